@@ -1,0 +1,13 @@
+// Time limits here only end a test that hangs, so they are generous enough for a busy machine.
+
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["tests/**/*.test.ts"],
+    maxWorkers: 2,
+    testTimeout: 120_000,
+    hookTimeout: 60_000,
+    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
+  },
+});
