@@ -1,0 +1,41 @@
+// An attempt's error, and Staple's notes on whose fault it was and what to do about it.
+
+import type { Attempt, Note } from "../api/model";
+import { Badge } from "../controls/Badge";
+
+export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Attempt }) {
+  return (
+    <>
+      {error !== null && (
+        <p
+          className={`max-h-40 overflow-auto border-l-2 pl-3 font-mono whitespace-pre-wrap wrap-anywhere ${outcome === "failed" ? "text-bad" : "text-muted"}`}
+        >
+          {error}
+        </p>
+      )}
+      {notes.length > 0 && (
+        <ul aria-label="Notes" className="flex flex-col gap-2">
+          {notes.map((note) => (
+            <NoteItem key={`${note.code} ${note.message}`} note={note} />
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+function NoteItem({ note }: { note: Note }) {
+  return (
+    <li className="flex items-start gap-x-2 gap-y-1 border-l-2 border-warn pl-3 max-md:flex-col">
+      <Badge tone="warn">Blame: {note.blame}</Badge>
+      <div className="min-w-0 wrap-anywhere">
+        <p>{note.message}</p>
+        {note.fix && (
+          <p className="text-muted">
+            <span className="font-medium">Fix:</span> {note.fix}
+          </p>
+        )}
+      </div>
+    </li>
+  );
+}

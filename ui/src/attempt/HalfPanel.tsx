@@ -1,0 +1,98 @@
+// One half of an attempt: its HTTP line, its headers and its payload.
+
+import { Fragment } from "react";
+import type { Half } from "../api/model";
+import { Badge } from "../controls/Badge";
+import { CopyButton } from "../controls/CopyButton";
+import { Disclosure } from "../controls/Disclosure";
+import { ScrollArea } from "../controls/ScrollArea";
+import { Payload } from "../payload/Payload";
+
+interface Props {
+  title: string;
+  half: Half | null;
+  /** What to say when there is no such half. */
+  absence: string;
+}
+
+export function HalfPanel({ title, half, absence }: Props) {
+  return (
+    <section aria-label={title} className="overflow-hidden rounded-md border border-line bg-page">
+      <div className="flex h-8 items-center gap-2 border-b border-line pr-1 pl-3">
+        <h2 className="shrink-0 font-semibold">{title}</h2>
+        {half && (
+          <>
+            <code className="flex-1 truncate text-xs text-muted">{httpLine(half)}</code>
+            <Marks half={half} />
+            {half.body && <CopyButton what="the exact payload" text={half.body} />}
+          </>
+        )}
+      </div>
+      {half ? (
+        <HalfContent name={title} half={half} />
+      ) : (
+        <p className="px-3 py-2 text-muted">{absence}</p>
+      )}
+    </section>
+  );
+}
+
+export function HalfContent({ name, half }: { name: string; half: Half }) {
+  return (
+    <>
+      {half.headers.length > 0 && <Headers name={name} headers={half.headers} />}
+      <Payload
+        label={`${name}: payload`}
+        text={half.body}
+        base64={half.body_base64}
+        cut={half.cut}
+      />
+    </>
+  );
+}
+
+/** Flags each way in which the record differs from what was on the wire. */
+export function Marks({ half }: { half: Half }) {
+  return (
+    <>
+      {half.cut && (
+        <Badge tone="warn" title="Forwarded whole, but only its start was recorded">
+          Cut
+        </Badge>
+      )}
+      {half.redacted && <Badge title="Credentials were removed before storing">Redacted</Badge>}
+    </>
+  );
+}
+
+function Headers({ name, headers }: { name: string; headers: Half["headers"] }) {
+  const summary = (
+    <>
+      Headers <span className="text-muted">{headers.length}</span>
+    </>
+  );
+  return (
+    <div className="border-b border-line">
+      <Disclosure summary={summary}>
+        <ScrollArea label={`${name}: headers`} className="max-h-48 px-3 pt-1 pb-2">
+          <dl className="grid grid-cols-[fit-content(45%)_1fr] gap-x-4 font-mono text-xs/5 wrap-anywhere">
+            {headers.map(([header, value], index) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: headers can repeat, and never move.
+              <Fragment key={index}>
+                <dt className="text-muted">{header}</dt>
+                <dd>{value}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        </ScrollArea>
+      </Disclosure>
+    </div>
+  );
+}
+
+function httpLine({ direction, http_method, path, status }: Half): string {
+  if (direction === "to_client" && status !== null) {
+    return `HTTP ${status}`;
+  }
+  return [http_method, path].filter(Boolean).join(" ");
+}

@@ -1,0 +1,40 @@
+// Reads an attempt's halves, and replays it.
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { api } from "../api/client";
+import { dataOf } from "../api/failure";
+import type { Attempt } from "../api/model";
+
+/** The detail of a row, read again whenever the row changes. */
+export function useAttemptDetail({ id, revision }: Attempt) {
+  const query = useQuery({
+    queryKey: ["attempts", id],
+    queryFn: ({ signal }) =>
+      dataOf(api.GET("/api/v1/attempts/{id}", { params: { path: { id } }, signal })),
+    // Payloads can be huge, so they are neither kept after the row closes nor read without cause.
+    gcTime: 0,
+    refetchOnWindowFocus: false,
+  });
+
+  // One read at a time: restarting on every change would starve a call that reports progress fast.
+  const { isFetching, refetch } = query;
+  const requestedRevision = useRef(revision);
+  useEffect(() => {
+    if (!isFetching && requestedRevision.current !== revision) {
+      requestedRevision.current = revision;
+      void refetch();
+    }
+  }, [isFetching, refetch, revision]);
+
+  return query;
+}
+
+/** Fires the attempt again. `onEnded` gets the replay's own attempt, whatever its outcome. */
+export function useReplay(id: string, onEnded: (replay: Attempt) => void) {
+  return useMutation({
+    mutationFn: () =>
+      dataOf(api.POST("/api/v1/attempts/{id}/replay", { params: { path: { id } }, body: {} })),
+    onSuccess: onEnded,
+  });
+}

@@ -1,0 +1,17 @@
+// Gathers an attempt's replays from the several places that hear of them.
+
+import type { Attempt } from "../api/model";
+
+/** The latest revision of each replay of `original` among `candidates`, newest replay first. */
+export function replaysOf(original: string, candidates: readonly Attempt[]): Attempt[] {
+  const latest = new Map<string, Attempt>();
+  for (const candidate of candidates) {
+    const known = latest.get(candidate.id);
+    if (candidate.replay_of === original && (!known || known.revision < candidate.revision)) {
+      latest.set(candidate.id, candidate);
+    }
+  }
+  return [...latest.values()].sort(
+    (a, b) => Date.parse(b.time) - Date.parse(a.time) || b.seq - a.seq,
+  );
+}

@@ -1,0 +1,28 @@
+// The button, in its three weights.
+
+import type { ComponentProps } from "react";
+import { Icon, type IconName } from "./Icon";
+
+const WEIGHTS = {
+  primary: "h-8 bg-accent px-3 text-page outline-offset-2 hover:bg-accent/90",
+  normal: "h-8 border border-line bg-page px-3 shadow-xs hover:bg-hover",
+  quiet: "h-6 min-w-6 px-1 text-xs text-muted hover:bg-hover hover:text-ink",
+};
+
+interface Props extends Omit<ComponentProps<"button">, "className"> {
+  weight?: keyof typeof WEIGHTS;
+  icon?: IconName;
+}
+
+export function Button({ weight = "normal", icon, children, ...button }: Props) {
+  return (
+    <button
+      type="button"
+      className={`inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap aria-disabled:cursor-default aria-disabled:opacity-70 ${WEIGHTS[weight]}`}
+      {...button}
+    >
+      {icon && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}

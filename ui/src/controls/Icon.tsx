@@ -1,0 +1,38 @@
+// The icon set. Icons are decoration: the text or the control beside one carries its name.
+
+const CIRCLE = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5";
+
+const PATHS = {
+  alert: "M8 2.25l6.25 11H1.75zM8 6.75v2.75M8 11.4v.1",
+  check: "M3.25 8.5l3.25 3.25l6.25-7",
+  chevron: "M6 4l4 4l-4 4",
+  copy: "M5.75 5.75h7.5v7.5h-7.5zM10.25 3.5v-.75h-7.5v7.5h.75",
+  cross: "M4 4l8 8M12 4l-8 8",
+  dash: "M4.5 8h7",
+  down: "M8 3v10M4 9l4 4l4-4",
+  lock: "M3.25 7.25h9.5v6.5h-9.5zM5.25 7.25V5a2.75 2.75 0 0 1 5.5 0v2.25",
+  plug: "M6 1.75v3M10 1.75v3M4 4.75h8V7.5a4 4 0 0 1-8 0zM8 11.5v2.75",
+  replay: "M2.75 8a5.25 5.25 0 1 0 1.6-3.77L2.75 5.75M2.75 2.5v3.25H6",
+  search: "M7 2.25a4.75 4.75 0 1 0 0 9.5a4.75 4.75 0 0 0 0-9.5M10.5 10.5l3.25 3.25",
+  spinner: "M8 2.75A5.25 5.25 0 1 1 2.75 8",
+  stopped: `${CIRCLE}M3.6 12.4l8.8-8.8`,
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name, className = "size-4" }: { name: IconName; className?: string }) {
+  return (
+    <svg
+      aria-hidden="true"
+      viewBox="0 0 16 16"
+      fill="none"
+      stroke="currentColor"
+      strokeWidth="1.5"
+      strokeLinecap="round"
+      strokeLinejoin="round"
+      className={`shrink-0 ${name === "spinner" ? "motion-safe:animate-spin" : ""} ${className}`}
+    >
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

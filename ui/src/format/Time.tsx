@@ -1,0 +1,19 @@
+// Shows the API's timestamps in the reader's time zone.
+
+const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** The time of day, with milliseconds where there is room and the date on hover. */
+export function ClockTime({ time }: { time: string }) {
+  const date = new Date(time);
+  return (
+    <time dateTime={time} title={calendar.format(date)} className="text-xs text-muted tabular-nums">
+      {clock.format(date)}
+      <span className="max-md:hidden">.{String(date.getMilliseconds()).padStart(3, "0")}</span>
+    </time>
+  );
+}
+
+export function CalendarTime({ time }: { time: string }) {
+  return <time dateTime={time}>{calendar.format(new Date(time))}</time>;
+}

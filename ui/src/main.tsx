@@ -1,0 +1,18 @@
+// Starts the pages: signs in, then draws the app.
+
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/App";
+import { startSignIn } from "./sign-in/sign-in";
+import "./styles.css";
+
+startSignIn();
+
+const root = document.getElementById("root");
+if (root) {
+  createRoot(root).render(
+    <StrictMode>
+      <App />
+    </StrictMode>,
+  );
+}

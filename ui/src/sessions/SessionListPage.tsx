@@ -1,0 +1,81 @@
+// The page at /: every session in the store, whichever Staple process records it.
+
+import { Link } from "wouter";
+import type { Session } from "../api/model";
+import { Badge } from "../controls/Badge";
+import { ConnectionBanner } from "../controls/Banner";
+import { Code, CodeLine } from "../controls/Code";
+import { Failure, Loading, Placeholder } from "../controls/Placeholder";
+import { formatCount } from "../format/quantities";
+import { CalendarTime } from "../format/Time";
+import { Page } from "../shell/Page";
+import { addressOf } from "../timeline/address";
+import { useSessions } from "./queries";
+import { SessionState } from "./SessionState";
+
+export function SessionListPage() {
+  const { data, error, retry } = useSessions();
+  return (
+    <Page title="Sessions" bar={<h1 className="font-semibold">Sessions</h1>}>
+      {data && error && <ConnectionBanner error={error} />}
+      {data && <SessionList sessions={data.sessions} />}
+      {!data && error && (
+        <Failure title="Could not load the sessions" error={error} onRetry={retry} />
+      )}
+      {!data && !error && <Loading what="Loading the sessions" />}
+    </Page>
+  );
+}
+
+function SessionList({ sessions }: { sessions: Session[] }) {
+  if (sessions.length === 0) {
+    return (
+      <Placeholder icon="plug" title="Nothing has been recorded yet">
+        <p>Put Staple in front of your MCP server, and its session will appear here.</p>
+        <CodeLine copyAs="the command">staple up localhost:3000/mcp</CodeLine>
+        <p>
+          No server at hand? <Code>staple demo</Code> brings its own.
+        </p>
+      </Placeholder>
+    );
+  }
+  return (
+    <div className="mx-auto w-full max-w-4xl md:p-6">
+      <ul
+        aria-label="Sessions"
+        className="divide-y divide-line overflow-hidden border-b border-line md:rounded-lg md:border"
+      >
+        {sessions.map((session) => (
+          <li key={session.id}>
+            <SessionLink session={session} />
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function SessionLink({ session }: { session: Session }) {
+  return (
+    <Link
+      href={addressOf({ session: session.id, filter: "all", open: null })}
+      className="grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-1 px-3 py-2.5 hover:bg-panel md:px-4"
+    >
+      <span className="flex items-center gap-2">
+        <span className="truncate font-semibold">{session.name}</span>
+        <code className="text-xs text-muted max-md:hidden">{session.id}</code>
+        <SessionState session={session} />
+      </span>
+      <span className="flex items-center justify-end gap-2 tabular-nums">
+        {session.problems > 0 && (
+          <Badge tone="bad">{formatCount(session.problems, "problem")}</Badge>
+        )}
+        <span className="max-md:hidden">{formatCount(session.attempts, "attempt")}</span>
+      </span>
+      <code className="truncate text-xs text-muted">{session.target}</code>
+      <span className="text-right text-xs text-muted">
+        <CalendarTime time={session.updated_at} />
+      </span>
+    </Link>
+  );
+}

@@ -1,0 +1,35 @@
+// The root of the pages: the data cache, the sign-in gate and the routes.
+
+import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { Route, Switch } from "wouter";
+import { SessionListPage } from "../sessions/SessionListPage";
+import { SessionPage } from "../sessions/SessionPage";
+import { SignInGate } from "../sign-in/SignInGate";
+import { CrashBoundary } from "./CrashBoundary";
+import { NotFoundPage } from "./NotFoundPage";
+
+// Staple is usually on this machine, so the browser's idea of being offline says nothing about it.
+const queries = new QueryClient({
+  defaultOptions: {
+    queries: { networkMode: "always", retry: false },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export function App() {
+  return (
+    <CrashBoundary>
+      <QueryClientProvider client={queries}>
+        <SignInGate>
+          <Switch>
+            <Route path="/" component={SessionListPage} />
+            <Route path="/s/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
+            <Route>
+              <NotFoundPage title="There is no page here" />
+            </Route>
+          </Switch>
+        </SignInGate>
+      </QueryClientProvider>
+    </CrashBoundary>
+  );
+}

@@ -1,0 +1,49 @@
+// What a timeline says when it has no rows.
+
+import type { Session } from "../api/model";
+import { Code, CodeLine } from "../controls/Code";
+import { Placeholder } from "../controls/Placeholder";
+
+export function NoProblems() {
+  return (
+    <Placeholder
+      icon="check"
+      tone="good"
+      title="Nothing has gone wrong. That's the good outcome."
+    />
+  );
+}
+
+export function NoAttempts({ session }: { session: Session }) {
+  if (session.mcp_url !== null) {
+    return (
+      <Placeholder icon="plug" tone="accent" title="Waiting for an agent">
+        <p>Paste this URL into your MCP client, where your server's own URL would go.</p>
+        <CodeLine copyAs="this URL">{session.mcp_url}</CodeLine>
+        <p>Every call will appear here as it happens.</p>
+      </Placeholder>
+    );
+  }
+  if (session.live) {
+    return (
+      <Placeholder icon="plug" tone="accent" title="Waiting for an agent">
+        <p>
+          Use the client that started <Code>staple stdio</Code>. Every call will appear here as it
+          happens.
+        </p>
+      </Placeholder>
+    );
+  }
+  return (
+    <Placeholder icon="plug" title="Nothing was recorded">
+      {session.imported ? (
+        <p>The file that this session came from held no traffic.</p>
+      ) : (
+        <p>
+          Run <Code>staple up</Code> on the same target again, and paste the agent URL that it
+          prints into your MCP client.
+        </p>
+      )}
+    </Placeholder>
+  );
+}

@@ -1,0 +1,76 @@
+// One attempt on one line, and the headings of its columns.
+
+import { memo } from "react";
+import type { Attempt } from "../api/model";
+import { OutcomeMark, outcomeColour } from "../attempt/Outcome";
+import { Badge } from "../controls/Badge";
+import { Code } from "../controls/Code";
+import { formatDuration } from "../format/quantities";
+import { ClockTime } from "../format/Time";
+import { splitAtSubject } from "./sentence";
+import { ROW_HEIGHT } from "./useRowScroll";
+
+interface Props {
+  attempt: Attempt;
+  open: boolean;
+  onOpen: (seq: number | null) => void;
+}
+
+export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
+  const failed = attempt.outcome === "failed";
+  const colours = failed ? "bg-bad-wash text-bad" : open ? "bg-hover" : "hover:bg-panel";
+  return (
+    <button
+      type="button"
+      aria-expanded={open}
+      data-outcome={attempt.outcome}
+      onClick={() => onOpen(open ? null : attempt.seq)}
+      style={{ height: ROW_HEIGHT }}
+      className={`timeline-columns w-full border-b border-line/60 text-left ${colours} ${open ? "font-medium" : ""}`}
+    >
+      <OutcomeMark outcome={attempt.outcome} />
+      <ClockTime time={attempt.time} />
+      <span className="flex min-w-0 items-center gap-2">
+        <span className="truncate" title={attempt.text}>
+          <Sentence text={attempt.text} subject={attempt.subject} />
+        </span>
+        {attempt.origin === "replay" && <Badge tone="accent">Replay</Badge>}
+      </span>
+      <span className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}>
+        {attempt.outcome_text}
+      </span>
+      <span className={`truncate max-md:sr-only ${outcomeColour(attempt.outcome)}`}>
+        {attempt.verdict}
+      </span>
+      <span className="text-right text-xs text-muted tabular-nums">
+        {attempt.latency_ms !== null && formatDuration(attempt.latency_ms)}
+      </span>
+    </button>
+  );
+});
+
+function Sentence({ text, subject }: Pick<Attempt, "text" | "subject">) {
+  const [before, code, after] = splitAtSubject(text, subject);
+  return (
+    <>
+      {before}
+      {code && <Code>{code}</Code>}
+      {after}
+    </>
+  );
+}
+
+/** Hidden from screen readers, to which each row reads as a sentence. */
+export function ColumnHeadings() {
+  return (
+    <div
+      aria-hidden="true"
+      className="timeline-columns h-7 shrink-0 overflow-hidden border-b border-line bg-panel text-xs text-muted [scrollbar-gutter:stable]"
+    >
+      <span className="col-start-2">Time</span>
+      <span>What happened</span>
+      <span className="col-span-2 max-md:hidden">How it went</span>
+      <span className="text-right">Took</span>
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+// A stretch of a session's rows with no gap in it, and the pure operations that grow and bound it.
+
+import type { Attempt } from "../api/model";
+
+/** Holds, oldest first, every wanted attempt whose `seq` lies between `from` and `to` inclusive. */
+export interface Stretch {
+  readonly rows: readonly Attempt[];
+  /** 0 when the stretch starts where the session does. */
+  readonly from: number;
+  /** Infinity when the stretch reaches the tail, and so takes in new rows. */
+  readonly to: number;
+}
+
+export type Wanted = (attempt: Attempt) => boolean;
+
+export const hasOlder = (stretch: Stretch): boolean => stretch.from > 0;
+export const hasNewer = (stretch: Stretch): boolean => stretch.to < Infinity;
+
+/**
+ * Takes in new and changed attempts. One outside the stretch is left for paging to find, and a
+ * held one never goes back to an earlier revision. Returns the same stretch if nothing changed.
+ */
+export function upsert(stretch: Stretch, attempts: readonly Attempt[], wanted: Wanted): Stretch {
+  let rows: Attempt[] | undefined;
+  for (const attempt of attempts) {
+    if (attempt.seq < stretch.from || attempt.seq > stretch.to) {
+      continue;
+    }
+    const index = indexAt(rows ?? stretch.rows, attempt.seq);
+    const neighbour = (rows ?? stretch.rows)[index];
+    const isHeld = neighbour?.seq === attempt.seq;
+    if (isHeld ? attempt.revision > neighbour.revision : wanted(attempt)) {
+      rows ??= [...stretch.rows];
+      rows.splice(index, isHeld ? 1 : 0, attempt);
+    }
+  }
+  return rows ? { ...stretch, rows } : stretch;
+}
+
+/** Extends a stretch by a page that touches it. A page that would leave a gap is ignored. */
+export function join(stretch: Stretch, page: Stretch, wanted: Wanted): Stretch {
+  if (page.to + 1 < stretch.from || stretch.to + 1 < page.from) {
+    return stretch;
+  }
+  const from = Math.min(stretch.from, page.from);
+  const to = Math.max(stretch.to, page.to);
+  return upsert({ rows: stretch.rows, from, to }, page.rows, wanted);
+}
+
+/** Keeps the `capacity` rows nearest to `seq`. */
+export function trim(stretch: Stretch, capacity: number, seq: number): Stretch {
+  const { rows } = stretch;
+  if (rows.length <= capacity) {
+    return stretch;
+  }
+  const centred = indexAt(rows, seq) - Math.floor(capacity / 2);
+  const start = Math.max(0, Math.min(centred, rows.length - capacity));
+  const droppedBefore = rows[start - 1];
+  const droppedAfter = rows[start + capacity];
+  return {
+    rows: rows.slice(start, start + capacity),
+    from: droppedBefore ? droppedBefore.seq + 1 : stretch.from,
+    to: droppedAfter ? droppedAfter.seq - 1 : stretch.to,
+  };
+}
+
+export function holds({ rows }: Stretch, seq: number): boolean {
+  return rows[indexAt(rows, seq)]?.seq === seq;
+}
+
+/** The index of the first row at or after `seq`. */
+function indexAt(rows: readonly Attempt[], seq: number): number {
+  let low = 0;
+  let high = rows.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((rows[middle]?.seq ?? Infinity) < seq) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
