@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# Finds or fetches the tools that tests and benchmarks need. Source it from the repository's root.
+#
+# Each need_* function leaves its tool usable, or ends the run with a sentence on what to install.
+
+cache=$PWD/.cache
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+step() {
+  printf '\n==> %s\n' "$*" >&2
+  "$@"
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+# from_conda NAME SPEC: puts a conda-forge package on PATH, kept in .cache/NAME.
+from_conda() {
+  local prefix=$cache/$1 conda
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    conda=$(command -v micromamba || command -v mamba || command -v conda) || return
+    step "$conda" create --quiet --yes --prefix "$prefix" \
+      --override-channels --channel conda-forge "$2" || return
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+# from_apt PACKAGE...: installs system packages, where that needs no password.
+from_apt() {
+  has apt-get && [[ $EUID -eq 0 ]] || return
+  step apt-get update --quiet &&
+    DEBIAN_FRONTEND=noninteractive step apt-get install --quiet --yes --no-install-recommends "$@"
+}
+
+need_rust() {
+  has cargo || fail "Rust is missing. Install it with rustup."
+}
+
+# Node runs the TypeScript fixtures as they are, which it can from 22.18 on.
+node_is_recent() {
+  has node && node -e 'process.exit(process.features.typescript ? 0 : 1)'
+}
+
+need_node() {
+  node_is_recent || { from_conda node 'nodejs=24' && node_is_recent; } ||
+    fail "Node 22.18 or newer is missing. Install it, or install micromamba so that it can be fetched."
+}
+
+# need_packages FOLDER: installs the npm packages of that folder's lock file.
+need_packages() {
+  local installed=$1/node_modules/.installed-lock.json
+  need_node
+  cmp -s "$1/package-lock.json" "$installed" && return
+  step npm --prefix "$1" ci --no-audit --no-fund
+  cp "$1/package-lock.json" "$installed"
+}
+
+python_is_recent() {
+  has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+need_python() {
+  local installed=$cache/venv/installed-requirements.txt
+  cmp -s e2e/requirements.txt "$installed" && return
+  python_is_recent || { from_conda python3 'python=3.12' && python_is_recent; } ||
+    fail "Python 3.11 or newer, with venv, is missing. Install it, or install micromamba so that it can be fetched."
+  step python3 -m venv --clear "$cache/venv"
+  step "$cache/venv/bin/pip" install --quiet --disable-pip-version-check -r e2e/requirements.txt
+  cp e2e/requirements.txt "$installed"
+}
+
+# The server that the conformance suite is scored against ships only in the SDK's source archive.
+need_python_everything_server() {
+  local folder=$cache/everything-server version
+  need_python
+  version=$(sed -n 's/^mcp==//p' e2e/requirements.txt)
+  [[ -e $folder/mcp-$version.unpacked ]] && return
+  rm -rf "$folder"
+  step "$cache/venv/bin/pip" download --quiet --disable-pip-version-check \
+    --no-deps --no-binary mcp --dest "$folder" "mcp==$version"
+  tar -xzf "$folder/mcp-$version.tar.gz" -C "$folder" --strip-components 4 \
+    "mcp-$version/examples/servers/everything-server"
+  touch "$folder/mcp-$version.unpacked"
+}
+
+need_shellcheck() {
+  has shellcheck || from_conda shellcheck shellcheck || from_apt shellcheck ||
+    fail "ShellCheck is missing. Install it, or install micromamba so that it can be fetched."
+}
+
+find_chromium() {
+  command -v chromium || command -v chromium-browser || command -v google-chrome ||
+    command -v "/Applications/Chromium.app/Contents/MacOS/Chromium" ||
+    command -v "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+}
+
+need_chromium() {
+  if [[ -z ${CHROMIUM:-} ]]; then
+    find_chromium >/dev/null || from_apt chromium ||
+      fail "Chromium is missing. Install it, or set CHROMIUM to the path of a Chromium or Chrome."
+    CHROMIUM=$(find_chromium)
+  fi
+  [[ -x $CHROMIUM ]] || fail "CHROMIUM is $CHROMIUM, which is not a program."
+  export CHROMIUM
+}
