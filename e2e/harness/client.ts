@@ -37,6 +37,18 @@ export async function connect(address: Address, options: ConnectOptions = {}): P
   return client;
 }
 
+/** Options for a client whose user answers each of the server's questions from `answers`. */
+export function answering(answers: Record<string, string>): ConnectOptions {
+  return {
+    capabilities: { elicitation: {} },
+    prepare: (client) =>
+      client.setRequestHandler("elicitation/create", ({ params }) => ({
+        action: "accept",
+        content: { answer: answers[params.message] },
+      })),
+  };
+}
+
 function transportTo(address: Address, headers?: Record<string, string>): Transport {
   if (typeof address !== "string") {
     const [command, ...args] = address.command;

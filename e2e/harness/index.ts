@@ -12,8 +12,11 @@ export * from "./output.ts";
 export * from "./paths.ts";
 export * from "./peers.ts";
 export * from "./program.ts";
+export * from "./reading.ts";
+export * from "./routes.ts";
 export * from "./shop.ts";
 export * from "./staple.ts";
+export * from "./tasks.ts";
 export * from "./wait.ts";
 
 /** Vitest's `test`, which hands a fresh `staple` and a fresh `shop` to the tests that name them. */

@@ -40,6 +40,11 @@ export class Shop {
     writeFileSync(file, readFileSync(file, "utf8").replace("DISCOUNTS.bluk", "DISCOUNTS.bulk"));
   }
 
+  /** Edits the source so that the next process throws `message` as it starts. */
+  sabotage(message: string): void {
+    appendFileSync(join(this.folder, "orders.ts"), `throw new Error(${JSON.stringify(message)});`);
+  }
+
   /** Lets every `await_delivery` call return. */
   deliver(): void {
     appendFileSync(join(this.folder, "delivered"), "");
