@@ -24,12 +24,12 @@ interface Props {
 export function Activity(props: Props) {
   const { session, view, state } = props;
   return (
-    <>
+    <div className="relative flex min-h-0 flex-1 flex-col">
       <FilterBar view={view} problems={state.problems ?? session.problems} />
       {state.stretch && state.connectionError && <ConnectionBanner error={state.connectionError} />}
       {state.missing !== null && <MissingRow view={view} seq={state.missing} />}
       <Rows key={view.filter} {...props} />
-    </>
+    </div>
   );
 }
 

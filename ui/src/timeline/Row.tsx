@@ -30,12 +30,7 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
     >
       <OutcomeMark outcome={attempt.outcome} />
       <ClockTime time={attempt.time} />
-      <span className="flex min-w-0 items-center gap-2">
-        <span className="truncate" title={attempt.text}>
-          <Sentence text={attempt.text} subject={attempt.subject} />
-        </span>
-        {attempt.origin === "replay" && <Badge tone="accent">Replay</Badge>}
-      </span>
+      <Sentence attempt={attempt} />
       <span className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}>
         {attempt.outcome_text}
       </span>
@@ -49,14 +44,20 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
   );
 });
 
-function Sentence({ text, subject }: Pick<Attempt, "text" | "subject">) {
+/** Short of room, the words around the subject give way before the subject does. */
+function Sentence({ attempt: { text, subject, origin } }: { attempt: Attempt }) {
   const [before, code, after] = splitAtSubject(text, subject);
   return (
-    <>
-      {before}
-      {code && <Code>{code}</Code>}
-      {after}
-    </>
+    <span title={text} className="flex min-w-0 items-center gap-1">
+      {before && <span className="truncate">{before}</span>}
+      {code && (
+        <span className="max-w-2/3 shrink-0 truncate">
+          <Code>{code}</Code>
+        </span>
+      )}
+      {after && <span className="truncate">{after}</span>}
+      {origin === "replay" && <Badge tone="accent">Replay</Badge>}
+    </span>
   );
 }
 
@@ -69,7 +70,8 @@ export function ColumnHeadings() {
     >
       <span className="col-start-2">Time</span>
       <span>What happened</span>
-      <span className="col-span-2 max-md:hidden">How it went</span>
+      <span className="max-md:hidden">How it went</span>
+      <span className="max-md:hidden">Verdict</span>
       <span className="text-right">Took</span>
     </div>
   );

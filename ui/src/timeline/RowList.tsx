@@ -75,7 +75,7 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
   }
 
   return (
-    <div className="relative flex min-h-0 flex-1 flex-col">
+    <div className="flex min-h-0 flex-1 flex-col">
       {state.pagingError && !state.connectionError && (
         <Banner>
           Could not load more rows. {state.pagingError.message}{" "}
@@ -118,8 +118,9 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
         </ol>
       </div>
       {!showsLatest && (
-        <div className="absolute right-6 bottom-3 rounded-md shadow-md">
-          <Button icon="down" onClick={jumpToLatest}>
+        // At the end of the filter bar, where it covers no part of an open row.
+        <div className="absolute top-2 right-3 flex md:right-4">
+          <Button weight="quiet" icon="down" onClick={jumpToLatest}>
             Jump to latest
           </Button>
         </div>

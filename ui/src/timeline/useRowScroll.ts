@@ -30,6 +30,7 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
     overscan: 8,
+    initialOffset: () => (openIndex < 0 ? rows.length : Math.max(openIndex - 3, 0)) * ROW_HEIGHT,
     // Only the open row is measured, under a key of its own so that closing it restores its height.
     getItemKey: useCallback(
       (index: number) => `${rows[index]?.seq}${index === openIndex ? " open" : ""}`,
@@ -63,7 +64,8 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
     notePosition();
   }, [following, contentHeight, viewportHeight, notePosition]);
 
-  useOpenRowInSight(scroller, rows[openIndex]?.seq);
+  // Nothing is drawn until the list has been measured.
+  useOpenRowInSight(scroller, virtualizer.range ? rows[openIndex]?.seq : undefined);
 
   const lastInSight = virtualizer.range?.endIndex === rows.length - 1;
   return {

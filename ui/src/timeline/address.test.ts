@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { addressOf, addressOfAttempt, type View, viewAt } from "./address";
+
+test.each<[View, string]>([
+  [{ session: "x7k2", filter: "all", open: null }, "/s/x7k2"],
+  [{ session: "x7k2", filter: "problems", open: 12 }, "/s/x7k2?filter=problems&open=x7k2-12"],
+])("%j survives a reload", (view, address) => {
+  expect(addressOf(view)).toBe(address);
+  expect(viewAt("x7k2", new URL(address, "http://localhost").search)).toEqual(view);
+});
+
+test.each(["filter=nonsense", "open=x7k2-", "open=other-3", "open=x7k2-99999999999999999999"])(
+  "?%s falls back to the plain view",
+  (search) => {
+    expect(viewAt("x7k2", search)).toEqual({ session: "x7k2", filter: "all", open: null });
+  },
+);
+
+test("an attempt's link leads to its own session", () => {
+  expect(addressOfAttempt("m3q9-41")).toBe("/s/m3q9?open=m3q9-41");
+});

@@ -1,0 +1,179 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { FakeSource } from "./fake-source";
+import type { Filter } from "./filter";
+import { PAGE_ROWS } from "./paging";
+import { hasNewer, hasOlder } from "./stretch";
+import { CAPACITY, Timeline } from "./timeline";
+
+function range(first: number, last: number): number[] {
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}
+
+/** A connected timeline over a session that already has attempts at `recorded`. */
+async function start(recorded: number[], filter: Filter = "all") {
+  const source = new FakeSource(filter);
+  const timeline = new Timeline(source, filter);
+  const record = (seqs: number[]) => {
+    for (const seq of seqs) {
+      source.write(seq, { problem: filter === "problems" });
+    }
+  };
+  const held = () => timeline.state.stretch?.rows.map(({ seq }) => seq);
+  const row = (seq: number) => timeline.state.stretch?.rows.find((each) => each.seq === seq);
+
+  record(recorded);
+  timeline.connect();
+  onTestFinished(() => timeline.disconnect());
+  await expect.poll(held).toBeDefined();
+  return { source, timeline, record, held, row };
+}
+
+describe("the live feed", () => {
+  test("adds rows in order and changes them in place", async () => {
+    const { source, timeline, held, row } = await start([1]);
+    source.write(5, { outcome: "pending" });
+    source.write(3);
+    source.write(5, { outcome: "failed", problem: true });
+    await expect.poll(held).toEqual([1, 3, 5]);
+    expect(row(5)?.outcome).toBe("failed");
+    expect(timeline.state.problems).toBe(1);
+  });
+
+  test("leaves out a supporting row until it is a problem", async () => {
+    const { source, held } = await start([]);
+    source.write(1, { supporting: true });
+    source.write(2);
+    await expect.poll(held).toEqual([2]);
+    source.write(1, { problem: true });
+    await expect.poll(held).toEqual([1, 2]);
+  });
+
+  test("under Problems, follows rows that start and stop being one", async () => {
+    const { source, timeline, held, row } = await start([1], "problems");
+    source.write(2);
+    source.write(3, { problem: true });
+    source.write(1, { problem: false });
+    await expect.poll(held).toEqual([1, 3]);
+    expect(row(1)?.problem).toBe(false);
+    expect(timeline.state.problems).toBe(1);
+  });
+
+  test("does not pull in a changed row from before the held ones", async () => {
+    const { source, held } = await start(range(1, 1000));
+    source.write(1, { problem: true });
+    source.write(1001);
+    await expect.poll(held).toEqual(range(1001 - PAGE_ROWS, 1001));
+  });
+
+  test("resumes after an outage with no gap and no duplicate", async () => {
+    const { source, timeline, record, held } = await start([1, 2]);
+    source.setRunning(false);
+    await expect.poll(() => timeline.state.connectionError).not.toBeNull();
+    record([3, 4]);
+    source.setRunning(true);
+    await expect.poll(held, { timeout: 4000 }).toEqual([1, 2, 3, 4]);
+    expect(timeline.state.connectionError).toBeNull();
+  });
+
+  test("reloads the tail when it has fallen behind", async () => {
+    const { source, record, held } = await start([1]);
+    source.backlog = 100;
+    record(range(2, 3000));
+    await expect.poll(held).toEqual(range(3001 - PAGE_ROWS, 3000));
+  });
+
+  test("keeps the reader's place when it has fallen behind", async () => {
+    const { source, timeline, record, held } = await start(range(1, 50));
+    timeline.readAt(20);
+    source.backlog = 100;
+    record(range(51, 3000));
+    await expect.poll(held).toEqual(range(1, 20 + PAGE_ROWS));
+  });
+});
+
+describe("memory", () => {
+  test("at the tail, the oldest rows are let go and can be loaded again", async () => {
+    const { timeline, record, held } = await start([]);
+    record(range(1, CAPACITY + 10));
+    await expect.poll(held).toEqual(range(11, CAPACITY + 10));
+    timeline.readAt(11);
+    await timeline.loadOlder();
+    expect(held()).toEqual(range(1, CAPACITY));
+  });
+
+  test("while the user reads, the newest are let go until they jump to the latest", async () => {
+    const { timeline, record, held } = await start(range(1, 10));
+    timeline.readAt(5);
+    record(range(11, 2 * CAPACITY));
+    await expect.poll(held).toEqual(range(1, CAPACITY));
+    timeline.jumpToLatest();
+    await expect.poll(held).toEqual(range(2 * CAPACITY + 1 - PAGE_ROWS, 2 * CAPACITY));
+  });
+});
+
+describe("paging", () => {
+  test.each([1, 3, 997])(
+    "from a linked row reaches both ends, at seq steps of %d",
+    async (step) => {
+      const seqs = range(1, 4000).map((index) => index * step);
+      const { timeline, held } = await start(seqs);
+      timeline.open(1200 * step);
+      await expect.poll(held).toContain(1200 * step);
+      while (hasOlder(timeline.state.stretch)) {
+        await timeline.loadOlder();
+      }
+      while (hasNewer(timeline.state.stretch)) {
+        await timeline.loadNewer();
+      }
+      expect(held()).toEqual(seqs);
+    },
+  );
+
+  test("a change that overtakes a page is not lost", async () => {
+    const { source, timeline, held, row } = await start(range(1, 600));
+    let deliver = () => {};
+    source.delivery = new Promise((resolve) => {
+      deliver = resolve;
+    });
+    const loading = timeline.loadOlder();
+    source.write(7, { outcome: "failed" });
+    source.write(601);
+    await expect.poll(held).toContain(601);
+    deliver();
+    await loading;
+    expect(row(7)?.outcome).toBe("failed");
+  });
+
+  test("a page that the held rows have moved away from is dropped, to leave no gap", async () => {
+    const { source, timeline, record, held } = await start(range(1, 600));
+    let deliver = () => {};
+    source.delivery = new Promise((resolve) => {
+      deliver = resolve;
+    });
+    const loading = timeline.loadOlder();
+    record(range(601, 1000 + CAPACITY));
+    await expect.poll(held).toContain(1000 + CAPACITY);
+    timeline.readAt(1001);
+    deliver();
+    await loading;
+    expect(held()).toEqual(range(1001, 1000 + CAPACITY));
+  });
+
+  test("a failed page is reported, and can be asked for again", async () => {
+    const { source, timeline, held } = await start(range(1, 600));
+    source.delivery = Promise.reject(new Error("The store is locked."));
+    await timeline.loadOlder();
+    expect(timeline.state.pagingError?.message).toBe("The store is locked.");
+    source.delivery = Promise.resolve();
+    await timeline.loadOlder();
+    expect(timeline.state.pagingError).toBeNull();
+    expect(held()).toEqual(range(1, 600));
+  });
+
+  test("a link to a row that does not exist says so", async () => {
+    const { timeline, held } = await start([1, 3]);
+    timeline.open(2);
+    await expect.poll(() => timeline.state.missing).toBe(2);
+    expect(held()).toEqual([1, 3]);
+  });
+});
