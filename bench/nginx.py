@@ -52,6 +52,7 @@ def forwarding(upstream_port: int, port: int, folder: Path) -> AbstractContextMa
         proxy_set_header Connection "";
         proxy_buffering off;
         proxy_buffer_size 64k;
+        proxy_buffers 4 64k;
     """
     return _start(port, folder, location, upstream)
 
