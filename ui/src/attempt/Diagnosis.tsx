@@ -2,16 +2,18 @@
 
 import type { Attempt, Note } from "../api/model";
 import { Badge } from "../controls/Badge";
+import { ScrollArea } from "../controls/ScrollArea";
 
 export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Attempt }) {
   return (
     <>
       {error !== null && (
-        <p
-          className={`max-h-40 overflow-auto border-l-2 pl-3 font-mono whitespace-pre-wrap wrap-anywhere ${outcome === "failed" ? "text-bad" : "text-muted"}`}
+        <ScrollArea
+          label="Error"
+          className={`max-h-40 border-l-2 pl-3 font-mono whitespace-pre-wrap wrap-anywhere ${outcome === "failed" ? "text-bad" : "text-muted"}`}
         >
           {error}
-        </p>
+        </ScrollArea>
       )}
       {notes.length > 0 && (
         <ul aria-label="Notes" className="flex flex-col gap-2">

@@ -1,6 +1,6 @@
 // The "Try it again" button, and the outcome of every replay so far.
 
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import type { Attempt } from "../api/model";
 import { TONES } from "../controls/Badge";
@@ -24,11 +24,24 @@ export function TryAgain({ attempt, known }: Props) {
   const replay = useReplay(attempt.id, (result) => setEnded((earlier) => [...earlier, result]));
   const replays = replaysOf(attempt.id, [...known, ...ended]);
 
+  // The outcome may not fit below the button. A user who has scrolled away is left in peace.
+  const box = useRef<HTMLDivElement>(null);
+  const settled = replay.isSuccess || replay.isError;
+  useEffect(() => {
+    const top = box.current?.getBoundingClientRect().top ?? 0;
+    if (settled && top > 0 && top < innerHeight) {
+      box.current?.scrollIntoView({ block: "nearest" });
+    }
+  }, [settled]);
+
   if (!attempt.replayable && replays.length === 0) {
     return null;
   }
   return (
-    <div className="flex min-w-0 flex-1 gap-x-3 gap-y-2 max-md:flex-col md:items-start">
+    <div
+      ref={box}
+      className="flex min-w-0 flex-1 scroll-mb-3 gap-x-3 gap-y-2 max-md:flex-col md:items-start"
+    >
       {attempt.replayable && (
         <Button
           weight="primary"

@@ -14,7 +14,7 @@ export function Code({ children }: { children: string }) {
 /** `copyAs` adds a copy button, and names what it copies. */
 export function CodeLine({ children, copyAs }: { children: string; copyAs?: string }) {
   return (
-    <div className="flex min-h-9 max-w-full items-center gap-2 rounded-md border border-line bg-panel px-3 py-1 text-left text-ink">
+    <div className="flex min-h-9 max-w-full items-center gap-2 rounded-md border border-line bg-panel px-3 py-1 text-left text-wrap text-ink">
       <code className="min-w-0 wrap-anywhere">{children}</code>
       {copyAs && <CopyButton what={copyAs} text={children} />}
     </div>

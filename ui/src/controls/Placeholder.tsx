@@ -15,11 +15,11 @@ interface Props {
 
 export function Placeholder({ icon, tone = "neutral", title, children }: Props) {
   return (
-    <div className="m-auto flex w-full max-w-lg flex-col items-center gap-3 px-6 py-10 text-center text-muted">
+    <div className="m-auto flex w-full max-w-lg flex-col items-center gap-3 px-6 py-10 text-center text-balance text-muted">
       <span className={`rounded-full p-3 ${TONES[tone]}`}>
         <Icon name={icon} className="size-5" />
       </span>
-      <h2 className="text-base font-semibold text-balance text-ink">{title}</h2>
+      <h2 className="text-base font-semibold text-ink">{title}</h2>
       {children}
     </div>
   );

@@ -22,7 +22,7 @@ export function SessionBar({ session, connected }: { session: Session; connected
           {connected ? <SessionState session={session} /> : <Badge tone="warn">Disconnected</Badge>}
         </span>
       </div>
-      <dl className="flex min-w-0 gap-x-5 gap-y-1 text-xs max-md:w-full max-md:flex-col md:max-w-2/3 md:items-center">
+      <dl className="flex min-w-0 gap-x-5 gap-y-1 text-xs max-lg:w-full max-md:flex-col md:items-center lg:max-w-3/5">
         {session.target !== null && (
           <div className="flex min-w-0 items-center gap-2">
             <dt className="shrink-0 text-muted max-md:w-16">Target</dt>

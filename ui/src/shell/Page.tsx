@@ -17,7 +17,7 @@ export function Page({ title, bar, children }: Props) {
 
   return (
     <div className="flex h-dvh flex-col">
-      <header className="flex min-h-12 shrink-0 flex-wrap items-center gap-x-3 gap-y-2 border-b border-line px-3 py-2 md:flex-nowrap md:px-4">
+      <header className="flex min-h-12 shrink-0 flex-wrap items-center gap-x-3 gap-y-2 border-b border-line px-3 py-2 md:px-4 lg:flex-nowrap">
         <Link
           href="/"
           className="flex shrink-0 items-center gap-2 rounded-sm text-base font-semibold tracking-tight outline-offset-2"

@@ -170,10 +170,13 @@ describe("paging", () => {
     expect(held()).toEqual(range(1, 600));
   });
 
-  test("a link to a row that does not exist says so", async () => {
-    const { timeline, held } = await start([1, 3]);
+  test("a link to a row that does not exist says so, until it does", async () => {
+    const { source, timeline, held } = await start([1, 3]);
     timeline.open(2);
     await expect.poll(() => timeline.state.missing).toBe(2);
     expect(held()).toEqual([1, 3]);
+    source.write(2, { supporting: true });
+    await expect.poll(held).toEqual([1, 2, 3]);
+    expect(timeline.state.missing).toBeNull();
   });
 });

@@ -160,9 +160,12 @@ export class Timeline {
   }
 
   #receive(attempts: Attempt[], problems: number): void {
-    const { stretch, connectionError } = this.#state;
+    const { stretch, connectionError, missing } = this.#state;
     if (connectionError) {
       this.#update({ connectionError: null, pagingError: null });
+    }
+    if (attempts.some(({ seq }) => seq === missing)) {
+      this.#update({ missing: null });
     }
     this.#changedWhilePaging?.push(...attempts);
     this.#update({ stretch: stretch && this.#settle(stretch, attempts), problems });
