@@ -1,0 +1,21 @@
+//! Bytes to messages: JSON-RPC, SSE and line framing, content codings and redaction.
+//!
+//! Nothing here knows of sockets, SQL or the clock. Bytes are the truth: every parsed value is a
+//! view of the text it came from, and malformed traffic is a value like any other.
+
+pub mod coding;
+mod headers;
+mod json;
+pub mod lines;
+mod message;
+pub mod mirror;
+pub mod redact;
+pub mod revision;
+pub mod sse;
+
+pub use headers::Headers;
+pub use json::{Json, MAX_NESTING};
+pub use message::{Message, Payload, RequestId, Shape, code, error_reply, result_reply};
+
+/// The UTF-8 byte order mark, which some servers put before their first message.
+const BOM: &[u8] = b"\xEF\xBB\xBF";

@@ -1,0 +1,192 @@
+//! JSON-RPC envelopes, read without touching what they carry.
+
+use std::borrow::Cow;
+
+use smol_str::{SmolStr, format_smolstr};
+
+use crate::{BOM, Json};
+
+/// The JSON-RPC error codes that have a meaning in MCP.
+pub mod code {
+    pub const PARSE_ERROR: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL_ERROR: i64 = -32603;
+    pub const SERVER_ERROR: i64 = -32000;
+    pub const HEADER_MISMATCH: i64 = -32020;
+    pub const MISSING_CAPABILITY: i64 = -32021;
+    pub const UNSUPPORTED_VERSION: i64 = -32022;
+    pub const URL_ELICITATION_REQUIRED: i64 = -32042;
+}
+
+/// What one body, line or SSE event holds.
+#[derive(Debug)]
+pub enum Payload<'a> {
+    Single(Message<'a>),
+    Batch(Json<'a>, Vec<Message<'a>>),
+    /// Anything that is not JSON-RPC, valid JSON included.
+    Opaque,
+}
+
+impl<'a> Payload<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Self {
+        let bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
+        let parsed = match bytes.trim_ascii_start().first() {
+            Some(b'{') => str::from_utf8(bytes).ok().and_then(Message::parse).map(Self::Single),
+            Some(b'[') => Json::parse(bytes).and_then(Self::batch),
+            _ => None,
+        };
+        parsed.unwrap_or(Self::Opaque)
+    }
+
+    fn batch(array: Json<'a>) -> Option<Self> {
+        let elements = array.elements().into_iter();
+        let messages: Vec<_> = elements.filter_map(|item| Message::parse(item.text())).collect();
+        (!messages.is_empty()).then_some(Self::Batch(array, messages))
+    }
+
+    pub fn messages(&self) -> &[Message<'a>] {
+        match self {
+            Self::Single(message) => std::slice::from_ref(message),
+            Self::Batch(_, messages) => messages,
+            Self::Opaque => &[],
+        }
+    }
+}
+
+/// One JSON-RPC message and the text it came in.
+#[derive(Clone, Debug)]
+pub struct Message<'a> {
+    pub json: Json<'a>,
+    /// Absent on a notification, and on an error that names no request.
+    pub id: Option<Json<'a>>,
+    pub shape: Shape<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape<'a> {
+    /// A request, or without an id a notification.
+    Call {
+        method: Cow<'a, str>,
+        params: Json<'a>,
+    },
+    Result(Json<'a>),
+    Error(Json<'a>),
+}
+
+impl<'a> Message<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let keys = ["jsonrpc", "id", "method", "params", "result", "error"];
+        let (json, [version, id, method, params, result, error]) = Json::parse_object(text, keys)?;
+        // A structured log line may have a `method` or an `error`, but has neither of these.
+        version.or(id)?;
+        let shape = if let Some(method) = method.and_then(Json::as_str) {
+            Shape::Call { method, params: params.unwrap_or(Json::EMPTY_OBJECT) }
+        } else if let Some(error) = error.filter(|error| !error.is_null()) {
+            Shape::Error(error)
+        } else {
+            Shape::Result(result?)
+        };
+        Some(Self { json, id: id.filter(|id| !id.is_null()), shape })
+    }
+
+    pub fn method(&self) -> Option<&str> {
+        match &self.shape {
+            Shape::Call { method, .. } => Some(method),
+            _ => None,
+        }
+    }
+
+    /// The parameters of a request or notification; an empty object where there are none.
+    pub fn params(&self) -> Json<'a> {
+        match self.shape {
+            Shape::Call { params, .. } => params,
+            _ => Json::EMPTY_OBJECT,
+        }
+    }
+
+    pub fn result(&self) -> Option<Json<'a>> {
+        match self.shape {
+            Shape::Result(result) => Some(result),
+            _ => None,
+        }
+    }
+
+    pub fn error_code(&self) -> Option<i64> {
+        match self.shape {
+            Shape::Error(error) => error.get("code")?.as_i64(),
+            _ => None,
+        }
+    }
+
+    pub fn is_request(&self) -> bool {
+        self.method().is_some() && self.id.is_some()
+    }
+
+    pub fn is_response(&self) -> bool {
+        self.method().is_none()
+    }
+
+    pub fn request_id(&self) -> Option<RequestId> {
+        self.id.map(RequestId::new)
+    }
+}
+
+/// A request id or progress token in a form that compares by value: `1` equals `1.0`, differs
+/// from `"1"`, and large integers stay exact.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RequestId(SmolStr);
+
+impl RequestId {
+    pub fn new(value: Json<'_>) -> Self {
+        Self(match value.as_str() {
+            Some(text) => format_smolstr!("\"{text}"),
+            None => value.text().strip_suffix(".0").unwrap_or(value.text()).into(),
+        })
+    }
+}
+
+/// The text of a successful response.
+pub fn result_reply(id: Json<'_>, result: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
+}
+
+/// The text of an error response.
+pub fn error_reply(id: Option<Json<'_>>, code: i64, message: &str) -> String {
+    let (id, message) = (id.map_or("null", Json::text), Json::quote(message));
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{message}}}}}"#)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id(text: &str) -> RequestId {
+        RequestId::new(Json::parse(text.as_bytes()).unwrap())
+    }
+
+    #[test]
+    fn ids_compare_by_exact_value() {
+        assert_eq!(id("1"), id("1.0"));
+        assert_eq!(id(r#""a""#), id(r#""\u0061""#));
+        assert_ne!(id("1"), id(r#""1""#));
+        assert_ne!(id("9007199254740993"), id("9007199254740992"));
+    }
+
+    #[test]
+    fn only_json_rpc_counts_as_a_message() {
+        for (text, messages) in [
+            (r#"{"jsonrpc":"2.0","method":"x"}"#, 1),
+            ("\u{feff} {\"id\":1,\"result\":null}\r", 1),
+            (r#"[{"id":1,"method":"a"},7,{"id":2,"method":"b"}]"#, 2),
+            (r#"{"level":"info","method":"GET"}"#, 0),
+            (r#"{"error":"invalid_token"}"#, 0),
+            (r#"{"jsonrpc":"2.0","method":"x"} trailing"#, 0),
+            ("[dotenv] injecting env", 0),
+            ("[]", 0),
+        ] {
+            assert_eq!(Payload::parse(text.as_bytes()).messages().len(), messages, "{text}");
+        }
+    }
+}

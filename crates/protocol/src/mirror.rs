@@ -1,0 +1,100 @@
+//! The HTTP headers that repeat parts of a modern request's body.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::revision::{self, VERSION_HEADER};
+use crate::{Json, MAX_NESTING, Message};
+
+/// How the name of a header that repeats an argument begins.
+pub const PARAM_PREFIX: &str = "mcp-param-";
+
+/// The headers that every modern request needs. Empty for a legacy one.
+pub fn standard(request: &Message<'_>) -> Vec<(&'static str, String)> {
+    let params = request.params();
+    let (Some(version), Some(method)) = (revision::modern_version(params), request.method()) else {
+        return Vec::new();
+    };
+    let mut headers = vec![(VERSION_HEADER, version.into_owned()), ("mcp-method", method.into())];
+    let name = match method {
+        "tools/call" | "prompts/get" => params.get("name"),
+        "resources/read" => params.get("uri"),
+        _ if method.starts_with("tasks/") => params.get("taskId"),
+        _ => None,
+    };
+    headers.extend(name.and_then(header_value).map(|name| ("mcp-name", name)));
+    headers
+}
+
+/// The headers for those arguments that `schema` marks with `x-mcp-header`.
+pub fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
+    let mut headers = Vec::new();
+    let mut unvisited = vec![(schema, arguments, 0)];
+    while let Some((schema, value, depth)) = unvisited.pop() {
+        let [header, properties] = schema.pick(["x-mcp-header", "properties"]);
+        if let Some((name, value)) = header.and_then(Json::as_str).zip(header_value(value)) {
+            headers.push((format!("{PARAM_PREFIX}{}", name.to_ascii_lowercase()), value));
+        }
+        let properties = properties.filter(|_| depth < MAX_NESTING).map(Json::members);
+        for (key, schema) in properties.unwrap_or_default() {
+            unvisited.extend(value.get(&key).map(|value| (schema, value, depth + 1)));
+        }
+    }
+    headers
+}
+
+/// A scalar as it travels in a header: plain where HTTP would keep it so, otherwise in base64.
+pub fn header_value(value: Json<'_>) -> Option<String> {
+    if value.is_null() || value.is_object() || value.is_array() {
+        return None;
+    }
+    let text = value.as_str().unwrap_or(Cow::Borrowed(value.text()));
+    let plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+        && text.trim() == text
+        && wrapped(&text).is_none();
+    Some(if plain { text.into() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(&*text)) })
+}
+
+/// Whether two header values stand for the same text.
+pub fn same_value(left: &str, right: &str) -> bool {
+    let decode = |value: &str| match wrapped(value) {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).ok(),
+        None => Some(value.as_bytes().to_vec()),
+    };
+    decode(left).is_some_and(|left| Some(left) == decode(right))
+}
+
+fn wrapped(value: &str) -> Option<&str> {
+    value.strip_prefix("=?base64?")?.strip_suffix("?=")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marked_arguments_become_headers() {
+        let schema = br#"{"properties": {
+            "region": {"x-mcp-header": "Region"},
+            "absent": {"x-mcp-header": "Absent"},
+            "null": {"x-mcp-header": "Null"},
+            "deep": {"properties": {"id": {"x-mcp-header": "Id"}}}}}"#;
+        let arguments = r#"{"region": "Zürich", "null": null, "deep": {"id": 9007199254740993}}"#;
+        let mut headers =
+            params(Json::parse(schema).unwrap(), Json::parse(arguments.as_bytes()).unwrap());
+        headers.sort();
+        let expected = [
+            ("mcp-param-id".into(), "9007199254740993".into()),
+            ("mcp-param-region".into(), "=?base64?WsO8cmljaA==?=".into()),
+        ];
+        assert_eq!(headers, expected);
+    }
+
+    #[test]
+    fn a_wrapped_value_equals_its_plain_form() {
+        assert!(same_value("=?base64?ZWNobw==?=", "echo"));
+        assert!(!same_value("=?base64?!?=", "=?base64?!?="));
+    }
+}
