@@ -1,0 +1,211 @@
+//! One row of the timeline: events folded into a request with its outcome.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use utoipa::ToSchema;
+
+use crate::{AttemptId, Direction, Note, Origin, Replay, RunId, Scope, SessionId, is_default};
+
+/// The facts of a row. Its sentences are made from them when it is read: see [`crate::Wording`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attempt {
+    /// The `seq` of its first event.
+    pub seq: u64,
+    /// Its place among the messages of that event, which may be a batch.
+    pub part: u32,
+    /// The `seq` of the last event that changed it.
+    pub revision: u64,
+    pub time: Timestamp,
+    pub run: RunId,
+    pub origin: Origin,
+    pub client: Option<SmolStr>,
+    pub method: Option<SmolStr>,
+    pub tool: Option<SmolStr>,
+    pub latency_us: Option<u64>,
+    /// The scope that this attempt opened, if it is an `initialize`.
+    pub opened: Option<Scope>,
+    pub detail: Detail,
+}
+
+/// The part of an attempt that nothing is looked up by.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Detail {
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: RowKind,
+    /// Which way its first event went.
+    #[serde(skip_serializing_if = "is_default")]
+    pub direction: Direction,
+    #[serde(skip_serializing_if = "is_default")]
+    pub state: State,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exchange: Option<u64>,
+    /// The `seq` of the event that decided its outcome.
+    #[serde(skip_serializing_if = "is_default")]
+    pub answer: Option<u64>,
+    /// The `seq` of each other event that belongs to it: progress, logs, later rounds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub related: Vec<u64>,
+    /// The `seq` of the `initialize` request that its client opened with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub handshake: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub status: Option<u16>,
+    /// An HTTP row's method and path, or the start of a line of output.
+    #[serde(skip_serializing_if = "is_default")]
+    pub caption: Option<String>,
+    /// Tools found, or events dropped.
+    #[serde(skip_serializing_if = "is_default")]
+    pub count: Option<u64>,
+    /// The start of what the failing side said.
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub replay: Option<Box<Replay>>,
+    /// Its first event was recorded cut.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cut: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowKind {
+    #[default]
+    Request,
+    Notification,
+    /// A response that matches no request.
+    Orphan,
+    Http,
+    Opaque,
+    Stderr,
+    Exit,
+    Drop,
+    /// The node that was recording died.
+    Interruption,
+    /// Stands where older rows were removed to make room.
+    Trimmed,
+}
+
+/// Where an attempt stands. This decides both its outcome and its second sentence.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Waiting,
+    AwaitingInput,
+    AwaitingResume,
+    RunningAsTask,
+
+    #[default]
+    Answered,
+    /// Nothing was to come back, and nothing went wrong.
+    Delivered,
+    Streaming,
+    /// The answer was too large or too deep to read.
+    Unread,
+
+    Declined,
+    Handled(Reason),
+
+    Cancelled,
+    HungUp,
+    Abandoned,
+
+    ToolError,
+    RpcError,
+    HttpError,
+    NotMcp,
+    StrayOutput,
+    Unmatched,
+    Unanswered,
+    Unreachable,
+    Refused,
+    PathRefused,
+    Exited,
+    Lost,
+}
+
+/// Why an error is the protocol working as designed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    SignIn,
+    SessionGone,
+    OtherVersion,
+    LegacyTransport,
+    Discovery,
+    Redirect,
+    VisitUrl,
+    NotRecorded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ok,
+    Failed,
+    Benign,
+    Pending,
+    Cancelled,
+}
+
+impl State {
+    pub fn outcome(self) -> Outcome {
+        use State::*;
+        match self {
+            Waiting | AwaitingInput | AwaitingResume | RunningAsTask => Outcome::Pending,
+            Answered | Delivered | Streaming | Unread => Outcome::Ok,
+            Declined | Handled(_) => Outcome::Benign,
+            Cancelled | HungUp | Abandoned => Outcome::Cancelled,
+            ToolError | RpcError | HttpError | NotMcp | StrayOutput | Unmatched | Unanswered
+            | Unreachable | Refused | PathRefused | Exited | Lost => Outcome::Failed,
+        }
+    }
+}
+
+impl Attempt {
+    /// The row that stands for everything up to event `seq`, once that has been removed.
+    pub fn trimmed(seq: u64, time: Timestamp) -> Self {
+        let detail =
+            Detail { kind: RowKind::Trimmed, state: State::Delivered, ..Detail::default() };
+        Self { seq, revision: seq, time, detail, ..Self::default() }
+    }
+
+    pub fn id(&self, session: &SessionId) -> AttemptId {
+        AttemptId { session: session.clone(), seq: self.seq, part: self.part }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.detail.state.outcome()
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.outcome() == Outcome::Pending
+    }
+
+    /// Whether it counts towards the Problems tally. The probe provokes errors on purpose.
+    pub fn is_problem(&self) -> bool {
+        self.outcome() == Outcome::Failed && self.origin != Origin::Probe
+    }
+
+    /// Whether it is a request that a client made of the server.
+    pub fn is_client_request(&self) -> bool {
+        self.detail.kind == RowKind::Request && self.detail.direction == Direction::ToServer
+    }
+
+    /// The `seq` of each of its events, in order.
+    pub fn events(&self) -> Vec<u64> {
+        let mut seqs = self.detail.related.clone();
+        seqs.push(self.seq);
+        seqs.extend(self.detail.answer);
+        seqs.sort_unstable();
+        seqs.dedup();
+        seqs
+    }
+
+    pub(crate) fn calls(&self, method: &str) -> bool {
+        self.method.as_deref() == Some(method)
+    }
+}

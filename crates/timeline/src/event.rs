@@ -1,0 +1,193 @@
+//! One stored half of the traffic. Its serialised form is public: the store and exports use it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use staple_protocol::Headers;
+use utoipa::ToSchema;
+
+use crate::{AttemptId, RunId, Scope, SessionId, is_default};
+
+/// Something that happened at the edge. The store gives it its `seq`, and never rewrites it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub time: Timestamp,
+    pub direction: Direction,
+    pub kind: EventKind,
+    pub run: RunId,
+    /// Microseconds since the run began, on a clock that never jumps.
+    pub offset_us: u64,
+    pub origin: Origin,
+    /// The HTTP exchange that this event is part of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exchange: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Option<Scope>,
+    /// Set on the event that opens an exchange, as is `path`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub http_method: Option<SmolStr>,
+    /// With its query.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub path: Option<SmolStr>,
+    /// Set on the event that carries a response's headers.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub status: Option<u16>,
+    #[serde(default)]
+    pub headers: Headers,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sse: Option<Box<SseFields>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<Box<Fault>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exit: Option<Exit>,
+    /// How many events a `drop` stands for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dropped: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replay: Option<Box<Replay>>,
+    /// The body is only the start of what was sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cut: bool,
+    /// A credential was taken out of the headers, the path or the body.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub redacted: bool,
+    /// The bytes that were sent, after content decoding and SSE or line unframing.
+    #[serde(skip)]
+    pub body: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    #[default]
+    ToServer,
+    ToClient,
+}
+
+impl Direction {
+    pub fn reverse(self) -> Self {
+        match self {
+            Self::ToServer => Self::ToClient,
+            Self::ToClient => Self::ToServer,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EventKind {
+    /// Bytes where an MCP message belongs, whether or not they are one.
+    #[default]
+    Message,
+    /// An HTTP request or response with no MCP payload.
+    Http,
+    /// The headers of a response that goes on as an event stream.
+    StreamStart,
+    /// An SSE event that holds no message, such as `endpoint` or a priming event.
+    StreamEvent,
+    /// The end of a stream, or of an exchange that never had a response.
+    End,
+    /// One line of a child's standard error.
+    Stderr,
+    /// A child ended. The body is the last of its standard error.
+    Exit,
+    /// Events that could not be recorded.
+    Drop,
+    /// A copy of the `initialize` request of an MCP session that began before this run.
+    Handshake,
+    /// Time passed, and something that was waited for is overdue.
+    Timeout,
+    RunEnd,
+}
+
+/// Who sent a request. Staple knows its own from inside, never from a header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    #[default]
+    Agent,
+    App,
+    Probe,
+    Replay,
+    Playground,
+    Chat,
+}
+
+/// The fields of an SSE event, other than its data.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SseFields {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub event: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retry_ms: Option<u64>,
+}
+
+/// What the edge itself saw go wrong, or refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub code: FaultCode,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(code: FaultCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultCode {
+    Unreachable,
+    ConnectionLost,
+    StartFailed,
+    ServerExited,
+    TooManyChildren,
+    ClientClosed,
+    PathRefused,
+    HostRefused,
+    OriginRefused,
+    TokenRefused,
+    /// The body is not in the content coding that its header names.
+    Undecodable,
+    /// The node died without ending its run.
+    EndedAbruptly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exit {
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+    /// The child had been told to stop.
+    pub expected: bool,
+}
+
+/// Marks a request as part of a replay.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replay {
+    /// The original's session, unless it is the one that this event is in. That way the link
+    /// holds when a session is imported under another id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub session: Option<SessionId>,
+    pub seq: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub part: u32,
+    /// This request only prepares for the replayed one, or cleans up after it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub supporting: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edited: bool,
+    /// The original carried credentials, and the replay had none to send.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub missing_credentials: bool,
+}
+
+impl Replay {
+    /// The attempt that is replayed, given the session that the replay is recorded in.
+    pub fn original(&self, recorded_in: &SessionId) -> AttemptId {
+        let session = self.session.as_ref().unwrap_or(recorded_in).clone();
+        AttemptId { session, seq: self.seq, part: self.part }
+    }
+}

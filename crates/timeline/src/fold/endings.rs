@@ -1,0 +1,170 @@
+//! What the end of an exchange means for the rows that it has not answered.
+
+use staple_protocol::Json;
+
+use super::answers::page_text;
+use super::exchanges::Stake;
+use super::lifetime::RESUME_WAIT_US;
+use super::rows::Key;
+use super::{At, Folder};
+use crate::{Direction, EventKind, Fault, FaultCode, Note, Origin, RowKind, Scope, State};
+
+impl Folder {
+    pub(super) fn exchange_ends(&mut self, at: At<'_>) {
+        let event = at.event;
+        let Some(exchange) = self.exchange(at) else { return };
+        let status = event.status.unwrap_or_default();
+        let ends_scope = match &event.scope {
+            Some(scope) if scope.is_legacy_stream() => exchange.http_method == "GET",
+            _ if event.fault.is_some() || !exchange.in_mcp_session => false,
+            _ => status == 404 || exchange.http_method == "DELETE" && (200..300).contains(&status),
+        };
+        for (key, stake) in exchange.rows.clone() {
+            self.settle(at, key, stake);
+        }
+        event.exchange.and_then(|number| self.exchanges.remove(&number));
+        if ends_scope {
+            self.scope_ends(at);
+        }
+    }
+
+    /// Decides a row that its exchange has ended without answering.
+    fn settle(&mut self, at: At<'_>, key: Key, stake: Stake) {
+        let event = at.event;
+        let Some(row) = self.rows.get(key) else { return };
+        let decided_here = row.attempt.detail.answer == Some(at.seq);
+        let waits = row.state() == State::Waiting;
+        let rejected = event.status.is_some_and(|status| status >= 300);
+        match event.fault.as_deref() {
+            _ if stake == Stake::Aside || row.state() == State::Exited => {}
+            Some(fault)
+                if waits || decided_here && (rejected || fault.code == FaultCode::Undecodable) =>
+            {
+                self.interrupt(at, key, fault);
+            }
+            _ if decided_here => {}
+            _ if rejected && (waits || stake == Stake::Delivery) => self.reject(at, key, None),
+            _ if !waits => {}
+            _ if stake == Stake::Delivery => self.accept(at, key),
+            _ => self.ended_without_answer(at, key),
+        }
+    }
+
+    fn interrupt(&mut self, at: At<'_>, key: Key, fault: &Fault) {
+        let state = match fault.code {
+            FaultCode::ClientClosed | FaultCode::ConnectionLost if self.await_resume(at, key) => {
+                return;
+            }
+            FaultCode::ClientClosed if at.event.origin == Origin::Replay => State::Unanswered,
+            FaultCode::ClientClosed => State::HungUp,
+            FaultCode::Unreachable | FaultCode::StartFailed => State::Unreachable,
+            FaultCode::PathRefused => State::PathRefused,
+            FaultCode::HostRefused
+            | FaultCode::OriginRefused
+            | FaultCode::TokenRefused
+            | FaultCode::TooManyChildren => State::Refused,
+            FaultCode::Undecodable => State::NotMcp,
+            FaultCode::ServerExited => State::Exited,
+            FaultCode::ConnectionLost | FaultCode::EndedAbruptly => State::Unanswered,
+        };
+        self.fallbacks.retain(|(other, _)| *other != key);
+        let Some(mut row) = self.rows.edit(key, at) else { return };
+        row.conclude(at, state);
+        row.attempt.detail.notes.clear();
+        match (fault.code, state) {
+            (_, State::HungUp) => {}
+            (FaultCode::ClientClosed, _) => row.note(Note::replay_timed_out()),
+            _ => row.note(Note::for_fault(fault)),
+        }
+    }
+
+    /// Keeps a call waiting if its client is able to resume the stream.
+    fn await_resume(&mut self, at: At<'_>, key: Key) -> bool {
+        let resumable = self.exchange(at).filter(|exchange| exchange.resumable);
+        let Some(retry_ms) = resumable.map(|exchange| exchange.retry_ms) else { return false };
+        let Some(mut row) = self.rows.edit(key, at).filter(|row| !row.awaited.is_empty()) else {
+            return false;
+        };
+        row.give_up(at, State::AwaitingResume, None);
+        let wait_us = RESUME_WAIT_US.saturating_add(retry_ms.saturating_mul(1000));
+        row.deadline_us = Some(at.event.offset_us.saturating_add(wait_us));
+        true
+    }
+
+    fn accept(&mut self, at: At<'_>, key: Key) {
+        let dialled = self.exchange(at).and_then(|exchange| exchange.dialled.as_deref());
+        let mismatch = dialled.and_then(|origin| resource_mismatch(&at.event.body, origin));
+        let Some(mut row) = self.rows.edit(key, at) else { return };
+        let state = match row.attempt.detail.kind {
+            RowKind::Notification => State::Delivered,
+            _ => State::Answered,
+        };
+        row.conclude(at, state);
+        row.note(mismatch);
+    }
+
+    fn ended_without_answer(&mut self, at: At<'_>, key: Key) {
+        let event = at.event;
+        if event.scope.as_ref().is_some_and(Scope::is_legacy_stream) {
+            // The answer comes on the GET stream.
+            return self.rows.attach(key, at);
+        }
+        if event.cut {
+            return self.conclude_unread(at, key, Note::cut());
+        }
+        if event.kind == EventKind::End && self.await_resume(at, key) {
+            return;
+        }
+        let has_orphan = self.rows.latest().is_some_and(|(_, row)| row.attempt.seq == at.seq);
+        let Some(mut row) = self.rows.edit(key, at) else { return };
+        let why = match event.kind {
+            EventKind::End => "Your server closed the stream without answering.",
+            _ if has_orphan => "Your server's answer carries the id of some other request.",
+            _ if event.body.is_empty() => {
+                "Your server accepted the request, and sent nothing back."
+            }
+            _ => {
+                row.conclude(at, State::NotMcp);
+                return row.set_error(&page_text(&event.body));
+            }
+        };
+        row.conclude(at, State::Unanswered);
+        row.note(Note::no_answer(why));
+    }
+
+    /// Nothing that waits in this event's scope can be answered any more.
+    fn scope_ends(&mut self, at: At<'_>) {
+        let event = at.event;
+        let by_client = match &event.fault {
+            Some(fault) => fault.code == FaultCode::ClientClosed,
+            None => event.status.is_some_and(|status| status < 300),
+        };
+        let stranded = self.rows.pending_where(|row| {
+            let exchange = row.attempt.detail.exchange.and_then(|n| self.exchanges.get(&n));
+            let has_own_stream = exchange.is_some_and(|exchange| exchange.in_mcp_session);
+            row.scope == event.scope
+                && row.attempt.detail.kind == RowKind::Request
+                && !(has_own_stream && row.attempt.is_client_request())
+        });
+        for key in stranded {
+            let Some(mut row) = self.rows.edit(key, at) else { continue };
+            if row.attempt.detail.direction == Direction::ToClient {
+                row.give_up(at, State::Unanswered, None);
+            } else if by_client && event.origin == Origin::Replay {
+                row.give_up(at, State::Unanswered, Some(Note::replay_timed_out()));
+            } else if by_client {
+                row.give_up(at, State::HungUp, None);
+            } else {
+                let why = "The MCP session ended before your server answered.";
+                row.give_up(at, State::Unanswered, Some(Note::no_answer(why)));
+            }
+        }
+    }
+}
+
+fn resource_mismatch(metadata: &[u8], origin: &str) -> Option<Note> {
+    let resource = Json::parse(metadata)?.get("resource")?.as_str()?;
+    let path = resource.strip_prefix(origin);
+    let matches = path.is_some_and(|path| path.is_empty() || path.starts_with('/'));
+    (!matches).then(|| Note::resource_mismatch(&resource, origin))
+}

@@ -1,0 +1,151 @@
+//! Folding one run's events into attempts.
+//!
+//! A response is looked for among the requests of its own HTTP exchange first, and only then by
+//! id within its scope, because real clients reuse ids. The modules each take one kind of event.
+
+mod answers;
+mod callers;
+mod calls;
+mod endings;
+mod exchanges;
+mod lifetime;
+mod output;
+mod rows;
+mod tasks;
+
+use foldhash::HashMap;
+use staple_protocol::{Message, Payload};
+
+use crate::{Attempt, Event, EventKind, Note, RowKind, Scope, State};
+use callers::{Caller, Callers};
+use exchanges::Exchange;
+use rows::{Key, Row, Rows};
+
+pub use rows::Change;
+
+/// Takes the events of one run, in order, and gives the attempts that they change.
+///
+/// It holds the attempts that are pending and a fixed number of finished ones, however long the
+/// run is.
+#[derive(Clone, Default)]
+pub struct Folder {
+    rows: Rows,
+    callers: Callers,
+    exchanges: HashMap<u64, Exchange>,
+    /// The capabilities that the server last advertised.
+    advertised: Vec<String>,
+    /// Refusals that are benign only if the client then finds another way in, each with the offset
+    /// by which it should have.
+    fallbacks: Vec<(Key, u64)>,
+    /// Some requests went unrecorded or unread, so an unmatched answer is no surprise.
+    has_gaps: bool,
+}
+
+/// The event being folded.
+#[derive(Clone, Copy)]
+struct At<'a> {
+    seq: u64,
+    event: &'a Event,
+}
+
+impl Folder {
+    pub fn push(&mut self, seq: u64, event: &Event) {
+        let at = At { seq, event };
+        if event.status.is_some() {
+            self.response_begins(at);
+        }
+        match event.kind {
+            EventKind::Message | EventKind::Http => self.payload(at),
+            EventKind::StreamStart => self.stream_starts(at),
+            EventKind::StreamEvent => self.stream_event(at),
+            EventKind::End => self.exchange_ends(at),
+            EventKind::Stderr => self.stderr(at),
+            EventKind::Exit => self.process_exits(at),
+            EventKind::Drop => self.events_dropped(at),
+            EventKind::Handshake => self.callers.recall(at),
+            EventKind::Timeout => self.expire(at),
+            EventKind::RunEnd => self.run_ends(at),
+        }
+        self.rows.forget_old();
+    }
+
+    /// The attempts that have changed since the last call, in timeline order.
+    pub fn take_changes(&mut self) -> Vec<Change> {
+        self.rows.take_changes()
+    }
+
+    /// Whether the client of this scope is known. If not, a `handshake` event can introduce it.
+    pub fn knows(&self, scope: &Scope) -> bool {
+        self.callers.knows(scope)
+    }
+
+    /// The name of the client that opened the latest exchange.
+    pub fn latest_client(&self) -> Option<&str> {
+        self.callers.latest()
+    }
+
+    fn payload(&mut self, at: At<'_>) {
+        let event = at.event;
+        let is_message = event.kind == EventKind::Message;
+        let payload = if is_message { Payload::parse(&event.body) } else { Payload::Opaque };
+        let messages = payload.messages();
+        let caller = self.caller(at, messages);
+        if event.http_method.is_some() {
+            self.exchange_opens(at, caller.clone());
+        }
+        self.note_stream_position(at);
+        for (part, message) in (0..).zip(messages) {
+            if message.is_response() {
+                self.answer(at, part, message, &caller);
+            } else if message.json.is_too_deep() {
+                self.unreadable(at, part, &caller, Note::too_deep());
+            } else if message.is_request() {
+                self.request(at, part, message, &caller);
+            } else {
+                self.notification(at, part, message, &caller);
+            }
+        }
+        if event.status.is_some() {
+            self.exchange_ends(at);
+        } else if !is_message {
+            self.plain_request(at, &caller);
+        } else if messages.is_empty() {
+            self.not_mcp(at, &caller);
+        }
+    }
+
+    /// The client at the other end of this event.
+    fn caller(&mut self, at: At<'_>, messages: &[Message<'_>]) -> Caller {
+        match self.exchange(at) {
+            Some(exchange) if at.event.http_method.is_none() => exchange.caller.clone(),
+            _ => self.callers.identify(at, messages.first()),
+        }
+    }
+
+    fn exchange(&self, at: At<'_>) -> Option<&Exchange> {
+        self.exchanges.get(&at.event.exchange?)
+    }
+
+    /// A row that begins with this event.
+    fn new_row(at: At<'_>, part: u32, caller: &Caller, kind: RowKind, state: State) -> Row {
+        let event = at.event;
+        let mut attempt = Attempt {
+            seq: at.seq,
+            part,
+            revision: at.seq,
+            time: event.time,
+            run: event.run.clone(),
+            origin: event.origin,
+            client: caller.name.clone(),
+            ..Attempt::default()
+        };
+        let detail = &mut attempt.detail;
+        (detail.kind, detail.state, detail.direction) = (kind, state, event.direction);
+        (detail.exchange, detail.handshake) = (event.exchange, caller.handshake);
+        (detail.replay, detail.cut) = (event.replay.clone(), event.cut);
+        if event.replay.as_ref().is_some_and(|replay| replay.missing_credentials) {
+            detail.notes.push(Note::no_credentials());
+        }
+        Row::new(attempt, event)
+    }
+}

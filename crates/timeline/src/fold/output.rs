@@ -1,0 +1,118 @@
+//! What is not a message: stray bytes, stderr and a child's exit.
+
+use super::callers::Caller;
+use super::exchanges::Stake;
+use super::rows::{Key, MAX_RELATED, Row};
+use super::{At, Folder};
+use crate::{Direction, Note, RowKind, State, excerpt};
+
+/// stdout and stderr are separate pipes, so a line written before a result can be read after it.
+const STDERR_LAG_US: u64 = 20_000;
+const MAX_CAPTION_LETTERS: usize = 200;
+
+impl Folder {
+    /// Bytes where a message belongs, which are not one.
+    pub(super) fn not_mcp(&mut self, at: At<'_>, caller: &Caller) {
+        let event = at.event;
+        let (from_server, posted) =
+            (event.direction == Direction::ToClient, event.http_method.is_some());
+        if event.cut {
+            // Its id may be past the cut, but an answer this large is most likely the oldest call's.
+            let in_scope = || {
+                let mut pending = self.rows.pending();
+                pending.find(|(_, row)| row.scope.is_some() && row.scope == event.scope)
+            };
+            let call = self.pending_in_exchange(at).next().or_else(in_scope);
+            return match call {
+                Some((key, _)) if from_server => self.conclude_unread(at, key, Note::cut()),
+                _ => self.unreadable(at, 0, caller, Note::cut()),
+            };
+        }
+        if !posted && event.body.trim_ascii().is_empty() {
+            return;
+        }
+        let state = match event.exchange {
+            None if from_server => State::StrayOutput,
+            _ => State::NotMcp,
+        };
+        let mut row = Self::new_row(at, 0, caller, RowKind::Opaque, state);
+        row.set_error(&first_line(&event.body));
+        row.note((state == State::StrayOutput).then(Note::stray_output));
+        let key = self.rows.add(row);
+        if posted {
+            self.stake(at, key, Stake::Delivery);
+        }
+    }
+
+    /// A message that may be fine, but is too large or too deep to read.
+    pub(super) fn unreadable(&mut self, at: At<'_>, part: u32, caller: &Caller, why: Note) {
+        self.has_gaps = true;
+        let posted = at.event.http_method.is_some();
+        let state = if posted { State::Waiting } else { State::Delivered };
+        let mut row = Self::new_row(at, part, caller, RowKind::Opaque, state);
+        row.note(why);
+        let key = self.rows.add(row);
+        if posted {
+            self.stake(at, key, Stake::Delivery);
+        }
+    }
+
+    pub(super) fn stderr(&mut self, at: At<'_>) {
+        let owner = self.call_in_flight(at).or_else(|| self.just_answered(at));
+        if let Some(key) = owner.or_else(|| self.stderr_row(at)) {
+            return self.rows.attach(key, at);
+        }
+        if !at.event.body.trim_ascii().is_empty() {
+            let caller = self.caller(at, &[]);
+            let mut row = Self::new_row(at, 0, &caller, RowKind::Stderr, State::Delivered);
+            row.attempt.detail.caption = Some(first_line(&at.event.body));
+            self.rows.add(row);
+        }
+    }
+
+    fn just_answered(&self, at: At<'_>) -> Option<Key> {
+        let (key, row) = self.rows.recently_finished().next()?;
+        let answered_us = row.started_us?.saturating_add(row.attempt.latency_us?);
+        let is_recent = at.event.offset_us.saturating_sub(answered_us) <= STDERR_LAG_US;
+        (is_recent && row.scope == at.event.scope && row.attempt.is_client_request()).then_some(key)
+    }
+
+    /// The row of the lines just before this one, if nothing has come between.
+    fn stderr_row(&self, at: At<'_>) -> Option<Key> {
+        let (key, row) = self.rows.latest()?;
+        let detail = &row.attempt.detail;
+        let continues = detail.kind == RowKind::Stderr && detail.related.len() < MAX_RELATED;
+        (continues && row.scope == at.event.scope).then_some(key)
+    }
+
+    pub(super) fn process_exits(&mut self, at: At<'_>) {
+        let event = at.event;
+        let Some(exit) = event.exit else { return };
+        // A child that serves HTTP exchanges has an exit event for each one in flight.
+        let mut stranded: Vec<_> = self.pending_in_exchange(at).map(|(key, _)| key).collect();
+        if event.exchange.is_none() && event.scope.is_some() {
+            stranded = self.rows.pending_where(|row| row.scope == event.scope);
+        }
+        let describe = |row: &mut Row| {
+            row.attempt.detail.caption = Some(exit.sentence());
+            row.note(Note::exited(exit, &event.body));
+        };
+        for key in &stranded {
+            if let Some(mut row) = self.rows.edit(*key, at) {
+                row.conclude(at, State::Exited);
+                describe(&mut row);
+            }
+        }
+        if stranded.is_empty() && !exit.expected {
+            let caller = self.caller(at, &[]);
+            let mut row = Self::new_row(at, 0, &caller, RowKind::Exit, State::Exited);
+            describe(&mut row);
+            self.rows.add(row);
+        }
+    }
+}
+
+fn first_line(bytes: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * MAX_CAPTION_LETTERS)]);
+    excerpt(start.trim().lines().next().unwrap_or_default(), MAX_CAPTION_LETTERS)
+}

@@ -1,0 +1,286 @@
+//! The attempts that later events may still change, and the ways of finding them.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::{Deref, DerefMut};
+
+use foldhash::HashMap;
+use smol_str::SmolStr;
+use staple_protocol::RequestId;
+
+use super::At;
+use crate::{Attempt, Direction, Event, Note, Scope, State, excerpt};
+
+/// How many finished rows are kept, for late answers and the like.
+const KEPT_FINISHED: usize = 512;
+/// How many events a row lists. Any more are in the export all the same.
+pub const MAX_RELATED: usize = 2_000;
+const MAX_ERROR_LETTERS: usize = 500;
+
+/// Rows are numbered as they are made, so keys sort in timeline order.
+pub type Key = u64;
+
+/// An attempt to store, and what storing it does to its session's tallies.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub attempt: Attempt,
+    pub is_new: bool,
+    /// Whether it counted as a problem when it was last stored.
+    pub was_problem: bool,
+}
+
+/// What a later event may name a row by.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Link {
+    Request(Option<Scope>, Direction, RequestId),
+    Task(Option<Scope>, SmolStr),
+    StreamEvent(Option<Scope>, SmolStr),
+}
+
+/// Why a row awaits a response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The request itself, or a later round of it.
+    Main,
+    TaskStatus,
+    TaskResult,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    pub attempt: Attempt,
+    pub scope: Option<Scope>,
+    /// The responses that have yet to come.
+    pub awaited: Vec<(RequestId, Role)>,
+    pub progress_token: Option<RequestId>,
+    /// A hash of the arguments, to link rounds that have no state.
+    pub arguments: u64,
+    pub round_state: Option<SmolStr>,
+    /// The call during which the server made this request.
+    pub parent: Option<Key>,
+    /// The offset at which to stop waiting.
+    pub deadline_us: Option<u64>,
+    /// Events were dropped while it waited, perhaps its answer among them.
+    pub maybe_missed: bool,
+    /// Absent on a row that was read back from the store.
+    pub started_us: Option<u64>,
+    links: Vec<Link>,
+    stored_as_problem: Option<bool>,
+    changed: bool,
+}
+
+impl Row {
+    pub fn new(attempt: Attempt, event: &Event) -> Self {
+        let (scope, started_us) = (event.scope.clone(), Some(event.offset_us));
+        Self { attempt, scope, started_us, ..Self::default() }
+    }
+
+    pub fn stored(attempt: Attempt) -> Self {
+        Self { stored_as_problem: Some(attempt.is_problem()), attempt, ..Self::default() }
+    }
+
+    pub fn state(&self) -> State {
+        self.attempt.detail.state
+    }
+
+    pub fn awaits(&self, id: &RequestId) -> bool {
+        self.awaited.iter().any(|(awaited, _)| awaited == id)
+    }
+
+    /// Lists an event under this row.
+    pub fn attach(&mut self, at: At<'_>) {
+        let related = &mut self.attempt.detail.related;
+        if related.len() < MAX_RELATED && related.last() != Some(&at.seq) {
+            related.push(at.seq);
+        }
+    }
+
+    /// Makes this event the one that decides the outcome.
+    pub fn conclude(&mut self, at: At<'_>, state: State) {
+        let detail = &mut self.attempt.detail;
+        detail.related.extend(detail.answer.replace(at.seq).filter(|seq| *seq != at.seq));
+        (detail.state, detail.error) = (state, None);
+        self.attempt.latency_us =
+            self.started_us.map(|started| at.event.offset_us.saturating_sub(started));
+        self.deadline_us = None;
+    }
+
+    /// Ends the wait although nothing came back.
+    pub fn give_up(&mut self, at: At<'_>, state: State, note: Option<Note>) {
+        self.attach(at);
+        self.attempt.detail.state = state;
+        self.deadline_us = None;
+        self.note(note);
+    }
+
+    pub fn note(&mut self, note: impl Into<Option<Note>>) {
+        let notes = &mut self.attempt.detail.notes;
+        notes.extend(note.into().filter(|note| notes.iter().all(|other| other.code != note.code)));
+    }
+
+    pub fn set_error(&mut self, error: &str) {
+        let error = Some(error.trim()).filter(|error| !error.is_empty());
+        self.attempt.detail.error = error.map(|error| excerpt(error, MAX_ERROR_LETTERS));
+    }
+
+    fn change(&mut self, attempt: Attempt) -> Change {
+        let before = self.stored_as_problem.replace(attempt.is_problem());
+        self.changed = false;
+        Change { attempt, is_new: before.is_none(), was_problem: before == Some(true) }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Rows {
+    rows: HashMap<Key, Box<Row>>,
+    last_key: Key,
+    pending: BTreeSet<Key>,
+    finished: VecDeque<Key>,
+    links: HashMap<Link, Vec<Key>>,
+    changed: Vec<Key>,
+    /// Changes of rows that were forgotten before the changes were taken.
+    forgotten: Vec<Change>,
+}
+
+impl Rows {
+    pub fn add(&mut self, mut row: Row) -> Key {
+        self.last_key += 1;
+        let key = self.last_key;
+        if row.attempt.is_pending() {
+            self.pending.insert(key);
+        } else {
+            self.finished.push_back(key);
+        }
+        row.changed = row.stored_as_problem.is_none();
+        self.changed.push(key);
+        self.rows.insert(key, Box::new(row));
+        key
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Row> {
+        self.rows.get(&key).map(Box::deref)
+    }
+
+    /// Lets this event change a row, if the row is still held.
+    pub fn edit(&mut self, key: Key, at: At<'_>) -> Option<Edit<'_>> {
+        let row = self.rows.get_mut(&key)?;
+        row.attempt.revision = at.seq;
+        if !std::mem::replace(&mut row.changed, true) {
+            self.changed.push(key);
+        }
+        let was_pending = row.attempt.is_pending();
+        Some(Edit {
+            key,
+            row,
+            was_pending,
+            pending: &mut self.pending,
+            finished: &mut self.finished,
+        })
+    }
+
+    pub fn attach(&mut self, key: Key, at: At<'_>) {
+        if let Some(mut row) = self.edit(key, at) {
+            row.attach(at);
+        }
+    }
+
+    /// The pending rows, oldest first.
+    pub fn pending(&self) -> impl DoubleEndedIterator<Item = (Key, &Row)> {
+        self.pending.iter().filter_map(|key| Some((*key, self.get(*key)?)))
+    }
+
+    pub fn pending_where(&self, wanted: impl Fn(&Row) -> bool) -> Vec<Key> {
+        self.pending().filter(|(_, row)| wanted(row)).map(|(key, _)| key).collect()
+    }
+
+    pub fn latest(&self) -> Option<(Key, &Row)> {
+        Some((self.last_key, self.get(self.last_key)?))
+    }
+
+    /// The finished rows that are still held, the last to finish first.
+    pub fn recently_finished(&self) -> impl Iterator<Item = (Key, &Row)> {
+        self.finished.iter().rev().filter_map(|key| Some((*key, self.get(*key)?)))
+    }
+
+    pub fn link(&mut self, key: Key, link: Link) {
+        if let Some(row) = self.rows.get_mut(&key).filter(|row| row.links.len() < MAX_RELATED) {
+            row.links.push(link.clone());
+            self.links.entry(link).or_default().push(key);
+        }
+    }
+
+    /// The rows that go by this name, oldest first.
+    pub fn linked(&self, link: &Link) -> &[Key] {
+        self.links.get(link).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn forget_old(&mut self) {
+        while self.finished.len() > KEPT_FINISHED
+            && let Some(key) = self.finished.pop_front()
+        {
+            // A row can finish, and then go back to waiting.
+            let row = if self.pending.contains(&key) { None } else { self.rows.remove(&key) };
+            let Some(mut row) = row else { continue };
+            for link in std::mem::take(&mut row.links) {
+                if let Some(keys) = self.links.get_mut(&link) {
+                    keys.retain(|other| *other != key);
+                    if keys.is_empty() {
+                        self.links.remove(&link);
+                    }
+                }
+            }
+            if row.changed {
+                let attempt = std::mem::take(&mut row.attempt);
+                self.forgotten.push(row.change(attempt));
+            }
+        }
+    }
+
+    pub fn take_changes(&mut self) -> Vec<Change> {
+        let mut changes = std::mem::take(&mut self.forgotten);
+        for key in self.changed.drain(..) {
+            if let Some(row) = self.rows.get_mut(&key).filter(|row| row.changed) {
+                changes.push(row.change(row.attempt.clone()));
+            }
+        }
+        changes.sort_by_cached_key(|change| (change.attempt.seq, change.attempt.part));
+        changes
+    }
+}
+
+/// A row being changed. When it is dropped, the row is filed as pending or finished.
+pub struct Edit<'a> {
+    key: Key,
+    row: &'a mut Row,
+    was_pending: bool,
+    pending: &'a mut BTreeSet<Key>,
+    finished: &'a mut VecDeque<Key>,
+}
+
+impl Deref for Edit<'_> {
+    type Target = Row;
+
+    fn deref(&self) -> &Row {
+        self.row
+    }
+}
+
+impl DerefMut for Edit<'_> {
+    fn deref_mut(&mut self) -> &mut Row {
+        self.row
+    }
+}
+
+impl Drop for Edit<'_> {
+    fn drop(&mut self) {
+        match (self.was_pending, self.row.attempt.is_pending()) {
+            (true, false) => {
+                self.pending.remove(&self.key);
+                self.finished.push_back(self.key);
+            }
+            (false, true) => {
+                self.pending.insert(self.key);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Events to attempts: pairing, outcomes, notes, client names and wording.
+//!
+//! Nothing here knows of sockets, SQL or the clock, so folding the same events again always gives
+//! the same attempts.
+
+mod attempt;
+mod clients;
+mod event;
+mod fold;
+mod ids;
+mod judge;
+mod note;
+mod wording;
+
+pub use attempt::{Attempt, Detail, Outcome, Reason, RowKind, State};
+pub use event::{Direction, Event, EventKind, Exit, Fault, FaultCode, Origin, Replay, SseFields};
+pub use fold::{Change, Folder};
+pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
+pub use note::{Blame, Note};
+pub use wording::{Wording, label};
+
+/// For `skip_serializing_if`: stored and exported records leave out what has its default value.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The start of a text that came from outside, short enough for a row.
+fn excerpt(text: &str, letters: usize) -> String {
+    match text.char_indices().nth(letters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

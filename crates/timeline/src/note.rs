@@ -1,0 +1,195 @@
+//! What Staple noticed about an attempt, whose fault it is, and what to do about it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Exit, Fault, FaultCode, Reason, excerpt};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Note {
+    /// A stable name for the kind of note.
+    pub code: String,
+    pub blame: Blame,
+    pub message: String,
+    #[schema(required)]
+    pub fix: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Blame {
+    Agent,
+    Client,
+    Server,
+    Network,
+    Staple,
+}
+
+impl Note {
+    fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
+        Self { code: code.into(), blame, message: message.into(), fix: None }
+    }
+
+    fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub(crate) fn for_fault(fault: &Fault) -> Self {
+        let note = |code, blame| Self::new(code, blame, &fault.message);
+        match fault.code {
+            FaultCode::Unreachable => note("server_unreachable", Blame::Network)
+                .fix("Start your server, or check the address that Staple was given."),
+            FaultCode::ConnectionLost => note("connection_lost", Blame::Server)
+                .fix("Look in your server's output for a crash or a restart."),
+            FaultCode::StartFailed => note("start_failed", Blame::Server)
+                .fix("Check that the command runs in that folder."),
+            FaultCode::ServerExited => note("server_exited", Blame::Server),
+            FaultCode::TooManyChildren => note("too_many_children", Blame::Staple)
+                .fix("Raise the limit with STAPLE_MAX_CHILDREN."),
+            FaultCode::ClientClosed => note("client_closed", Blame::Client),
+            FaultCode::PathRefused => note("path_refused", Blame::Client)
+                .fix("Check the URL in the client, or open the path with --allow-path."),
+            FaultCode::HostRefused => note("host_refused", Blame::Client)
+                .fix("If a tunnel is in front of Staple, declare it with --external-url."),
+            FaultCode::OriginRefused => note("origin_refused", Blame::Client),
+            FaultCode::TokenRefused => note("agent_token_refused", Blame::Client)
+                .fix("Have the client send the value of --agent-token as a bearer token."),
+            FaultCode::Undecodable => note("undecodable", Blame::Server)
+                .fix("Make Content-Encoding name the coding that the body is really in."),
+            FaultCode::EndedAbruptly => note("ended_abruptly", Blame::Staple),
+        }
+    }
+
+    /// Why a tool call is red although the error that it got is part of the protocol.
+    pub(crate) fn for_tool_call(reason: Reason) -> Option<Self> {
+        let (code, blame, message) = match reason {
+            Reason::SignIn => (
+                "sign_in_needed",
+                Blame::Client,
+                "The tool did not run: your server wants the client to sign in first.",
+            ),
+            Reason::SessionGone => (
+                "mcp_session_gone",
+                Blame::Server,
+                "The tool did not run: your server no longer knows this MCP session, as happens \
+                 after a restart. The client has to initialize again.",
+            ),
+            Reason::OtherVersion => (
+                "unsupported_version",
+                Blame::Client,
+                "The tool did not run: your server does not speak this protocol version.",
+            ),
+            Reason::VisitUrl => (
+                "url_visit_needed",
+                Blame::Client,
+                "The tool did not run: the user has to visit a URL first.",
+            ),
+            _ => return None,
+        };
+        Some(Self::new(code, blame, message))
+    }
+
+    pub(crate) fn exited(exit: Exit, stderr: &[u8]) -> Self {
+        let mut message = format!("Your server {}.", exit.sentence());
+        let stderr = String::from_utf8_lossy(stderr);
+        if !stderr.trim().is_empty() {
+            message += &format!(" The last of its stderr:\n{}", stderr.trim_end());
+        }
+        Self::new("server_exited", Blame::Server, message)
+    }
+
+    pub(crate) fn wrong_path() -> Self {
+        Self::new("wrong_path", Blame::Client, "Your server has no MCP endpoint at this path.")
+            .fix("Give `staple up` the full URL of the endpoint, such as localhost:3000/mcp.")
+    }
+
+    pub(crate) fn stray_output() -> Self {
+        let message = "On stdio, standard output is for MCP messages only. Some clients \
+                       disconnect over anything else.";
+        Self::new("stray_stdout", Blame::Server, message).fix("Write logs to stderr.")
+    }
+
+    pub(crate) fn no_answer(message: &str) -> Self {
+        Self::new("no_answer", Blame::Server, message)
+    }
+
+    pub(crate) fn never_resumed() -> Self {
+        let message = "The stream closed before the answer, and the client did not resume it.";
+        Self::new("never_resumed", Blame::Client, message)
+    }
+
+    pub(crate) fn late_answer() -> Self {
+        Self::new("late_answer", Blame::Server, "The answer came after the call was cancelled.")
+    }
+
+    pub(crate) fn fallback_failed() -> Self {
+        let message = "After this refusal the client should have tried another protocol version, \
+                       but none of its requests has worked since.";
+        Self::new("fallback_failed", Blame::Client, message)
+            .fix("Check that the client and your server have a revision in common.")
+    }
+
+    pub(crate) fn recording_ended() -> Self {
+        let message = "The recording stopped while this was still waiting.";
+        Self::new("recording_ended", Blame::Staple, message)
+    }
+
+    pub(crate) fn answer_not_recorded() -> Self {
+        let message = "Its answer may be among the events that could not be recorded.";
+        Self::new("answer_not_recorded", Blame::Staple, message)
+    }
+
+    pub(crate) fn dropped(count: u64) -> Self {
+        let events = if count == 1 { "1 event was".into() } else { format!("{count} events were") };
+        let message = format!("{events} forwarded but not recorded.");
+        Self::new("events_dropped", Blame::Staple, message)
+            .fix("Check that the data folder has room, or raise STAPLE_BUFFER_MIB.")
+    }
+
+    pub(crate) fn cut() -> Self {
+        let message = "The message was forwarded whole, but only its start is recorded.";
+        Self::new("recorded_cut", Blame::Staple, message)
+            .fix("Raise the limit with STAPLE_MAX_MESSAGE_MIB, or with STAPLE_BUFFER_MIB.")
+    }
+
+    pub(crate) fn too_deep() -> Self {
+        let message = format!(
+            "The message was forwarded, but it nests deeper than the {} levels that Staple reads.",
+            staple_protocol::MAX_NESTING
+        );
+        Self::new("nested_too_deep", Blame::Staple, message)
+    }
+
+    pub(crate) fn no_credentials() -> Self {
+        let message = "The replay had no credentials to send. Staple stores none of an agent's, \
+                       and no running node has seen any for this server.";
+        Self::new("no_credentials", Blame::Staple, message)
+            .fix("Replay with --header 'Authorization: Bearer …', or let the agent connect again.")
+    }
+
+    pub(crate) fn replay_timed_out() -> Self {
+        Self::new("timed_out", Blame::Server, "The replay stopped waiting for an answer.")
+            .fix("If the call needs longer, replay it with --timeout.")
+    }
+
+    pub(crate) fn resource_mismatch(advertised: &str, origin: &str) -> Self {
+        let message = format!(
+            "Your server's OAuth metadata names {} as its resource, but this client reached it at \
+             {origin}. Clients refuse to sign in when the two differ.",
+            excerpt(advertised, 200)
+        );
+        Self::new("oauth_resource_mismatch", Blame::Server, message)
+            .fix(format!("Have your server advertise the agent URL, on {origin}, as `resource`."))
+    }
+}
+
+impl Exit {
+    /// How the process ended, to follow its name in a sentence.
+    pub fn sentence(self) -> String {
+        match (self.code, self.signal) {
+            (Some(code), _) => format!("exited with code {code}"),
+            (None, Some(signal)) => format!("was killed by signal {signal}"),
+            (None, None) => "exited".into(),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The plain-English sentences of a row, and its glyphs in the ticker.
+
+use staple_protocol::{Payload, Shape};
+
+use crate::{Attempt, Direction, Event, EventKind, Origin, Outcome, Reason, RowKind, State};
+
+/// How an attempt reads. The sentences are plain text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wording {
+    /// What was sent: "Claude.ai tried place_order".
+    pub text: String,
+    /// The part of `text` that is a name or a path, for setting as code.
+    pub subject: Option<String>,
+    pub glyph: &'static str,
+    /// What came back: "It worked". Absent while nothing has, and where nothing will.
+    pub outcome_text: Option<String>,
+    pub outcome_glyph: Option<&'static str>,
+    /// The outcome in a word or three: "worked", "hmm, that broke".
+    pub verdict: Option<&'static str>,
+}
+
+impl Wording {
+    pub fn of(attempt: &Attempt) -> Self {
+        let (text, subject) = opening(attempt);
+        let outcome_text = ending(attempt);
+        let (glyph, answer_glyph) = glyphs(attempt);
+        let outcome_glyph = match attempt.detail.state {
+            _ if outcome_text.is_none() => None,
+            _ if answer_glyph.is_none() || attempt.detail.kind == RowKind::Http => answer_glyph,
+            State::Unread | State::NotMcp => Some("OPAQUE"),
+            State::ToolError => answer_glyph,
+            _ if matches!(attempt.outcome(), Outcome::Failed | Outcome::Benign) => Some("ERROR"),
+            _ => answer_glyph,
+        };
+        let subject = subject.map(str::to_owned);
+        Self { text, subject, glyph, outcome_text, outcome_glyph, verdict: verdict(attempt) }
+    }
+}
+
+/// The glyph of each half. A row with one half has no second glyph.
+fn glyphs(attempt: &Attempt) -> (&'static str, Option<&'static str>) {
+    match (attempt.detail.kind, attempt.method.as_deref()) {
+        (RowKind::Request, Some("initialize")) => ("INIT", Some("INIT←")),
+        (RowKind::Request, Some("tools/list")) => ("LIST", Some("LIST←")),
+        (RowKind::Request, Some("tools/call")) => ("CALL", Some("CALL←")),
+        (RowKind::Request, _) => ("RPC", Some("RPC←")),
+        (RowKind::Notification, _) => ("NOTIF", Some("ERROR")),
+        (RowKind::Http, _) => ("HTTP", Some("HTTP←")),
+        (RowKind::Opaque, _) => ("OPAQUE", attempt.detail.answer.map(|_| "OPAQUE")),
+        (RowKind::Orphan, _) => ("ORPHAN", None),
+        (RowKind::Stderr, _) => ("STDERR", None),
+        (RowKind::Exit | RowKind::Interruption, _) => ("EXIT", None),
+        (RowKind::Drop, _) => ("DROP", None),
+        (RowKind::Trimmed, _) => ("TRIM", None),
+    }
+}
+
+/// Who sent the first half, and who the second.
+fn parties(attempt: &Attempt) -> (&str, &str) {
+    let client = attempt.client.as_deref().unwrap_or("A client");
+    match attempt.detail.direction {
+        Direction::ToServer => (client, "Your server"),
+        Direction::ToClient => ("Your server", client),
+    }
+}
+
+fn opening(attempt: &Attempt) -> (String, Option<&str>) {
+    let (author, _) = parties(attempt);
+    let (method, caption) = (attempt.method.as_deref(), attempt.detail.caption.as_deref());
+    let supporting = attempt.detail.replay.as_ref().is_some_and(|replay| replay.supporting);
+    let (lead, subject) = match (attempt.detail.kind, method) {
+        _ if attempt.origin == Origin::Replay && attempt.is_client_request() && !supporting => {
+            ("Replaying".into(), attempt.tool.as_deref().or(method))
+        }
+        (RowKind::Request, Some("initialize")) => (format!("{author} plugged in"), None),
+        (RowKind::Request, Some("tools/list")) => {
+            (format!("{author} asked what's available"), None)
+        }
+        (RowKind::Request, _) if attempt.tool.is_some() => {
+            (format!("{author} tried"), attempt.tool.as_deref())
+        }
+        (RowKind::Request, _) => (format!("{author} called"), method),
+        (RowKind::Notification, _) => (format!("{author} sent"), method),
+        (RowKind::Http, _) => return (caption.unwrap_or_default().into(), caption),
+        (RowKind::Orphan, _) => (format!("{author} answered a request that nobody made"), None),
+        (RowKind::Opaque, _) => ("Something happened".into(), None),
+        (RowKind::Stderr, _) => ("Your server wrote to stderr".into(), None),
+        (RowKind::Exit, _) => (format!("Your server {}", caption.unwrap_or("exited")), None),
+        (RowKind::Drop, _) => ("Too busy to record".into(), Some("some events")),
+        (RowKind::Interruption, _) => ("Staple's run ended abruptly".into(), None),
+        (RowKind::Trimmed, _) => {
+            ("Older rows were removed to stay within the storage limit".into(), None)
+        }
+    };
+    match subject {
+        Some(subject) => (format!("{lead} {subject}"), Some(subject)),
+        None => (lead, None),
+    }
+}
+
+fn ending(attempt: &Attempt) -> Option<String> {
+    let (author, answerer) = parties(attempt);
+    let detail = &attempt.detail;
+    let status = detail.status.unwrap_or_default();
+    Some(match detail.state {
+        State::Delivered if detail.kind == RowKind::Stderr => detail.caption.clone()?,
+        State::Waiting | State::Delivered => return None,
+        State::AwaitingInput => format!("{answerer} asked for more input"),
+        State::AwaitingResume => "The stream closed, and may be resumed".into(),
+        State::RunningAsTask => "It is running as a task".into(),
+        State::Answered => success(attempt, answerer),
+        State::Streaming => format!("{answerer} opened a stream"),
+        State::Unread => "Something came back that is too big to read".into(),
+        State::Declined => format!("{answerer} declined"),
+        State::Handled(reason) => format!("Handled: {}", explanation(reason)),
+        State::Cancelled => "It was cancelled".into(),
+        State::HungUp => format!("{author} hung up before the answer"),
+        State::Abandoned => format!("{author} never came back for it"),
+        State::ToolError => "That call came back with a problem".into(),
+        State::RpcError => format!("{answerer} returned an error"),
+        State::HttpError => format!("Your server answered HTTP {status}"),
+        State::NotMcp if detail.answer.is_some() => "What came back was not MCP".into(),
+        State::NotMcp => format!("{author} sent something that is not MCP"),
+        State::StrayOutput => "Your server wrote something to stdout that is not MCP".into(),
+        State::Unmatched => return None,
+        State::Unanswered => "No answer came".into(),
+        State::Unreachable => "Your server could not be reached".into(),
+        State::PathRefused => "Staple refused this path: see --allow-path".into(),
+        State::Refused => "Staple refused it".into(),
+        State::Exited if detail.kind == RowKind::Exit => return None,
+        State::Exited => format!("Your server {}", detail.caption.as_deref().unwrap_or("exited")),
+        State::Lost => format!("{} lost", counted(detail.count?, "event")),
+    })
+}
+
+fn success(attempt: &Attempt, answerer: &str) -> String {
+    match (attempt.method.as_deref(), attempt.detail.count, attempt.detail.status) {
+        (Some("initialize"), ..) => "Your server said hello back".into(),
+        (Some("tools/list"), Some(count), _) => format!("Found {}", counted(count, "tool")),
+        (Some("tools/call"), ..) => "It worked".into(),
+        (None, _, Some(status)) => format!("Your server answered HTTP {status}"),
+        _ => format!("{answerer} answered"),
+    }
+}
+
+fn explanation(reason: Reason) -> &'static str {
+    match reason {
+        Reason::SignIn => "the client is asked to sign in",
+        Reason::SessionGone => "that MCP session is gone",
+        Reason::OtherVersion => "the client is offered another version",
+        Reason::LegacyTransport => "the client fell back to HTTP+SSE",
+        Reason::Discovery => "no OAuth metadata at this path",
+        Reason::Redirect => "the client is redirected",
+        Reason::VisitUrl => "the user has to visit a URL",
+        Reason::NotRecorded => "its request was not recorded",
+    }
+}
+
+fn verdict(attempt: &Attempt) -> Option<&'static str> {
+    Some(match (attempt.detail.state, attempt.outcome()) {
+        (State::Answered, _) if attempt.calls("tools/list") => "looked around",
+        (State::Answered, _) if attempt.calls("tools/call") => "worked",
+        (State::Declined, _) => "declined",
+        (State::Lost, _) => "we lost some",
+        (_, Outcome::Benign) => "handled",
+        (_, Outcome::Failed) => "hmm, that broke",
+        (_, Outcome::Cancelled) => "cancelled",
+        (_, Outcome::Pending) => "waiting",
+        (_, Outcome::Ok) => return None,
+    })
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A few words on one of an attempt's events.
+pub fn label(event: &Event) -> String {
+    let status = event.status.unwrap_or_default();
+    match event.kind {
+        EventKind::Message => match Payload::parse(&event.body) {
+            Payload::Single(message) => match &message.shape {
+                Shape::Call { method, .. } => match &**method {
+                    "notifications/progress" => "Progress".into(),
+                    "notifications/message" => "Log".into(),
+                    "notifications/cancelled" => "Cancellation".into(),
+                    method => crate::excerpt(method, 80),
+                },
+                Shape::Result(_) => "Result".into(),
+                Shape::Error(_) => "Error".into(),
+            },
+            Payload::Batch(..) => "Batch".into(),
+            Payload::Opaque => "Not MCP".into(),
+        },
+        EventKind::Http => {
+            event.http_method.as_deref().map_or(format!("HTTP {status}"), Into::into)
+        }
+        EventKind::StreamStart => "Stream opened".into(),
+        EventKind::StreamEvent => "Stream event".into(),
+        EventKind::End => {
+            event.fault.as_ref().map_or("Stream closed".into(), |f| f.message.clone())
+        }
+        EventKind::Stderr => "stderr".into(),
+        EventKind::Exit => {
+            format!("The process {}", event.exit.map_or("exited".into(), |exit| exit.sentence()))
+        }
+        EventKind::Drop => "Events dropped".into(),
+        EventKind::Handshake => "Handshake".into(),
+        EventKind::Timeout => "Staple stopped waiting".into(),
+        EventKind::RunEnd => "The recording stopped".into(),
+    }
+}
