@@ -1,0 +1,108 @@
+//! The stored form of events: many to a block, compressed together.
+//!
+//! A block is one zstd frame. Inside, each event is the length of its head (four bytes, little
+//! endian), the head as JSON, the length of its body (eight bytes) and the body. Repeated headers
+//! cost almost nothing this way, and the head can gain fields without a migration. Seqs are not in
+//! the block, so it is packed before the write lock is taken.
+
+use std::io::{self, Read, Write};
+
+use staple_timeline::Event;
+use zstd::zstd_safe::{CCtx, CParameter, ResetDirective};
+
+use crate::{Error, Result};
+
+/// A block is closed once it holds this much, so that opening one row stays quick.
+const BLOCK_BYTES: usize = 256 * 1024;
+const LEVEL: i32 = -1;
+
+/// Consecutive events, ready to store.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub(crate) events: u64,
+    pub(crate) data: Vec<u8>,
+}
+
+/// Packs events into blocks. It keeps its buffers between calls.
+#[derive(Default)]
+pub struct Packer {
+    context: CCtx<'static>,
+    plain: Vec<u8>,
+}
+
+impl Packer {
+    pub fn pack<'a>(&mut self, events: impl IntoIterator<Item = &'a Event>) -> Result<Vec<Block>> {
+        let (mut blocks, mut count) = (Vec::new(), 0);
+        self.plain.clear();
+        for event in events {
+            self.write_head(event)?;
+            count += 1;
+            if self.plain.len() + event.body.len() < BLOCK_BYTES {
+                self.plain.extend_from_slice(&event.body);
+            } else {
+                blocks.push(self.close(std::mem::take(&mut count), &event.body)?);
+            }
+        }
+        if count > 0 {
+            blocks.push(self.close(count, &[])?);
+        }
+        Ok(blocks)
+    }
+
+    fn write_head(&mut self, event: &Event) -> Result<()> {
+        let start = self.plain.len() + 4;
+        self.plain.resize(start, 0);
+        serde_json::to_writer(&mut self.plain, event)?;
+        let length = u32::try_from(self.plain.len() - start).map_err(damaged)?;
+        self.plain[start - 4..start].copy_from_slice(&length.to_le_bytes());
+        self.plain.extend((event.body.len() as u64).to_le_bytes());
+        Ok(())
+    }
+
+    /// The last body is compressed from where it lies, since it may be very large.
+    fn close(&mut self, events: u64, last_body: &[u8]) -> Result<Block> {
+        let size = (self.plain.len() + last_body.len()) as u64;
+        (self.context.reset(ResetDirective::SessionOnly))
+            .and_then(|_| self.context.set_parameter(CParameter::CompressionLevel(LEVEL)))
+            .and_then(|_| self.context.set_pledged_src_size(Some(size)))
+            .map_err(|code| damaged(zstd::zstd_safe::get_error_name(code)))?;
+        let mut encoder = zstd::Encoder::with_context(Vec::new(), &mut self.context);
+        let written = encoder.write_all(&self.plain).and_then(|()| encoder.write_all(last_body));
+        self.plain.clear();
+        Ok(Block { events, data: written.and_then(|()| encoder.finish()).map_err(damaged)? })
+    }
+}
+
+/// The events of a block whose seqs are `wanted`, given the seq of its first.
+pub fn unpack(
+    data: &[u8],
+    seqs: std::ops::RangeInclusive<u64>,
+    wanted: impl Fn(u64) -> bool,
+) -> Result<Vec<(u64, Event)>> {
+    let mut plain = io::BufReader::new(zstd::Decoder::with_buffer(data).map_err(damaged)?);
+    let mut events = Vec::new();
+    for seq in seqs {
+        let head = read_sized::<4>(&mut plain).map_err(damaged)?;
+        let body = read_sized::<8>(&mut plain).map_err(damaged)?;
+        if wanted(seq) {
+            events.push((seq, Event { body, ..serde_json::from_slice(&head)? }));
+        }
+    }
+    Ok(events)
+}
+
+/// Reads a length of `N` bytes, and then that many bytes.
+fn read_sized<const N: usize>(reader: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; 8];
+    reader.read_exact(&mut length[..N])?;
+    let length = u64::from_le_bytes(length);
+    let mut bytes = Vec::with_capacity(length.min(BLOCK_BYTES as u64) as usize);
+    if reader.take(length).read_to_end(&mut bytes)? as u64 != length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(bytes)
+}
+
+fn damaged(cause: impl ToString) -> Error {
+    Error::Damaged(format!("a block of events is unreadable ({})", cause.to_string()))
+}

@@ -1,0 +1,58 @@
+//! What can go wrong with the store, each in a sentence that names the cause.
+
+use std::io;
+use std::path::PathBuf;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Staple cannot use the data folder {}: {cause}. Set STAPLE_HOME to a folder that you can write to.", path.display())]
+    Home { path: PathBuf, cause: io::Error },
+    #[error(
+        "The store was written by a newer Staple (format {found}; this one knows {known}). Upgrade Staple, or set STAPLE_HOME to another folder."
+    )]
+    Newer { found: i64, known: i64 },
+    #[error("The store is locked by another program.")]
+    Locked,
+    #[error("The disk that holds the data folder is full.")]
+    Full,
+    #[error(
+        "The store is damaged: {0}. Move the data folder aside, or set STAPLE_HOME to another."
+    )]
+    Damaged(String),
+    #[error(
+        "This was sealed with another key. Set STAPLE_SECRET_KEY as it was then, or restore the key file."
+    )]
+    WrongKey,
+    #[error("The session has been deleted.")]
+    SessionGone,
+    #[error("The store failed: {0}.")]
+    Database(sqlx::Error),
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        // SQLite's primary result codes, which are the low byte of the extended ones.
+        const BUSY: u32 = 5;
+        const CORRUPT: u32 = 11;
+        const FULL: u32 = 13;
+        const NOT_A_DATABASE: u32 = 26;
+
+        let database = error.as_database_error();
+        let code = database.and_then(|error| error.code()?.parse::<u32>().ok());
+        match code.map(|code| code & 0xff).zip(database) {
+            Some((BUSY, _)) => Self::Locked,
+            Some((FULL, _)) => Self::Full,
+            Some((CORRUPT | NOT_A_DATABASE, cause)) => Self::Damaged(cause.message().into()),
+            _ if matches!(error, sqlx::Error::PoolTimedOut) => Self::Locked,
+            _ => Self::Database(error),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}

@@ -1,0 +1,55 @@
+//! All of Staple's SQL: the catalog, recordings, the change feed, leases and sealed secrets.
+//!
+//! Any number of processes may have the same store open. Each write is one short transaction, and
+//! readers never wait for one.
+
+mod append;
+mod attempts;
+mod block;
+mod catalog;
+mod error;
+mod events;
+mod home;
+mod nodes;
+mod open;
+pub mod random;
+mod retention;
+mod rows;
+mod seal;
+mod sessions;
+mod tokens;
+
+use std::sync::Arc;
+
+use sqlx::SqlitePool;
+
+pub use append::Append;
+pub use attempts::{Changes, Filter, Page, Position};
+pub use block::{Block, Packer};
+pub use catalog::{Enrolment, Instance, InstanceId, slugify};
+pub use error::{Error, Result};
+pub use nodes::{Lease, Membership, NodeId, OpenRun};
+pub use open::Config;
+pub use sessions::{Session, SessionKey};
+
+/// The user that everything on a laptop belongs to.
+const OWNER: &str = "owner";
+
+/// A handle to the store. Clones share their connections.
+#[derive(Clone)]
+pub struct Store {
+    readers: SqlitePool,
+    /// One connection, so that this process's writers queue here instead of spinning in SQLite.
+    writer: SqlitePool,
+    home: Arc<home::Home>,
+    sealer: Arc<seal::Sealer>,
+}
+
+fn now_us() -> i64 {
+    jiff::Timestamp::now().as_microsecond()
+}
+
+/// SQL's integers are signed. Nothing that is counted here comes near the difference.
+fn signed(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}

@@ -1,0 +1,121 @@
+//! Several nodes on one store, the catalog, and what is kept private.
+
+use secrecy::ExposeSecret;
+use sqlx::Connection;
+use staple_store::{Config, Error, Filter, Lease, Position, Store, slugify};
+use staple_timeline::{Folder, Outcome};
+
+use crate::fixture::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nodes_that_start_together_share_one_session() {
+    let home = tempfile::tempdir().unwrap();
+    let nodes = (0..4).map(|_| {
+        let config = config(home.path());
+        tokio::spawn(async move {
+            let store = Store::open(&config).await.unwrap();
+            let session =
+                store.current_session(&enrol(&store, "same", None).await.id).await.unwrap();
+            let mut folder = Folder::default();
+            for id in 0..20 {
+                record(&store, &session, &mut folder, &[request(id)]).await;
+                record(&store, &session, &mut folder, &[response(id, r#""result":{}"#)]).await;
+            }
+        })
+    });
+    for node in nodes.collect::<Vec<_>>() {
+        node.await.unwrap();
+    }
+
+    let store = Store::open(&config(home.path())).await.unwrap();
+    let [session] = &store.sessions().await.unwrap()[..] else { panic!("not one session") };
+    let rows = store.page(session.key, Filter::Activity, Position::After(0), 500).await.unwrap();
+    assert_eq!((session.last_seq, rows.attempts.len()), (160, 80));
+    assert!(rows.attempts.iter().all(|attempt| attempt.outcome() == Outcome::Ok));
+}
+
+#[tokio::test]
+async fn what_a_node_holds_ends_with_it() {
+    let (_home, store, session) = fresh().await;
+    let node = store.join().await.unwrap();
+    let lease = Lease {
+        instance: session.instance.clone().unwrap(),
+        node: node.id.clone(),
+        api_url: "http://127.0.0.1:1".into(),
+        token: "token".into(),
+        agent_url: None,
+    };
+    store.lease(&lease).await.unwrap();
+    let mut append = store.append(session.key).await.unwrap();
+    append.open_run(&"run".into(), &node.id).await.unwrap();
+    append.commit().await.unwrap();
+    let import = store.begin_import("half done", &node.id).await.unwrap();
+
+    assert!(store.sweep().await.unwrap().is_empty());
+    assert_eq!(store.leases().await.unwrap()[0].token.expose_secret(), "token");
+    assert_eq!(store.sessions().await.unwrap().len(), 1);
+
+    drop(node);
+    assert!(store.leases().await.unwrap().is_empty());
+    assert_eq!(store.sweep().await.unwrap()[0].run.as_str(), "run");
+    assert!(matches!(store.publish(import.key).await, Err(Error::SessionGone)));
+}
+
+#[tokio::test]
+async fn a_target_finds_its_instance_again() {
+    let (_home, store, _) = fresh().await;
+    let first = enrol(&store, "a", None).await;
+    assert_eq!(first.slug, "shop-2");
+    assert_eq!(enrol(&store, "a", None).await.id, first.id);
+
+    let named = enrol(&store, "a", Some("My Shop")).await;
+    assert_eq!((&named.id, &*named.slug), (&first.id, "my-shop"));
+    assert_ne!(enrol(&store, "a", Some("staging")).await.id, first.id);
+    assert_eq!(enrol(&store, "a", Some("My Shop")).await.id, first.id);
+    assert_eq!(enrol(&store, "b", Some("My Shop")).await.slug, "my-shop-2");
+}
+
+#[test]
+fn a_slug_is_never_an_address() {
+    for (name, slug) in
+        [("a.b:c", "a-b-c"), ("3000", "mcp-3000"), ("LocalHost", "mcp-localhost"), ("!", "server")]
+    {
+        assert_eq!(slugify(name), slug);
+    }
+}
+
+#[tokio::test]
+async fn secrets_are_in_no_file_and_open_only_with_their_key() {
+    let (home, store, _) = fresh().await;
+    let instance = enrol(&store, "server --key planted-argument", None).await;
+    store.set_credentials(&instance.id, &"planted-header".into()).await.unwrap();
+    let token = store.issue_token().await.unwrap();
+
+    let read = store.instance(&instance.id).await.unwrap().unwrap();
+    assert_eq!(read.credentials.unwrap().expose_secret(), "planted-header");
+    assert!(store.accepts_token(&token).await.unwrap());
+    assert!(!store.accepts_token("guess").await.unwrap());
+    store.close().await;
+    for entry in std::fs::read_dir(home.path()).unwrap().map(Result::unwrap) {
+        let bytes = std::fs::read(entry.path()).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(!text.contains("planted") && !text.contains(&token), "{entry:?}");
+        #[cfg(unix)]
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&entry.metadata().unwrap()) & 0o77, 0);
+    }
+
+    let other = Config { secret_key: Some("another key".into()), ..config(home.path()) };
+    let read = Store::open(&other).await.unwrap().instance(&instance.id).await.unwrap().unwrap();
+    assert!(read.definition.is_none() && read.credentials.is_none());
+}
+
+#[tokio::test]
+async fn a_newer_format_is_neither_opened_nor_written() {
+    let (home, store, session) = fresh().await;
+    let url = format!("sqlite://{}", home.path().join("staple.db").display());
+    let mut newer = sqlx::SqliteConnection::connect(&url).await.unwrap();
+    sqlx::raw_sql("PRAGMA user_version = 99").execute(&mut newer).await.unwrap();
+
+    assert!(matches!(store.append(session.key).await, Err(Error::Newer { found: 99, .. })));
+    assert!(matches!(Store::open(&config(home.path())).await, Err(Error::Newer { .. })));
+}
