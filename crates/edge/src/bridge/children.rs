@@ -1,0 +1,87 @@
+//! The children of one command, kept within their limit.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use staple_timeline::{FaultCode, Origin};
+
+use super::connection::Connection;
+use crate::process::Launch;
+use crate::{Response, Sink, respond};
+
+/// A child, or the response that says why there is none.
+type Found = Result<Arc<Connection>, Box<Response>>;
+
+pub struct Children {
+    launch: Launch,
+    sink: Sink,
+    /// It includes those that are on their way out, so that stopping can wait for them.
+    all: Mutex<Vec<Arc<Connection>>>,
+}
+
+impl Children {
+    pub fn new(launch: Launch, sink: Sink) -> Self {
+        Self { launch, sink, all: Mutex::default() }
+    }
+
+    pub fn session(&self, id: &str) -> Option<Arc<Connection>> {
+        find(&self.all.lock(), Some(id))
+    }
+
+    pub fn open_session(&self, origin: Origin) -> Found {
+        let mut random = [0; 16];
+        getrandom::fill(&mut random)
+            .map_err(|cause| respond::fault(FaultCode::StartFailed, cause.to_string()))?;
+        self.start(
+            &mut self.all.lock(),
+            Some(format!("{:032x}", u128::from_ne_bytes(random))),
+            origin,
+        )
+    }
+
+    pub fn shared(&self, origin: Origin) -> Found {
+        let mut all = self.all.lock();
+        find(&all, None).map_or_else(|| self.start(&mut all, None, origin), Ok)
+    }
+
+    pub async fn stop(&self) {
+        let all = std::mem::take(&mut *self.all.lock());
+        all.iter().for_each(|child| child.ask_to_stop());
+        join_all(all.iter().map(|child| child.gone())).await;
+    }
+
+    fn start(
+        &self,
+        all: &mut Vec<Arc<Connection>>,
+        session: Option<String>,
+        origin: Origin,
+    ) -> Found {
+        all.retain(|child| !child.is_gone());
+        let limit = self.sink.limits().children;
+        let serving = || all.iter().filter(|child| child.is_serving());
+        if serving().count() >= limit {
+            let idle = serving().filter_map(|child| Some((child.idle_since()?, child)));
+            let Some((_, longest_idle)) = idle.min_by_key(|(since, _)| *since) else {
+                let message =
+                    format!("All {limit} copies of the command are busy. Try again shortly.");
+                return Err(Box::new(respond::fault(FaultCode::TooManyChildren, message)));
+            };
+            longest_idle.ask_to_stop();
+        }
+        let child = Connection::start(&self.launch, &self.sink, session, origin)
+            .map_err(|cause| respond::fault(FaultCode::StartFailed, cause.to_string()))?;
+        all.push(child.clone());
+        Ok(child)
+    }
+}
+
+impl Drop for Children {
+    fn drop(&mut self) {
+        self.all.get_mut().iter().for_each(|child| child.ask_to_stop());
+    }
+}
+
+fn find(all: &[Arc<Connection>], session: Option<&str>) -> Option<Arc<Connection>> {
+    all.iter().find(|child| child.session() == session && child.is_serving()).cloned()
+}

@@ -1,0 +1,222 @@
+//! One child of the bridge: its pipes, and its life from start to exit.
+
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use staple_protocol::lines::{Capped, LineParser};
+use staple_protocol::{Message, Payload};
+use staple_timeline::{Direction, Event, EventKind, Exit, Origin, Scope};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::{mpsc, watch};
+
+use super::MAX_MESSAGE_BYTES;
+use super::outlet::{self, Inlet};
+use super::router::Router;
+use crate::Sink;
+use crate::process::{Child, Launch, StartError, Stderr};
+
+/// How many bodies may queue for a child that is slow to read, before their senders wait.
+const STDIN_QUEUE: usize = 64;
+/// How long a dead child's pipes are read for, should something else be holding them open.
+const LINGER: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Serving,
+    Stopping,
+    Gone,
+}
+
+pub struct Connection {
+    /// The MCP session that it serves. The child that modern requests share has none.
+    session: Option<String>,
+    origin: Origin,
+    sink: Sink,
+    router: Mutex<Router>,
+    stdin: mpsc::Sender<String>,
+    phase: watch::Sender<Phase>,
+}
+
+impl Connection {
+    pub fn start(
+        launch: &Launch,
+        sink: &Sink,
+        session: Option<String>,
+        origin: Origin,
+    ) -> Result<Arc<Self>, StartError> {
+        let child = Child::start(launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
+        let (stdin, lines) = mpsc::channel(STDIN_QUEUE);
+        let router = Mutex::new(Router::new(session.is_none()));
+        let phase = watch::Sender::new(Phase::Serving);
+        let connection =
+            Arc::new(Self { session, origin, sink: sink.clone(), router, stdin, phase });
+        tokio::spawn(connection.clone().supervise(child, lines));
+        Ok(connection)
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
+    pub fn is_serving(&self) -> bool {
+        *self.phase.borrow() == Phase::Serving
+    }
+
+    pub fn is_gone(&self) -> bool {
+        *self.phase.borrow() == Phase::Gone
+    }
+
+    pub async fn gone(&self) {
+        self.phase.subscribe().wait_for(|phase| *phase == Phase::Gone).await.ok();
+    }
+
+    /// `None` while a client is waiting on it.
+    pub fn idle_since(&self) -> Option<Instant> {
+        self.router.lock().idle_since()
+    }
+
+    pub fn ask_to_stop(&self) {
+        self.phase.send_if_modified(|phase| {
+            let serving = *phase == Phase::Serving;
+            *phase = if serving { Phase::Stopping } else { *phase };
+            serving
+        });
+    }
+
+    /// Passes a POST's messages to the child, and gives the way by which its answers come back.
+    pub async fn send(&self, messages: &[Message<'_>], exchange: u64) -> Inlet {
+        let room = self.stdin.reserve().await;
+        let (outlet, inlet) = outlet::channel();
+        let lines = self.router.lock().outgoing(messages, exchange, outlet);
+        room.map(|room| room.send(lines)).ok();
+        inlet
+    }
+
+    /// Opens the stream for what the child says outside any call.
+    pub fn listen(&self) -> Inlet {
+        let (outlet, inlet) = outlet::channel();
+        self.router.lock().listen(outlet);
+        inlet
+    }
+
+    /// The client of an exchange has hung up, which in a modern revision cancels its request.
+    pub fn abandon(&self, exchange: u64) {
+        let cancellations = self.router.lock().abandon(exchange);
+        if let Ok(runtime) = tokio::runtime::Handle::try_current()
+            && !cancellations.is_empty()
+        {
+            let stdin = self.stdin.clone();
+            runtime.spawn(async move { stdin.send(cancellations).await.ok() });
+        }
+    }
+
+    async fn supervise(self: Arc<Self>, mut child: Child, lines: mpsc::Receiver<String>) {
+        let Some((stdin, stdout, stderr)) = child.pipes() else { return };
+        let writer = tokio::spawn(write(stdin, lines));
+        let mut tail = Stderr::default();
+        let exit = {
+            let mut reading = std::pin::pin!(self.read(stdout, stderr, &mut tail));
+            let mut living = std::pin::pin!(async {
+                let mut phase = self.phase.subscribe();
+                let stopping =
+                    async { phase.wait_for(|phase| *phase != Phase::Serving).await.is_ok() };
+                let exit = tokio::select! {
+                    exit = child.exited() => Some(exit),
+                    _ = stopping => None,
+                };
+                self.ask_to_stop();
+                writer.abort();
+                let exit = match exit {
+                    Some(exit) => exit,
+                    None => child.stop().await,
+                };
+                child.sweep().await;
+                exit
+            });
+            tokio::select! {
+                () = &mut reading => living.await,
+                exit = &mut living => {
+                    tokio::time::timeout(LINGER, reading).await.ok();
+                    exit
+                }
+            }
+        };
+        self.close(exit, &tail);
+    }
+
+    async fn read(&self, mut stdout: ChildStdout, mut stderr: ChildStderr, tail: &mut Stderr) {
+        let (mut output, mut errors) = (vec![0; 64 * 1024], vec![0; 8 * 1024]);
+        let (mut stdout_open, mut stderr_open) = (true, true);
+        let mut parser = LineParser::new(MAX_MESSAGE_BYTES);
+        while stdout_open || stderr_open {
+            tokio::select! {
+                // What was logged before a result belongs to its call, so it is read first.
+                biased;
+                count = stderr.read(&mut errors), if stderr_open => {
+                    let bytes = &errors[..count.unwrap_or(0)];
+                    stderr_open = !bytes.is_empty();
+                    let exchange = self.router.lock().latest_exchange();
+                    tail.push(bytes, |line| self.record(EventKind::Stderr, exchange, None, line));
+                }
+                count = stdout.read(&mut output), if stdout_open => {
+                    let bytes = &output[..count.unwrap_or(0)];
+                    stdout_open = !bytes.is_empty();
+                    parser.push(bytes, |line| self.receive(&line.bytes));
+                }
+            }
+        }
+        parser.finish().inspect(|line| self.receive(&line.bytes));
+    }
+
+    /// What reaches a client is recorded by the tee. The rest is recorded here.
+    fn receive(&self, line: &[u8]) {
+        let payload = Payload::parse(line);
+        if payload.messages().is_empty() {
+            self.record_undelivered(line);
+        }
+        for message in payload.messages() {
+            let undelivered = self.router.lock().incoming(message);
+            undelivered.inspect(|text| self.record_undelivered(text.as_bytes()));
+        }
+    }
+
+    fn close(&self, exit: Exit, tail: &Stderr) {
+        let mut router = self.router.lock();
+        for text in router.take_backlog() {
+            self.record_undelivered(text.as_bytes());
+        }
+        let mut exchanges: Vec<_> = router.exchanges().into_iter().map(Some).collect();
+        if exchanges.is_empty() {
+            exchanges.push(None);
+        }
+        // A child that Staple itself is stopping is not to blame for the calls that this cuts off.
+        for exchange in exchanges.into_iter().filter(|_| !self.sink.is_stopping()) {
+            self.record(EventKind::Exit, exchange, Some(exit), tail.tail());
+        }
+        router.close(exit);
+        self.phase.send_replace(Phase::Gone);
+    }
+
+    fn record_undelivered(&self, bytes: &[u8]) {
+        let mut line = Capped::default();
+        line.extend(bytes, self.sink.limits().message);
+        self.record(EventKind::Message, None, None, line);
+    }
+
+    fn record(&self, kind: EventKind, exchange: Option<u64>, exit: Option<Exit>, body: Capped) {
+        let (origin, scope) = (self.origin, self.session().map(Scope::mcp_session));
+        let event = self.sink.event(kind, Direction::ToClient);
+        self.sink.record(Event { origin, scope, exchange, exit, ..event }, body);
+    }
+}
+
+async fn write(mut stdin: ChildStdin, mut lines: mpsc::Receiver<String>) {
+    while let Some(lines) = lines.recv().await {
+        if stdin.write_all(lines.as_bytes()).await.is_err() {
+            break;
+        }
+    }
+}

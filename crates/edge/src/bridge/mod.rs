@@ -1,0 +1,148 @@
+//! Serving a stdio command as Streamable HTTP.
+//!
+//! Each legacy MCP session has a child of its own, because a stdio server expects one client.
+//! Modern requests are stateless, and share one.
+
+mod children;
+mod connection;
+mod outlet;
+mod reply;
+mod router;
+
+use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http_body_util::BodyExt;
+use staple_protocol::lines::Capped;
+use staple_protocol::revision::SESSION_HEADER;
+use staple_protocol::{Message, Payload, code, coding, mirror};
+use staple_timeline::Origin;
+
+use crate::process::Launch;
+use crate::{Body, Request, Response, Sink, respond};
+use children::Children;
+use reply::Reply;
+
+/// A message has to be held whole to be routed, so here, unlike in front of an HTTP server, there
+/// is a size past which it cannot be forwarded.
+const MAX_MESSAGE_BYTES: usize = 512 << 20;
+
+pub struct Bridge {
+    children: Children,
+}
+
+impl Bridge {
+    pub fn new(launch: Launch, sink: Sink) -> Self {
+        Self { children: Children::new(launch, sink) }
+    }
+
+    pub async fn serve(&self, request: Request, exchange: u64, origin: Origin) -> Response {
+        let session = header(request.headers(), SESSION_HEADER).map(str::to_owned);
+        match (request.method().clone(), session) {
+            (Method::POST, session) => self.post(request, session, exchange, origin).await,
+            (Method::GET, Some(id)) => match self.children.session(&id) {
+                Some(child) => reply::standing(child.listen()),
+                None => session_gone(),
+            },
+            (Method::DELETE, Some(id)) => match self.children.session(&id) {
+                Some(child) => {
+                    child.ask_to_stop();
+                    respond::empty(StatusCode::OK)
+                }
+                None => session_gone(),
+            },
+            _ => {
+                let mut response = respond::empty(StatusCode::METHOD_NOT_ALLOWED);
+                response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
+                response
+            }
+        }
+    }
+
+    pub async fn stop(&self) {
+        self.children.stop().await;
+    }
+
+    async fn post(
+        &self,
+        request: Request,
+        session: Option<String>,
+        exchange: u64,
+        origin: Origin,
+    ) -> Response {
+        let (head, body) = request.into_parts();
+        let body = match read(&head.headers, body).await {
+            Ok(body) => body,
+            Err((status, why)) => return respond::error(status, None, code::INVALID_REQUEST, &why),
+        };
+        let payload = Payload::parse(&body);
+        let Some(first) = payload.messages().first() else {
+            let why = "The body is not a JSON-RPC message.";
+            return respond::error(StatusCode::BAD_REQUEST, None, code::PARSE_ERROR, why);
+        };
+        let mirrored = if first.is_request() { mirror::standard(first) } else { Vec::new() };
+        if let Some(refusal) = header_mismatch(&head.headers, first, &mirrored) {
+            return refusal;
+        }
+        let initializes = first.method() == Some("initialize");
+        let child = match &session {
+            _ if initializes => self.children.open_session(origin),
+            Some(id) => self.children.session(id).ok_or_else(|| Box::new(session_gone())),
+            None => self.children.shared(origin),
+        };
+        let child = match child {
+            Ok(child) => child,
+            Err(refusal) => return *refusal,
+        };
+        let accepts_stream = header(&head.headers, ACCEPT.as_str())
+            .is_none_or(|accept| accept.contains("text/event-stream") || accept.contains("*/*"));
+        let reply = Reply::begin(child, &payload, exchange).await;
+        reply.respond(accepts_stream, !mirrored.is_empty()).await
+    }
+}
+
+async fn read(headers: &HeaderMap, mut body: Body) -> Result<Vec<u8>, (StatusCode, String)> {
+    let too_large = || {
+        let why =
+            format!("A command can be sent messages of up to {} MiB.", MAX_MESSAGE_BYTES >> 20);
+        (StatusCode::PAYLOAD_TOO_LARGE, why)
+    };
+    let mut whole = Capped::default();
+    while let Some(frame) = body.frame().await {
+        let frame = frame
+            .map_err(|cause| (StatusCode::BAD_REQUEST, format!("The body broke off: {cause}.")))?;
+        whole.extend(&frame.into_data().unwrap_or_default(), MAX_MESSAGE_BYTES);
+        if whole.cut {
+            return Err(too_large());
+        }
+    }
+    let coding = header(headers, CONTENT_ENCODING.as_str()).filter(|name| coding::is_encoded(name));
+    let Some(coding) = coding.map(str::to_owned) else { return Ok(whole.bytes) };
+    let decode = move || coding::decode(&coding, &whole.bytes, MAX_MESSAGE_BYTES, |_| true);
+    match tokio::task::spawn_blocking(decode).await.map_err(std::io::Error::other).flatten() {
+        Ok(decoded) if decoded.cut => Err(too_large()),
+        Ok(decoded) => Ok(decoded.bytes),
+        Err(cause) => Err((StatusCode::BAD_REQUEST, format!("The body does not decode: {cause}."))),
+    }
+}
+
+/// The child never sees HTTP headers, so checking them against the body falls to the bridge.
+fn header_mismatch(
+    headers: &HeaderMap,
+    request: &Message<'_>,
+    mirrored: &[(&str, String)],
+) -> Option<Response> {
+    let (name, _) = mirrored.iter().find(|(name, expected)| {
+        !header(headers, name).is_some_and(|value| mirror::same_value(value, expected))
+    })?;
+    let why = format!("The {name} header is missing, or disagrees with the body.");
+    Some(respond::error(StatusCode::BAD_REQUEST, request.id, code::HEADER_MISMATCH, &why))
+}
+
+fn session_gone() -> Response {
+    let why = "This MCP session has ended. Initialize again.";
+    respond::error(StatusCode::NOT_FOUND, None, code::SERVER_ERROR, why)
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}

@@ -1,0 +1,174 @@
+//! Forwarding to an HTTP server.
+
+mod addresses;
+mod discovery;
+mod endpoint;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::header::{self, HeaderName};
+use http::uri::{Authority, Scheme};
+use http::{HeaderMap, HeaderValue, Method, Uri, Version};
+use http_body_util::BodyExt;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use staple_protocol::revision::SESSION_HEADER;
+use staple_protocol::sse;
+use staple_timeline::FaultCode;
+use url::{Position, Url};
+
+use crate::policy::{Paths, Route};
+use crate::respond::{self, root_cause};
+use crate::{Body, BoxError, Options, Request, Response};
+use addresses::{Addresses, Front};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Node and uvicorn close an idle connection after five seconds. Letting go of it first means that
+/// a call is never sent down one that is closing, since it could not safely be sent again.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+
+const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
+const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
+const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
+
+pub struct Forwarder {
+    client: Client<HttpsConnector<HttpConnector>, Body>,
+    url: Url,
+    scheme: Scheme,
+    authority: Authority,
+    host: HeaderValue,
+    keep_host: bool,
+    external: Option<Front>,
+    paths: Arc<Paths>,
+}
+
+impl Forwarder {
+    pub fn new(url: &Url, options: &Options, paths: Arc<Paths>) -> Result<Self, BoxError> {
+        let authority = &url[Position::BeforeHost..Position::AfterPort];
+        Ok(Self {
+            client: client(url, options.connect_timeout.unwrap_or(CONNECT_TIMEOUT))?,
+            url: url.clone(),
+            scheme: url.scheme().parse()?,
+            authority: authority.parse()?,
+            host: authority.parse()?,
+            keep_host: options.keep_host,
+            external: options.external_url.as_ref().map(Front::of_url).transpose()?,
+            paths,
+        })
+    }
+
+    pub async fn forward(&self, mut request: Request, route: Route, exchange: u64) -> Response {
+        let is_get = request.method() == Method::GET;
+        let may_announce =
+            is_get && route == Route::Mcp && !request.headers().contains_key(SESSION_HEADER);
+        let front = self.readdress(&mut request);
+        let mut response = match self.client.request(request).await {
+            Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
+            Err(error) if error.is_connect() => {
+                let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(&error));
+                let message = format!("Staple could not reach your server at {origin}: {cause}.");
+                return respond::fault(FaultCode::Unreachable, message);
+            }
+            Err(error) => {
+                let message = format!("Your server gave no HTTP response: {}.", root_cause(&error));
+                return respond::fault(FaultCode::ConnectionLost, message);
+            }
+        };
+        *response.version_mut() = Version::HTTP_11;
+        remove_hop_by_hop(response.headers_mut());
+
+        let addresses = || Addresses { upstream: self.url.clone(), front: front.clone() };
+        let content_type = response.headers().get(header::CONTENT_TYPE);
+        if !response.status().is_success() {
+            discovery::learn_from_challenge(response.headers(), &addresses(), &self.paths);
+            addresses().redirect_through_edge(response.headers_mut());
+        } else if is_get && route == Route::OAuth {
+            response = discovery::watch(response, addresses(), self.paths.clone());
+        } else if may_announce && content_type.is_some_and(|t| sse::is_event_stream(t.as_bytes())) {
+            response = endpoint::watch(response, addresses(), self.paths.clone(), exchange);
+        }
+        response
+    }
+
+    /// Points a request at the upstream, and gives the address that its client dialled.
+    fn readdress(&self, request: &mut Request) -> Option<Front> {
+        let mut uri = std::mem::take(request.uri_mut()).into_parts();
+        (uri.scheme, uri.authority) = (Some(self.scheme.clone()), Some(self.authority.clone()));
+        *request.uri_mut() = Uri::from_parts(uri).unwrap_or_default();
+        *request.version_mut() = Version::HTTP_11;
+
+        let headers = request.headers_mut();
+        remove_hop_by_hop(headers);
+        let front = Front::of_request(headers, self.external.as_ref());
+        if let Some(front) = &front {
+            headers.insert(FORWARDED_HOST, front.host.clone());
+            headers.insert(FORWARDED_PROTO, HeaderValue::from_static(front.scheme));
+            // The agent port is on loopback, so only a tunnel in front knows a better address.
+            headers.entry(FORWARDED_FOR).or_insert(HeaderValue::from_static("127.0.0.1"));
+        }
+        if !self.keep_host || front.is_none() {
+            headers.insert(header::HOST, self.host.clone());
+        }
+        front
+    }
+}
+
+fn client(
+    url: &Url,
+    timeout: Duration,
+) -> Result<Client<HttpsConnector<HttpConnector>, Body>, BoxError> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_connect_timeout(Some(timeout));
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds without cmake"
+    )]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    // Reading the system's roots takes time and memory, which a plain upstream should not cost.
+    let tls = if url.scheme() == "https" {
+        HttpsConnectorBuilder::new().with_provider_and_platform_verifier(provider)?
+    } else {
+        let config = rustls::ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()?
+            .with_root_certificates(rustls::RootCertStore::empty());
+        HttpsConnectorBuilder::new().with_tls_config(config.with_no_client_auth())
+    };
+    Ok(Client::builder(TokioExecutor::new())
+        .pool_idle_timeout(IDLE_TIMEOUT)
+        .pool_timer(TokioTimer::new())
+        .build(tls.https_or_http().enable_http1().wrap_connector(tcp)))
+}
+
+/// Whether a header, named in lower case, is about one connection and not about the message.
+pub fn is_hop_by_hop(name: &str) -> bool {
+    matches!(
+        name,
+        "connection"
+            | "keep-alive"
+            | "proxy-authenticate"
+            | "proxy-authorization"
+            | "proxy-connection"
+            | "transfer-encoding"
+            | "upgrade"
+    )
+}
+
+fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    let listed = headers.get_all(header::CONNECTION).iter().filter_map(|value| value.to_str().ok());
+    let listed = listed.flat_map(|value| value.split(',')).map(str::trim);
+    let listed = listed.filter(|name| !name.eq_ignore_ascii_case("keep-alive"));
+    let mut doomed: Vec<HeaderName> = listed.filter_map(|name| name.parse().ok()).collect();
+    doomed.extend(headers.keys().filter(|name| is_hop_by_hop(name.as_str())).cloned());
+    // Beside a transfer coding a length is void, and must not come back to life.
+    if doomed.contains(&header::TRANSFER_ENCODING) {
+        doomed.push(header::CONTENT_LENGTH);
+    }
+    for name in doomed {
+        headers.remove(name);
+    }
+}

@@ -1,0 +1,35 @@
+//! The one front door to a server: route, policy, tee and upstream.
+//!
+//! Agents come in through [`Listener`] and Staple's own clients through [`Edge::call`], so both
+//! are policed and recorded by the same code. The edge knows no SQL: it is handed a [`Sink`] for
+//! its events, and never waits on it.
+
+mod bridge;
+mod edge;
+mod forward;
+mod limits;
+mod listener;
+mod policy;
+mod process;
+mod respond;
+mod sink;
+mod target;
+mod tee;
+
+use bytes::Bytes;
+use http_body_util::combinators::UnsyncBoxBody;
+
+pub use edge::{Caller, Edge, Options};
+pub use forward::is_hop_by_hop;
+pub use limits::Limits;
+pub use listener::Listener;
+pub use policy::{AllowedPath, host_name, is_loopback};
+pub use process::{SECRET_VARIABLES, StandIn, StartError};
+pub use respond::whole;
+pub use sink::{Captured, Sink};
+pub use target::{CommandLine, Target};
+
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub type Body = UnsyncBoxBody<Bytes, BoxError>;
+pub type Request = http::Request<Body>;
+pub type Response = http::Response<Body>;

@@ -1,0 +1,149 @@
+//! A child in a process group of its own, which does not outlive Staple.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use staple_timeline::Exit;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::time::timeout;
+
+use crate::CommandLine;
+
+/// Staple's own secrets, which no child inherits.
+pub const SECRET_VARIABLES: [&str; 4] =
+    ["STAPLE_AGENT_TOKEN", "STAPLE_RELAY_TOKEN", "STAPLE_SECRET_KEY", "STAPLE_TOKEN"];
+
+/// How long a child has to leave after its stdin is closed, and again after SIGTERM.
+const PATIENCE: Duration = Duration::from_secs(1);
+const SIGTERM: i32 = 15;
+
+/// Waits for its stdin to close, and then ends the process group `$0`. The other end of that pipe
+/// is Staple's, so this happens even when Staple is killed and can do nothing itself.
+const WATCHDOG: &str = r#"read _
+kill -s TERM -- "-$0" || exit
+for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; kill -s 0 -- "-$0" || exit; done
+kill -s KILL -- "-$0""#;
+
+#[derive(Clone)]
+pub struct Launch {
+    pub command: CommandLine,
+    pub variables: Vec<(String, String)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(
+        "There is no command \"{0}\" that can be run. Check its spelling, or give its full path."
+    )]
+    NotFound(String),
+    #[error("There is no folder {} to run the command in.", .0.display())]
+    NoFolder(PathBuf),
+    #[error("The command \"{0}\" could not be started: {1}.")]
+    Failed(String, io::Error),
+}
+
+impl CommandLine {
+    /// The file that would be run, given these variables on top of the inherited ones.
+    pub fn locate(&self, variables: &[(String, String)]) -> Result<PathBuf, StartError> {
+        if !self.folder.is_dir() {
+            return Err(StartError::NoFolder(self.folder.clone()));
+        }
+        let given = variables.iter().rfind(|(name, _)| name == "PATH");
+        let search =
+            given.map(|(_, path)| OsString::from(path)).or_else(|| std::env::var_os("PATH"));
+        which::which_in(&self.program, search, &self.folder)
+            .map_err(|_| StartError::NotFound(self.program.clone()))
+    }
+}
+
+pub struct Child {
+    process: Box<dyn ChildWrapper>,
+    watchdog: Option<tokio::process::Child>,
+}
+
+impl Child {
+    pub fn start(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, StartError> {
+        let Launch { command: line, variables } = launch;
+        let mut command = Command::new(line.locate(variables)?);
+        for name in SECRET_VARIABLES {
+            command.env_remove(name);
+        }
+        command.args(&line.arguments).current_dir(&line.folder).envs(variables.iter().cloned());
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        let process =
+            command.spawn().map_err(|cause| StartError::Failed(line.program.clone(), cause))?;
+        Ok(Self { watchdog: process.id().and_then(watchdog), process })
+    }
+
+    /// The pipes of a child that was started with three of them.
+    pub fn pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+        let process = &mut self.process;
+        Some((process.stdin().take()?, process.stdout().take()?, process.stderr().take()?))
+    }
+
+    /// Sends a signal to the whole group. Windows has none, and ends the job instead.
+    pub fn signal(&mut self, signal: i32) {
+        #[cfg(unix)]
+        self.process.signal(signal).ok();
+        #[cfg(windows)]
+        (signal, self.process.start_kill().ok());
+    }
+
+    /// Waits for the child itself, and not for what it started.
+    pub async fn exited(&mut self) -> Exit {
+        let status = self.process.inner_mut().wait().await.ok();
+        let code = status.and_then(|status| status.code());
+        Exit { code, signal: status.and_then(signal_of), expected: false }
+    }
+
+    /// Ends a child whose stdin has been closed, as gently as it allows.
+    pub async fn stop(&mut self) -> Exit {
+        if timeout(PATIENCE, self.exited()).await.is_err() {
+            self.signal(SIGTERM);
+            if timeout(PATIENCE, self.exited()).await.is_err() {
+                self.process.start_kill().ok();
+            }
+        }
+        Exit { expected: true, ..self.exited().await }
+    }
+
+    /// Ends whatever the child has left running, such as the real server under a wrapper script.
+    pub async fn sweep(mut self) {
+        match &mut self.watchdog {
+            // Waiting closes its stdin.
+            Some(watchdog) => drop(watchdog.wait().await),
+            None => drop(self.process.start_kill()),
+        }
+    }
+}
+
+#[cfg(unix)]
+fn watchdog(group: u32) -> Option<tokio::process::Child> {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", WATCHDOG, &group.to_string()]).env_clear().current_dir("/");
+    // In a group of its own, it is out of reach of the Ctrl-C that it may have to clean up after.
+    command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn().ok()
+}
+
+/// A job object ends its processes when Staple's handle to it closes.
+#[cfg(windows)]
+fn watchdog(_: u32) -> Option<tokio::process::Child> {
+    None
+}
+
+fn signal_of(status: ExitStatus) -> Option<i32> {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::signal(&status);
+    #[cfg(windows)]
+    return status.code().and(None);
+}

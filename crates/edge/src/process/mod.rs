@@ -1,0 +1,9 @@
+//! Running a stdio server as a child.
+
+mod child;
+mod stand_in;
+mod stderr;
+
+pub use child::{Child, Launch, SECRET_VARIABLES, StartError};
+pub use stand_in::StandIn;
+pub use stderr::Stderr;

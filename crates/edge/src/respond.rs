@@ -1,0 +1,51 @@
+//! Responses that the edge makes itself.
+
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, StatusCode};
+use http_body_util::{BodyExt, Full};
+use staple_protocol::{Json, code, error_reply};
+use staple_timeline::{Fault, FaultCode};
+
+use crate::{Body, Response};
+
+pub fn whole(bytes: impl Into<Bytes>) -> Body {
+    Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
+}
+
+pub fn empty(status: StatusCode) -> Response {
+    let mut response = Response::new(Body::default());
+    *response.status_mut() = status;
+    response
+}
+
+pub fn json(status: StatusCode, text: String) -> Response {
+    let mut response = empty(status).map(|_| whole(text));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+pub fn error(status: StatusCode, id: Option<Json<'_>>, code: i64, message: &str) -> Response {
+    json(status, error_reply(id, code, message))
+}
+
+/// Tells the agent what went wrong. The fault goes along in the extensions, for the row.
+pub fn fault(code: FaultCode, message: impl Into<String>) -> Response {
+    let status = match code {
+        FaultCode::PathRefused => StatusCode::NOT_FOUND,
+        FaultCode::HostRefused | FaultCode::OriginRefused => StatusCode::FORBIDDEN,
+        FaultCode::TokenRefused => StatusCode::UNAUTHORIZED,
+        FaultCode::TooManyChildren => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::BAD_GATEWAY,
+    };
+    let fault = Fault::new(code, message);
+    let mut response = error(status, None, code::SERVER_ERROR, &fault.message);
+    response.extensions_mut().insert(fault);
+    response
+}
+
+/// The innermost cause of an error, which is the one that says something.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.last().unwrap_or(error).to_string()
+}

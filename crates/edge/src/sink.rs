@@ -1,0 +1,257 @@
+//! The bounded buffer between the edge and the recorder.
+//!
+//! Putting an event in never waits. What does not fit is counted, and the count comes out as a
+//! `drop` event in the place where the first one was lost.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use staple_protocol::coding;
+use staple_protocol::lines::Capped;
+use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, RunId};
+use tokio::sync::Notify;
+
+use crate::Limits;
+
+/// A backlog of this many bytes is worth storing without waiting for more.
+const FULL_BATCH: usize = 2 << 20;
+
+/// Where one run's events go. Clones share the buffer.
+#[derive(Clone)]
+pub struct Sink(Arc<Shared>);
+
+struct Shared {
+    run: RunId,
+    began: Instant,
+    limits: Limits,
+    exchanges: AtomicU64,
+    reserved: AtomicUsize,
+    stopping: AtomicBool,
+    queue: Mutex<Queue>,
+    grew: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    events: Vec<Captured>,
+    bytes: usize,
+    /// Where the `drop` event goes, and the event.
+    lost: Option<(usize, Event)>,
+}
+
+/// An event as the edge saw it: not yet decoded, and not yet redacted.
+pub struct Captured {
+    pub event: Event,
+    /// It is an agent's MCP request that went on to the server, with whatever credentials it had.
+    pub admitted: bool,
+    /// Its share of the buffer, which is given back when this is dropped.
+    reservation: Reservation,
+}
+
+/// A share of the buffer.
+pub struct Reservation {
+    sink: Sink,
+    bytes: usize,
+}
+
+impl Sink {
+    pub fn new(run: RunId, limits: Limits) -> Self {
+        Self(Arc::new(Shared {
+            run,
+            began: Instant::now(),
+            limits,
+            exchanges: AtomicU64::new(0),
+            reserved: AtomicUsize::new(0),
+            stopping: AtomicBool::new(false),
+            queue: Mutex::default(),
+            grew: Notify::new(),
+        }))
+    }
+
+    pub fn run(&self) -> &RunId {
+        &self.0.run
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.0.limits
+    }
+
+    /// Microseconds since the run began.
+    pub fn offset_us(&self) -> u64 {
+        u64::try_from(self.0.began.elapsed().as_micros()).unwrap_or(u64::MAX)
+    }
+
+    /// An event of this run that happens now.
+    pub fn event(&self, kind: EventKind, direction: Direction) -> Event {
+        let time =
+            Timestamp::from_microsecond(Timestamp::now().as_microsecond()).unwrap_or_default();
+        let (run, offset_us) = (self.0.run.clone(), self.offset_us());
+        Event { time, direction, kind, run, offset_us, ..Event::default() }
+    }
+
+    /// Resolves when there is something to take.
+    pub async fn has_events(&self) {
+        self.wait(|queue| !queue.events.is_empty() || queue.lost.is_some()).await;
+    }
+
+    /// Resolves when there is a lot to take.
+    pub async fn has_full_batch(&self) {
+        self.wait(|queue| queue.bytes >= FULL_BATCH).await;
+    }
+
+    async fn wait(&self, ready: impl Fn(&Queue) -> bool) {
+        while !ready(&self.0.queue.lock()) {
+            self.0.grew.notified().await;
+        }
+    }
+
+    /// Everything since the last take. It counts against the buffer until it is dropped.
+    pub fn take(&self) -> Vec<Captured> {
+        let Queue { mut events, lost, .. } = std::mem::take(&mut *self.0.queue.lock());
+        if let Some((place, event)) = lost {
+            events.insert(place, self.own(event));
+        }
+        events
+    }
+
+    /// Wraps an event of the recorder's own, for which there is always room.
+    pub fn own(&self, event: Event) -> Captured {
+        Captured { event, admitted: false, reservation: self.reservation() }
+    }
+
+    /// From now on a connection that closes was closed by Staple, and is not put down to its client.
+    pub fn begin_stopping(&self) {
+        self.0.stopping.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.0.stopping.load(Relaxed)
+    }
+
+    pub(crate) fn next_exchange(&self) -> u64 {
+        self.0.exchanges.fetch_add(1, Relaxed) + 1
+    }
+
+    pub(crate) fn reservation(&self) -> Reservation {
+        Reservation { sink: self.clone(), bytes: 0 }
+    }
+
+    /// Makes room for an event and its body, or counts it as dropped.
+    pub(crate) fn capture(
+        &self,
+        event: Event,
+        body: Capped,
+        held: Reservation,
+    ) -> Option<Captured> {
+        let (was_shed, mut reservation) = (body.was_shed(), held);
+        let event = Event { body: body.bytes, cut: body.cut, ..event };
+        let size = size_of::<Captured>() + event.headers.size() + event.body.len();
+        if was_shed || !reservation.resize(size) {
+            self.count_dropped();
+            return None;
+        }
+        Some(Captured { event, admitted: false, reservation })
+    }
+
+    pub(crate) fn record(&self, event: Event, body: Capped) {
+        if let Some(captured) = self.capture(event, body, self.reservation()) {
+            self.push(captured);
+        }
+    }
+
+    pub(crate) fn push(&self, captured: Captured) {
+        let mut queue = self.0.queue.lock();
+        let before = queue.bytes;
+        queue.bytes += captured.reservation.bytes;
+        queue.events.push(captured);
+        let worth_waking = before == 0 || before < FULL_BATCH && queue.bytes >= FULL_BATCH;
+        drop(queue);
+        if worth_waking {
+            self.0.grew.notify_one();
+        }
+    }
+
+    pub(crate) fn count_dropped(&self) {
+        let mut queue = self.0.queue.lock();
+        let place = queue.events.len();
+        let first = || (place, self.event(EventKind::Drop, Direction::ToClient));
+        *queue.lost.get_or_insert_with(first).1.dropped.get_or_insert(0) += 1;
+        drop(queue);
+        self.0.grew.notify_one();
+    }
+}
+
+impl Captured {
+    /// Undoes the body's content coding. It is for the recorder's thread, since it can be slow.
+    pub fn decode(&mut self) {
+        let Self { event, reservation, .. } = self;
+        let coding = event.headers.get("content-encoding").filter(|name| coding::is_encoded(name));
+        let Some(coding) = coding.filter(|_| !event.body.is_empty()) else { return };
+        let limit = reservation.sink.limits().message;
+        let afford = |more| reservation.resize(reservation.bytes + more);
+        match coding::decode(coding, &event.body, limit, afford) {
+            Ok(decoded) => (event.body, event.cut) = (decoded.bytes, decoded.cut || event.cut),
+            Err(cause) if event.fault.is_none() => {
+                let message =
+                    format!("The body is labelled {coding}, but does not decode: {cause}.");
+                event.fault = Some(Box::new(Fault::new(FaultCode::Undecodable, message)));
+            }
+            Err(_) => {}
+        }
+    }
+}
+
+impl Reservation {
+    /// Says whether the buffer has room for this share to be so large.
+    pub fn resize(&mut self, bytes: usize) -> bool {
+        let Shared { reserved, limits, .. } = &*self.sink.0;
+        let resized = bytes == self.bytes
+            || reserved
+                .fetch_update(Relaxed, Relaxed, |all| {
+                    Some(all - self.bytes + bytes).filter(|all| *all <= limits.buffer)
+                })
+                .is_ok();
+        if resized {
+            self.bytes = bytes;
+        }
+        resized
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.resize(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_does_not_fit_is_counted_where_it_was_lost() {
+        let sink = Sink::new("run".into(), Limits { buffer: 12_000, ..Limits::default() });
+        let record = |size| {
+            let body = Capped { bytes: vec![0; size], cut: false };
+            sink.record(sink.event(EventKind::Message, Direction::ToServer), body);
+        };
+        let summary = |events: &[Captured]| -> Vec<_> {
+            events
+                .iter()
+                .map(|captured| (captured.event.body.len(), captured.event.dropped))
+                .collect()
+        };
+        [8_000, 8_000, 10, 8_000].into_iter().for_each(record);
+        let taken = sink.take();
+        assert_eq!(summary(&taken), [(8_000, None), (0, Some(2)), (10, None)]);
+
+        record(8_000);
+        assert_eq!(summary(&sink.take()), [(0, Some(1))], "taken events still hold their room");
+        drop(taken);
+        record(8_000);
+        assert_eq!(summary(&sink.take()), [(8_000, None)]);
+    }
+}

@@ -1,0 +1,128 @@
+//! The tee: body wrappers that pass every frame on untouched, and copy it for the record.
+
+mod copy;
+mod download;
+mod stream;
+mod upload;
+
+use std::sync::Arc;
+
+use http::HeaderMap;
+use hyper::body::Body as _;
+use parking_lot::Mutex;
+use staple_protocol::Headers;
+use staple_protocol::lines::Capped;
+use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Origin, Replay, Scope};
+
+use crate::edge::session_scope;
+use crate::{Captured, Request, Response, Sink};
+use copy::BodyCopy;
+
+/// Events of a response that began before its request's body was over. `None` once it is.
+type HeldBack = Arc<Mutex<Option<Vec<Captured>>>>;
+
+/// Records one exchange. If it is dropped before the exchange's end, the client has hung up.
+pub struct Tap {
+    sink: Sink,
+    exchange: u64,
+    origin: Origin,
+    scope: Option<Scope>,
+    /// What a body is on this route.
+    kind: EventKind,
+    held_back: Option<HeldBack>,
+    /// The request is, or will be, recorded, and the exchange's end is not yet.
+    is_open: bool,
+}
+
+impl Tap {
+    pub fn open(sink: &Sink, origin: Origin, scope: Option<Scope>, kind: EventKind) -> Self {
+        let (sink, exchange) = (sink.clone(), sink.next_exchange());
+        Self { sink, exchange, origin, scope, kind, held_back: None, is_open: false }
+    }
+
+    pub fn exchange(&self) -> u64 {
+        self.exchange
+    }
+
+    pub async fn request(
+        &mut self,
+        request: Request,
+        replay: Option<Replay>,
+        admitted: bool,
+    ) -> Request {
+        let (head, body) = request.into_parts();
+        let event = Event {
+            http_method: Some(head.method.as_str().into()),
+            path: Some(head.uri.path_and_query().map_or("/", |path| path.as_str()).into()),
+            headers: recorded(&head.headers),
+            replay: replay.map(Box::new),
+            ..self.event(self.kind, Direction::ToServer)
+        };
+        let copy = BodyCopy::new(&self.sink, event, body.size_hint().lower(), admitted);
+        self.is_open = true;
+        let (body, held_back) = upload::tap(body, copy).await;
+        self.held_back = held_back;
+        Request::from_parts(head, body)
+    }
+
+    pub fn response(mut self, response: Response) -> Response {
+        let (mut head, body) = response.into_parts();
+        self.scope = self.scope.take().or_else(|| session_scope(&head.headers));
+        let event = Event {
+            status: Some(head.status.as_u16()),
+            headers: recorded(&head.headers),
+            fault: head.extensions.remove::<Fault>().map(Box::new),
+            ..self.event(self.kind, Direction::ToClient)
+        };
+        Response::from_parts(head, download::tap(body, event, self))
+    }
+
+    fn event(&self, kind: EventKind, direction: Direction) -> Event {
+        let (origin, exchange, scope) = (self.origin, Some(self.exchange), self.scope.clone());
+        Event { origin, exchange, scope, ..self.sink.event(kind, direction) }
+    }
+
+    fn record(&self, event: Event, body: Capped) {
+        self.push(self.sink.capture(event, body, self.sink.reservation()));
+    }
+
+    /// Keeps a response's events behind their request's, which is how they are paired.
+    fn push(&self, captured: Option<Captured>) {
+        let Some(captured) = captured else { return };
+        let mut held_back = self.held_back.as_ref().map(|held| held.lock());
+        match held_back.as_mut().and_then(|held| held.as_mut()) {
+            Some(held) => held.push(captured),
+            None => self.sink.push(captured),
+        }
+    }
+
+    /// Records the end of a stream, or of an exchange that had no response.
+    fn end(&mut self, fault: Option<Fault>) {
+        let closed_by_us = self.sink.is_stopping();
+        if std::mem::take(&mut self.is_open) && !closed_by_us {
+            let event = self.event(EventKind::End, Direction::ToClient);
+            self.record(Event { fault: fault.map(Box::new), ..event }, Capped::default());
+        }
+    }
+}
+
+impl Drop for Tap {
+    fn drop(&mut self) {
+        if self.is_open {
+            self.end(Some(hang_up()));
+        }
+    }
+}
+
+fn hang_up() -> Fault {
+    Fault::new(FaultCode::ClientClosed, "The client closed the connection.")
+}
+
+fn recorded(map: &HeaderMap) -> Headers {
+    let size = map.iter().map(|(name, value)| name.as_str().len() + value.len() + 2).sum();
+    let mut headers = Headers::with_capacity(size);
+    for (name, value) in map {
+        headers.push(name.as_str(), value.as_bytes());
+    }
+    headers
+}
