@@ -1,0 +1,172 @@
+//! Changing a recorded request's arguments, and nothing else about it.
+
+use std::str::FromStr;
+
+use staple_protocol::Json;
+
+#[derive(Clone, Debug, Default)]
+pub struct Edits {
+    /// JSON text that replaces all the arguments, before `set` is applied.
+    pub arguments: Option<String>,
+    pub set: Vec<Edit>,
+}
+
+/// `NAME=VALUE`, typed by the tool's schema, or `NAME:=JSON`, sent as it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    name: String,
+    value: String,
+    is_json: bool,
+}
+
+impl FromStr for Edit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, value) = text.split_once('=').unwrap_or_default();
+        let (name, is_json) = name.strip_suffix(':').map_or((name, false), |name| (name, true));
+        if name.is_empty() {
+            return Err(format!("\"{text}\" is not an argument. Write NAME=VALUE, or NAME:=JSON."));
+        }
+        if is_json && Json::parse(value.as_bytes()).is_none() {
+            return Err(format!(
+                "The value of {name} is not JSON. For text, write {name}={value}."
+            ));
+        }
+        Ok(Self { name: name.into(), value: value.into(), is_json })
+    }
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.arguments.is_none() && self.set.is_empty()
+    }
+
+    pub(crate) fn needs_schema(&self) -> bool {
+        self.set.iter().any(|edit| !edit.is_json)
+    }
+
+    /// The edited arguments. `schema` is the tool's `inputSchema`, if that is known.
+    pub(crate) fn apply(
+        &self,
+        original: Json<'_>,
+        schema: Option<Json<'_>>,
+    ) -> Result<String, String> {
+        let mut text = self.arguments.clone().unwrap_or_else(|| original.to_string());
+        let not_an_object = || "The arguments must be a JSON object.".to_owned();
+        if !Json::parse(text.as_bytes()).is_some_and(Json::is_object) && self.arguments.is_some() {
+            return Err(not_an_object());
+        }
+        for edit in &self.set {
+            let arguments = Json::parse(text.as_bytes()).ok_or_else(not_an_object)?;
+            let path = edit.path(arguments, schema);
+            let property =
+                path.iter().try_fold(schema, |schema, key| Some(schema?.at(&["properties", key])));
+            text = arguments.with(&path, &edit.typed(arguments.at(&path), property.flatten())?);
+        }
+        Ok(text.trim().to_owned())
+    }
+}
+
+impl Edit {
+    /// Dots lead into an object, unless an argument really has them in its name.
+    fn path(&self, arguments: Json<'_>, schema: Option<Json<'_>>) -> Vec<&str> {
+        let is_known =
+            |name| arguments.get(name).or_else(|| schema?.at(&["properties", name])).is_some();
+        let steps: Vec<_> = self.name.split('.').collect();
+        let nests = !is_known(&self.name) && steps.first().is_some_and(|first| is_known(first));
+        if nests { steps } else { vec![&self.name] }
+    }
+
+    fn typed(&self, before: Option<Json<'_>>, schema: Option<Json<'_>>) -> Result<String, String> {
+        let literal =
+            Json::parse(self.value.as_bytes()).filter(|json| self.is_json || !json.is_string());
+        let types = schema.map(allowed_types).unwrap_or_default();
+        let allows = |name: &str| types.iter().any(|allowed| allowed == name);
+        let fits = |json: &Json<'_>| match type_of(*json) {
+            _ if self.is_json => true,
+            _ if types.is_empty() => !before.is_some_and(Json::is_string),
+            "integer" => allows("integer") || allows("number"),
+            name => allows(name),
+        };
+        match literal.filter(fits) {
+            Some(json) => Ok(json.to_string()),
+            None if types.is_empty() || allows("string") => Ok(Json::quote(&self.value)),
+            None => Err(format!(
+                "The tool wants {name} to be of type {types}, which \"{value}\" is not. To send \
+                 something else on purpose, write {name}:=JSON.",
+                name = self.name,
+                types = types.join(" or "),
+                value = self.value,
+            )),
+        }
+    }
+}
+
+/// Empty where the schema does not say, as behind a `$ref`.
+fn allowed_types(schema: Json<'_>) -> Vec<String> {
+    let own = |schema: Json<'_>| -> Option<Vec<String>> {
+        let named = schema.get("type")?;
+        let names = if named.is_array() { named.elements() } else { vec![named] };
+        names.into_iter().map(|name| Some(name.as_str()?.into_owned())).collect()
+    };
+    let of_branches = || -> Option<Vec<String>> {
+        let branches = schema.get("anyOf").or(schema.get("oneOf"))?.elements();
+        branches.into_iter().map(own).collect::<Option<Vec<_>>>().map(|types| types.concat())
+    };
+    own(schema).or_else(of_branches).unwrap_or_default()
+}
+
+fn type_of(json: Json<'_>) -> &'static str {
+    match json.text() {
+        "null" => "null",
+        "true" | "false" => "boolean",
+        _ if json.is_object() => "object",
+        _ if json.is_array() => "array",
+        _ if json.is_string() => "string",
+        number if number.trim_end_matches(".0").contains(['.', 'e', 'E']) => "number",
+        _ => "integer",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn apply(original: &str, edit: &str) -> Result<String, String> {
+        let schema = br#"{"properties": {
+            "count": {"type": "integer"}, "zip": {"type": "string"},
+            "limit": {"anyOf": [{"type": "number"}, {"type": "null"}]},
+            "to": {"type": "object", "properties": {"floor": {"type": "string"}}}}}"#;
+        let edits = Edits { arguments: None, set: vec![edit.parse()?] };
+        edits.apply(Json::parse(original.as_bytes()).unwrap(), Json::parse(schema))
+    }
+
+    #[test]
+    fn a_value_takes_the_type_that_the_tool_wants() {
+        for (original, edit, expected) in [
+            (
+                r#"{"count":"2", "n":1.0}"#,
+                "count=9007199254740993",
+                r#"{"count":9007199254740993, "n":1.0}"#,
+            ),
+            ("{}", "zip=10115", r#"{"zip":"10115"}"#),
+            ("{}", "zip=", r#"{"zip":""}"#),
+            ("{}", "zip=a=\"b\"", r#"{"zip":"a=\"b\""}"#),
+            ("{}", "zip:=10115", r#"{"zip":10115}"#),
+            ("{}", "limit=null", r#"{"limit":null}"#),
+            ("{}", "to.floor=3", r#"{"to":{"floor":"3"}}"#),
+            ("{}", "a.b=true", r#"{"a.b":true}"#),
+            (r#"{"other":"1"}"#, "other=2", r#"{"other":"2"}"#),
+        ] {
+            assert_eq!(apply(original, edit).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn a_value_that_does_not_fit_is_an_error_that_names_it() {
+        for edit in ["count=two", "count=1.5", "count=", "count:=two", "count"] {
+            assert!(apply("{}", edit).unwrap_err().contains("count"), "{edit}");
+        }
+    }
+}

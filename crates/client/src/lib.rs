@@ -1,0 +1,17 @@
+//! Staple's own MCP client, and replay on top of it.
+//!
+//! It works on raw JSON and goes through the edge, so what it sends is exact and is recorded.
+
+mod client;
+mod edits;
+mod locate;
+mod reading;
+mod recorded;
+mod replay;
+mod rounds;
+
+pub use client::{Client, Failure};
+pub use edits::{Edit, Edits};
+pub use locate::answers_as_mcp;
+pub use recorded::{Credentials, Recorded};
+pub use replay::{Replay, ReplayError};

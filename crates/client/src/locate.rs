@@ -1,0 +1,58 @@
+//! Telling whether there is an MCP endpoint at a path, without opening an MCP session.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{Request, StatusCode, Uri};
+use staple_edge::{Caller, Edge, whole};
+use staple_timeline::Origin;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use crate::Client;
+use crate::reading::{self, Heard};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+const PING: &str = r#"{"jsonrpc":"2.0","id":"staple-find","method":"ping"}"#;
+
+pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
+    let caller = Caller { origin: Origin::Probe, replay: None };
+    if timeout(PATIENCE, answers_ping(&edge, path.clone(), caller.clone())).await == Ok(Some(true))
+    {
+        return true;
+    }
+    let mut client = Client::new(edge, path, caller);
+    matches!(timeout(PATIENCE, client.use_legacy_transport()).await, Ok(Ok(())))
+}
+
+/// Any JSON-RPC answer will do, a refusal too, and so will a demand to sign in.
+async fn answers_ping(edge: &Edge, path: Uri, caller: Caller) -> Option<bool> {
+    let request = Request::post(path)
+        .header(ACCEPT, "application/json, text/event-stream")
+        .header(CONTENT_TYPE, "application/json");
+    let response = edge.call(request.body(whole(PING)).ok()?, caller).await;
+    match response.status() {
+        StatusCode::UNAUTHORIZED | StatusCode::TEMPORARY_REDIRECT => return Some(true),
+        StatusCode::BAD_GATEWAY | StatusCode::METHOD_NOT_ALLOWED => return Some(false),
+        _ => {}
+    }
+    let (sender, mut heard) = mpsc::channel(4);
+    let has_message = async {
+        while let Some((_, heard)) = heard.recv().await {
+            if matches!(heard, Heard::Message(_)) {
+                return true;
+            }
+        }
+        false
+    };
+    let read = async move {
+        reading::read(response, 0, &sender).await;
+        drop(sender);
+        std::future::pending().await
+    };
+    tokio::select! {
+        found = has_message => Some(found),
+        never = read => never,
+    }
+}

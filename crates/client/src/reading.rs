@@ -1,0 +1,67 @@
+//! Reading a response, JSON or event stream alike, as the messages in it.
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, StatusCode};
+use http_body_util::BodyExt;
+use staple_edge::Response;
+use staple_protocol::Payload;
+use staple_protocol::lines::Capped;
+use staple_protocol::sse::{self, SseParser};
+use tokio::sync::mpsc;
+
+/// The longest message that the client reads. The edge records it on the way whatever its size.
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// What one of a client's responses has brought.
+#[derive(Debug)]
+pub enum Heard {
+    Head(StatusCode, HeaderMap),
+    Message(String),
+    /// The URL that an HTTP+SSE server takes messages at.
+    Endpoint(String),
+    /// The response is over. If it can be resumed: from which event, and after how many ms.
+    End(Option<(String, u64)>),
+}
+
+/// Sends on all that a response holds, each piece marked with `stream`.
+pub async fn read(
+    response: Response,
+    stream: u64,
+    heard: &mpsc::Sender<(u64, Heard)>,
+) -> Option<()> {
+    let (head, mut body) = response.into_parts();
+    let is_stream =
+        head.headers.get(CONTENT_TYPE).is_some_and(|t| sse::is_event_stream(t.as_bytes()));
+    heard.send((stream, Heard::Head(head.status, head.headers))).await.ok()?;
+
+    let (mut parser, mut whole) = (SseParser::new(MAX_MESSAGE_BYTES), Capped::default());
+    let (mut last_id, mut retry_ms) = (None, 0);
+    while let Some(Ok(frame)) = body.frame().await {
+        let bytes = frame.into_data().unwrap_or_default();
+        let mut pieces = Vec::new();
+        if is_stream {
+            parser.push(&bytes, |event| {
+                pieces.extend(event.endpoint().map(|url| Heard::Endpoint(url.into())));
+                pieces.extend(messages(if event.is_message() { &event.data.bytes } else { &[] }));
+                (last_id, retry_ms) =
+                    (event.id.or(last_id.take()), event.retry_ms.unwrap_or(retry_ms));
+            });
+        } else {
+            whole.extend(&bytes, MAX_MESSAGE_BYTES);
+        }
+        for piece in pieces {
+            heard.send((stream, piece)).await.ok()?;
+        }
+    }
+    for piece in
+        messages(&whole.bytes).into_iter().chain([Heard::End(last_id.map(|id| (id, retry_ms)))])
+    {
+        heard.send((stream, piece)).await.ok()?;
+    }
+    Some(())
+}
+
+fn messages(bytes: &[u8]) -> Vec<Heard> {
+    let payload = Payload::parse(bytes);
+    payload.messages().iter().map(|message| Heard::Message(message.json.to_string())).collect()
+}

@@ -1,0 +1,167 @@
+//! What a replay needs to know of the original, read out of its events.
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use staple_edge::is_hop_by_hop;
+use staple_protocol::redact::REDACTED;
+use staple_protocol::revision::{LATEST_LEGACY, RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
+use staple_protocol::{Json, Message, Payload, mirror};
+use staple_timeline::{Direction, Event, Scope};
+
+pub struct Recorded {
+    /// The event that holds the request, and its place there if that is a batch.
+    pub request: Event,
+    pub part: u32,
+    /// The `initialize` request of its MCP session.
+    pub handshake: Option<Event>,
+    /// Events in which its client answered the server.
+    pub conversation: Vec<Event>,
+}
+
+/// What proves a caller to a server.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Credentials {
+    pub headers: Vec<(String, String)>,
+    /// Query parameters, each as `name=value`.
+    pub query: Vec<String>,
+}
+
+impl Credentials {
+    pub fn is_empty(&self) -> bool {
+        self.headers.is_empty() && self.query.is_empty()
+    }
+}
+
+impl Recorded {
+    /// The request's own bytes. Of a batch it is the one member, so that the others do not run.
+    pub(crate) fn body(&self) -> Option<Bytes> {
+        match Payload::parse(&self.request.body) {
+            Payload::Single(_) => Some(self.request.body.clone().into()),
+            batch => Some(batch.messages().get(self.part as usize)?.json.to_string().into()),
+        }
+    }
+
+    pub(crate) fn was_over_http(&self) -> bool {
+        self.request.http_method.is_some()
+    }
+
+    pub(crate) fn was_over_legacy_transport(&self) -> bool {
+        self.request.scope.as_ref().is_some_and(Scope::is_legacy_stream)
+    }
+
+    pub(crate) fn had_credentials(&self) -> bool {
+        let mut headers = self.request.headers.iter();
+        headers.any(|(name, value)| value.contains(REDACTED) && !is_mirrored(name))
+            || self.request.path.as_ref().is_some_and(|path| path.contains(REDACTED))
+    }
+
+    /// The headers that belong to the client, and not to one request or one connection.
+    pub(crate) fn client_headers(&self, same_server: bool) -> HeaderMap {
+        header_map(self.request.headers.iter().filter(|(name, value)| {
+            let is_stale = matches!(
+                *name,
+                "accept-encoding"
+                    | "content-encoding"
+                    | "content-length"
+                    | "expect"
+                    | RESUME_HEADER
+                    | SESSION_HEADER
+            );
+            let is_address = *name == "host" || name.starts_with("x-forwarded-");
+            let is_dropped =
+                is_stale || is_hop_by_hop(name) || is_mirrored(name) || is_address && !same_server;
+            !is_dropped && !value.contains(REDACTED)
+        }))
+    }
+
+    /// The headers that repeat the body, if they were recorded and none of them was redacted.
+    pub(crate) fn mirrored_headers(&self) -> Option<HeaderMap> {
+        let mirrored = || self.request.headers.iter().filter(|(name, _)| is_mirrored(name));
+        let is_whole =
+            self.was_over_http() && mirrored().all(|(_, value)| !value.contains(REDACTED));
+        is_whole.then(|| header_map(mirrored()))
+    }
+
+    /// The `initialize` request to open with, unless the client went without one.
+    pub(crate) fn opening(&self, request: &Message<'_>) -> Option<Bytes> {
+        let recorded = self.handshake.as_ref().map(|event| (event, Payload::parse(&event.body)));
+        match recorded {
+            // Ids may not repeat in an MCP session, and it is the replayed one that has to stay.
+            Some((_, Payload::Single(hello))) if hello.request_id() == request.request_id() => {
+                Some(hello.json.with(&["id"], "\"staple-initialize\"").into())
+            }
+            Some((event, Payload::Single(_))) => Some(event.body.clone().into()),
+            _ if self.request.scope.is_none() => None,
+            _ => {
+                let version =
+                    Json::quote(self.request.headers.get(VERSION_HEADER).unwrap_or(LATEST_LEGACY));
+                let client =
+                    format!(r#"{{"name":"staple","version":"{}"}}"#, env!("CARGO_PKG_VERSION"));
+                let params = format!(
+                    r#"{{"protocolVersion":{version},"capabilities":{{}},"clientInfo":{client}}}"#
+                );
+                Some(request_text("initialize", "initialize", &params).into())
+            }
+        }
+    }
+
+    /// How the client answered each of the server's requests: the method, and the response.
+    pub(crate) fn answers(&self) -> Vec<(String, String)> {
+        let (mut asked, mut answers) = (Vec::new(), Vec::new());
+        for event in &self.conversation {
+            for message in Payload::parse(&event.body).messages() {
+                match (event.direction, message.method(), message.request_id()) {
+                    (Direction::ToClient, Some(method), Some(id)) => {
+                        asked.push((id, method.to_owned()))
+                    }
+                    (Direction::ToServer, None, Some(id)) => {
+                        let request = asked.iter().position(|(asked, _)| *asked == id);
+                        answers.extend(
+                            request.map(|at| (asked.remove(at).1, message.json.to_string())),
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+        answers
+    }
+
+    /// The input that the client gave in later rounds: each key, and its response.
+    pub(crate) fn inputs(&self) -> Vec<(String, String)> {
+        let mut inputs = Vec::new();
+        for event in self.conversation.iter().filter(|event| event.direction == Direction::ToServer)
+        {
+            for message in Payload::parse(&event.body).messages() {
+                let given =
+                    message.params().get("inputResponses").map(Json::members).unwrap_or_default();
+                inputs
+                    .extend(given.into_iter().map(|(key, value)| (key.into(), value.to_string())));
+            }
+        }
+        inputs
+    }
+}
+
+fn is_mirrored(name: &str) -> bool {
+    matches!(name, "mcp-method" | "mcp-name") || name.starts_with(mirror::PARAM_PREFIX)
+}
+
+/// A request of Staple's own, with an id that no client's would equal.
+pub(crate) fn request_text(id: &str, method: &str, params: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":"staple-{id}","method":"{method}","params":{params}}}"#)
+}
+
+/// Leaves out any pair that is not a valid header, as one from an imported file may not be.
+pub(crate) fn header_map(
+    pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+) -> HeaderMap {
+    let mut map = HeaderMap::new();
+    for (name, value) in pairs {
+        let name = HeaderName::from_bytes(name.as_ref().as_bytes());
+        if let (Ok(name), Ok(value)) = (name, HeaderValue::from_bytes(value.as_ref().as_bytes())) {
+            map.try_append(name, value).ok();
+        }
+    }
+    map
+}

@@ -1,0 +1,183 @@
+//! Firing a recorded request again, in an MCP session of its own.
+//!
+//! The outcome is not returned: the edge records it, like any other call's.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Uri};
+use staple_edge::{Caller, Edge, Target};
+use staple_protocol::redact::REDACTED;
+use staple_protocol::revision::{self, VERSION_HEADER};
+use staple_protocol::{Json, Message, Payload, mirror};
+use staple_timeline::Origin;
+
+use crate::recorded::header_map;
+use crate::rounds::Rounds;
+use crate::{Client, Credentials, Edits, Failure, Recorded};
+
+pub struct Replay {
+    pub recorded: Recorded,
+    pub edits: Edits,
+    pub target: Target,
+    /// The target is the server that the original went to.
+    pub same_server: bool,
+    pub credentials: Credentials,
+    /// Ties each request's row to the original.
+    pub link: staple_timeline::Replay,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    #[error("Its request was not recorded whole, so it cannot be sent again.")]
+    Unreadable,
+    #[error("{0}")]
+    BadEdit(String),
+}
+
+/// Why a replay stopped early.
+enum Stop {
+    /// It is on the timeline as a failed row.
+    Failed,
+    Error(ReplayError),
+}
+
+impl From<Failure> for Stop {
+    fn from(_: Failure) -> Self {
+        Self::Failed
+    }
+}
+
+impl Replay {
+    pub async fn run(&self, edge: Arc<Edge>) -> Result<(), ReplayError> {
+        let body = self.recorded.body().ok_or(ReplayError::Unreadable)?;
+        let payload = Payload::parse(&body);
+        let request = payload.messages().first().ok_or(ReplayError::Unreadable)?;
+
+        let mut client =
+            Client::new(edge, self.uri().ok_or(ReplayError::Unreadable)?, self.caller(true));
+        if self.recorded.was_over_http() {
+            client.headers = self.recorded.client_headers(self.same_server);
+        }
+        client.headers.extend(header_map(self.credentials.headers.iter().cloned()));
+        client.answers = self.recorded.answers();
+        let outcome =
+            tokio::time::timeout(self.timeout, self.converse(&mut client, &body, request)).await;
+        client.caller = self.caller(true);
+        client.close().await;
+        match outcome {
+            Ok(Err(Stop::Error(error))) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    async fn converse(
+        &self,
+        client: &mut Client,
+        body: &Bytes,
+        request: &Message<'_>,
+    ) -> Result<(), Stop> {
+        let is_modern = revision::modern_version(request.params()).is_some();
+        if self.same_server && self.recorded.was_over_legacy_transport() {
+            client.use_legacy_transport().await?;
+        }
+        let needs_opening = !is_modern && request.method() != Some("initialize");
+        if let Some(opening) = self.recorded.opening(request).filter(|_| needs_opening) {
+            self.initialize(client, opening).await?;
+        }
+
+        let mut rounds = Rounds::new(request, self.recorded.inputs());
+        let recorded_headers = self.recorded.mirrored_headers();
+        let recorded_headers =
+            recorded_headers.filter(|_| self.edits.is_empty() && self.same_server);
+        let mirrors_arguments =
+            is_modern && recorded_headers.is_none() && matches!(self.target, Target::Url(_));
+        let tool = request.params().get("name").filter(|_| request.method() == Some("tools/call"));
+        let schema = match tool.filter(|_| mirrors_arguments || self.edits.needs_schema()) {
+            Some(tool) => rounds.input_schema(client, tool).await,
+            None => None,
+        };
+        let schema = schema.as_deref().and_then(|text| Json::parse(text.as_bytes()));
+        let body = self.edited(request, schema)?.map_or_else(|| body.clone(), Bytes::from);
+        let headers = recorded_headers
+            .unwrap_or_else(|| mirrored_headers(&body, schema.filter(|_| is_modern)));
+
+        client.caller = self.caller(false);
+        Ok(rounds.call(client, body, headers).await?)
+    }
+
+    async fn initialize(&self, client: &mut Client, opening: Bytes) -> Result<(), Failure> {
+        client.headers.remove(VERSION_HEADER);
+        match client.initialize(opening.clone()).await {
+            Err(Failure::Status(status))
+                if !self.same_server && matches!(status.as_u16(), 400 | 404 | 405) =>
+            {
+                client.use_legacy_transport().await?;
+                client.initialize(opening).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn edited(
+        &self,
+        request: &Message<'_>,
+        schema: Option<Json<'_>>,
+    ) -> Result<Option<String>, Stop> {
+        if self.edits.is_empty() {
+            return Ok(None);
+        }
+        let path: &[_] = match request.method() {
+            Some("tools/call" | "prompts/get") => &["params", "arguments"],
+            _ => &["params"],
+        };
+        let arguments =
+            self.edits.apply(request.json.at(path).unwrap_or(Json::EMPTY_OBJECT), schema);
+        let arguments = arguments.map_err(|why| Stop::Error(ReplayError::BadEdit(why)))?;
+        Ok(Some(request.json.with(path, &arguments)))
+    }
+
+    /// The path is always the target's own, so that no recording chooses what is reached.
+    fn uri(&self) -> Option<Uri> {
+        let recorded = self.recorded.request.path.as_deref().and_then(|path| path.split_once('?'));
+        let target = self.target.to_string();
+        let query = match (recorded, &self.target) {
+            (_, Target::Command(_)) => None,
+            (Some(_), _) if self.same_server && !self.recorded.was_over_legacy_transport() => {
+                recorded
+            }
+            _ => target.split_once('?'),
+        };
+        let plain =
+            query.iter().flat_map(|(_, query)| query.split('&')).filter(|f| !f.contains(REDACTED));
+        let fields: Vec<_> =
+            plain.chain(self.credentials.query.iter().map(String::as_str)).collect();
+        let mark = if fields.is_empty() { "" } else { "?" };
+        format!("{}{mark}{}", self.target.path(), fields.join("&")).parse().ok()
+    }
+
+    fn caller(&self, supporting: bool) -> Caller {
+        let needs_credentials =
+            self.recorded.had_credentials() && matches!(self.target, Target::Url(_));
+        let replay = staple_timeline::Replay {
+            supporting,
+            edited: !self.edits.is_empty(),
+            missing_credentials: needs_credentials && self.credentials.is_empty(),
+            ..self.link.clone()
+        };
+        Caller { origin: Origin::Replay, replay: Some(replay) }
+    }
+}
+
+/// The headers that a modern request needs, worked out from its body.
+pub(crate) fn mirrored_headers(body: &[u8], schema: Option<Json<'_>>) -> HeaderMap {
+    let payload = Payload::parse(body);
+    let Some(request) = payload.messages().first() else { return HeaderMap::new() };
+    let mut headers = header_map(mirror::standard(request));
+    if let Some((schema, arguments)) = schema.zip(request.params().get("arguments")) {
+        headers.extend(header_map(mirror::params(schema, arguments)));
+    }
+    headers
+}

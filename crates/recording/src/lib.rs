@@ -1,0 +1,25 @@
+//! Staple's files: a session as JSON Lines, written and read back without loss.
+
+mod export;
+mod import;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use export::{Body, Exporter};
+pub use import::{ImportError, Importer};
+
+const FORMAT: &str = "staple";
+/// Raised when an older Staple would misread a file, and not for a field that it can ignore.
+const VERSION: u64 = 1;
+
+/// What an export's first line says of its session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    pub session: Option<String>,
+    pub name: Option<String>,
+    pub created_at: Option<Timestamp>,
+    /// How many lines follow, by which a file that was cut between two lines is noticed.
+    pub events: Option<u64>,
+}

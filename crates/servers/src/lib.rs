@@ -1,0 +1,3 @@
+//! The MCP servers that ship inside Staple.
+
+pub mod shop;
