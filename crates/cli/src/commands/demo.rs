@@ -1,0 +1,102 @@
+//! `demo`: a real server with a bug, a scripted agent, and the fix left to the user.
+
+use std::io::{IsTerminal, stdin};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use staple_servers::shop::{BROKEN_PRICES, FIX};
+use staple_workbench::{Filter, Node, TargetChoice, TargetName, Up, UpOptions};
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use super::serve;
+use crate::arguments::Demo;
+use crate::exit::Ending;
+use crate::terminal::{BOLD, DIM, complain, paint, print, welcome};
+use crate::{settings, signals};
+
+pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
+    let home = settings::from_environment()?.store.home;
+    let price_list = home.join("demo-prices.json");
+    std::fs::write(&price_list, BROKEN_PRICES)
+        .context("The demo could not write its price list")?;
+    let program = std::env::current_exe()?.to_string_lossy().into_owned();
+    let choice = TargetChoice {
+        target: TargetName::Command(
+            program,
+            vec!["demo-server".into(), price_list.to_string_lossy().into()],
+        ),
+        name: Some("demo-shop".into()),
+        headers: Vec::new(),
+        variables: Vec::new(),
+        folder: Some(home),
+    };
+    let up = node.up(&choice, UpOptions { new_session: true, ..serve::ports(&listening) }).await?;
+    let signals = signals::to_stop()?;
+    let opening =
+        "A scripted agent is visiting a small coffee shop's MCP server, through Staple.\n\n";
+    let mut ticker = serve::announce(node, &up, &listening, opening).await?;
+
+    up.run_demo_agent().await?;
+    let failed = failed_call(node, &up).await.context("The demo's agent did not meet the bug.")?;
+    if let Some(ticker) = &mut ticker {
+        ticker.catch_up().await?;
+    }
+    let is_interactive = stdin().is_terminal() && !listening.output.json;
+    if !listening.output.json {
+        print(instructions(&up, &price_list, &failed, is_interactive)).await?;
+    }
+    let fix_on_enter = async {
+        if is_interactive && let Err(error) = fix_on_enter(&price_list).await {
+            complain(&format!("{error:#}"));
+        }
+    };
+    serve::until_stopped(signals, &mut ticker, fix_on_enter).await;
+    serve::stop(up, ticker).await
+}
+
+/// The id of the red row, once it has been stored.
+async fn failed_call(node: &Node, up: &Up) -> Option<String> {
+    let mut follower = node.follow(up.session.as_str(), up.cursor, Filter::Problems);
+    let stored = async {
+        loop {
+            if let Some(attempt) = follower.next().await.ok()?.attempts.pop() {
+                return Some(attempt.id);
+            }
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(30), stored).await.ok()?
+}
+
+fn instructions(up: &Up, price_list: &Path, failed: &str, is_interactive: bool) -> String {
+    let (wrong, right) = FIX;
+    let shortcut = if is_interactive {
+        "\n     (or press Enter here, and Staple does it for you)"
+    } else {
+        ""
+    };
+    format!(
+        "\nThe last order failed, because the shop has a bug. Here is the loop:\n\n  \
+         1. Open the red row, and see what the agent sent:\n     {link}\n  \
+         2. Fix the shop: change {wrong} to {right} in {file}{shortcut}\n  \
+         3. Press \"Try it again\" in that row, or run `staple replay {failed}`. It turns green.\n\n\
+         {footer}\n",
+        link = paint(BOLD, welcome::inspector_link(up)),
+        file = price_list.display(),
+        footer = paint(
+            DIM,
+            format_args!(
+                "Your own agent can visit too, at {}. Ctrl-C ends the demo.",
+                up.agent_url
+            )
+        ),
+    )
+}
+
+async fn fix_on_enter(price_list: &Path) -> Result<()> {
+    if BufReader::new(tokio::io::stdin()).lines().next_line().await?.is_some() {
+        std::fs::write(price_list, BROKEN_PRICES.replace(FIX.0, FIX.1))?;
+        print("The price is fixed. Now try the call again.\n").await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! `export` and `import`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use staple_workbench::Node;
+
+use crate::arguments::{Export, Format, Import};
+use crate::exit::Ending;
+use crate::terminal::progress::Progress;
+use crate::terminal::{json_line, plain, print};
+
+pub async fn export(
+    node: &Node,
+    Export { session, file, format: Format::Jsonl, json }: Export,
+) -> Result<Ending> {
+    let session = node.session(session.as_deref()).await?.id;
+    let write = async |output: &mut dyn Write| {
+        let mut progress = Progress::new("Exporting");
+        let output = BufWriter::with_capacity(1 << 16, output);
+        node.export(&session, output, |transfer| progress.set(transfer.done, transfer.total)).await
+    };
+    let Some(path) = file.filter(|path| path != Path::new("-")) else {
+        write(&mut io::stdout().lock()).await??;
+        return Ok(Ending::Fine);
+    };
+    let unwritable = || format!("{} cannot be written", path.display());
+    let events = if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        write(&mut File::create(&path).with_context(unwritable)?).await?.with_context(unwritable)?
+    } else {
+        // An earlier file of this name is replaced only by a whole export.
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let draft =
+            tempfile::NamedTempFile::new_in(folder).map_err(|error| io::Error::from(error.kind()));
+        let mut draft = draft.with_context(unwritable)?;
+        let events = write(&mut draft).await?.with_context(unwritable)?;
+        draft.persist(&path).with_context(unwritable)?;
+        events
+    };
+    print(match json {
+        true => json_line(
+            &json!({ "session": session, "file": path.to_string_lossy(), "events": events }),
+        )?,
+        false => format!("Wrote session {session} to {}: {events} events.\n", path.display()),
+    })
+    .await?;
+    Ok(Ending::Fine)
+}
+
+pub async fn import(node: &Node, Import { file, output }: Import) -> Result<Ending> {
+    let session = if file == Path::new("-") {
+        node.import("Standard input", io::stdin()).await?
+    } else {
+        let name = file.display().to_string();
+        let input = File::open(&file).with_context(|| format!("{name} cannot be read"))?;
+        let (size, progress) = (input.metadata()?.len(), Progress::new("Importing"));
+        node.import(&name, Watched { input, done: 0, size, progress }).await?
+    };
+    print(match output.json {
+        true => json_line(&session)?,
+        false => format!(
+            "Imported {name} as session {id}: {rows} rows. See them with `staple log {id}` or `staple serve`.\n",
+            name = plain(&session.name),
+            id = session.id,
+            rows = session.attempts,
+        ),
+    })
+    .await?;
+    Ok(Ending::Fine)
+}
+
+/// A file that reports how much of it has been read.
+struct Watched {
+    input: File,
+    done: u64,
+    size: u64,
+    progress: Progress,
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.done += count as u64;
+        self.progress.set(self.done, self.size.max(self.done));
+        Ok(count)
+    }
+}

@@ -1,0 +1,41 @@
+//! Catching signals: to stop cleanly, or to pass them on to a child.
+
+use std::io;
+
+use tokio::sync::mpsc;
+
+/// The signals that ask a process to stop. They are caught from this call on.
+pub fn to_stop() -> io::Result<mpsc::Receiver<i32>> {
+    catch(false)
+}
+
+/// Every signal that a client might send its server.
+pub fn to_pass_on() -> io::Result<mpsc::Receiver<i32>> {
+    catch(true)
+}
+
+#[cfg(unix)]
+fn catch(all: bool) -> io::Result<mpsc::Receiver<i32>> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let others: &[i32] = if all { &[SIGQUIT, SIGUSR1, SIGUSR2] } else { &[] };
+    let (sender, receiver) = mpsc::channel(8);
+    for &number in [SIGHUP, SIGINT, SIGTERM].iter().chain(others) {
+        let (mut arrivals, sender) = (signal(SignalKind::from_raw(number))?, sender.clone());
+        tokio::spawn(async move {
+            while arrivals.recv().await.is_some() && sender.send(number).await.is_ok() {}
+        });
+    }
+    Ok(receiver)
+}
+
+#[cfg(windows)]
+fn catch(_: bool) -> io::Result<mpsc::Receiver<i32>> {
+    let (mut arrivals, (sender, receiver)) = (tokio::signal::windows::ctrl_c()?, mpsc::channel(8));
+    let number = signal_hook::consts::SIGINT;
+    tokio::spawn(async move {
+        while arrivals.recv().await.is_some() && sender.send(number).await.is_ok() {}
+    });
+    Ok(receiver)
+}

@@ -1,0 +1,70 @@
+//! An attempt in full, as `staple show` prints it.
+
+use staple_protocol::Json;
+use staple_timeline::Direction;
+use staple_workbench::{AttemptDetail, Half};
+
+use super::rows::{clock, explanation, line};
+use super::{BOLD, DIM, indented, paint, plain};
+
+pub fn render(detail: &AttemptDetail) -> String {
+    let attempt = &detail.attempt;
+    let mut text = line(attempt) + &explanation(attempt, 2);
+    if let Some(original) = &attempt.replay_of {
+        text += &format!(
+            "  A replay of {}{}.\n",
+            plain(original),
+            if attempt.edited { ", edited" } else { "" }
+        );
+    }
+    text.extend(detail.sent.iter().map(|sent| half("Sent", sent)));
+    if !detail.between.is_empty() {
+        text += &heading("In between");
+        text.extend(detail.between.iter().map(brief));
+    }
+    text.extend(detail.came_back.iter().map(|came_back| half("Came back", came_back)));
+    if !detail.replays.is_empty() {
+        text += &heading("Tried again");
+        text.extend(detail.replays.iter().map(|replay| format!("  {}", line(replay))));
+    }
+    text
+}
+
+fn heading(title: &str) -> String {
+    format!("\n{}\n", paint(BOLD, title))
+}
+
+fn half(title: &str, half: &Half) -> String {
+    let request =
+        half.http_method.iter().zip(&half.path).map(|(method, path)| format!("{method} {path}"));
+    let status = half.status.map(|status| format!("HTTP {status}"));
+    let headers = half.headers.iter().map(|(name, value)| format!("{name}: {value}"));
+    let head = request
+        .chain(status)
+        .chain(headers)
+        .map(|line| format!("  {}\n", paint(DIM, plain(&line))));
+    heading(title) + &head.collect::<String>() + &body(half)
+}
+
+pub fn body(half: &Half) -> String {
+    let mut text = match (&half.body, &half.body_base64) {
+        (Some(body), _) => {
+            indented(&Json::parse(body.as_bytes()).map_or_else(|| body.clone(), Json::pretty), 2)
+        }
+        (None, Some(encoded)) => format!("  {}\n  {encoded}\n", paint(DIM, "Not text. In base64:")),
+        (None, None) => String::new(),
+    };
+    if half.cut {
+        text += &format!("  {}\n", paint(DIM, "Only this much was recorded."));
+    }
+    text
+}
+
+fn brief(half: &Half) -> String {
+    let arrow = if half.direction == Direction::ToServer { "→" } else { "←" };
+    let body = plain(half.body.as_deref().or(half.body_base64.as_deref()).unwrap_or_default());
+    format!("  {} {arrow} {}  {body}", clock(half.time), paint(DIM, plain(&half.label)))
+        .trim_end()
+        .to_owned()
+        + "\n"
+}

@@ -1,0 +1,122 @@
+//! Everything that is written for a person to read.
+//!
+//! Text that came from a server, an agent or a file goes through [`plain`] on its way here, so it
+//! can never act on the terminal.
+
+pub mod detail;
+pub mod progress;
+pub mod rows;
+pub mod ticker;
+pub mod welcome;
+
+use std::borrow::Cow;
+use std::fmt::{self, Write as _};
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use tokio::io::AsyncWriteExt;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+static IN_COLOUR: LazyLock<bool> = LazyLock::new(|| {
+    io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+});
+
+/// Text in a style, if standard output takes styles.
+pub fn paint(style: Style, text: impl fmt::Display) -> String {
+    if *IN_COLOUR { format!("{style}{text}{style:#}") } else { text.to_string() }
+}
+
+/// Whether a character could move the cursor, start an escape sequence or reorder a line.
+fn is_active(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// Outside text as one harmless line. Its control characters are spelled as JSON spells them.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\n' => safe.push_str("\\n"),
+            '\t' => safe.push_str("\\t"),
+            _ if is_active(letter) => drop(write!(safe, "\\u{:04x}", u32::from(letter))),
+            _ => safe.push(letter),
+        }
+    }
+    safe.into()
+}
+
+/// Outside text of several lines, each behind an indent.
+pub fn indented(text: &str, indent: usize) -> String {
+    text.lines()
+        .map(|line| format!("{:indent$}{}\n", "", plain(&line.replace('\t', "    "))))
+        .collect()
+}
+
+pub fn json_line(value: &impl Serialize) -> io::Result<String> {
+    Ok(format!("{}\n", plain(&serde_json::to_string(value)?)))
+}
+
+/// Writes to standard output. A reader that stalls holds up this call, and nothing else.
+pub async fn print(text: impl AsRef<str>) -> io::Result<()> {
+    let mut output = tokio::io::stdout();
+    output.write_all(text.as_ref().as_bytes()).await?;
+    output.flush().await
+}
+
+/// Writes one line to standard error.
+pub fn complain(message: &str) {
+    writeln!(io::stderr(), "staple: {}", plain(message)).ok();
+}
+
+/// Sends the warnings of Staple's own crates to standard error.
+pub fn report_warnings() {
+    use tracing::{Event, Level, Subscriber};
+    use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+
+    struct Warnings;
+
+    impl<S: Subscriber> Layer<S> for Warnings {
+        fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+            event.record(&mut |_: &tracing::field::Field, message: &dyn fmt::Debug| {
+                complain(&format!("{message:?}"))
+            });
+        }
+    }
+
+    let ours = tracing_subscriber::filter::Targets::new().with_target("staple", Level::WARN);
+    tracing::subscriber::set_global_default(
+        tracing_subscriber::registry().with(Warnings).with(ours),
+    )
+    .ok();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outside_text_cannot_act_on_a_terminal() {
+        assert_eq!(plain("a\u{1b}[2J\u{9b}\r\n\u{202e}é"), r"a\u001b[2J\u009b\u000d\n\u202eé");
+    }
+
+    #[test]
+    fn json_stays_the_same_value_when_made_harmless() {
+        let text = "\u{1b}\u{7f}\u{9b}\u{202e}\n";
+        let line = json_line(&text).unwrap();
+        assert!(line.is_ascii());
+        assert_eq!(serde_json::from_str::<String>(&line).unwrap(), text);
+    }
+}

@@ -1,0 +1,127 @@
+//! The live ticker of `staple up`: a line for each half, under a column of glyphs.
+
+use std::collections::{HashMap, VecDeque};
+use std::io;
+use std::time::Duration;
+
+use anstyle::Style;
+use jiff::SignedDuration;
+use staple_timeline::Outcome;
+use staple_workbench::{Attempt, Follower, Update};
+
+use super::rows::{clock, ending, explanation, mark};
+use super::{BOLD, DIM, RED, json_line, paint, plain, print};
+
+/// Nobody reads faster than this, and reading every row back would cost what recording it did.
+const MAX_EVENTS_PER_TICK: u64 = 1_000;
+const TICK: Duration = Duration::from_millis(100);
+/// How many rows' printed halves are remembered, so that a row that changes is not printed anew.
+const REMEMBERED_ROWS: usize = 4_096;
+const TEXT_COLUMN: usize = 18;
+
+pub struct Ticker {
+    follower: Follower,
+    json: bool,
+    /// The second half that was last printed for each row.
+    printed: HashMap<String, Option<String>>,
+    order: VecDeque<String>,
+    is_behind: bool,
+}
+
+impl Ticker {
+    pub fn new(follower: Follower, json: bool) -> Self {
+        let follower = if json { follower } else { follower.lagging_at_most(MAX_EVENTS_PER_TICK) };
+        Self { follower, json, printed: HashMap::new(), order: VecDeque::new(), is_behind: false }
+    }
+
+    /// Prints until standard output closes.
+    pub async fn run(&mut self) -> io::Result<()> {
+        loop {
+            // The recorder is the one to report a store that fails.
+            if let Ok(update) = self.follower.next().await {
+                self.show(update).await?;
+            }
+            tokio::time::sleep(TICK).await;
+        }
+    }
+
+    /// Prints what has been stored so far.
+    pub async fn catch_up(&mut self) -> io::Result<()> {
+        match self.follower.now().await {
+            Ok(update) => self.show(update).await,
+            Err(_) => Ok(()),
+        }
+    }
+
+    async fn show(&mut self, update: Update) -> io::Result<()> {
+        let mut text = String::new();
+        if update.behind && !self.is_behind {
+            text +=
+                &paint(DIM, "Too fast to show here. It is all being recorded: see `staple log`.\n");
+        }
+        self.is_behind = update.behind;
+        for attempt in &update.attempts {
+            text += &if self.json { json_line(attempt)? } else { self.halves(attempt) };
+        }
+        print(text).await
+    }
+
+    /// The lines of a row that have not been printed yet.
+    fn halves(&mut self, attempt: &Attempt) -> String {
+        if attempt.supporting && !attempt.problem {
+            return String::new();
+        }
+        let is_over = attempt.outcome != Outcome::Pending;
+        let second = attempt.outcome_glyph.as_deref().filter(|_| is_over);
+        let told = attempt.outcome_text.clone().filter(|_| is_over);
+        let before = self.remember(&attempt.id, told.clone());
+        let (mark, mark_style) = mark(attempt);
+        let (id, style) =
+            (paint(DIM, &attempt.id), if attempt.problem { RED } else { Style::new() });
+        let line = |time, glyph: &str, style, text: String| {
+            format!(
+                "{}  {}  {text}  {id}\n",
+                clock(time),
+                paint(BOLD.fg_color(Style::get_fg_color(style)), format_args!("{glyph:<6}"))
+            )
+        };
+
+        let mut lines = String::new();
+        if before.is_none() && second.is_none() {
+            // A row with one half says all that it has to on one line.
+            let rest = [told.as_deref(), attempt.verdict.as_deref().filter(|_| is_over)];
+            let parts: Vec<_> =
+                [Some(&*attempt.text)].into_iter().chain(rest).flatten().map(plain).collect();
+            lines += &line(attempt.time, &attempt.glyph, style, paint(style, parts.join(" · ")));
+        } else if before.is_none() {
+            lines += &line(attempt.time, &attempt.glyph, Style::new(), plain(&attempt.text).into());
+        }
+        if let Some(glyph) = second.filter(|_| before.as_ref() != Some(&told)) {
+            let latency = SignedDuration::from_millis(attempt.latency_ms.unwrap_or(0.0) as i64);
+            let time = attempt.time.checked_add(latency).unwrap_or(attempt.time);
+            let text = format!(
+                "{} {}",
+                paint(mark_style, mark),
+                paint(style, ending(attempt).join(" · "))
+            );
+            lines += &line(time, glyph, style, text);
+        }
+        if !lines.is_empty() && is_over && (attempt.problem || attempt.outcome == Outcome::Ok) {
+            lines += &explanation(attempt, TEXT_COLUMN);
+        }
+        lines
+    }
+
+    fn remember(&mut self, id: &str, told: Option<String>) -> Option<Option<String>> {
+        let before = self.printed.insert(id.to_owned(), told);
+        if before.is_none() {
+            self.order.push_back(id.to_owned());
+        }
+        if self.order.len() > REMEMBERED_ROWS
+            && let Some(oldest) = self.order.pop_front()
+        {
+            self.printed.remove(&oldest);
+        }
+        before
+    }
+}

@@ -1,0 +1,35 @@
+//! Reading a request's query and body, with refusals in the API's own shape.
+
+use axum::Json;
+use axum::extract::Query;
+use axum::extract::rejection::{BytesRejection, QueryRejection};
+use bytes::Bytes;
+use http::StatusCode;
+use serde::de::DeserializeOwned;
+
+use super::MAX_BODY_BYTES;
+use crate::{ErrorKind, Result};
+
+pub type RawQuery<T> = std::result::Result<Query<T>, QueryRejection>;
+pub type RawBody = std::result::Result<Bytes, BytesRejection>;
+
+pub fn query<T>(query: RawQuery<T>) -> Result<T> {
+    query
+        .map(|Query(query)| query)
+        .map_err(|refusal| ErrorKind::Invalid.because(refusal.body_text()))
+}
+
+/// No body at all counts as an empty object.
+pub fn body<T: DeserializeOwned + Default>(body: RawBody) -> Result<T> {
+    match body {
+        Ok(bytes) if bytes.is_empty() => Ok(T::default()),
+        Ok(bytes) => Json::from_bytes(&bytes)
+            .map(|Json(body)| body)
+            .map_err(|refusal| ErrorKind::Invalid.because(refusal.body_text())),
+        Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            Err(ErrorKind::TooLarge
+                .because(format!("A request's body can be up to {} MiB.", MAX_BODY_BYTES >> 20)))
+        }
+        Err(refusal) => Err(ErrorKind::Invalid.because(refusal.body_text())),
+    }
+}

@@ -1,0 +1,91 @@
+//! The HTTP API under `/api/v1`, and the router that puts it beside the pages.
+
+mod attempts;
+mod extract;
+mod guard;
+mod sessions;
+mod tokens;
+
+use axum::extract::DefaultBodyLimit;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::{OpenApi, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::{Error, ErrorKind, Node, pages};
+
+const MAX_BODY_BYTES: usize = 16 << 20;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Staple", version = "1", description = "Every route needs `Authorization: Bearer <token>`."),
+    security(("token" = [])),
+)]
+struct Description;
+
+fn routes() -> (Router<Node>, utoipa::openapi::OpenApi) {
+    let api = OpenApiRouter::new()
+        .routes(routes!(tokens::create))
+        .routes(routes!(sessions::list))
+        .routes(routes!(sessions::read))
+        .routes(routes!(sessions::attempts))
+        .routes(routes!(sessions::feed))
+        .routes(routes!(attempts::read))
+        .routes(routes!(attempts::replay));
+    let (router, mut description) =
+        OpenApiRouter::with_openapi(Description::openapi()).nest("/api/v1", api).split_for_parts();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", bearer);
+    (router, description)
+}
+
+pub fn router(node: Node, with_pages: bool) -> Router {
+    let no_route = async || ErrorKind::NotFound.because("There is no such route.");
+    let (api, _) = routes();
+    let api = api
+        .route("/api/v1/openapi.json", get(async || Json(routes().1)))
+        .route("/api/{*rest}", axum::routing::any(no_route))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .route_layer(middleware::from_fn_with_state(node.clone(), guard::require_token));
+    let all = if with_pages { api.fallback(pages::serve) } else { api.fallback(no_route) };
+    all.layer(middleware::from_fn(guard::same_origin_only)).with_state(node)
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ErrorBody {
+    pub error: Error,
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let status = match self.code {
+            ErrorKind::Invalid => StatusCode::BAD_REQUEST,
+            ErrorKind::Unauthorized => StatusCode::UNAUTHORIZED,
+            ErrorKind::Forbidden => StatusCode::FORBIDDEN,
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ErrorKind::Unreachable => StatusCode::BAD_GATEWAY,
+            ErrorKind::Store => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        (status, Json(ErrorBody { error: self })).into_response()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_committed_openapi_document_is_fresh() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.json");
+        let current = super::routes().1.to_pretty_json().unwrap() + "\n";
+        if std::env::var_os("UPDATE_OPENAPI").is_some() {
+            std::fs::write(path, &current).unwrap();
+        }
+        let committed = std::fs::read_to_string(path).unwrap();
+        assert!(committed == current, "run `UPDATE_OPENAPI=1 cargo test --workspace openapi`");
+    }
+}

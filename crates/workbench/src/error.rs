@@ -1,0 +1,47 @@
+//! What a node tells its user, or a caller of its API, when it cannot do what was asked.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub code: ErrorKind,
+    /// Names the cause, and where it can, what to do about it.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    Invalid,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    TooLarge,
+    Unreachable,
+    Store,
+}
+
+impl ErrorKind {
+    pub fn because(self, message: impl ToString) -> Error {
+        Error { code: self, message: message.to_string() }
+    }
+}
+
+impl From<staple_store::Error> for Error {
+    fn from(error: staple_store::Error) -> Self {
+        match error {
+            staple_store::Error::SessionGone => ErrorKind::NotFound.because(error),
+            _ => ErrorKind::Store.because(error),
+        }
+    }
+}
+
+impl From<staple_edge::StartError> for Error {
+    fn from(error: staple_edge::StartError) -> Self {
+        ErrorKind::Invalid.because(error)
+    }
+}

@@ -1,0 +1,111 @@
+//! A running Staple process, and its place among the others that share its store.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use secrecy::SecretString;
+use staple_edge::{Limits, Sink};
+use staple_store::{Config, Membership, NodeId, Store, random};
+use tokio::sync::{OnceCell, watch};
+
+use crate::Result;
+use crate::recorder;
+use crate::serving::Serving;
+
+const CHORES_EVERY: Duration = Duration::from_secs(2);
+/// Leaving is a courtesy: the others notice a node's end by themselves.
+const LEAVING_TIME: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub store: Config,
+    pub limits: Limits,
+    /// How large the store may grow before its oldest recordings go.
+    pub retention_bytes: u64,
+    /// A token of the owner's choosing that this node's API accepts.
+    pub owner_token: Option<SecretString>,
+}
+
+impl Settings {
+    /// The buffer of a new run.
+    pub(crate) fn new_run(&self) -> Sink {
+        Sink::new(random::text(8).as_str().into(), self.limits)
+    }
+}
+
+/// Clones are the same node.
+#[derive(Clone)]
+pub struct Node(Arc<Shared>);
+
+pub struct Shared {
+    pub(crate) store: Store,
+    pub(crate) settings: Settings,
+    /// Good while this node runs: it signs a browser in, and other nodes present it.
+    pub(crate) token: SecretString,
+    /// The instance that this node is in front of, if any.
+    pub(crate) serving: OnceLock<Serving>,
+    /// Marked whenever this node has stored something, which spares its followers a wait.
+    pub(crate) stored: watch::Sender<()>,
+    membership: OnceCell<Membership>,
+}
+
+impl std::ops::Deref for Node {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Node {
+    pub async fn open(settings: Settings) -> Result<Self> {
+        Ok(Self(Arc::new(Shared {
+            store: Store::open(&settings.store).await?,
+            settings,
+            token: random::token().into(),
+            serving: OnceLock::new(),
+            stored: watch::Sender::new(()),
+            membership: OnceCell::new(),
+        })))
+    }
+
+    /// A node joins the others only once it writes, so one that merely reads never needs a lock.
+    pub(crate) async fn id(&self) -> staple_store::Result<&NodeId> {
+        Ok(&self.membership.get_or_try_init(|| self.store.join()).await?.id)
+    }
+
+    pub(crate) fn is(&self, node: &NodeId) -> bool {
+        self.membership.get().is_some_and(|membership| membership.id == *node)
+    }
+
+    /// Ends the runs of nodes that have died, so that their calls are not left pending.
+    pub async fn tidy(&self) -> Result<()> {
+        for run in self.store.sweep().await? {
+            recorder::end_abandoned(self, &run).await?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the store tidy and within its size, for as long as this process runs.
+    pub(crate) fn start_chores(&self) {
+        let node = self.clone();
+        tokio::spawn(async move {
+            loop {
+                // The recorder reports a store that fails, and both of these are tried again.
+                node.tidy().await.ok();
+                node.store.trim(node.settings.retention_bytes).await.ok();
+                tokio::time::sleep(CHORES_EVERY).await;
+            }
+        });
+    }
+
+    pub async fn close(&self) {
+        let leave = async {
+            if let Some(membership) = self.membership.get() {
+                self.store.leave(&membership.id).await.ok();
+            }
+            self.store.close().await;
+        };
+        tokio::time::timeout(LEAVING_TIME, leave).await.ok();
+    }
+}

@@ -1,0 +1,188 @@
+//! Storing one batch of a run's events, with the attempts that they change.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use staple_client::Credentials;
+use staple_edge::{Captured, Sink};
+use staple_store::{Error, InstanceId, OpenRun, Packer, Result, Session, SessionKey};
+use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Folder, Scope};
+
+use super::HeldCredentials;
+use crate::Node;
+
+/// How long calls in flight can keep a run in a session that is no longer the current one.
+const HANDOVER_TIME: Duration = Duration::from_secs(5);
+const MAX_LOOKED_UP: usize = 4_096;
+
+/// An event that is ready to store, and the credentials that were taken out of it.
+pub struct Entry {
+    pub captured: Captured,
+    pub credentials: Option<Credentials>,
+}
+
+impl From<Captured> for Entry {
+    fn from(captured: Captured) -> Self {
+        Self { captured, credentials: None }
+    }
+}
+
+pub struct Writer {
+    node: Node,
+    instance: InstanceId,
+    sink: Sink,
+    held: Arc<HeldCredentials>,
+    packer: Packer,
+    folder: Folder,
+    /// The session that the folder's rows are in.
+    session: Option<Session>,
+    superseded_at: Option<Instant>,
+    /// Scopes whose handshake has been looked for in the store.
+    looked_up: HashSet<Scope>,
+}
+
+impl Writer {
+    pub fn new(node: Node, instance: InstanceId, sink: Sink, held: Arc<HeldCredentials>) -> Self {
+        let (packer, folder, looked_up) = Default::default();
+        Self {
+            node,
+            instance,
+            sink,
+            held,
+            packer,
+            folder,
+            session: None,
+            superseded_at: None,
+            looked_up,
+        }
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.session.is_some()
+    }
+
+    pub fn next_deadline_us(&self) -> Option<u64> {
+        self.folder.next_deadline_us()
+    }
+
+    /// Stores all of the batch or none of it, so that it can be tried again.
+    pub async fn write(&mut self, batch: &mut Vec<Entry>) -> Result<()> {
+        let session = self.destination().await?;
+        self.recall_handshakes(batch).await?;
+        for replay in batch.iter_mut().filter_map(|entry| entry.captured.event.replay.as_mut()) {
+            replay.session.take_if(|original| *original == session.id);
+        }
+        let written = self.append(session.key, batch).await;
+        match written {
+            Ok(()) => self.session = Some(session),
+            Err(Error::SessionGone) => self.start_afresh(),
+            Err(_) => {}
+        }
+        written
+    }
+
+    async fn append(&mut self, session: SessionKey, batch: &[Entry]) -> Result<()> {
+        let blocks = self.packer.pack(batch.iter().map(|entry| &entry.captured.event))?;
+        let node = self.node.id().await?;
+        // Seqs are known only under the lock, so folding is done there, on a copy in case it fails.
+        let mut folder = self.folder.clone();
+        let mut append = self.node.store.append(session).await?;
+        for (seq, Entry { captured, credentials }) in (append.next_seq()..).zip(batch) {
+            folder.push(seq, &captured.event);
+            if let Some(credentials) = credentials {
+                self.held.hold(folder.latest_client(), credentials);
+            }
+        }
+        append.events(blocks).await?;
+        append.attempts(folder.take_changes()).await?;
+        if batch.last().is_some_and(|last| last.captured.event.kind == EventKind::RunEnd) {
+            append.close_run(self.sink.run()).await?;
+        } else if self.session.is_none() {
+            append.open_run(self.sink.run(), node).await?;
+        }
+        append.commit().await?;
+        self.folder = folder;
+        self.node.stored.send_replace(());
+        Ok(())
+    }
+
+    /// The instance's current session, unless calls in an earlier one are about to be answered.
+    async fn destination(&mut self) -> Result<Session> {
+        let current = self.node.store.current_session(&self.instance).await?;
+        let Some(earlier) = self.session.clone().filter(|session| session.key != current.key)
+        else {
+            return Ok(current);
+        };
+        let waited = self.superseded_at.get_or_insert_with(Instant::now).elapsed();
+        if self.folder.has_pending() && waited < HANDOVER_TIME {
+            return Ok(earlier);
+        }
+        let end = self.sink.own(self.sink.event(EventKind::RunEnd, Direction::ToClient));
+        match self.append(earlier.key, &[end.into()]).await {
+            Ok(()) | Err(Error::SessionGone) => self.start_afresh(),
+            Err(error) => return Err(error),
+        }
+        Ok(current)
+    }
+
+    fn start_afresh(&mut self) {
+        (self.folder, self.session, self.superseded_at) = (Folder::default(), None, None);
+        self.looked_up.clear();
+    }
+
+    /// Copies in the handshake of each MCP session that began before this run, or in another
+    /// session, so that its client keeps its name and a run can be rebuilt from its own events.
+    async fn recall_handshakes(&mut self, batch: &mut Vec<Entry>) -> Result<()> {
+        let mut recalled = Vec::new();
+        for Entry { captured: Captured { event, .. }, .. } in batch.iter() {
+            let Some(scope) = event.scope.as_ref() else { continue };
+            if self.folder.knows(scope) || self.looked_up.contains(scope) {
+                continue;
+            }
+            if let Some((session, seq)) = self.node.store.opener(&self.instance, scope).await?
+                && let Some((_, hello)) = self.node.store.events(session, &[seq]).await?.pop()
+            {
+                let Event { origin, headers, body, redacted, .. } = hello;
+                let (scope, time, offset_us) = (Some(scope.clone()), event.time, event.offset_us);
+                let blank = self.sink.event(EventKind::Handshake, Direction::ToServer);
+                recalled.push(Event {
+                    time,
+                    offset_us,
+                    origin,
+                    scope,
+                    headers,
+                    body,
+                    redacted,
+                    ..blank
+                });
+            }
+            if self.looked_up.len() == MAX_LOOKED_UP {
+                self.looked_up.clear();
+            }
+            self.looked_up.insert(scope.clone());
+        }
+        batch.splice(..0, recalled.into_iter().map(|event| self.sink.own(event).into()));
+        Ok(())
+    }
+}
+
+/// Ends a run on behalf of its dead node.
+pub async fn end_abandoned(node: &Node, OpenRun { session, run, .. }: &OpenRun) -> Result<()> {
+    let message = "Staple was killed, or its machine stopped. The last moments may be missing.";
+    let end = Event {
+        run: run.clone(),
+        offset_us: 0,
+        fault: Some(Box::new(Fault::new(FaultCode::EndedAbruptly, message))),
+        ..node.settings.new_run().event(EventKind::RunEnd, Direction::ToClient)
+    };
+    let mut folder = Folder::resuming(node.store.pending(*session, run).await?);
+    let mut append = node.store.append(*session).await?;
+    if append.close_run(run).await? {
+        folder.push(append.next_seq(), &end);
+        append.events(Packer::default().pack([&end])?).await?;
+        append.attempts(folder.take_changes()).await?;
+        append.commit().await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,202 @@
+//! Try it again: gathering what a replay needs, and running it on the node best placed to.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use staple_client::{Credentials, Edits, Recorded, Replay};
+use staple_edge::Options;
+use staple_protocol::redact::{Place, is_credential};
+use staple_store::{self as store, Filter, Lease, Position};
+use staple_timeline::{self as timeline, AttemptId, Direction, RowKind};
+use utoipa::ToSchema;
+
+use crate::recorder::Recorder;
+use crate::serving::{Serving, new_edge};
+use crate::targets::{Reachable, parse_header};
+use crate::{Attempt, ErrorKind, Node, Result, TargetChoice, peers};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// How many rows after a handshake are searched for what the server asked on meeting its client.
+const ROWS_AFTER_HANDSHAKE: usize = 16;
+
+/// How a replay is to differ from its original. It never names a command or a URL.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReplayRequest {
+    /// JSON text of an object that replaces the arguments. It is text so that it stays exact.
+    pub arguments: Option<String>,
+    /// Single arguments to change: `NAME=VALUE`, typed by the tool's schema, or `NAME:=JSON`.
+    pub set: Vec<String>,
+    /// Headers to send, each as `Name: value`.
+    pub headers: Vec<String>,
+    /// How long to wait for the answer. The default is a minute.
+    pub timeout_ms: Option<u64>,
+}
+
+impl Node {
+    /// Replays an attempt on its own server or on another, and gives the replay's row.
+    pub async fn replay(
+        &self,
+        id: &AttemptId,
+        request: ReplayRequest,
+        on: Option<&TargetChoice>,
+    ) -> Result<Attempt> {
+        let (session, original) = self.stored_attempt(id).await?;
+        if !original.is_client_request() {
+            return Err(ErrorKind::Invalid.because(format!(
+                "{id} is not a client's request, so there is nothing to try again."
+            )));
+        }
+        let invalid = |why: String| ErrorKind::Invalid.because(why);
+        let set =
+            request.set.iter().map(|edit| edit.parse().map_err(invalid)).collect::<Result<_>>()?;
+        let edits = Edits { arguments: request.arguments.clone(), set };
+        let headers =
+            request.headers.iter().map(|text| parse_header(text)).collect::<Result<Vec<_>>>()?;
+
+        let server = match on {
+            Some(choice) => self.find(choice).await?,
+            None => self.server_of(&session).await?,
+        };
+        let same_server = session.instance.as_ref() == Some(&server.instance.id);
+        let as_it_runs = same_server && on.is_none_or(|choice| choice.variables.is_empty());
+        if as_it_runs
+            && let Some(lease) = self.best_lease(&session, &original).await?
+            && !self.is(&lease.node)
+            && let Some(answer) = peers::replay(&lease, id, &request).await
+        {
+            return answer;
+        }
+        let serving =
+            self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id);
+        let replay = Replay {
+            recorded: self.recorded(&session, &original).await?,
+            edits,
+            target: server.target.clone(),
+            same_server,
+            credentials: choose_credentials(&headers, serving, &server, &original),
+            link: timeline::Replay {
+                session: Some(id.session.clone()),
+                seq: id.seq,
+                part: id.part,
+                ..Default::default()
+            },
+            timeout: request.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis),
+        };
+        let options = serving.map_or_else(
+            || Options { variables: server.secrets.variables.clone(), ..Options::default() },
+            |serving| serving.options.clone(),
+        );
+        self.run(id, &replay, &server, options, &headers).await
+    }
+
+    /// A replay is a run of its own with an edge of its own, which for a command is a fresh child.
+    async fn run(
+        &self,
+        id: &AttemptId,
+        replay: &Replay,
+        server: &Reachable,
+        options: Options,
+        given_headers: &[(String, String)],
+    ) -> Result<Attempt> {
+        let sink = self.settings.new_run();
+        let edge = Arc::new(new_edge(&server.target, options, &sink)?);
+        let redactor = server.redactor(given_headers);
+        // A call with side effects must not be sent when its outcome cannot be told.
+        self.id().await?;
+        let recorder = Recorder::start(
+            self,
+            server.instance.id.clone(),
+            sink.clone(),
+            redactor,
+            Arc::default(),
+        );
+        let ran = replay.run(edge.clone()).await;
+        edge.stop().await;
+        recorder.finish().await;
+        ran.map_err(|error| ErrorKind::Invalid.because(error))?;
+        let outcome =
+            self.replay_outcomes(id).await?.into_iter().rfind(|(run, _)| run == sink.run());
+        let unknown = "The replay was not recorded, or your server did not complete a handshake.";
+        Ok(outcome.ok_or_else(|| ErrorKind::Unreachable.because(unknown))?.1)
+    }
+
+    async fn server_of(&self, session: &store::Session) -> Result<Reachable> {
+        let instance = match &session.instance {
+            Some(id) => self.store.instance(id).await?,
+            None => None,
+        };
+        Reachable::open(instance.ok_or_else(|| {
+            ErrorKind::Invalid.because(
+                "An imported session has no server of its own. Name one: staple replay ID --on TARGET.",
+            )
+        })?)
+    }
+
+    /// The node that recorded the original if it still runs, or else the youngest on its instance.
+    async fn best_lease(
+        &self,
+        session: &store::Session,
+        original: &timeline::Attempt,
+    ) -> Result<Option<Lease>> {
+        let runs = self.store.open_runs().await?;
+        let recorder = runs.iter().find(|open| open.run == original.run).map(|open| &open.node);
+        let leases = self.store.leases().await?.into_iter();
+        let leases = leases.filter(|lease| Some(&lease.instance) == session.instance.as_ref());
+        Ok(leases.min_by_key(|lease| Some(&lease.node) != recorder))
+    }
+
+    async fn recorded(
+        &self,
+        session: &store::Session,
+        original: &timeline::Attempt,
+    ) -> Result<Recorded> {
+        let handshake = original.detail.handshake.filter(|seq| *seq != original.seq);
+        let mut seqs = original.events();
+        if let Some(handshake) = handshake {
+            let after = Position::After(handshake);
+            let next = self
+                .store
+                .page(session.key, Filter::Everything, after, ROWS_AFTER_HANDSHAKE)
+                .await?;
+            let asked_for_roots = next.attempts.iter().filter(|row| {
+                let detail = &row.detail;
+                (detail.kind, detail.direction, detail.handshake)
+                    == (RowKind::Request, Direction::ToClient, Some(handshake))
+                    && row.method.as_deref() == Some("roots/list")
+            });
+            seqs.extend(asked_for_roots.flat_map(timeline::Attempt::events).chain([handshake]));
+            seqs.sort_unstable();
+            seqs.dedup();
+        }
+        let mut events = self.store.events(session.key, &seqs).await?;
+        let mut take =
+            |wanted: u64| Some(events.remove(events.iter().position(|(seq, _)| *seq == wanted)?).1);
+        let gone = || {
+            ErrorKind::NotFound
+                .because("Its request has been removed to stay within the storage limit.")
+        };
+        let (request, handshake) = (take(original.seq).ok_or_else(gone)?, handshake.and_then(take));
+        let conversation = events.into_iter().map(|(_, event)| event).collect();
+        Ok(Recorded { request, part: original.part, handshake, conversation })
+    }
+}
+
+/// Those given, else those that this node has seen an agent send, else the instance's.
+fn choose_credentials(
+    given: &[(String, String)],
+    serving: Option<&Serving>,
+    server: &Reachable,
+    original: &timeline::Attempt,
+) -> Credentials {
+    let held = serving.and_then(|serving| serving.held.of(original.client.as_deref()));
+    let mut credentials = held.unwrap_or_else(|| server.credentials());
+    // A header such as a trace id is sent beside the credentials, not instead of them.
+    let replaces_all = given.iter().any(|(name, _)| is_credential(name, Place::Header));
+    credentials
+        .headers
+        .retain(|(name, _)| !replaces_all && given.iter().all(|(other, _)| other != name));
+    credentials.headers.extend_from_slice(given);
+    credentials
+}

@@ -1,0 +1,91 @@
+//! `staple stdio`: the server runs at once, and recording catches up when the store allows.
+
+use std::time::Duration;
+
+use staple_edge::{Options, Sink, StandIn};
+use staple_timeline::Exit;
+use tokio::sync::mpsc;
+
+use crate::recorder::{Recorder, count_traffic, report_lost};
+use crate::{ErrorKind, Node, Result, Settings, TargetChoice, TargetName, ports};
+
+const RETRY_TIME: Duration = Duration::from_secs(1);
+/// How long the exit is held up for a store that has not opened yet.
+const LAST_CHANCE: Duration = Duration::from_secs(2);
+
+/// Runs a command on this process's standard streams until it exits, passing it `signals`.
+///
+/// Without `settings`, which is when they could not be made, nothing is recorded.
+pub async fn stand_in(
+    settings: Result<Settings>,
+    choice: TargetChoice,
+    signals: mpsc::Receiver<i32>,
+) -> Result<Exit> {
+    let TargetName::Command(program, arguments) = &choice.target else {
+        return Err(ErrorKind::Invalid.because("Give the server's command after --."));
+    };
+    let sink = settings
+        .as_ref()
+        .map_or_else(|_| Sink::new(Default::default(), Default::default()), Settings::new_run);
+    let child = StandIn::start(
+        choice.command(program, arguments)?,
+        choice.variables.clone(),
+        sink.clone(),
+    )?;
+
+    let (failing, mut has_failed) = tokio::sync::watch::channel(false);
+    let mut attaching = tokio::spawn({
+        let sink = sink.clone();
+        async move {
+            loop {
+                let error = match &settings {
+                    Ok(settings) => match attach(settings, &choice, &sink).await {
+                        Ok(attached) => return attached,
+                        Err(error) => error.to_string(),
+                    },
+                    Err(error) => error.to_string(),
+                };
+                if !failing.send_replace(true) {
+                    tracing::warn!(
+                        "{error} The server runs all the same, and is recorded once that is mended."
+                    );
+                }
+                tokio::time::sleep(RETRY_TIME).await;
+            }
+        }
+    });
+
+    let exit = child.wait(signals).await;
+    let attached = tokio::select! {
+        biased;
+        attached = &mut attaching => attached.ok(),
+        _ = has_failed.wait_for(|failed| *failed) => None,
+        () = tokio::time::sleep(LAST_CHANCE) => {
+            tracing::warn!("The store is locked by another program, or very slow.");
+            None
+        }
+    };
+    match attached {
+        Some((node, recorder)) => {
+            recorder.finish().await;
+            node.close().await;
+        }
+        None => report_lost(count_traffic(sink.take())),
+    }
+    Ok(exit)
+}
+
+async fn attach(
+    settings: &Settings,
+    choice: &TargetChoice,
+    sink: &Sink,
+) -> Result<(Node, Recorder)> {
+    let node = Node::open(settings.clone()).await?;
+    let server = node.adopt(choice).await?;
+    node.store.current_session(&server.instance.id).await?;
+    let options = Options { variables: server.secrets.variables.clone(), ..Options::default() };
+    // Other nodes bring replays here, since only this one has the environment that the client set.
+    let api = node.serve_api(ports::first_free([], "--port")?, false)?;
+    let recorder = node.take_on(server, options, sink, &api, None).await?;
+    Ok((node, recorder))
+}

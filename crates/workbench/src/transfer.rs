@@ -1,0 +1,156 @@
+//! Export and import. Both stream, so a session of any size takes the same memory.
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+
+use staple_protocol::redact::Redactor;
+use staple_recording::{Exporter, Header, ImportError, Importer};
+use staple_store::{Packer, SessionKey};
+use staple_timeline::{Event, EventKind, Folder, RunId};
+
+use crate::recorder::redact;
+use crate::{Error, ErrorKind, Node, Result, Session};
+
+/// An import is stored in transactions of about this size, so that running nodes get their turn.
+const BATCH_BYTES: usize = 4 << 20;
+const MAX_NAME_LETTERS: usize = 100;
+
+/// How far an export has come, in events.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub done: u64,
+    pub total: u64,
+}
+
+impl Node {
+    /// Writes the events that a session has now. The inner error is the output's.
+    pub async fn export(
+        &self,
+        session: &str,
+        output: impl Write,
+        mut progress: impl FnMut(Transfer),
+    ) -> Result<io::Result<u64>> {
+        let session = self.stored_session(Some(session)).await?;
+        let header = Header {
+            session: Some(session.id.to_string()),
+            name: Some(session.name),
+            created_at: Some(session.created_at),
+            events: Some(session.events),
+        };
+        let mut exporter = Exporter::begin(output, &header);
+        let (mut cursor, mut done) = (0, 0);
+        while cursor < session.last_seq
+            && let Ok(open) = &mut exporter
+        {
+            let mut events = self.store.events_after(session.key, cursor).await?;
+            events.retain(|(seq, _)| *seq <= session.last_seq);
+            cursor = events.last().map_or(session.last_seq, |(seq, _)| *seq);
+            done += events.len() as u64;
+            if let Err(error) = events.iter().try_for_each(|(seq, event)| open.event(*seq, event)) {
+                exporter = Err(error);
+            }
+            progress(Transfer { done, total: session.events });
+        }
+        if exporter.is_ok() && done != session.events {
+            return Err(ErrorKind::Store
+                .because("Part of the session was removed while it was being exported."));
+        }
+        Ok(exporter.and_then(Exporter::finish).map(|()| done))
+    }
+
+    /// Reads an export into a new session, which appears only once all of it has been read.
+    pub async fn import(
+        &self,
+        file_name: &str,
+        input: impl Read + Send + 'static,
+    ) -> Result<Session> {
+        let unreadable =
+            |error: ImportError| ErrorKind::Invalid.because(format!("{file_name} {error}."));
+        let importer = Importer::open(input).map_err(unreadable)?;
+        let name: String = importer
+            .header()
+            .name
+            .as_deref()
+            .unwrap_or(file_name)
+            .chars()
+            .take(MAX_NAME_LETTERS)
+            .collect();
+        let node = self.id().await?;
+        let session = self.store.begin_import(&name, node).await?;
+        if let Err(error) =
+            self.fill(session.key, importer.map(|line| line.map_err(unreadable))).await
+        {
+            self.store.delete_session(session.key, node).await.ok();
+            return Err(error);
+        }
+        self.session(Some(self.store.publish(session.key).await?.id.as_str())).await
+    }
+
+    async fn fill(
+        &self,
+        session: SessionKey,
+        lines: impl Iterator<Item = std::result::Result<(u64, Event), Error>>,
+    ) -> Result<()> {
+        let mut rebuild = Rebuild::default();
+        let (mut redactor, mut batch, mut bytes) = (Redactor::default(), Vec::new(), 0);
+        for line in lines {
+            let (seq, mut event) = line?;
+            // A file that was not written by Staple may never have been redacted.
+            redact(&mut redactor, &mut event);
+            bytes += size_of::<Event>() + event.headers.size() + event.body.len();
+            batch.push((seq, event));
+            if bytes >= BATCH_BYTES {
+                rebuild.store(self, session, &std::mem::take(&mut batch), false).await?;
+                bytes = 0;
+            }
+        }
+        rebuild.store(self, session, &batch, true).await
+    }
+}
+
+/// Folds imported events into attempts, each run by itself as it was when it was recorded.
+#[derive(Default)]
+struct Rebuild {
+    packer: Packer,
+    folders: HashMap<RunId, Folder>,
+    last_seq: u64,
+}
+
+impl Rebuild {
+    async fn store(
+        &mut self,
+        node: &Node,
+        session: SessionKey,
+        batch: &[(u64, Event)],
+        is_last: bool,
+    ) -> Result<()> {
+        let mut changes = Vec::new();
+        for (seq, event) in batch {
+            self.last_seq = *seq;
+            self.folders.entry(event.run.clone()).or_default().push(*seq, event);
+            if event.kind == EventKind::RunEnd {
+                changes.extend(
+                    self.folders.remove(&event.run).into_iter().flat_map(|mut f| f.take_changes()),
+                );
+            }
+        }
+        for folder in self.folders.values_mut() {
+            if is_last {
+                folder.cut_short(self.last_seq);
+            }
+            changes.extend(folder.take_changes());
+        }
+        let mut stretches = Vec::new();
+        for stretch in batch.chunk_by(|(left, _), (right, _)| left + 1 == *right) {
+            stretches
+                .push((stretch[0].0, self.packer.pack(stretch.iter().map(|(_, event)| event))?));
+        }
+        let mut append = node.store.append(session).await?;
+        for (first_seq, blocks) in stretches {
+            append.skip_to(first_seq);
+            append.events(blocks).await?;
+        }
+        append.attempts(changes).await?;
+        Ok(append.commit().await?)
+    }
+}

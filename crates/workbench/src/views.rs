@@ -1,0 +1,221 @@
+//! What the API and `--json` give. These fields are public, and only ever grow.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use staple_protocol::Headers;
+use staple_recording::Body;
+use staple_timeline::{
+    self as timeline, Direction, Event, EventKind, Note, Origin, Outcome, RowKind, SessionId,
+    Wording,
+};
+use utoipa::ToSchema;
+
+/// One row of the timeline.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Attempt {
+    /// `<session>-<seq>`, and `.<part>` for the later members of a batch.
+    pub id: String,
+    pub session: String,
+    pub seq: u64,
+    pub part: u32,
+    /// Grows whenever the row changes.
+    pub revision: u64,
+    #[schema(value_type = String, format = DateTime)]
+    pub time: Timestamp,
+    /// What was sent, as a sentence.
+    pub text: String,
+    /// The part of `text` that is a name or a path.
+    #[schema(required)]
+    pub subject: Option<String>,
+    /// What came back, as a sentence.
+    #[schema(required)]
+    pub outcome_text: Option<String>,
+    /// The outcome in a word or three.
+    #[schema(required)]
+    pub verdict: Option<String>,
+    pub glyph: String,
+    #[schema(required)]
+    pub outcome_glyph: Option<String>,
+    #[schema(required)]
+    pub client: Option<String>,
+    pub origin: Origin,
+    /// Which way its first half went.
+    pub direction: Direction,
+    #[schema(required)]
+    pub method: Option<String>,
+    #[schema(required)]
+    pub tool: Option<String>,
+    pub outcome: Outcome,
+    /// Whether it counts towards the Problems tally.
+    pub problem: bool,
+    /// The round trip, as seen from the edge.
+    #[schema(required)]
+    pub latency_ms: Option<f64>,
+    /// The HTTP status.
+    #[schema(required)]
+    pub status: Option<u16>,
+    /// The start of what the failing side said.
+    #[schema(required)]
+    pub error: Option<String>,
+    pub notes: Vec<Note>,
+    /// On a DROP row, how many events were lost.
+    #[schema(required)]
+    pub dropped: Option<u64>,
+    /// The id of the attempt that this replays.
+    #[schema(required)]
+    pub replay_of: Option<String>,
+    /// It is a replay whose arguments were changed.
+    pub edited: bool,
+    pub replayable: bool,
+    /// It only prepared for a replay or cleaned up after one, as its handshake does.
+    pub supporting: bool,
+}
+
+impl Attempt {
+    pub(crate) fn new(session: &SessionId, attempt: timeline::Attempt) -> Self {
+        let wording = Wording::of(&attempt);
+        let replay = attempt.detail.replay.as_deref();
+        let is_replayed_call =
+            attempt.is_client_request() && replay.is_some_and(|replay| !replay.supporting);
+        Self {
+            id: attempt.id(session).to_string(),
+            session: session.to_string(),
+            seq: attempt.seq,
+            part: attempt.part,
+            revision: attempt.revision,
+            time: attempt.time,
+            text: wording.text,
+            subject: wording.subject,
+            outcome_text: wording.outcome_text,
+            verdict: wording.verdict.map(Into::into),
+            glyph: wording.glyph.into(),
+            outcome_glyph: wording.outcome_glyph.map(Into::into),
+            origin: attempt.origin,
+            direction: attempt.detail.direction,
+            outcome: attempt.outcome(),
+            problem: attempt.is_problem(),
+            latency_ms: attempt.latency_us.map(|latency| latency as f64 / 1000.0),
+            status: attempt.detail.status,
+            dropped: attempt.detail.count.filter(|_| attempt.detail.kind == RowKind::Drop),
+            replay_of: replay.map(|replay| replay.original(session).to_string()),
+            edited: replay.is_some_and(|replay| replay.edited),
+            replayable: attempt.is_client_request() && !attempt.detail.cut,
+            supporting: attempt.origin == Origin::Replay && !is_replayed_call,
+            client: attempt.client.map(Into::into),
+            method: attempt.method.map(Into::into),
+            tool: attempt.tool.map(Into::into),
+            error: attempt.detail.error,
+            notes: attempt.detail.notes,
+        }
+    }
+
+    /// Whether it failed because the server could not be reached or started.
+    pub fn was_unreachable(&self) -> bool {
+        self.notes.iter().any(|note| matches!(&*note.code, "server_unreachable" | "start_failed"))
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct AttemptPage {
+    /// Oldest first.
+    pub attempts: Vec<Attempt>,
+    /// There are further rows in the direction of paging.
+    pub more: bool,
+    /// Where to begin the feed so as to miss nothing that happens after this page.
+    pub cursor: u64,
+    /// The session's Problems tally.
+    pub problems: u64,
+}
+
+/// An attempt with its events.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct AttemptDetail {
+    pub attempt: Attempt,
+    #[schema(required)]
+    pub sent: Option<Half>,
+    #[schema(required)]
+    pub came_back: Option<Half>,
+    /// Its other events: progress, logs, stderr, later rounds.
+    pub between: Vec<Half>,
+    /// The outcome of each time that it was tried again, oldest first.
+    pub replays: Vec<Attempt>,
+}
+
+/// One event of an attempt.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Half {
+    pub seq: u64,
+    #[schema(value_type = String, format = DateTime)]
+    pub time: Timestamp,
+    pub direction: Direction,
+    pub kind: EventKind,
+    /// A few words on what it is.
+    pub label: String,
+    #[schema(required)]
+    pub http_method: Option<String>,
+    #[schema(required)]
+    pub path: Option<String>,
+    #[schema(required)]
+    pub status: Option<u16>,
+    /// Pairs of name and value, redacted.
+    #[schema(value_type = Vec<(String, String)>)]
+    pub headers: Headers,
+    /// The exact text. It is a string so that no number in it passes through a float.
+    #[schema(required)]
+    pub body: Option<String>,
+    /// In place of `body`, if that is not UTF-8.
+    #[schema(required)]
+    pub body_base64: Option<String>,
+    pub cut: bool,
+    pub redacted: bool,
+}
+
+impl Half {
+    pub(crate) fn new((seq, event): (u64, Event)) -> Self {
+        let (body, body_base64) = match Body::of(&event.body) {
+            Body::Text(text) => (Some(text.into_owned()).filter(|text| !text.is_empty()), None),
+            Body::Base64(encoded) => (None, Some(encoded)),
+        };
+        Self {
+            seq,
+            time: event.time,
+            direction: event.direction,
+            kind: event.kind,
+            label: timeline::label(&event),
+            http_method: event.http_method.map(Into::into),
+            path: event.path.map(Into::into),
+            status: event.status,
+            headers: event.headers,
+            body,
+            body_base64,
+            cut: event.cut,
+            redacted: event.redacted,
+        }
+    }
+}
+
+/// A recording.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Session {
+    pub id: String,
+    pub name: String,
+    /// Its instance. An imported session has none.
+    #[schema(required)]
+    pub mcp_id: Option<String>,
+    /// The server's URL or command, redacted.
+    #[schema(required)]
+    pub target: Option<String>,
+    /// The URL that agents can connect to now.
+    #[schema(required)]
+    pub mcp_url: Option<String>,
+    /// A running node is recording into it.
+    pub live: bool,
+    pub imported: bool,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    pub updated_at: Timestamp,
+    pub events: u64,
+    pub attempts: u64,
+    pub problems: u64,
+}
