@@ -5,7 +5,7 @@ import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
 
 /** The pages' origin of the running Staple that `npm run dev` talks to. */
-const staple = process.env.STAPLE_API_URL ?? "http://127.0.0.1:7420";
+const staple = process.env.STAPLE_API_URL ?? "http://127.0.0.1:7600";
 
 export default defineConfig({
   plugins: [react(), tailwindcss()],

@@ -4,14 +4,19 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { api } from "../api/client";
 import { dataOf } from "../api/failure";
-import type { Attempt } from "../api/model";
+import type { Attempt, AttemptDetail } from "../api/model";
+
+async function readDetail(id: string, signal: AbortSignal): Promise<AttemptDetail> {
+  const call = api.GET("/api/v1/attempts/{id}", { params: { path: { id } }, signal });
+  // The client's types widen each header from a pair to an array.
+  return (await dataOf(call)) as AttemptDetail;
+}
 
 /** The detail of a row, read again whenever the row changes. */
 export function useAttemptDetail({ id, revision }: Attempt) {
   const query = useQuery({
     queryKey: ["attempts", id],
-    queryFn: ({ signal }) =>
-      dataOf(api.GET("/api/v1/attempts/{id}", { params: { path: { id } }, signal })),
+    queryFn: ({ signal }) => readDetail(id, signal),
     // Payloads can be huge, so they are neither kept after the row closes nor read without cause.
     gcTime: 0,
     refetchOnWindowFocus: false,

@@ -27,7 +27,7 @@ export function Activity(props: Props) {
     <div className="relative flex min-h-0 flex-1 flex-col">
       <FilterBar view={view} problems={state.problems ?? session.problems} />
       {state.stretch && state.connectionError && <ConnectionBanner error={state.connectionError} />}
-      {state.missing !== null && <MissingRow view={view} seq={state.missing} />}
+      {state.missing !== null && <MissingRow view={view} id={state.missing} />}
       <Rows key={view.filter} {...props} />
     </div>
   );
@@ -37,7 +37,7 @@ function Rows({ session, view, timeline, state }: Props) {
   const { stretch, connectionError } = state;
   const rows = useMemo(
     // An open row stays while it is being read, even if it has stopped being a problem.
-    () => stretch?.rows.filter((row) => isListed(row, view.filter) || row.seq === view.open) ?? [],
+    () => stretch?.rows.filter((row) => isListed(row, view.filter) || row.id === view.open) ?? [],
     [stretch, view],
   );
 
@@ -58,13 +58,14 @@ function Rows({ session, view, timeline, state }: Props) {
   return <RowList rows={rows} stretch={stretch} view={view} timeline={timeline} state={state} />;
 }
 
-function MissingRow({ view, seq }: { view: View; seq: number }) {
-  const id = <Code>{`${view.session}-${seq}`}</Code>;
+function MissingRow({ view, id }: { view: View; id: string }) {
   return view.filter === "all" ? (
-    <Banner>This session has no attempt {id}.</Banner>
+    <Banner>
+      This session has no attempt <Code>{id}</Code>.
+    </Banner>
   ) : (
     <Banner>
-      {id} is not among the problems.{" "}
+      <Code>{id}</Code> is not among the problems.{" "}
       <Link href={addressOf({ ...view, filter: "all" })} className="link">
         Look for it in All
       </Link>

@@ -13,7 +13,7 @@ import { ROW_HEIGHT } from "./useRowScroll";
 interface Props {
   attempt: Attempt;
   open: boolean;
-  onOpen: (seq: number | null) => void;
+  onOpen: (id: string | null) => void;
 }
 
 export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
@@ -24,7 +24,7 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
       type="button"
       aria-expanded={open}
       data-outcome={attempt.outcome}
-      onClick={() => onOpen(open ? null : attempt.seq)}
+      onClick={() => onOpen(open ? null : attempt.id)}
       style={{ height: ROW_HEIGHT }}
       className={`timeline-columns w-full border-b border-line/60 text-left ${colours} ${open ? "font-medium" : ""}`}
     >

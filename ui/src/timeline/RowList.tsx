@@ -26,7 +26,7 @@ interface Props {
 }
 
 export function RowList({ rows, stretch, view, timeline, state }: Props) {
-  const openIndex = rows.findIndex((row) => row.seq === view.open);
+  const openIndex = rows.findIndex((row) => row.id === view.open);
   const { scroller, virtualizer, following, showsLatest, notePosition, follow } = useRowScroll({
     rows,
     openIndex,
@@ -49,7 +49,7 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
   });
 
   const setOpen = useCallback(
-    (open: number | null) => navigate(addressOf({ ...view, open }), { replace: true }),
+    (open: string | null) => navigate(addressOf({ ...view, open }), { replace: true }),
     [view],
   );
 

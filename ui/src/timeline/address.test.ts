@@ -3,7 +3,11 @@ import { addressOf, addressOfAttempt, type View, viewAt } from "./address";
 
 test.each<[View, string]>([
   [{ session: "x7k2", filter: "all", open: null }, "/s/x7k2"],
-  [{ session: "x7k2", filter: "problems", open: 12 }, "/s/x7k2?filter=problems&open=x7k2-12"],
+  [
+    { session: "x7k2", filter: "problems", open: "x7k2-12" },
+    "/s/x7k2?filter=problems&open=x7k2-12",
+  ],
+  [{ session: "x7k2", filter: "all", open: "x7k2-12.1" }, "/s/x7k2?open=x7k2-12.1"],
 ])("%j survives a reload", (view, address) => {
   expect(addressOf(view)).toBe(address);
   expect(viewAt("x7k2", new URL(address, "http://localhost").search)).toEqual(view);

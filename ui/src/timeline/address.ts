@@ -2,13 +2,14 @@
 
 import { useMemo } from "react";
 import { useSearch } from "wouter";
+import { parseAttemptId } from "../api/attempt-id";
 import type { Filter } from "./filter";
 
 export interface View {
   session: string;
   filter: Filter;
-  /** The `seq` of the open row. */
-  open: number | null;
+  /** The id of the attempt whose row is open. */
+  open: string | null;
 }
 
 export function useView(session: string): View {
@@ -18,11 +19,11 @@ export function useView(session: string): View {
 
 export function viewAt(session: string, search: string): View {
   const query = new URLSearchParams(search);
-  const open = parseAttemptId(query.get("open") ?? "");
+  const open = query.get("open") ?? "";
   return {
     session,
     filter: query.get("filter") === "problems" ? "problems" : "all",
-    open: open?.session === session ? open.seq : null,
+    open: parseAttemptId(open)?.session === session ? open : null,
   };
 }
 
@@ -32,7 +33,7 @@ export function addressOf({ session, filter, open }: View): string {
     query.set("filter", filter);
   }
   if (open !== null) {
-    query.set("open", `${session}-${open}`);
+    query.set("open", open);
   }
   const path = `/s/${encodeURIComponent(session)}`;
   return query.size === 0 ? path : `${path}?${query}`;
@@ -41,10 +42,5 @@ export function addressOf({ session, filter, open }: View): string {
 /** Where an attempt's row is open, in whichever session holds it. */
 export function addressOfAttempt(id: string): string {
   const attempt = parseAttemptId(id);
-  return attempt ? addressOf({ session: attempt.session, filter: "all", open: attempt.seq }) : "/";
-}
-
-function parseAttemptId(id: string): { session: string; seq: number } | null {
-  const [, session, seq] = /^(.+)-(\d{1,15})$/.exec(id) ?? [];
-  return session === undefined ? null : { session, seq: Number(seq) };
+  return attempt ? addressOf({ session: attempt.session, filter: "all", open: id }) : "/";
 }

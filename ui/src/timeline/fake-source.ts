@@ -3,7 +3,7 @@
 import { Unreachable } from "../api/failure";
 import type { Attempt, AttemptPage, FeedUpdate } from "../api/model";
 import type { Filter } from "./filter";
-import type { Source } from "./paging";
+import type { PageQuery, Source } from "./paging";
 
 export class FakeSource implements Source {
   /** The most changes that one feed update carries before it says `behind`. */
@@ -11,7 +11,7 @@ export class FakeSource implements Source {
   /** A page is read at once, but delivered only when this settles. */
   delivery: Promise<void> = Promise.resolve();
   readonly #filter: Filter;
-  readonly #latest = new Map<number, Attempt>();
+  readonly #latest = new Map<string, Attempt>();
   readonly #changes: Attempt[] = [];
   #running = true;
   #wakeFeeds: (() => void)[] = [];
@@ -22,10 +22,11 @@ export class FakeSource implements Source {
 
   /** Adds the attempt at `seq`, or changes it. */
   write(seq: number, fields: Partial<Attempt> = {}): void {
-    const blank = { id: `s-${seq}`, seq, problem: false, supporting: false, replay_of: null };
+    const id = fields.part ? `s-${seq}.${fields.part}` : `s-${seq}`;
+    const blank = { id, seq, part: 0, problem: false, supporting: false, replay_of: null };
     const revision = this.#changes.length + 1;
-    const attempt = { ...blank, ...this.#latest.get(seq), ...fields, revision } as Attempt;
-    this.#latest.set(seq, attempt);
+    const attempt = { ...blank, ...this.#latest.get(id), ...fields, revision } as Attempt;
+    this.#latest.set(id, attempt);
     this.#changes.push(attempt);
     this.#wake();
   }
@@ -35,12 +36,14 @@ export class FakeSource implements Source {
     this.#wake();
   }
 
-  async attempts(before: number, limit: number): Promise<AttemptPage> {
+  async attempts({ before = Infinity, after, limit }: PageQuery): Promise<AttemptPage> {
     this.#failIfStopped();
     const matches = [...this.#latest.values()]
-      .filter(({ seq, problem }) => seq < before && (problem || this.#filter === "all"))
-      .sort((a, b) => a.seq - b.seq);
-    const page = { attempts: matches.slice(-limit), more: matches.length > limit, ...this.#now() };
+      .filter(({ seq }) => seq > (after ?? 0) && seq < before)
+      .filter(({ problem }) => problem || this.#filter === "all")
+      .sort((a, b) => a.seq - b.seq || a.part - b.part);
+    const attempts = after === undefined ? matches.slice(-limit) : matches.slice(0, limit);
+    const page = { attempts, more: matches.length > limit, ...this.#now() };
     await this.delivery;
     return page;
   }

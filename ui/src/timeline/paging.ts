@@ -1,14 +1,20 @@
-// Reads the pages before, after and around a row, from an API that pages only backwards.
+// Reads the pages before, after and around a row, each as the stretch that it covers.
 
 import type { AttemptPage, FeedUpdate } from "../api/model";
 import { join, type Stretch } from "./stretch";
 
 export const PAGE_ROWS = 500;
 
+export interface PageQuery {
+  before?: number;
+  after?: number;
+  limit: number;
+}
+
 /** Where one filter's rows come from. */
 export interface Source {
-  /** The newest `limit` attempts before a `seq`, which may be Infinity. */
-  attempts(before: number, limit: number, signal: AbortSignal): Promise<AttemptPage>;
+  /** The `limit` attempts nearest to a `seq` on one side of it, or else the newest. */
+  attempts(query: PageQuery, signal: AbortSignal): Promise<AttemptPage>;
   /** What has changed since a cursor, and goes on changing. */
   feed(cursor: number, signal: AbortSignal): AsyncIterable<FeedUpdate>;
 }
@@ -19,23 +25,19 @@ export interface Page extends Stretch {
   readonly problems: number;
 }
 
+/** Before Infinity is the tail. */
 export async function pageBefore(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
-  const { attempts, more, cursor, problems } = await source.attempts(seq, PAGE_ROWS, signal);
+  const query = { before: seq === Infinity ? undefined : seq, limit: PAGE_ROWS };
+  const { attempts, more, cursor, problems } = await source.attempts(query, signal);
   const from = more ? (attempts[0]?.seq ?? 0) : 0;
   return { rows: attempts, from, to: seq - 1, cursor, problems };
 }
 
-/**
- * Closes in on `seq` from the tail until a page reaches back to it. That always happens: no more
- * than `PAGE_ROWS` attempts fit in as many sequence numbers.
- */
 export async function pageAfter(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
-  let page = await pageBefore(source, Infinity, signal);
-  while (page.from > seq + 1) {
-    const span = Math.max(PAGE_ROWS, Math.floor((page.from - seq) / 8));
-    page = await pageBefore(source, seq + 1 + span, signal);
-  }
-  return page;
+  const query = { after: seq, limit: PAGE_ROWS };
+  const { attempts, more, cursor, problems } = await source.attempts(query, signal);
+  const to = more ? (attempts.at(-1)?.seq ?? seq) : Infinity;
+  return { rows: attempts, from: seq + 1, to, cursor, problems };
 }
 
 export async function pageAround(source: Source, seq: number, signal: AbortSignal): Promise<Page> {

@@ -13,12 +13,8 @@ const SILENCE_LIMIT_MS = 45_000;
 export function apiSource(session: string, filter: Filter): Source {
   const path = { id: session };
   return {
-    attempts(before, limit, signal) {
-      const query = {
-        problems: filter === "problems",
-        before: Number.isFinite(before) ? before : undefined,
-        limit,
-      };
+    attempts(page, signal) {
+      const query = { ...page, problems: filter === "problems" };
       return dataOf(api.GET("/api/v1/sessions/{id}/attempts", { params: { path, query }, signal }));
     },
 

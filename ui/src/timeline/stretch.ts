@@ -2,7 +2,10 @@
 
 import type { Attempt } from "../api/model";
 
-/** Holds, oldest first, every wanted attempt whose `seq` lies between `from` and `to` inclusive. */
+/**
+ * Holds every wanted attempt whose `seq` lies between `from` and `to` inclusive, ordered by `seq`
+ * and then by `part`, since the members of a batch share one `seq`.
+ */
 export interface Stretch {
   readonly rows: readonly Attempt[];
   /** 0 when the stretch starts where the session does. */
@@ -26,9 +29,9 @@ export function upsert(stretch: Stretch, attempts: readonly Attempt[], wanted: W
     if (attempt.seq < stretch.from || attempt.seq > stretch.to) {
       continue;
     }
-    const index = indexAt(rows ?? stretch.rows, attempt.seq);
+    const index = indexAt(rows ?? stretch.rows, attempt.seq, attempt.part);
     const neighbour = (rows ?? stretch.rows)[index];
-    const isHeld = neighbour?.seq === attempt.seq;
+    const isHeld = neighbour?.id === attempt.id;
     if (isHeld ? attempt.revision > neighbour.revision : wanted(attempt)) {
       rows ??= [...stretch.rows];
       rows.splice(index, isHeld ? 1 : 0, attempt);
@@ -47,34 +50,37 @@ export function join(stretch: Stretch, page: Stretch, wanted: Wanted): Stretch {
   return upsert({ rows: stretch.rows, from, to }, page.rows, wanted);
 }
 
-/** Keeps the `capacity` rows nearest to `seq`. */
+/** Keeps the `capacity` rows nearest to `seq`, and the rest of any batch that they would split. */
 export function trim(stretch: Stretch, capacity: number, seq: number): Stretch {
   const { rows } = stretch;
   if (rows.length <= capacity) {
     return stretch;
   }
   const centred = indexAt(rows, seq) - Math.floor(capacity / 2);
-  const start = Math.max(0, Math.min(centred, rows.length - capacity));
+  const first = Math.max(0, Math.min(centred, rows.length - capacity));
+  const start = indexAt(rows, rows[first]?.seq ?? 0);
+  const end = indexAt(rows, rows[first + capacity - 1]?.seq ?? Infinity, Infinity);
   const droppedBefore = rows[start - 1];
-  const droppedAfter = rows[start + capacity];
+  const droppedAfter = rows[end];
   return {
-    rows: rows.slice(start, start + capacity),
+    rows: rows.slice(start, end),
     from: droppedBefore ? droppedBefore.seq + 1 : stretch.from,
     to: droppedAfter ? droppedAfter.seq - 1 : stretch.to,
   };
 }
 
-export function holds({ rows }: Stretch, seq: number): boolean {
-  return rows[indexAt(rows, seq)]?.seq === seq;
+export function holds({ rows }: Stretch, id: string): boolean {
+  return rows.some((row) => row.id === id);
 }
 
-/** The index of the first row at or after `seq`. */
-function indexAt(rows: readonly Attempt[], seq: number): number {
+/** The index of the first row at or after a position. */
+function indexAt(rows: readonly Attempt[], seq: number, part = 0): number {
   let low = 0;
   let high = rows.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if ((rows[middle]?.seq ?? Infinity) < seq) {
+    const row = rows[middle];
+    if (row && (row.seq < seq || (row.seq === seq && row.part < part))) {
       low = middle + 1;
     } else {
       high = middle;

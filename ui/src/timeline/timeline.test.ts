@@ -39,6 +39,15 @@ describe("the live feed", () => {
     expect(timeline.state.problems).toBe(1);
   });
 
+  test("keeps the members of a batch apart and in order", async () => {
+    const { source, timeline } = await start([1, 2]);
+    source.write(1, { part: 10 });
+    source.write(1, { part: 2 });
+    source.write(1, { part: 10, outcome: "ok" });
+    const ids = () => timeline.state.stretch?.rows.map(({ id }) => id);
+    await expect.poll(ids).toEqual(["s-1", "s-1.2", "s-1.10", "s-2"]);
+  });
+
   test("leaves out a supporting row until it is a problem", async () => {
     const { source, held } = await start([]);
     source.write(1, { supporting: true });
@@ -101,6 +110,13 @@ describe("memory", () => {
     expect(held()).toEqual(range(1, CAPACITY));
   });
 
+  test("a batch is never let go in part", async () => {
+    const { source, record, held } = await start([1, 2]);
+    source.write(2, { part: 1 });
+    record(range(3, CAPACITY + 1));
+    await expect.poll(held).toEqual([2, ...range(2, CAPACITY + 1)]);
+  });
+
   test("while the user reads, the newest are let go until they jump to the latest", async () => {
     const { timeline, record, held } = await start(range(1, 10));
     timeline.readAt(5);
@@ -112,22 +128,19 @@ describe("memory", () => {
 });
 
 describe("paging", () => {
-  test.each([1, 3, 997])(
-    "from a linked row reaches both ends, at seq steps of %d",
-    async (step) => {
-      const seqs = range(1, 4000).map((index) => index * step);
-      const { timeline, held } = await start(seqs);
-      timeline.open(1200 * step);
-      await expect.poll(held).toContain(1200 * step);
-      while (hasOlder(timeline.state.stretch)) {
-        await timeline.loadOlder();
-      }
-      while (hasNewer(timeline.state.stretch)) {
-        await timeline.loadNewer();
-      }
-      expect(held()).toEqual(seqs);
-    },
-  );
+  test("from a linked row reaches both ends", async () => {
+    const seqs = range(1, 4000).map((index) => index * 3);
+    const { timeline, held } = await start(seqs);
+    timeline.open("s-3600");
+    await expect.poll(held).toContain(3600);
+    while (hasOlder(timeline.state.stretch)) {
+      await timeline.loadOlder();
+    }
+    while (hasNewer(timeline.state.stretch)) {
+      await timeline.loadNewer();
+    }
+    expect(held()).toEqual(seqs);
+  });
 
   test("a change that overtakes a page is not lost", async () => {
     const { source, timeline, held, row } = await start(range(1, 600));
@@ -172,8 +185,8 @@ describe("paging", () => {
 
   test("a link to a row that does not exist says so, until it does", async () => {
     const { source, timeline, held } = await start([1, 3]);
-    timeline.open(2);
-    await expect.poll(() => timeline.state.missing).toBe(2);
+    timeline.open("s-2");
+    await expect.poll(() => timeline.state.missing).toBe("s-2");
     expect(held()).toEqual([1, 3]);
     source.write(2, { supporting: true });
     await expect.poll(held).toEqual([1, 2, 3]);

@@ -1,5 +1,6 @@
 // The row store: a bounded stretch of one session that follows the live feed and pages on demand.
 
+import { parseAttemptId } from "../api/attempt-id";
 import { Unreachable } from "../api/failure";
 import type { Attempt } from "../api/model";
 import { type Filter, isListed } from "./filter";
@@ -19,8 +20,8 @@ export interface TimelineState {
   readonly paging: boolean;
   /** Why the last page did not load. Cleared by asking again, or by reconnecting. */
   readonly pagingError: Error | null;
-  /** The `seq` of a row that was asked for, but which the session or the filter does not have. */
-  readonly missing: number | null;
+  /** The id of a row that was asked for, but which the session or the filter does not have. */
+  readonly missing: string | null;
 }
 
 export class Timeline {
@@ -40,7 +41,7 @@ export class Timeline {
   #cursor: number | null = null;
   #loadAround = Infinity;
   #reading = Infinity;
-  #open: number | null = null;
+  #open: string | null = null;
   /** What the feed said while a page was on its way, which may be newer than that page. */
   #changedWhilePaging: Attempt[] | null = null;
 
@@ -72,18 +73,18 @@ export class Timeline {
     this.#update({ paging: false });
   }
 
-  /** Says which row the user is at, or Infinity for the tail. Rows far from it are let go first. */
+  /** Says which `seq` the user is at, or Infinity for the tail. Rows far from it are let go first. */
   readAt(seq: number): void {
     this.#reading = seq;
   }
 
   /** Says which row is open, and loads it if it is not held. */
-  open(seq: number | null): void {
-    this.#open = seq;
+  open(id: string | null): void {
+    this.#open = id;
     this.#update({ missing: null });
     const { stretch } = this.#state;
-    if (seq !== null && !(stretch && holds(stretch, seq))) {
-      this.#reload(seq);
+    if (id !== null && !(stretch && holds(stretch, id))) {
+      this.#reload(parseAttemptId(id)?.seq ?? Infinity);
     }
   }
 
@@ -110,7 +111,7 @@ export class Timeline {
 
   /** Replays are held under any filter, because the open row shows its own. */
   readonly #wanted = (attempt: Attempt): boolean =>
-    isListed(attempt, this.#filter) || attempt.seq === this.#open || attempt.replay_of !== null;
+    isListed(attempt, this.#filter) || attempt.id === this.#open || attempt.replay_of !== null;
 
   #reload(around: number): void {
     this.#cursor = null;
@@ -153,7 +154,9 @@ export class Timeline {
     const { rows, from, to, cursor, problems } = await read(this.#source, around, signal);
     signal.throwIfAborted();
     const stretch = { rows: rows.filter(this.#wanted), from, to };
-    const missing = around === this.#open && !holds(stretch, around) ? around : null;
+    const open = this.#open;
+    const sought = open !== null && parseAttemptId(open)?.seq === around;
+    const missing = sought && !holds(stretch, open) ? open : null;
     this.#cursor = cursor;
     this.#update({ stretch, problems, missing, pagingError: null });
     return cursor;
@@ -164,7 +167,7 @@ export class Timeline {
     if (connectionError) {
       this.#update({ connectionError: null, pagingError: null });
     }
-    if (attempts.some(({ seq }) => seq === missing)) {
+    if (attempts.some(({ id }) => id === missing)) {
       this.#update({ missing: null });
     }
     this.#changedWhilePaging?.push(...attempts);

@@ -33,7 +33,7 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
     initialOffset: () => (openIndex < 0 ? rows.length : Math.max(openIndex - 3, 0)) * ROW_HEIGHT,
     // Only the open row is measured, under a key of its own so that closing it restores its height.
     getItemKey: useCallback(
-      (index: number) => `${rows[index]?.seq}${index === openIndex ? " open" : ""}`,
+      (index: number) => `${rows[index]?.id}${index === openIndex ? " open" : ""}`,
       [rows, openIndex],
     ),
     rangeExtractor: useCallback(
@@ -65,7 +65,7 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
   }, [following, contentHeight, viewportHeight, notePosition]);
 
   // Nothing is drawn until the list has been measured.
-  useOpenRowInSight(scroller, virtualizer.range ? rows[openIndex]?.seq : undefined);
+  useOpenRowInSight(scroller, virtualizer.range ? rows[openIndex]?.id : undefined);
 
   const lastInSight = virtualizer.range?.endIndex === rows.length - 1;
   return {
@@ -82,11 +82,11 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
  * Scrolls as little as will show a newly opened row, and again as its content loads, until
  * the user takes over.
  */
-function useOpenRowInSight(scroller: RefObject<HTMLElement | null>, openSeq: number | undefined) {
+function useOpenRowInSight(scroller: RefObject<HTMLElement | null>, openId: string | undefined) {
   useLayoutEffect(() => {
     const list = scroller.current;
     const row = list?.querySelector("li:has(> [aria-expanded=true])");
-    if (openSeq === undefined || !list || !row) {
+    if (openId === undefined || !list || !row) {
       return;
     }
     const show = () => {
@@ -105,7 +105,7 @@ function useOpenRowInSight(scroller: RefObject<HTMLElement | null>, openSeq: num
       list.addEventListener(type, stop, { passive: true, signal: listening.signal });
     }
     return stop;
-  }, [scroller, openSeq]);
+  }, [scroller, openId]);
 }
 
 function indexesToDraw(range: Range, following: boolean, openIndex: number): number[] {
