@@ -1,10 +1,13 @@
 // A stdio server is replayed in a fresh child, started as the recorded one was.
 
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import {
   commandRoutes,
   connect,
   expect,
   isRunning,
+  nodeBinary,
   putInFront,
   replyText,
   routesAndEras,
@@ -86,6 +89,21 @@ test("a child that an edit broke fails the replay with its last words", async ({
   const { code, row } = await staple.replay(id);
 
   expect(row).toMatchObject({ outcome: "failed", replay_of: id });
-  expect(code).toBe(3);
+  expect(code).toBe(1);
   expect(JSON.stringify(await staple.show(row.id))).toContain("The till is on fire");
+});
+
+test("a command that is gone cannot be reached", async ({ staple, shop }) => {
+  const launcher = join(temporaryFolder(), "node");
+  symlinkSync(nodeBinary, launcher);
+  const node = await staple.up([launcher, ...shop.command.slice(1)]);
+  const client = await connect(node.mcp_url);
+  await client.callTool({ name: "place_order", arguments: smallOrder });
+  const { id } = await staple.row({ tool: "place_order" });
+  rmSync(launcher);
+
+  const { code, stdout, stderr } = await staple.run(["replay", id]);
+
+  expect(stdout + stderr).toContain(launcher);
+  expect(code).toBe(3);
 });

@@ -91,7 +91,7 @@ test.for([
   [["gift=perhaps"], "gift"],
   [["quantity:={"], "quantity"],
   [["quantity"], "quantity"],
-  [["--args", "[1"], "--args"],
+  [["--args", "[1"], "JSON object"],
 ] as const)("%j is wrong usage, and nothing is called", async ([edit, named], { staple, shop }) => {
   const id = await recordOrder(staple, shop, bulkOrder);
 
