@@ -58,12 +58,12 @@ function Halves({ detail: { attempt, sent, came_back, between } }: { detail: Att
 }
 
 /** The id that `staple show` and `staple replay` take, and the way back to a replay's original. */
-function Identity({ attempt: { id, replay_of } }: { attempt: Attempt }) {
+function Identity({ attempt: { id, replay_of, edited } }: { attempt: Attempt }) {
   return (
     <p className="ml-auto flex flex-wrap items-center gap-x-4 text-xs text-muted md:py-1">
       {replay_of !== null && (
         <Link href={addressOfAttempt(replay_of)} className="link">
-          Replay of {replay_of}
+          {edited ? "Edited replay" : "Replay"} of {replay_of}
         </Link>
       )}
       <span className="flex items-center gap-1">

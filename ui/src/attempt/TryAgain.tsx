@@ -3,7 +3,7 @@
 import { useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import type { Attempt } from "../api/model";
-import { TONES } from "../controls/Badge";
+import { Badge, TONES } from "../controls/Badge";
 import { Button } from "../controls/Button";
 import { formatDuration } from "../format/quantities";
 import { ClockTime } from "../format/Time";
@@ -86,6 +86,7 @@ function ReplayOutcome({ replay }: { replay: Attempt }) {
         <span className="font-medium wrap-anywhere">
           {replay.outcome_text ?? replay.verdict ?? replay.text}
         </span>
+        {replay.edited && <Badge tone="accent">Edited arguments</Badge>}
         {replay.latency_ms !== null && (
           <span className="text-xs tabular-nums">{formatDuration(replay.latency_ms)}</span>
         )}

@@ -8,3 +8,7 @@ test("each replay appears once, at its latest revision, newest first", () => {
   const unrelated = { ...first, id: "s-9", replay_of: "s-3" };
   expect(replaysOf("s-1", [first, pending, unrelated, ended, pending])).toEqual([ended, first]);
 });
+
+test("a replay's handshake is not a replay", () => {
+  expect(replaysOf("s-1", [{ id: "s-2", replay_of: "s-1", supporting: true }])).toEqual([]);
+});

@@ -6,8 +6,10 @@ import type { Attempt } from "../api/model";
 export function replaysOf(original: string, candidates: readonly Attempt[]): Attempt[] {
   const latest = new Map<string, Attempt>();
   for (const candidate of candidates) {
+    // A replay's handshake names the original too.
+    const isReplay = candidate.replay_of === original && !candidate.supporting;
     const known = latest.get(candidate.id);
-    if (candidate.replay_of === original && (!known || known.revision < candidate.revision)) {
+    if (isReplay && (!known || known.revision < candidate.revision)) {
       latest.set(candidate.id, candidate);
     }
   }

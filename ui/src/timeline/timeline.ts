@@ -111,7 +111,9 @@ export class Timeline {
 
   /** Replays are held under any filter, because the open row shows its own. */
   readonly #wanted = (attempt: Attempt): boolean =>
-    isListed(attempt, this.#filter) || attempt.id === this.#open || attempt.replay_of !== null;
+    isListed(attempt, this.#filter) ||
+    attempt.id === this.#open ||
+    (attempt.replay_of !== null && !attempt.supporting);
 
   #reload(around: number): void {
     this.#cursor = null;
