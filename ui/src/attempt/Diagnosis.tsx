@@ -31,7 +31,7 @@ function NoteItem({ note }: { note: Note }) {
     <li className="flex items-start gap-x-2 gap-y-1 border-l-2 border-warn pl-3 max-md:flex-col">
       <Badge tone="warn">Blame: {note.blame}</Badge>
       <div className="min-w-0 wrap-anywhere">
-        <p>{note.message}</p>
+        <p className="whitespace-pre-wrap">{note.message}</p>
         {note.fix && (
           <p className="text-muted">
             <span className="font-medium">Fix:</span> {note.fix}

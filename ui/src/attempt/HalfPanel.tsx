@@ -1,4 +1,4 @@
-// One half of an attempt: its HTTP line, its headers and its payload.
+// One half of an attempt: how it travelled, its headers and its payload.
 
 import { Fragment } from "react";
 import type { Half } from "../api/model";
@@ -22,7 +22,7 @@ export function HalfPanel({ title, half, absence }: Props) {
         <h2 className="shrink-0 font-semibold">{title}</h2>
         {half && (
           <>
-            <code className="flex-1 truncate text-xs text-muted">{httpLine(half)}</code>
+            <code className="flex-1 truncate text-xs text-muted">{caption(half)}</code>
             <Marks half={half} />
             {half.body && <CopyButton what="the exact payload" text={half.body} />}
           </>
@@ -90,7 +90,10 @@ function Headers({ name, headers }: { name: string; headers: Half["headers"] }) 
   );
 }
 
-function httpLine({ direction, http_method, path, status }: Half): string {
+function caption({ kind, label, direction, http_method, path, status }: Half): string {
+  if (kind !== "message" && kind !== "http") {
+    return label;
+  }
   if (direction === "to_client" && status !== null) {
     return `HTTP ${status}`;
   }

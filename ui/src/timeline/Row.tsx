@@ -31,7 +31,10 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
       <OutcomeMark outcome={attempt.outcome} />
       <ClockTime time={attempt.time} />
       <Sentence attempt={attempt} />
-      <span className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}>
+      <span
+        title={attempt.outcome_text ?? undefined}
+        className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}
+      >
         {attempt.outcome_text}
       </span>
       <span className={`truncate max-md:sr-only ${outcomeColour(attempt.outcome)}`}>
