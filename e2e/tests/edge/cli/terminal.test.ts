@@ -114,6 +114,20 @@ test("agents are served on when nobody reads the ticker any more", async ({ stap
   expect((await node.stop()).code).toBe(0);
 });
 
+test("a ticker that is held up holds up neither agents nor a stop", async ({ staple }) => {
+  const node = await staple.up((await startUpstream()).url);
+  node.program.child.stdout.pause();
+  const calls = Array.from({ length: 500 }, (_, id) => toolCall(id, "echo"));
+  await post(node.mcp_url, `[${calls}]`);
+  await staple.row({ tool: "echo" });
+
+  await post(node.mcp_url, toolCall(1, "later"));
+  await staple.row({ tool: "later" });
+  node.program.child.kill("SIGINT");
+
+  await expect.poll(() => node.program.child.exitCode).toBe(0);
+});
+
 test("colour is for terminals, and never with NO_COLOR", async ({ staple }) => {
   await recordOneOfEach(staple);
   const log = [stapleBinary, "log"];

@@ -6,6 +6,7 @@ import {
   awkwardBodies,
   begin,
   byHand,
+  digest,
   expect,
   exportOf,
   initialize,
@@ -20,6 +21,7 @@ import {
   test,
   toolCall,
   toolResult,
+  waitFor,
 } from "../rig/index.ts";
 
 /** Records rows of many kinds over two runs, the second of which is killed, and exports them. */
@@ -100,6 +102,22 @@ test("`export -o` writes what standard output would get", async ({ staple }) => 
   expect(eventLines(readFileSync(file, "utf8"))).toEqual(eventLines(exported));
 });
 
+test("a long export tells its progress, beside the export and not in it", async ({ staple }) => {
+  const input = `${notification("note", { text: "a".repeat(1_000) })}\n`.repeat(2_000);
+  await staple.run(["stdio", "--", "cat"], { input });
+  const exporter = staple.start(["export"]);
+
+  // A slow reader makes any export long.
+  exporter.child.stdout.pause();
+  await waitFor("a word on the progress", () => {
+    exporter.child.stdout.read(16_384);
+    return /Exporting.*\d%/.test(exporter.stderr);
+  });
+  exporter.child.stdout.resume();
+
+  expect(digest((await exporter.exited).stdout)).toBe(digest(await exportOf(staple)));
+});
+
 test("an import reads a file however it was saved", async ({ staple }) => {
   const exported = await smallExport(staple);
   const crlf = exported.replaceAll("\n", "\r\n");
@@ -141,6 +159,20 @@ test("a damaged file is refused in a sentence, and none of it is kept", async ({
     expect.soft(exit.stderr.replace(/\S+\.jsonl/, ""), damage).toMatch(complaint);
   }
   expect(await elsewhere.sessions()).toEqual([]);
+});
+
+test("escape sequences in an imported file stay text", async ({ staple }) => {
+  const hostile = (await smallExport(new Staple())).replace(/"name":"/, '"name":"\\u001b[2J');
+  const broken = hostile.replace('"origin":"', '"origin":"\\u001b[2J');
+
+  const exits = [
+    await importInto(staple, hostile),
+    await importInto(staple, broken),
+    await staple.run(["sessions"]),
+  ];
+
+  for (const { stdout, stderr } of exits) expect(stdout + stderr).not.toContain("\x1b");
+  expect(exits.map((exit) => exit.code)).toEqual([0, 2, 0]);
 });
 
 test("an import that is killed half way leaves no session", async ({ staple }) => {

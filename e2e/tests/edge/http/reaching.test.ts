@@ -60,6 +60,19 @@ test.for([
   expect(wordsOf(await staple.row({ tool: "echo", outcome: "failed" }))).toMatch(/certificate/);
 });
 
+test("a bare port is enough, and looking for the path leaves no row", async ({ staple }) => {
+  const upstream = await startUpstream((exchange) => {
+    if (exchange.request.url === "/api/mcp") obliging(exchange);
+    else exchange.answer("Not found", 404, { "content-type": "text/html" });
+  });
+
+  const node = await staple.up(String(upstream.port));
+
+  expect(new URL(node.mcp_url).pathname).toBe("/api/mcp");
+  await node.stop();
+  expect(await staple.rows()).toEqual([]);
+});
+
 test("a server that is down gives a 502, and a row that says so", async ({ staple }) => {
   const upstream = await startUpstream();
   const node = await staple.up(upstream.url);

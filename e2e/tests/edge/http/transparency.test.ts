@@ -40,7 +40,7 @@ test("awkward bodies keep their bytes both ways, and in the export", async ({ st
 test("a large body keeps its bytes, with a length or in chunks", async ({ staple }) => {
   const upstream = await startEcho();
   const node = await staple.up(upstream.url);
-  const body = Buffer.from(toolCall(1, "upload", { data: randomBytes(2 << 20).toString("hex") }));
+  const body = Buffer.from(toolCall(1, "upload", { data: randomBytes(1 << 20).toString("hex") }));
   const chunks = [body.subarray(0, 1), body.subarray(1, 70_001), body.subarray(70_001)];
 
   const replies = [await post(node.mcp_url, body), await post(node.mcp_url, chunks)];

@@ -43,9 +43,15 @@ export class Reply {
     return this.bytes.toString();
   }
 
-  /** The last JSON-RPC message, whether it came as JSON or in an event stream. */
+  /** The JSON-RPC messages, whether they came as JSON or in an event stream. */
+  get messages() {
+    const events = [...this.text.matchAll(/^data: ?(.+)$/gm)].map(([, data]) => data);
+    return (events.length > 0 ? events : [this.text]).map((text) => JSON.parse(text));
+  }
+
+  /** The last of the messages. */
   get message() {
-    return JSON.parse([...this.text.matchAll(/^data: ?(.+)$/gm)].at(-1)?.[1] ?? this.text);
+    return this.messages.at(-1);
   }
 
   async headersArrive(): Promise<void> {

@@ -6,6 +6,7 @@ import { createInterface } from "node:readline";
 
 type Arguments = Record<string, string>;
 type Answer = (text: string) => void;
+type Tool = (args: Arguments, answer: Answer, progress: Answer) => void;
 
 const journal = process.argv[2];
 const held: (() => void)[] = [];
@@ -16,10 +17,14 @@ const STUBBORN = `
   setTimeout(() => process.exit(), 120_000);
   console.log();`;
 
-const tools: Record<string, (args: Arguments, answer: Answer) => void> = {
+const tools: Record<string, Tool> = {
   echo: ({ text }, answer) => answer(text),
   pid: (_, answer) => answer(String(process.pid)),
-  hold: ({ text }, answer) => held.push(() => answer(text)),
+  hold: ({ text }, answer, progress) =>
+    held.push(() => {
+      progress(text);
+      answer(text);
+    }),
   release: (_, answer) => {
     for (const release of held.splice(0).reverse()) release();
     answer("Released");
@@ -44,14 +49,24 @@ const tools: Record<string, (args: Arguments, answer: Answer) => void> = {
   },
 };
 
+function say(message: object): void {
+  console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+}
+
 for await (const line of createInterface({ input: process.stdin })) {
   appendFileSync(journal, `${line}\n`);
   const { id, method, params } = JSON.parse(line);
-  const reply = (result: object) => console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
   if (method === "initialize") {
+    const { protocolVersion } = params;
     const serverInfo = { name: "puppet", version: "1.0.0" };
-    reply({ protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo });
+    say({ id, result: { protocolVersion, capabilities: { tools: {} }, serverInfo } });
   } else if (method === "tools/call") {
-    tools[params.name](params.arguments, (text) => reply({ content: [{ type: "text", text }] }));
+    const progressToken = params._meta?.progressToken;
+    const answer: Answer = (text) => say({ id, result: { content: [{ type: "text", text }] } });
+    const progress: Answer = (message) => {
+      if (progressToken === undefined) return;
+      say({ method: "notifications/progress", params: { progressToken, progress: 1, message } });
+    };
+    tools[params.name](params.arguments, answer, progress);
   }
 }

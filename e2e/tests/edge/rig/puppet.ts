@@ -50,9 +50,10 @@ export async function legacyCaller(url: string, name = "my-client"): Promise<Cal
   return (tool, args = {}, id = 1) => begin(url, { body: toolCall(id, tool, args), headers });
 }
 
-/** Calls tools as a 2026-07-28 client, which has no handshake. */
+/** Calls tools as a 2026-07-28 client, which has no handshake. Each call asks for progress. */
 export function modernCaller(url: string, name = "my-client"): Caller {
   const _meta = {
+    progressToken: "progress-1",
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": {},
     "io.modelcontextprotocol/clientInfo": { name, version: "1.0.0" },

@@ -59,6 +59,19 @@ test("a child that crashes takes its own children with it", async ({ staple }) =
   await expect.poll(() => survivors(pids)).toEqual([]);
 });
 
+test("a call that a stop cuts short is put down to Staple, not to the server", async ({
+  staple,
+}) => {
+  const puppet = new Puppet();
+  const node = await staple.up(puppet.command);
+  (await legacyCaller(node.mcp_url))("hold", { text: "Never" });
+  await puppet.receives("hold");
+
+  await node.stop("SIGINT");
+
+  expect(await staple.row({ tool: "hold" })).toMatchObject({ notes: [{ blame: "staple" }] });
+});
+
 const report = shell('echo "$(pwd) $INHERITED $GIVEN [$(env | grep -c staples-own)]" >&2; exit 1');
 const env = {
   INHERITED: "old",

@@ -1,6 +1,7 @@
 // A stdio command served as Streamable HTTP: clients are kept apart, and its failures are told.
 
 import {
+  begin,
   expect,
   initialize,
   isRunning,
@@ -9,6 +10,7 @@ import {
   noteCodes,
   Puppet,
   post,
+  send,
   shell,
   test,
   textOf,
@@ -36,6 +38,21 @@ test.for(eras)("two $era clients' equal ids never cross", async ({ caller }, { s
     const { id } = await staple.row({ tool: "hold", client });
     expect((await staple.show(id)).came_back?.body).toContain(`For ${client}`);
   }
+});
+
+test("two modern clients' equal progress tokens never cross", async ({ staple }) => {
+  const puppet = new Puppet();
+  const { mcp_url } = await staple.up(puppet.command);
+  const replies = ["ann", "bob"].map((text) => modernCaller(mcp_url, text)("hold", { text }));
+  await puppet.receives("hold", 2);
+
+  modernCaller(mcp_url)("release");
+
+  await Promise.all(replies.map((reply) => reply.ended));
+  expect(replies.map((reply) => reply.messages.slice(0, -1))).toMatchObject([
+    [{ params: { progressToken: "progress-1", message: "ann" } }],
+    [{ params: { progressToken: "progress-1", message: "bob" } }],
+  ]);
 });
 
 test("calls that share an id in one MCP session each get their own answer", async ({ staple }) => {
@@ -157,4 +174,29 @@ test("a modern client that hangs up cancels its own call, and no other", async (
   expect(await staple.row({ outcome: "cancelled" })).toMatchObject({ tool: "hold" });
   call("release", {}, 2);
   expect(await textOf(patient)).toBe("Kept");
+});
+
+test("a child that closes its stdout fails the call that it can no longer answer", async ({
+  staple,
+}) => {
+  const node = await staple.up(shell("read -r _; exec >&-; read -r _"));
+
+  const reply = begin(node.mcp_url, { body: toolCall(1, "echo") });
+
+  expect(await staple.row({ tool: "echo" })).toMatchObject({ outcome: "failed" });
+  await reply.ended;
+  expect(reply.message).toHaveProperty("error");
+});
+
+test("ending an MCP session ends its child, and is no problem", async ({ staple }) => {
+  const node = await staple.up(new Puppet().command);
+  const hello = await post(node.mcp_url, initialize("my-client"));
+  const headers = { "mcp-session-id": hello.headers["mcp-session-id"] };
+  const pid = Number(await textOf(await post(node.mcp_url, toolCall(1, "pid"), headers)));
+
+  await send(node.mcp_url, { method: "DELETE", headers });
+
+  await expect.poll(() => isRunning(pid)).toBe(false);
+  await node.stop();
+  expect(await staple.rows("--problems")).toEqual([]);
 });

@@ -106,14 +106,11 @@ test("stray stdout and a crash each get their row", async ({ staple }) => {
   expect(wordsOf(crash)).toMatch(/exited with code 7.*Out of cheese/s);
 });
 
-/** Each spoils the store, and gives any variables that it takes to do so. */
-const ailments: Record<string, (staple: Staple) => Promise<Record<string, string> | undefined>> = {
-  "not a database": async (staple) => {
-    writeFileSync(databaseFile(staple), "These are not the pages you are looking for.".repeat(99));
-  },
-  "in a folder that cannot be made": async (staple) => {
+const ailments: Record<string, (staple: Staple) => Promise<void> | void> = {
+  "not a database": (staple) => writeFileSync(databaseFile(staple), "Not a database. ".repeat(99)),
+  "in a folder that cannot be made": (staple) => {
     writeFileSync(join(staple.home, "file"), "");
-    return { STAPLE_HOME: join(staple.home, "file/staple") };
+    staple.env.STAPLE_HOME = join(staple.home, "file/staple");
   },
   locked: async (staple) => {
     await staple.sessions();
@@ -123,16 +120,18 @@ const ailments: Record<string, (staple: Staple) => Promise<Record<string, string
     await staple.sessions();
     migrateStore(staple);
   },
-  "set up wrongly": async () => ({ STAPLE_BUFFER_MIB: "plenty" }),
+  "set up wrongly": (staple) => {
+    Object.assign(staple.env, { STAPLE_BUFFER_MIB: "plenty" });
+  },
 };
 
 test.for(Object.keys(ailments))(
   "a store that is %s does not stop the server, and the loss is told",
   async (ailment, { staple }) => {
-    const env = await ailments[ailment](staple);
+    await ailments[ailment](staple);
     const input = `${toolCall(1, "echo")}\n`;
 
-    const exit = await staple.run(["stdio", "--", ...shell("cat; exit 5")], { env, input });
+    const exit = await staple.run(["stdio", "--", ...shell("cat; exit 5")], { input });
 
     expect(exit).toMatchObject({ code: 5, stdout: input });
     expect(exit.stderr).toContain("not recorded");
@@ -149,4 +148,22 @@ test("what passed while the store was locked is recorded once it is free", async
   unlock();
 
   expect(await staple.row({ tool: "echo" })).toMatchObject({ outcome: "ok" });
+});
+
+test("a server learns that its client has stopped reading", async ({ staple }) => {
+  const script = "trap 'exit 3' PIPE; while :; do echo {}; sleep 0.05; done";
+  const standIn = staple.start(["stdio", "--", ...shell(script)]);
+  await standIn.printed(/{}/);
+
+  standIn.child.stdout.destroy();
+
+  expect((await standIn.exited).code).toBe(3);
+});
+
+test("a server that closes its stdout is seen to, while it runs on", async ({ staple }) => {
+  const standIn = staple.start(["stdio", "--", ...shell("echo {}; exec >&-; read -r _")]);
+
+  await expect.poll(() => standIn.child.stdout.readableEnded).toBe(true);
+
+  expect(standIn.child.exitCode).toBeNull();
 });

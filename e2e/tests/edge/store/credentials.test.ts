@@ -3,10 +3,12 @@
 import { readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import {
+  begin,
   byHand,
   entriesUnder,
   eventsOf,
   expect,
+  exportOf,
   legacyCaller,
   Puppet,
   post,
@@ -133,6 +135,33 @@ test("an OAuth flow leaves none behind", async ({ staple }) => {
   expect(headers).toContainEqual(Object.entries(challenge)[0]);
 });
 
+test("an OAuth request that goes to the MCP path by mistake leaves none behind", async ({
+  staple,
+}) => {
+  const upstream = await startUpstream((exchange) => exchange.answer("Not MCP", 400));
+  const node = await staple.up(upstream.url);
+
+  await post(node.mcp_url, "grant_type=refresh_token&refresh_token=planted-in-a-form", form);
+  await post(node.mcp_url, '{"grant_type":"refresh_token","refresh_token":"planted-in-json"}');
+
+  expect(await leaksFromNode(staple, node)).toEqual([]);
+});
+
+test("a legacy endpoint keeps its session id, and loses its token", async ({ staple }) => {
+  const endpoint = "/messages?sessionId=4f2a9c1e7b&token=planted-endpoint";
+  const upstream = await startUpstream((exchange) => {
+    if (exchange.request.method === "POST") exchange.answer("", 202);
+    else exchange.stream().write(`event: endpoint\ndata: ${endpoint}\n\n`);
+  });
+  const node = await staple.up(`${upstream.origin}/sse`);
+  await begin(node.mcp_url).receives(endpoint);
+
+  await send(node.mcp_url, { path: endpoint, body: toolCall(1, "echo") });
+
+  expect(await leaksFromNode(staple, node)).toEqual([]);
+  expect(await exportOf(staple)).toContain("sessionId=4f2a9c1e7b");
+});
+
 test("requests that are refused or cannot be forwarded leave none behind", async ({ staple }) => {
   const upstream = await startUpstream();
   const node = await staple.up(upstream.url, ["--agent-token", "planted-agent-token"]);
@@ -211,6 +240,15 @@ test("under `staple stdio` they pass to the client's stderr, and are not kept", 
 
   expect(plantedIn([stderr])).toHaveLength(8);
   expect(await leaksFrom(staple)).toEqual([]);
+});
+
+test("no part of one is kept where the last of stderr begins inside it", async ({ staple }) => {
+  const env = { API_KEY: `planted-${"0123456789".repeat(20)}` };
+  const script = 'for _ in $(seq 99); do printf %s "$API_KEY " >&2; done; exit 1';
+
+  await staple.run(["stdio", "--", ...shell(script)], { env });
+
+  expect(await exportOf(staple)).not.toContain("0123456789");
 });
 
 test("a mistake on the command line does not echo them", async ({ staple }) => {

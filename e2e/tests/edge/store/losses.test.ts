@@ -113,6 +113,14 @@ test("a lock that outlasts Staple's patience is told, and loses nothing", async 
   ]);
 });
 
+test("a stop while the store is locked says how much it lost", async ({ staple }) => {
+  const node = await staple.up((await startUpstream()).url);
+  lockStore(staple);
+  await post(node.mcp_url, toolCall(1, "echo"));
+
+  expect((await node.stop()).stderr).toContain("not recorded: 2.");
+});
+
 test("a message past the limit is forwarded whole, and recorded cut", async ({ staple }) => {
   const upstream = await startUpstream();
   const node = await staple.up(upstream.url, [], { env: { STAPLE_MAX_MESSAGE_MIB: "1" } });

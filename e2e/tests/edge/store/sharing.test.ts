@@ -3,6 +3,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import {
+  type Announcement,
   begin,
   entriesUnder,
   eventsOf,
@@ -13,6 +14,7 @@ import {
   post,
   type Row,
   type Session,
+  type Staple,
   type StapleNode,
   shell,
   stapleBinary,
@@ -28,6 +30,14 @@ async function toolsSeenBy(node: StapleNode): Promise<(string | null)[]> {
   const sessions: Session[] = (await read("/sessions")).sessions;
   const pages = await Promise.all(sessions.map(({ id }) => read(`/sessions/${id}/attempts`)));
   return pages.flatMap((page) => page.attempts.map((row: Row) => row.tool)).sort();
+}
+
+/** Starts `staple up` with no --port, and stops it again once it has announced itself. */
+async function upOnRememberedPort(staple: Staple, ...args: string[]): Promise<Announcement> {
+  const program = staple.start(["up", "--json", "--ui-port", "0", ...args]);
+  const [announcement] = await program.printed(/^.*\n/);
+  await program.stop();
+  return JSON.parse(announcement);
 }
 
 test("processes started together on a fresh home all record, and show each other", async ({
@@ -88,12 +98,7 @@ test("a restart keeps the agent URL and the session, unless told otherwise", asy
   const upstream = await startUpstream();
   const first = await staple.up(upstream.url, ["--name", "shop"]);
   await first.stop();
-  const restart = async (...args: string[]) => {
-    const program = staple.start(["up", "--json", "--ui-port", "0", ...args]);
-    const [announcement] = await program.printed(/^.*\n/);
-    await program.stop();
-    return JSON.parse(announcement);
-  };
+  const restart = (...args: string[]) => upOnRememberedPort(staple, ...args);
   const { mcp_url, mcp_id, session } = first;
 
   expect(await restart(upstream.url)).toMatchObject({ mcp_url, mcp_id, session });
@@ -120,6 +125,21 @@ test.for([[[]], [["--new-session"]]])(
     expect(await staple.row({ tool: "echo" })).toMatchObject({ client: "Claude Code" });
   },
 );
+
+test("a second node for one server takes another port, and the first URL still comes back", async ({
+  staple,
+}) => {
+  const upstream = await startUpstream();
+  const first = await staple.up(upstream.url);
+  const second = await upOnRememberedPort(staple, upstream.url);
+  await first.stop();
+
+  const third = await upOnRememberedPort(staple, upstream.url);
+
+  expect(second.session).toBe(first.session);
+  expect(second.mcp_url).not.toBe(first.mcp_url);
+  expect(third.mcp_url).toBe(first.mcp_url);
+});
 
 test("the data folder is private, whatever the umask", async ({ staple }) => {
   const home = join(staple.home, "made/by/staple");
