@@ -104,7 +104,7 @@ test("`export -o` writes what standard output would get", async ({ staple }) => 
 
 test("a long export tells its progress, beside the export and not in it", async ({ staple }) => {
   const input = `${notification("note", { text: "a".repeat(1_000) })}\n`.repeat(2_000);
-  await staple.run(["stdio", "--", "cat"], { input });
+  expect((await staple.run(["stdio", "--", "cat"], { input })).stderr).toBe("");
   const exporter = staple.start(["export"]);
 
   // A slow reader makes any export long.

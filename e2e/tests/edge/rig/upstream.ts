@@ -45,9 +45,9 @@ export const byHand: Behaviour = () => {};
 
 /** Answers a request with a result, and anything else with an empty 202. */
 export const obliging: Behaviour = (exchange) => {
-  const id = exchange.body.toString().match(/^{"jsonrpc":"2.0","id":(\d+),"method"/)?.[1];
+  const id = exchange.body.toString().match(/^{"jsonrpc":"2.0","id":([^,]+),"method"/)?.[1];
   if (id === undefined) exchange.answer("", 202);
-  else exchange.answer(toolResult(Number(id)));
+  else exchange.answer(toolResult(JSON.parse(id)));
 };
 
 export interface Upstream {
