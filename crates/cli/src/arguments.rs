@@ -175,6 +175,8 @@ pub struct Sessions {
 pub enum SessionAction {
     /// Delete a session for good
     Delete { id: String },
+    /// Give a session another name
+    Rename { id: String, name: String },
 }
 
 #[derive(Args)]
@@ -187,6 +189,24 @@ pub struct Log {
     /// The probe's rows too
     #[arg(long)]
     pub all: bool,
+    /// Only rows with this text in a payload
+    #[arg(long, value_name = "TEXT")]
+    pub search: Option<String>,
+    /// Only this client's rows
+    #[arg(long, value_name = "NAME")]
+    pub client: Option<String>,
+    /// Only calls of this tool
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<String>,
+    /// Only rows with this JSON-RPC method
+    #[arg(long)]
+    pub method: Option<String>,
+    /// Only rows with this outcome
+    #[arg(long, value_parser = ["ok", "failed", "benign", "pending", "cancelled"])]
+    pub outcome: Option<String>,
+    /// Only rows that took longer than this, such as 500ms
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub slower_than: Option<Duration>,
     /// Keep printing. An id comes again when its row changes
     #[arg(long, short)]
     pub follow: bool,
@@ -212,6 +232,9 @@ pub struct Replay {
     /// Replace all the arguments with this object
     #[arg(long = "args", value_name = "JSON")]
     pub arguments: Option<String>,
+    /// Do not ask before replaying a tool that is marked destructive
+    #[arg(long, short)]
+    pub yes: bool,
     #[command(flatten)]
     pub output: Json,
     #[command(flatten)]
@@ -223,7 +246,7 @@ pub struct Export {
     /// [default: the session last written or imported]
     pub session: Option<String>,
     /// Write to this file, not to standard output
-    #[arg(long = "output", short, value_name = "FILE")]
+    #[arg(long = "output", short = 'o', value_name = "FILE")]
     pub file: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -237,6 +260,8 @@ pub enum Format {
     /// JSON Lines, which `staple import` reads
     #[default]
     Jsonl,
+    /// An HTTP Archive, for other tools. It leaves out stderr and exits
+    Har,
 }
 
 #[derive(Args)]

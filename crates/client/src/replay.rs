@@ -23,6 +23,8 @@ pub struct Replay {
     pub target: Target,
     /// The target is the server that the original went to.
     pub same_server: bool,
+    /// List the tools first, so that the call is checked against today's schemas.
+    pub lists_tools: bool,
     pub credentials: Credentials,
     /// Ties each request's row to the original.
     pub link: staple_timeline::Replay,
@@ -59,7 +61,14 @@ impl Replay {
         let mut client =
             Client::new(edge, self.uri().ok_or(ReplayError::Unreadable)?, self.caller(true));
         if self.recorded.was_over_http() {
-            client.headers = self.recorded.client_headers(self.same_server);
+            let usual = std::mem::replace(
+                &mut client.headers,
+                self.recorded.client_headers(self.same_server),
+            );
+            if !self.same_server {
+                // What suited one transport may not suit another.
+                client.headers.extend(usual);
+            }
         }
         client.headers.extend(header_map(self.credentials.headers.iter().cloned()));
         client.answers = self.recorded.answers();
@@ -95,7 +104,9 @@ impl Replay {
         let mirrors_arguments =
             is_modern && recorded_headers.is_none() && matches!(self.target, Target::Url(_));
         let tool = request.params().get("name").filter(|_| request.method() == Some("tools/call"));
-        let schema = match tool.filter(|_| mirrors_arguments || self.edits.needs_schema()) {
+        let schema = match tool
+            .filter(|_| mirrors_arguments || self.lists_tools || self.edits.needs_schema())
+        {
             Some(tool) => rounds.input_schema(client, tool).await,
             None => None,
         };
@@ -129,10 +140,7 @@ impl Replay {
         if self.edits.is_empty() {
             return Ok(None);
         }
-        let path: &[_] = match request.method() {
-            Some("tools/call" | "prompts/get") => &["params", "arguments"],
-            _ => &["params"],
-        };
+        let path = request.arguments_path();
         let arguments =
             self.edits.apply(request.json.at(path).unwrap_or(Json::EMPTY_OBJECT), schema);
         let arguments = arguments.map_err(|why| Stop::Error(ReplayError::BadEdit(why)))?;

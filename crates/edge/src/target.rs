@@ -46,7 +46,10 @@ impl Target {
         match self {
             Self::Url(url) => redactor.url(url.as_str()).unwrap_or_else(|| url.to_string()),
             Self::Command(command) => {
-                let words = redactor.command(command.words());
+                let mut words = redactor.command(command.words());
+                if std::env::current_exe().is_ok_and(|own| own == Path::new(&command.program)) {
+                    words[0] = "staple".into();
+                }
                 let quoted = words.iter().map(|word| match word.contains(char::is_whitespace) {
                     true => shlex::try_quote(word).unwrap_or_default(),
                     false => word.into(),
@@ -71,7 +74,7 @@ impl Target {
 }
 
 impl CommandLine {
-    fn words(&self) -> impl Iterator<Item = &str> {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.program).chain(&self.arguments).map(String::as_str)
     }
 

@@ -76,7 +76,8 @@ impl<'a> Json<'a> {
 
     /// An array's elements. Empty for anything else.
     pub fn elements(self) -> Vec<Self> {
-        let elements: Vec<&RawValue> = serde_json::from_str(self.0).unwrap_or_default();
+        let parsed = self.is_array().then(|| serde_json::from_str::<Vec<&RawValue>>(self.0).ok());
+        let elements = parsed.flatten().unwrap_or_default();
         elements.into_iter().map(|raw| Self(raw.get())).collect()
     }
 

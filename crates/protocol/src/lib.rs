@@ -4,18 +4,22 @@
 //! view of the text it came from, and malformed traffic is a value like any other.
 
 pub mod coding;
+mod difference;
 mod headers;
 mod json;
 pub mod lines;
 mod message;
 pub mod mirror;
+mod path;
 pub mod redact;
 pub mod revision;
 pub mod sse;
 
+pub use difference::{Difference, differences};
 pub use headers::Headers;
 pub use json::{Json, MAX_NESTING};
 pub use message::{Message, Payload, RequestId, Shape, code, error_reply, result_reply};
+pub use path::JsonPath;
 
 /// The UTF-8 byte order mark, which some servers put before their first message.
 const BOM: &[u8] = b"\xEF\xBB\xBF";

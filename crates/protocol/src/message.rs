@@ -62,6 +62,8 @@ pub struct Message<'a> {
     /// Absent on a notification, and on an error that names no request.
     pub id: Option<Json<'a>>,
     pub shape: Shape<'a>,
+    /// It says `"jsonrpc":"2.0"`, as it must.
+    pub has_version: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -88,7 +90,8 @@ impl<'a> Message<'a> {
         } else {
             Shape::Result(result?)
         };
-        Some(Self { json, id: id.filter(|id| !id.is_null()), shape })
+        let has_version = version.is_some_and(|version| version.text() == "\"2.0\"");
+        Some(Self { json, id: id.filter(|id| !id.is_null()), shape, has_version })
     }
 
     pub fn method(&self) -> Option<&str> {
@@ -103,6 +106,14 @@ impl<'a> Message<'a> {
         match self.shape {
             Shape::Call { params, .. } => params,
             _ => Json::EMPTY_OBJECT,
+        }
+    }
+
+    /// Where a request has what its caller chose: its arguments, or else all its parameters.
+    pub fn arguments_path(&self) -> &'static [&'static str] {
+        match self.method() {
+            Some("tools/call" | "prompts/get") => &["params", "arguments"],
+            _ => &["params"],
         }
     }
 
@@ -141,9 +152,14 @@ pub struct RequestId(SmolStr);
 impl RequestId {
     pub fn new(value: Json<'_>) -> Self {
         Self(match value.as_str() {
-            Some(text) => format_smolstr!("\"{text}"),
+            Some(text) => format_smolstr!("\"{text}\""),
             None => value.text().strip_suffix(".0").unwrap_or(value.text()).into(),
         })
+    }
+
+    /// As it would be written, for showing.
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 }
 

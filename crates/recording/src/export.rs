@@ -5,10 +5,11 @@ use std::io::{self, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::ser::Formatter;
 use staple_timeline::Event;
 
+use crate::har::HarWriter;
 use crate::{FORMAT, Header, VERSION};
 
 /// Bytes in JSON: as text if they are UTF-8, and otherwise in base64.
@@ -29,12 +30,19 @@ impl<'a> Body<'a> {
     }
 }
 
-pub struct Exporter<W> {
-    output: W,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Jsonl,
+    Har,
 }
 
-impl<W: Write> Exporter<W> {
-    pub fn begin(output: W, header: &Header) -> io::Result<Self> {
+/// Writes a file a piece at a time, each piece to whatever output it is given.
+pub struct Exporter(Option<HarWriter>);
+
+impl Exporter {
+    pub fn begin(output: &mut impl Write, format: Format, header: &Header) -> io::Result<Self> {
         #[derive(Serialize)]
         struct FirstLine<'a> {
             format: &'static str,
@@ -43,12 +51,14 @@ impl<W: Write> Exporter<W> {
             header: &'a Header,
         }
 
-        let mut exporter = Self { output };
-        exporter.line(&FirstLine { format: FORMAT, version: VERSION, header })?;
-        Ok(exporter)
+        match format {
+            Format::Jsonl => line(output, &FirstLine { format: FORMAT, version: VERSION, header })
+                .map(|()| Self(None)),
+            Format::Har => HarWriter::begin(output).map(|har| Self(Some(har))),
+        }
     }
 
-    pub fn event(&mut self, seq: u64, event: &Event) -> io::Result<()> {
+    pub fn event(&mut self, output: &mut impl Write, seq: u64, event: Event) -> io::Result<()> {
         #[derive(Serialize)]
         struct Line<'a> {
             seq: u64,
@@ -58,17 +68,24 @@ impl<W: Write> Exporter<W> {
             body: Body<'a>,
         }
 
-        self.line(&Line { seq, event, body: Body::of(&event.body) })
+        match &mut self.0 {
+            Some(har) => har.event(output, event),
+            None => line(output, &Line { seq, event: &event, body: Body::of(&event.body) }),
+        }
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
-        self.output.flush()
+    pub fn finish(self, output: &mut impl Write) -> io::Result<()> {
+        self.0.map_or(Ok(()), |har| har.finish(output))
     }
+}
 
-    fn line(&mut self, line: &impl Serialize) -> io::Result<()> {
-        line.serialize(&mut serde_json::Serializer::with_formatter(&mut self.output, Ascii))?;
-        self.output.write_all(b"\n")
-    }
+fn line(output: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+    write_ascii(output, line)?;
+    output.write_all(b"\n")
+}
+
+pub(crate) fn write_ascii(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(output, Ascii))?)
 }
 
 /// Escapes all but printable ASCII. Windows PowerShell's `>` reads a program's output in the

@@ -196,9 +196,15 @@ mod tests {
 
     fn export() -> String {
         let mut file = Vec::new();
-        let mut exporter =
-            Exporter::begin(&mut file, &Header { events: Some(2), ..Header::default() }).unwrap();
-        events().iter().for_each(|(seq, event)| exporter.event(*seq, event).unwrap());
+        let mut exporter = Exporter::begin(
+            &mut file,
+            Default::default(),
+            &Header { events: Some(2), ..Header::default() },
+        )
+        .unwrap();
+        events()
+            .into_iter()
+            .for_each(|(seq, event)| exporter.event(&mut file, seq, event).unwrap());
         String::from_utf8(file).unwrap()
     }
 

@@ -1,12 +1,13 @@
-//! Staple's files: a session as JSON Lines, written and read back without loss.
+//! Staple's files: a session as JSON Lines, written and read back without loss, or as HAR.
 
 mod export;
+mod har;
 mod import;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use export::{Body, Exporter};
+pub use export::{Body, Exporter, Format};
 pub use import::{ImportError, Importer};
 
 const FORMAT: &str = "staple";

@@ -66,9 +66,10 @@ async fn measure(layout: Layout, home: &Path) -> Result<()> {
     println!("{layout:?}: {:.0} calls/s, {bytes} bytes a call", CALLS as f64 / spent.as_secs_f64());
 
     if layout == Layout::Blocks {
+        let stored = store.sessions().await?.remove(0);
         for filter in [Filter::Activity, Filter::Problems] {
             let start = Instant::now();
-            store.page(session, filter, Position::Before(CALLS), 200).await?;
+            store.page(&stored, &filter.into(), Position::Before(CALLS), 200).await?;
             println!("  a page of 200, {filter:?}: {:.1?}", start.elapsed());
         }
         let start = Instant::now();

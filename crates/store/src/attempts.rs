@@ -1,54 +1,11 @@
-//! Reading attempts: one, a page, or what has changed since a cursor.
+//! Reading attempts: one by one, or what has changed since a cursor.
 
 use sqlx::query::Query;
 use sqlx::sqlite::SqliteArguments;
-use sqlx::{AssertSqlSafe, Row, Sqlite};
-use staple_timeline::{Attempt, AttemptId, Origin, RunId, Scope, SessionId};
+use sqlx::{Row, Sqlite};
+use staple_timeline::{Attempt, AttemptId, RunId, Scope, SessionId};
 
 use crate::{InstanceId, Result, Session, SessionKey, Store, rows, signed};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Filter {
-    /// Every row but the probe's.
-    #[default]
-    Activity,
-    Problems,
-    Everything,
-}
-
-impl Filter {
-    pub fn admits(self, attempt: &Attempt) -> bool {
-        match self {
-            Self::Activity => attempt.origin != Origin::Probe,
-            Self::Problems => attempt.is_problem(),
-            Self::Everything => true,
-        }
-    }
-
-    /// The start of a query. SQLite would not choose the partial index by itself.
-    fn select(self) -> &'static str {
-        match self {
-            Self::Activity => "SELECT * FROM attempts WHERE origin <> 'probe'",
-            Self::Problems => "SELECT * FROM attempts INDEXED BY attempts_problems WHERE problem",
-            Self::Everything => "SELECT * FROM attempts WHERE TRUE",
-        }
-    }
-}
-
-/// Which rows a page holds: those just before a seq, or those just after one.
-#[derive(Clone, Copy, Debug)]
-pub enum Position {
-    Before(u64),
-    After(u64),
-}
-
-#[derive(Debug)]
-pub struct Page {
-    /// Oldest first. The members of a batch are never split between pages.
-    pub attempts: Vec<Attempt>,
-    /// There are further rows in the direction of paging.
-    pub more: bool,
-}
 
 #[derive(Debug)]
 pub struct Changes {
@@ -66,37 +23,6 @@ impl Store {
     ) -> Result<Option<Attempt>> {
         let sql = "SELECT * FROM attempts WHERE session_key = $1 AND seq = $2 AND part = $3";
         Ok(self.fetch(sqlx::query(sql).bind(session.0).bind(signed(seq)).bind(part)).await?.pop())
-    }
-
-    pub async fn page(
-        &self,
-        session: SessionKey,
-        filter: Filter,
-        position: Position,
-        limit: usize,
-    ) -> Result<Page> {
-        let (comparison, order, seq) = match position {
-            Position::Before(seq) => ("<", "DESC", seq),
-            Position::After(seq) => (">", "ASC", seq),
-        };
-        let select = |condition: String| {
-            let sql = format!("{} AND session_key = $1 AND {condition}", filter.select());
-            sqlx::query(AssertSqlSafe(sql)).bind(session.0)
-        };
-        let query =
-            select(format!("seq {comparison} $2 ORDER BY seq {order}, part {order} LIMIT $3"));
-        let mut attempts =
-            self.fetch(query.bind(signed(seq)).bind(signed(limit as u64 + 1))).await?;
-        let beyond = attempts.split_off(limit.min(attempts.len())).pop();
-        let more = beyond.is_some();
-        if let Some(split) =
-            beyond.filter(|next| attempts.last().is_some_and(|a| a.seq == next.seq))
-        {
-            attempts.retain(|attempt| attempt.seq != split.seq);
-            attempts.extend(self.fetch(select("seq = $2".into()).bind(signed(split.seq))).await?);
-        }
-        attempts.sort_by_key(|attempt| (attempt.seq, attempt.part));
-        Ok(Page { attempts, more })
     }
 
     /// The attempts that up to `events` events after `cursor` began or changed.
@@ -145,7 +71,10 @@ impl Store {
         Ok(query.fetch_optional(&self.readers).await?.map(|(key, seq)| (SessionKey(key), seq)))
     }
 
-    async fn fetch(&self, query: Query<'_, Sqlite, SqliteArguments>) -> Result<Vec<Attempt>> {
+    pub(crate) async fn fetch(
+        &self,
+        query: Query<'_, Sqlite, SqliteArguments>,
+    ) -> Result<Vec<Attempt>> {
         query.fetch_all(&self.readers).await?.iter().map(rows::attempt).collect()
     }
 }

@@ -6,6 +6,7 @@
 //! the block, so it is packed before the write lock is taken.
 
 use std::io::{self, Read, Write};
+use std::ops::RangeInclusive;
 
 use staple_timeline::Event;
 use zstd::zstd_safe::{CCtx, CParameter, ResetDirective};
@@ -73,34 +74,55 @@ impl Packer {
     }
 }
 
-/// The events of a block whose seqs are `wanted`, given the seq of its first.
+/// The events of a block whose seqs are `wanted`. It stops at the end of `seqs`.
 pub fn unpack(
     data: &[u8],
-    seqs: std::ops::RangeInclusive<u64>,
+    seqs: RangeInclusive<u64>,
     wanted: impl Fn(u64) -> bool,
 ) -> Result<Vec<(u64, Event)>> {
-    let mut plain = io::BufReader::new(zstd::Decoder::with_buffer(data).map_err(damaged)?);
     let mut events = Vec::new();
-    for seq in seqs {
-        let head = read_sized::<4>(&mut plain).map_err(damaged)?;
-        let body = read_sized::<8>(&mut plain).map_err(damaged)?;
+    visit(data, seqs, |seq, head, body| {
         if wanted(seq) {
-            events.push((seq, Event { body, ..serde_json::from_slice(&head)? }));
+            events
+                .push((seq, Event { body: std::mem::take(body), ..serde_json::from_slice(head)? }));
         }
-    }
+        Ok(())
+    })?;
     Ok(events)
 }
 
+/// Gives the seq, head and body of each of a block's events in turn.
+pub fn visit(
+    data: &[u8],
+    seqs: RangeInclusive<u64>,
+    mut each: impl FnMut(u64, &[u8], &mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let mut plain =
+        io::BufReader::with_capacity(1 << 16, zstd::Decoder::with_buffer(data).map_err(damaged)?);
+    let (mut head, mut body) = (Vec::new(), Vec::new());
+    for seq in seqs {
+        read_sized::<4>(&mut plain, &mut head)
+            .and_then(|()| read_sized::<8>(&mut plain, &mut body))
+            .map_err(damaged)?;
+        each(seq, &head, &mut body)?;
+    }
+    Ok(())
+}
+
 /// Reads a length of `N` bytes, and then that many bytes.
-fn read_sized<const N: usize>(reader: &mut impl Read) -> io::Result<Vec<u8>> {
+fn read_sized<const N: usize>(reader: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
     let mut length = [0; 8];
     reader.read_exact(&mut length[..N])?;
-    let length = u64::from_le_bytes(length);
-    let mut bytes = Vec::with_capacity(length.min(BLOCK_BYTES as u64) as usize);
-    if reader.take(length).read_to_end(&mut bytes)? as u64 != length {
-        return Err(io::ErrorKind::UnexpectedEof.into());
+    let mut left = u64::from_le_bytes(length);
+    bytes.clear();
+    // A piece at a time, so that a damaged length cannot ask for all of memory at once.
+    while left > 0 {
+        let (start, piece) = (bytes.len(), left.min(BLOCK_BYTES as u64));
+        bytes.resize(start + piece as usize, 0);
+        reader.read_exact(&mut bytes[start..])?;
+        left -= piece;
     }
-    Ok(bytes)
+    Ok(())
 }
 
 fn damaged(cause: impl ToString) -> Error {

@@ -12,11 +12,14 @@ mod events;
 mod home;
 mod nodes;
 mod open;
+mod query;
 pub mod random;
 mod retention;
 mod rows;
 mod seal;
+mod search;
 mod sessions;
+mod summaries;
 mod tokens;
 
 use std::sync::Arc;
@@ -24,13 +27,16 @@ use std::sync::Arc;
 use sqlx::SqlitePool;
 
 pub use append::Append;
-pub use attempts::{Changes, Filter, Page, Position};
+pub use attempts::Changes;
 pub use block::{Block, Packer};
 pub use catalog::{Enrolment, Instance, InstanceId, slugify};
 pub use error::{Error, Result};
 pub use nodes::{Lease, Membership, NodeId, OpenRun};
 pub use open::Config;
+pub use query::{Filter, Needle, Query};
+pub use search::{Page, Position};
 pub use sessions::{Session, SessionKey};
+pub use summaries::{Tally, Timing};
 
 /// The user that everything on a laptop belongs to.
 const OWNER: &str = "owner";

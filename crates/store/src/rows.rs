@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde::de::IntoDeserializer;
+use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
-use staple_timeline::{Attempt, Change, Origin, Scope};
+use staple_timeline::{Attempt, Change, Scope};
 
 use crate::{Error, Result, Session, signed};
 
@@ -61,15 +61,14 @@ fn statement(rows: usize) -> String {
 
 pub fn attempt(row: &SqliteRow) -> Result<Attempt> {
     let text = |column| row.try_get::<Option<&str>, _>(column);
-    let origin: StrDeserializer<'_, serde_json::Error> =
-        row.try_get::<&str, _>("origin")?.into_deserializer();
+
     Ok(Attempt {
         seq: row.try_get("seq")?,
         part: row.try_get("part")?,
         revision: row.try_get("revision")?,
         time: time(row.try_get("time_us")?)?,
         run: row.try_get::<&str, _>("run")?.into(),
-        origin: <Origin as serde::Deserialize>::deserialize(origin)?,
+        origin: variant(row.try_get("origin")?)?,
         client: text("client")?.map(Into::into),
         method: text("method")?.map(Into::into),
         tool: text("tool")?.map(Into::into),
@@ -84,6 +83,10 @@ pub fn time(microseconds: i64) -> Result<Timestamp> {
 }
 
 /// An enum's name in a column is its name in JSON.
-fn name(variant: impl Serialize) -> Result<String> {
+pub fn name(variant: impl Serialize) -> Result<String> {
     Ok(serde_json::from_value(serde_json::to_value(variant)?)?)
+}
+
+pub fn variant<T: DeserializeOwned>(name: &str) -> Result<T> {
+    Ok(T::deserialize(StrDeserializer::<serde_json::Error>::new(name))?)
 }

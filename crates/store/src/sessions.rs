@@ -99,6 +99,13 @@ impl Store {
         published.ok_or(Error::SessionGone)
     }
 
+    pub async fn rename_session(&self, session: SessionKey, name: &str) -> Result<()> {
+        self.execute(
+            sqlx::query("UPDATE sessions SET name = $2 WHERE key = $1").bind(session.0).bind(name),
+        )
+        .await
+    }
+
     /// Hides a session at once, and then removes it a slice at a time, so that writers go on.
     pub async fn delete_session(&self, session: SessionKey, node: &NodeId) -> Result<()> {
         let mut write = self.write().await?;

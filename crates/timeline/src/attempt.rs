@@ -63,6 +63,9 @@ pub struct Detail {
     pub error: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub notes: Vec<Note>,
+    /// On the row that completes a `tools/list`, the `seq` of each page's answer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub listing: Vec<u64>,
     #[serde(skip_serializing_if = "is_default")]
     pub replay: Option<Box<Replay>>,
     /// Its first event was recorded cut.
@@ -114,6 +117,8 @@ pub enum State {
     Abandoned,
 
     ToolError,
+    /// A result came, in a form that clients do not accept.
+    Rejected,
     RpcError,
     HttpError,
     NotMcp,
@@ -159,8 +164,8 @@ impl State {
             Answered | Delivered | Streaming | Unread => Outcome::Ok,
             Declined | Handled(_) => Outcome::Benign,
             Cancelled | HungUp | Abandoned => Outcome::Cancelled,
-            ToolError | RpcError | HttpError | NotMcp | StrayOutput | Unmatched | Unanswered
-            | Unreachable | Refused | PathRefused | Exited | Lost => Outcome::Failed,
+            ToolError | Rejected | RpcError | HttpError | NotMcp | StrayOutput | Unmatched
+            | Unanswered | Unreachable | Refused | PathRefused | Exited | Lost => Outcome::Failed,
         }
     }
 }

@@ -95,6 +95,8 @@ pub enum EventKind {
     Drop,
     /// A copy of the `initialize` request of an MCP session that began before this run.
     Handshake,
+    /// A copy of the tools that the server listed before this run, to tell what has changed.
+    ToolList,
     /// Time passed, and something that was waited for is overdue.
     Timeout,
     RunEnd,

@@ -2,7 +2,8 @@
 
 use staple_protocol::{code, revision};
 
-use crate::{Attempt, Direction, Note, Reason, RowKind, State};
+use crate::inspect::headers::refused_address;
+use crate::{Attempt, Direction, Note, Origin, Reason, RowKind, State};
 
 /// What is known of an error beyond the attempt that drew it.
 #[derive(Debug, Default)]
@@ -12,6 +13,8 @@ pub struct Rejection<'a> {
     pub code: Option<i64>,
     /// `WWW-Authenticate`.
     pub challenge: Option<&'a str>,
+    /// The start of the error's text.
+    pub said: &'a str,
     pub http_method: &'a str,
     pub path: &'a str,
     pub in_mcp_session: bool,
@@ -26,13 +29,22 @@ impl Rejection<'_> {
     pub fn judge(&self, attempt: &Attempt) -> (State, Option<Note>) {
         let failed = if self.code.is_some() { State::RpcError } else { State::HttpError };
         match self.as_designed(attempt) {
+            // It was the request that was wrong, and the refusal adds nothing to that.
+            _ if attempt.detail.state == State::NotMcp => (State::NotMcp, None),
             Some(state @ State::Handled(Reason::Redirect)) => (state, None),
+            // A replay never signs in, so for it this is the end.
+            Some(State::Handled(Reason::SignIn))
+                if attempt.origin == Origin::Replay && !attempt.calls("tools/call") =>
+            {
+                (failed, None)
+            }
             // Whatever the reason, somebody's work failed.
             Some(State::Handled(reason)) if attempt.calls("tools/call") => {
                 (failed, Note::for_tool_call(reason))
             }
             Some(state) if !attempt.calls("tools/call") => (state, None),
-            _ => (failed, self.is_wrong_path(attempt).then(Note::wrong_path)),
+            _ if self.is_wrong_path(attempt) => (failed, Some(Note::wrong_path())),
+            _ => (failed, self.status.and_then(|status| refused_address(status, self.said))),
         }
     }
 

@@ -8,6 +8,7 @@ mod clients;
 mod event;
 mod fold;
 mod ids;
+mod inspect;
 mod judge;
 mod note;
 mod wording;
@@ -17,7 +18,7 @@ pub use event::{Direction, Event, EventKind, Exit, Fault, FaultCode, Origin, Rep
 pub use fold::{Change, Folder};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
 pub use note::{Blame, Note};
-pub use wording::{Wording, label};
+pub use wording::{Wording, carrier, label};
 
 /// For `skip_serializing_if`: stored and exported records leave out what has its default value.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -25,7 +26,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// The start of a text that came from outside, short enough for a row.
-fn excerpt(text: &str, letters: usize) -> String {
+pub fn excerpt(text: &str, letters: usize) -> String {
     match text.char_indices().nth(letters) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

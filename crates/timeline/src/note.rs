@@ -1,6 +1,7 @@
 //! What Staple noticed about an attempt, whose fault it is, and what to do about it.
 
 use serde::{Deserialize, Serialize};
+use staple_protocol::JsonPath;
 use utoipa::ToSchema;
 
 use crate::{Exit, Fault, FaultCode, Reason, excerpt};
@@ -13,6 +14,9 @@ pub struct Note {
     pub message: String,
     #[schema(required)]
     pub fix: Option<String>,
+    /// The place in the arguments or the result that it is about, such as `$.items[0]`.
+    #[schema(required)]
+    pub path: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -26,11 +30,15 @@ pub enum Blame {
 }
 
 impl Note {
-    fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
-        Self { code: code.into(), blame, message: message.into(), fix: None }
+    pub(crate) fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
+        Self { code: code.into(), blame, message: message.into(), fix: None, path: None }
     }
 
-    fn fix(self, fix: impl Into<String>) -> Self {
+    pub(crate) fn at(self, path: &JsonPath) -> Self {
+        Self { path: Some(excerpt(&path.to_string(), 200)), ..self }
+    }
+
+    pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
     }
 
@@ -48,7 +56,7 @@ impl Note {
                 .fix("Raise the limit with STAPLE_MAX_CHILDREN."),
             FaultCode::ClientClosed => note("client_closed", Blame::Client),
             FaultCode::PathRefused => note("path_refused", Blame::Client)
-                .fix("Check the URL in the client, or open the path with --allow-path."),
+                .fix("If that is not the path you meant, check the URL in the client."),
             FaultCode::HostRefused => note("host_refused", Blame::Client)
                 .fix("If a tunnel is in front of Staple, declare it with --external-url."),
             FaultCode::OriginRefused => note("origin_refused", Blame::Client),
@@ -111,6 +119,15 @@ impl Note {
 
     pub(crate) fn no_answer(message: &str) -> Self {
         Self::new("no_answer", Blame::Server, message)
+    }
+
+    pub(crate) fn wrong_id(sent: &str, given: &str, blame: Blame) -> Self {
+        let (sent, given) = (excerpt(sent, 80), excerpt(given, 80));
+        let message = format!(
+            "The request has the id {sent}, but what came back has {given}, so it answers nothing."
+        );
+        Self::new("wrong_id", blame, message)
+            .fix("Send the id back exactly as it came, with its type.")
     }
 
     pub(crate) fn never_resumed() -> Self {

@@ -1,6 +1,6 @@
 //! The plain-English sentences of a row, and its glyphs in the ticker.
 
-use staple_protocol::{Payload, Shape};
+use staple_protocol::{Payload, Shape, sse};
 
 use crate::{Attempt, Direction, Event, EventKind, Origin, Outcome, Reason, RowKind, State};
 
@@ -28,7 +28,7 @@ impl Wording {
             _ if outcome_text.is_none() => None,
             _ if answer_glyph.is_none() || attempt.detail.kind == RowKind::Http => answer_glyph,
             State::Unread | State::NotMcp => Some("OPAQUE"),
-            State::ToolError => answer_glyph,
+            State::ToolError | State::Rejected => answer_glyph,
             _ if matches!(attempt.outcome(), Outcome::Failed | Outcome::Benign) => Some("ERROR"),
             _ => answer_glyph,
         };
@@ -117,9 +117,10 @@ fn ending(attempt: &Attempt) -> Option<String> {
         State::HungUp => format!("{author} hung up before the answer"),
         State::Abandoned => format!("{author} never came back for it"),
         State::ToolError => "That call came back with a problem".into(),
+        State::Rejected => "Clients would reject what came back".into(),
         State::RpcError => format!("{answerer} returned an error"),
         State::HttpError => format!("Your server answered HTTP {status}"),
-        State::NotMcp if detail.answer.is_some() => "What came back was not MCP".into(),
+        State::NotMcp if detail.kind != RowKind::Opaque => "What came back was not MCP".into(),
         State::NotMcp => format!("{author} sent something that is not MCP"),
         State::StrayOutput => "Your server wrote something to stdout that is not MCP".into(),
         State::Unmatched => return None,
@@ -206,7 +207,30 @@ pub fn label(event: &Event) -> String {
         }
         EventKind::Drop => "Events dropped".into(),
         EventKind::Handshake => "Handshake".into(),
+        EventKind::ToolList => "Earlier tool list".into(),
         EventKind::Timeout => "Staple stopped waiting".into(),
         EventKind::RunEnd => "The recording stopped".into(),
+    }
+}
+
+/// What carried an event.
+pub fn carrier(event: &Event) -> String {
+    let Some(exchange) =
+        event.exchange.filter(|_| !matches!(event.kind, EventKind::Stderr | EventKind::Exit))
+    else {
+        return "stdio".into();
+    };
+    let is_whole = event.http_method.is_some()
+        || event
+            .headers
+            .get("content-type")
+            .is_none_or(|kind| !sse::is_event_stream(kind.as_bytes()))
+            && event.status.is_some();
+    match event.sse.as_ref().and_then(|sse| sse.id.as_ref()) {
+        _ if is_whole => format!("HTTP exchange {exchange}"),
+        Some(id) => {
+            format!("event stream of exchange {exchange}, event {}", crate::excerpt(id, 80))
+        }
+        None => format!("event stream of exchange {exchange}"),
     }
 }

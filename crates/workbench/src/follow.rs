@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use staple_store::{Filter, InstanceId};
+use staple_store::{InstanceId, Query};
 use staple_timeline::SessionId;
 use tokio::sync::watch;
 use utoipa::ToSchema;
@@ -20,6 +20,8 @@ const EVENTS_PER_UPDATE: u64 = 2_000;
 pub struct Update {
     /// New and changed rows. A row replaces any earlier one with its id.
     pub attempts: Vec<Attempt>,
+    /// The ids of earlier rows that have changed, and do not match the search now.
+    pub removed: Vec<String>,
     /// Where to go on from after a lost connection.
     pub cursor: u64,
     /// The session's Problems tally.
@@ -34,15 +36,23 @@ pub struct Follower {
     /// Go along when this instance begins a new session.
     instance: Option<InstanceId>,
     cursor: u64,
-    filter: Filter,
+    query: Query,
     max_lag: u64,
     stored: watch::Receiver<()>,
 }
 
 impl Node {
-    pub fn follow(&self, session: &str, cursor: u64, filter: Filter) -> Follower {
+    pub fn follow(&self, session: &str, cursor: u64, query: impl Into<Query>) -> Follower {
         let (node, session, stored) = (self.clone(), session.into(), self.stored.subscribe());
-        Follower { node, session, instance: None, cursor, filter, max_lag: u64::MAX, stored }
+        Follower {
+            node,
+            session,
+            instance: None,
+            cursor,
+            query: query.into(),
+            max_lag: u64::MAX,
+            stored,
+        }
     }
 }
 
@@ -79,16 +89,18 @@ impl Follower {
             (self.session, self.cursor) = (session.id.clone(), 0);
         }
         let behind = session.last_seq.saturating_sub(self.cursor) > self.max_lag;
-        let mut attempts = Vec::new();
+        let (mut attempts, mut removed) = (Vec::new(), Vec::new());
         if behind {
             self.cursor = session.last_seq;
         } else if session.last_seq > self.cursor {
             let changes = self.node.store.changes(&session, self.cursor, EVENTS_PER_UPDATE).await?;
-            let admitted =
-                changes.attempts.into_iter().filter(|attempt| self.filter.admits(attempt));
-            attempts.extend(admitted.map(|attempt| Attempt::new(&session.id, attempt)));
+            let (matching, others) =
+                self.node.store.sift(session.key, &self.query, changes.attempts).await?;
+            attempts.extend(matching.into_iter().map(|attempt| Attempt::new(&session.id, attempt)));
+            let earlier = others.iter().filter(|attempt| attempt.seq <= self.cursor);
+            removed.extend(earlier.map(|attempt| attempt.id(&session.id).to_string()));
             self.cursor = changes.cursor;
         }
-        Ok(Update { attempts, cursor: self.cursor, problems: session.problems, behind })
+        Ok(Update { attempts, removed, cursor: self.cursor, problems: session.problems, behind })
     }
 }

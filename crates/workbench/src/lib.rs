@@ -4,9 +4,15 @@
 //! `tracing` warnings.
 
 mod api;
+mod clients;
+mod connect;
+mod curl;
 mod demo;
+mod detail;
 mod error;
+mod export;
 mod follow;
+mod import;
 mod node;
 mod pages;
 mod peers;
@@ -14,20 +20,24 @@ mod ports;
 mod reading;
 mod recorder;
 mod replay;
+mod search;
 mod serving;
 mod stand_in;
 mod targets;
-mod transfer;
+mod tools;
 mod views;
 
+pub use connect::Snippet;
+pub use detail::{AttemptDetail, Change, Comparison, Half};
 pub use error::{Error, ErrorKind, Result};
+pub use export::Export;
 pub use follow::{Follower, Update};
 pub use node::{Node, Settings};
 pub use replay::ReplayRequest;
+pub use search::Search;
 pub use serving::{Pages, Up, UpOptions};
 pub use stand_in::stand_in;
 pub use staple_edge::{AllowedPath, Limits};
-pub use staple_store::{Config as StoreConfig, Filter, Position};
+pub use staple_store::{Config as StoreConfig, Filter, Position, Query};
 pub use targets::{TargetChoice, TargetName, parse_header, parse_variable};
-pub use transfer::Transfer;
-pub use views::{Attempt, AttemptDetail, AttemptPage, Half, Session};
+pub use views::{Attempt, AttemptPage, Session};

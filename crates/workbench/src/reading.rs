@@ -1,10 +1,12 @@
-//! Reading recordings, for the API and the CLI alike.
+//! Sessions and their rows, for the API and the CLI alike.
 
-use staple_store::{self as store, Filter, Position};
-use staple_timeline::{self as timeline, AttemptId, Direction, EventKind, RowKind};
+use staple_store::{self as store, Page, Position, Query};
+use staple_timeline::{self as timeline, AttemptId};
 
 use crate::targets::Reachable;
-use crate::{Attempt, AttemptDetail, AttemptPage, ErrorKind, Half, Node, Result, Session};
+use crate::{Attempt, AttemptPage, ErrorKind, Node, Result, Session};
+
+pub const MAX_NAME_LETTERS: usize = 100;
 
 impl Node {
     /// Every session, the one last written or imported first.
@@ -23,64 +25,54 @@ impl Node {
         Ok(self.store.delete_session(session.key, self.id().await?).await?)
     }
 
+    pub async fn rename_session(&self, id: &str, name: &str) -> Result<Session> {
+        let name = name.trim();
+        if name.is_empty()
+            || name.chars().count() > MAX_NAME_LETTERS
+            || name.contains(char::is_control)
+        {
+            let why = format!("A session's name is one line of up to {MAX_NAME_LETTERS} letters.");
+            return Err(ErrorKind::Invalid.because(why));
+        }
+        self.store.rename_session(self.stored_session(Some(id)).await?.key, name).await?;
+        self.session(Some(id)).await
+    }
+
+    /// Begins the session that an instance records into from now on.
+    pub async fn new_session(&self, instance: &str) -> Result<Session> {
+        let instance = self.store.instance(&instance.into()).await?;
+        let instance =
+            instance.ok_or_else(|| ErrorKind::NotFound.because("There is no such MCP."))?;
+        self.session(Some(self.store.new_session(&instance.id).await?.id.as_str())).await
+    }
+
     pub async fn page(
         &self,
         session: &str,
-        filter: Filter,
+        query: &Query,
         position: Position,
         limit: usize,
     ) -> Result<AttemptPage> {
         // The cursor is read first, so a change made meanwhile comes twice rather than never.
         let session = self.stored_session(Some(session)).await?;
-        let page = self.store.page(session.key, filter, position, limit).await?;
-        let attempts =
-            page.attempts.into_iter().map(|attempt| Attempt::new(&session.id, attempt)).collect();
+        let Page { attempts, next } = self.store.page(&session, query, position, limit).await?;
+        let before_next = next.unwrap_or(0).saturating_sub(session.first_seq) as f64
+            / session.events.max(1) as f64;
+        let progress = match (next, position) {
+            (None, _) => 1.0,
+            (_, Position::After(_)) => before_next,
+            (_, Position::Before(_)) => 1.0 - before_next,
+        };
         Ok(AttemptPage {
-            attempts,
-            more: page.more,
+            attempts: attempts
+                .into_iter()
+                .map(|attempt| Attempt::new(&session.id, attempt))
+                .collect(),
+            more: next.is_some(),
+            next,
+            progress: progress.clamp(0.0, 1.0),
             cursor: session.last_seq,
             problems: session.problems,
-        })
-    }
-
-    pub async fn detail(&self, id: &AttemptId) -> Result<AttemptDetail> {
-        let (session, attempt) = self.stored_attempt(id).await?;
-        let events = self.store.events(session.key, &attempt.events()).await?;
-        let mut between: Vec<_> = events.into_iter().map(Half::new).collect();
-        let mut take = |seq: Option<u64>| {
-            Some(between.remove(between.iter().position(|half| Some(half.seq) == seq)?))
-        };
-        let detail = &attempt.detail;
-        let (sent, mut came_back) = match (detail.kind, detail.direction) {
-            (RowKind::Drop | RowKind::Interruption | RowKind::Trimmed, _) => {
-                (take(Some(attempt.seq)).and(None), None)
-            }
-            (RowKind::Request, _) | (_, Direction::ToServer) => {
-                (take(Some(attempt.seq)), take(detail.answer))
-            }
-            (_, Direction::ToClient) => (None, take(Some(attempt.seq))),
-        };
-        // An answer that came on a stream is shown with the headers of that stream.
-        if let Some(answer) = came_back.as_mut().filter(|answer| answer.status.is_none())
-            && let Some(start) =
-                between.iter().rposition(|h| h.kind == EventKind::StreamStart && h.seq < answer.seq)
-        {
-            let start = between.remove(start);
-            (answer.status, answer.headers) = (start.status, start.headers);
-            answer.redacted |= start.redacted;
-        }
-        // Once a call is answered, how its stream then closed says nothing.
-        between.retain(|half| {
-            half.kind != EventKind::End || came_back.as_ref().is_none_or(|a| half.seq < a.seq)
-        });
-        let replays =
-            self.replay_outcomes(id).await?.into_iter().map(|(_, outcome)| outcome).collect();
-        Ok(AttemptDetail {
-            attempt: Attempt::new(&session.id, attempt),
-            sent,
-            came_back,
-            between,
-            replays,
         })
     }
 

@@ -70,7 +70,13 @@ impl Node {
         }
         let serving =
             self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id);
+        let definition = self.definition(&session, original.tool.as_deref()).await?;
+        let is_about_schemas = |note: &timeline::Note| {
+            matches!(&*note.code, "invalid_arguments" | "invalid_output" | "unknown_tool")
+        };
         let replay = Replay {
+            lists_tools: definition.is_some_and(|tool| tool.has_output_schema)
+                || original.detail.notes.iter().any(is_about_schemas),
             recorded: self.recorded(&session, &original).await?,
             edits,
             target: server.target.clone(),
@@ -158,7 +164,7 @@ impl Node {
             let after = Position::After(handshake);
             let next = self
                 .store
-                .page(session.key, Filter::Everything, after, ROWS_AFTER_HANDSHAKE)
+                .page(session, &Filter::Everything.into(), after, ROWS_AFTER_HANDSHAKE)
                 .await?;
             let asked_for_roots = next.attempts.iter().filter(|row| {
                 let detail = &row.detail;

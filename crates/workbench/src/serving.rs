@@ -13,7 +13,7 @@ use url::{Position, Url};
 use crate::ports::{self, port_of};
 use crate::recorder::{HeldCredentials, Recorder};
 use crate::targets::Reachable;
-use crate::{ErrorKind, Node, Result, TargetChoice, api};
+use crate::{ErrorKind, Node, Result, Snippet, TargetChoice, api, connect};
 
 #[derive(Clone, Default)]
 pub struct UpOptions {
@@ -66,6 +66,9 @@ pub struct Up {
 }
 
 impl Up {
+    pub fn snippets(&self) -> Vec<Snippet> {
+        connect::by_url(&self.slug, &self.agent_url)
+    }
     /// Closes the agent port, ends the children, and stores all that has been forwarded.
     pub async fn stop(self) {
         self.listener.stop().await;

@@ -2,11 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use staple_protocol::Headers;
-use staple_recording::Body;
+
 use staple_timeline::{
-    self as timeline, Direction, Event, EventKind, Note, Origin, Outcome, RowKind, SessionId,
-    Wording,
+    self as timeline, Direction, Note, Origin, Outcome, RowKind, SessionId, Wording,
 };
 use utoipa::ToSchema;
 
@@ -119,79 +117,18 @@ impl Attempt {
 pub struct AttemptPage {
     /// Oldest first.
     pub attempts: Vec<Attempt>,
-    /// There are further rows in the direction of paging.
+    /// There may be further rows in the direction of paging.
     pub more: bool,
+    /// If so, the `before` or `after` to go on with. A search answers in a fixed time with what it
+    /// has found so far.
+    #[schema(required)]
+    pub next: Option<u64>,
+    /// How much of the session has been looked through, from 0 to 1.
+    pub progress: f64,
     /// Where to begin the feed so as to miss nothing that happens after this page.
     pub cursor: u64,
     /// The session's Problems tally.
     pub problems: u64,
-}
-
-/// An attempt with its events.
-#[derive(Debug, Serialize, ToSchema)]
-pub struct AttemptDetail {
-    pub attempt: Attempt,
-    #[schema(required)]
-    pub sent: Option<Half>,
-    #[schema(required)]
-    pub came_back: Option<Half>,
-    /// Its other events: progress, logs, stderr, later rounds.
-    pub between: Vec<Half>,
-    /// The outcome of each time that it was tried again, oldest first.
-    pub replays: Vec<Attempt>,
-}
-
-/// One event of an attempt.
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Half {
-    pub seq: u64,
-    #[schema(value_type = String, format = DateTime)]
-    pub time: Timestamp,
-    pub direction: Direction,
-    pub kind: EventKind,
-    /// A few words on what it is.
-    pub label: String,
-    #[schema(required)]
-    pub http_method: Option<String>,
-    #[schema(required)]
-    pub path: Option<String>,
-    #[schema(required)]
-    pub status: Option<u16>,
-    /// Pairs of name and value, redacted.
-    #[schema(value_type = Vec<(String, String)>)]
-    pub headers: Headers,
-    /// The exact text. It is a string so that no number in it passes through a float.
-    #[schema(required)]
-    pub body: Option<String>,
-    /// In place of `body`, if that is not UTF-8.
-    #[schema(required)]
-    pub body_base64: Option<String>,
-    pub cut: bool,
-    pub redacted: bool,
-}
-
-impl Half {
-    pub(crate) fn new((seq, event): (u64, Event)) -> Self {
-        let (body, body_base64) = match Body::of(&event.body) {
-            Body::Text(text) => (Some(text.into_owned()).filter(|text| !text.is_empty()), None),
-            Body::Base64(encoded) => (None, Some(encoded)),
-        };
-        Self {
-            seq,
-            time: event.time,
-            direction: event.direction,
-            kind: event.kind,
-            label: timeline::label(&event),
-            http_method: event.http_method.map(Into::into),
-            path: event.path.map(Into::into),
-            status: event.status,
-            headers: event.headers,
-            body,
-            body_base64,
-            cut: event.cut,
-            redacted: event.redacted,
-        }
-    }
 }
 
 /// A recording.

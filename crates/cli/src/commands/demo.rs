@@ -15,17 +15,16 @@ use crate::exit::Ending;
 use crate::terminal::{BOLD, DIM, complain, paint, print, welcome};
 use crate::{settings, signals};
 
+const PRICE_LIST: &str = "demo-prices.json";
+
 pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
     let home = settings::from_environment()?.store.home;
-    let price_list = home.join("demo-prices.json");
+    let price_list = home.join(PRICE_LIST);
     std::fs::write(&price_list, BROKEN_PRICES)
         .context("The demo could not write its price list")?;
     let program = std::env::current_exe()?.to_string_lossy().into_owned();
     let choice = TargetChoice {
-        target: TargetName::Command(
-            program,
-            vec!["demo-server".into(), price_list.to_string_lossy().into()],
-        ),
+        target: TargetName::Command(program, vec!["demo-server".into(), PRICE_LIST.into()]),
         name: Some("demo-shop".into()),
         headers: Vec::new(),
         variables: Vec::new(),

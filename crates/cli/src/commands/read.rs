@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use staple_workbench::{Attempt, Filter, Node, Position, Session};
+use staple_workbench::{Attempt, Node, Position, Search, Session};
 
 use crate::arguments::{Log, SessionAction, Sessions, Show};
 use crate::exit::Ending;
@@ -20,6 +20,10 @@ pub async fn sessions(node: &Node, Sessions { action, json }: Sessions) -> Resul
             } else {
                 format!("Deleted session {id}.\n")
             }
+        }
+        Some(SessionAction::Rename { id, name }) => {
+            let session = node.rename_session(&id, &name).await?;
+            if json { json_line(&session)? } else { table(&[session]) }
         }
         None if json => node.sessions().await?.iter().map(json_line).collect::<Result<_, _>>()?,
         None => table(&node.sessions().await?),
@@ -49,18 +53,24 @@ fn table(sessions: &[Session]) -> String {
 
 pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
     let session = node.session(flags.session.as_deref()).await?.id;
-    let filter = match (flags.problems, flags.all) {
-        (true, _) => Filter::Problems,
-        (false, true) => Filter::Everything,
-        (false, false) => Filter::Activity,
+    let search = Search {
+        problems: Some(flags.problems),
+        all: Some(flags.all),
+        text: flags.search,
+        client: flags.client,
+        tool: flags.tool,
+        method: flags.method,
+        outcome: flags.outcome.map(|name| serde_json::from_value(name.into())).transpose()?,
+        slower_than_ms: flags.slower_than.map(|time| time.as_secs_f64() * 1000.0),
     };
+    let query = search.clone().into_query()?;
     let render = |attempt: &Attempt| match flags.output.json {
         true => json_line(attempt),
         false => Ok(rows::line(attempt) + &rows::explanation(attempt, NOTE_INDENT)),
     };
-    let (mut after, mut first_cursor) = (0, None);
+    let (mut after, mut first_cursor, mut has_rows) = (0, None, false);
     let cursor = loop {
-        let page = node.page(&session, filter, Position::After(after), PAGE_ROWS).await?;
+        let page = node.page(&session, &query, Position::After(after), PAGE_ROWS).await?;
         // Rows that come later are left to --follow, or a busy session's log would never end.
         let cursor = *first_cursor.get_or_insert(page.cursor);
         let attempts = page
@@ -68,22 +78,24 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
             .iter()
             .filter(|row| row.seq <= cursor && (!flags.follow || row.revision <= cursor));
         print(attempts.map(render).collect::<Result<String, _>>()?).await?;
-        after = page.attempts.last().map_or(after, |last| last.seq);
-        if !page.more || after >= cursor {
-            break cursor;
+        has_rows |= !page.attempts.is_empty();
+        match page.next.filter(|next| *next < cursor) {
+            Some(next) => after = next,
+            None => break cursor,
         }
     };
-    if after == 0 && !flags.output.json && !flags.follow {
-        print(match filter {
-            Filter::Problems => "Nothing has gone wrong. That's the good outcome.\n".into(),
-            _ => format!("Session {session} has no rows yet.\n"),
+    if !has_rows && !flags.output.json && !flags.follow {
+        print(match flags.problems {
+            _ if search.narrows() => "No row matches.\n".into(),
+            true => "Nothing has gone wrong. That's the good outcome.\n".into(),
+            false => format!("Session {session} has no rows yet.\n"),
         })
         .await?;
     }
     if !flags.follow {
         return Ok(Ending::Fine);
     }
-    let mut follower = node.follow(&session, cursor, filter);
+    let mut follower = node.follow(&session, cursor, query);
     loop {
         print(follower.next().await?.attempts.iter().map(render).collect::<Result<String, _>>()?)
             .await?;

@@ -1,33 +1,60 @@
 //! `replay`: try a recorded call again.
 
+use std::io::{self, IsTerminal, Write};
+
 use anyhow::Result;
-use staple_timeline::Outcome;
+use staple_timeline::{EventKind, Outcome};
 use staple_workbench::{Node, ReplayRequest};
 
 use crate::arguments::Replay;
 use crate::exit::Ending;
-use crate::terminal::{detail, json_line, print, rows};
+use crate::terminal::{complain, detail, json_line, print, rows};
 
 pub async fn run(
     node: &Node,
-    Replay { attempt, edits, arguments, output, target }: Replay,
+    Replay { attempt, edits, arguments, yes, output, target }: Replay,
 ) -> Result<Ending> {
     let on = target.choice(None, None)?;
     let timeout_ms =
         target.timeout.map(|timeout| u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX));
     let request = ReplayRequest { arguments, set: edits, headers: target.headers, timeout_ms };
-    let replay = node.replay(&attempt.parse()?, request, on.as_ref()).await?;
+    let id = attempt.parse()?;
+    let original = node.detail(&id).await?;
+    if original.destructive
+        && !yes
+        && !confirm(original.attempt.tool.as_deref().unwrap_or_default())?
+    {
+        return Ok(Ending::Refused);
+    }
+    let replay = node.replay(&id, request, on.as_ref()).await?;
     if output.json {
         print(json_line(&replay)?).await?;
     } else {
-        let came_back =
-            node.detail(&replay.id.parse()?).await?.came_back.filter(|_| !replay.was_unreachable());
+        let detail = node.detail(&replay.id.parse()?).await?;
+        let came_back = detail
+            .came_back
+            .filter(|half| half.kind != EventKind::Exit && !replay.was_unreachable());
         let body = came_back.map(|half| format!("\n{}", detail::body(&half))).unwrap_or_default();
-        print(rows::line(&replay) + &rows::explanation(&replay, 2) + &body).await?;
+        let comparison = detail.comparison.as_ref().map(detail::comparison).unwrap_or_default();
+        print(rows::line(&replay) + &rows::explanation(&replay, 2) + &body + &comparison).await?;
     }
     Ok(match replay.outcome {
         _ if replay.was_unreachable() => Ending::Unreachable,
         Outcome::Ok if !replay.supporting => Ending::Fine,
         _ => Ending::Failed,
     })
+}
+
+/// Asks whoever is at the terminal. A script has nobody to ask, and meant what it ran.
+fn confirm(tool: &str) -> io::Result<bool> {
+    complain(&format!(
+        "Your server marks {tool} as destructive, and its effects will happen again."
+    ));
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return Ok(true);
+    }
+    write!(io::stderr(), "Try it again? [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_ascii_lowercase(), "y" | "yes"))
 }

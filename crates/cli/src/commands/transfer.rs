@@ -1,7 +1,7 @@
 //! `export` and `import`.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -13,23 +13,21 @@ use crate::exit::Ending;
 use crate::terminal::progress::Progress;
 use crate::terminal::{json_line, plain, print};
 
-pub async fn export(
-    node: &Node,
-    Export { session, file, format: Format::Jsonl, json }: Export,
-) -> Result<Ending> {
-    let session = node.session(session.as_deref()).await?.id;
-    let write = async |output: &mut dyn Write| {
-        let mut progress = Progress::new("Exporting");
-        let output = BufWriter::with_capacity(1 << 16, output);
-        node.export(&session, output, |transfer| progress.set(transfer.done, transfer.total)).await
+pub async fn export(node: &Node, Export { session, file, format, json }: Export) -> Result<Ending> {
+    let format = match format {
+        Format::Jsonl => staple_recording::Format::Jsonl,
+        Format::Har => staple_recording::Format::Har,
     };
+    let export = node.export(session.as_deref(), format).await?;
+    let (session, events) = (export.session().to_owned(), export.progress().1);
     let Some(path) = file.filter(|path| path != Path::new("-")) else {
-        write(&mut io::stdout().lock()).await??;
-        return Ok(Ending::Fine);
+        return copy(export, &mut io::stdout().lock()).await.map(|()| Ending::Fine);
     };
     let unwritable = || format!("{} cannot be written", path.display());
-    let events = if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        write(&mut File::create(&path).with_context(unwritable)?).await?.with_context(unwritable)?
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        copy(export, &mut File::create(&path).with_context(unwritable)?)
+            .await
+            .with_context(unwritable)?;
     } else {
         // An earlier file of this name is replaced only by a whole export.
         let folder =
@@ -37,10 +35,9 @@ pub async fn export(
         let draft =
             tempfile::NamedTempFile::new_in(folder).map_err(|error| io::Error::from(error.kind()));
         let mut draft = draft.with_context(unwritable)?;
-        let events = write(&mut draft).await?.with_context(unwritable)?;
+        copy(export, &mut draft).await.with_context(unwritable)?;
         draft.persist(&path).with_context(unwritable)?;
-        events
-    };
+    }
     print(match json {
         true => json_line(
             &json!({ "session": session, "file": path.to_string_lossy(), "events": events }),
@@ -49,6 +46,16 @@ pub async fn export(
     })
     .await?;
     Ok(Ending::Fine)
+}
+
+async fn copy(mut export: staple_workbench::Export, output: &mut impl Write) -> Result<()> {
+    let mut progress = Progress::new("Exporting");
+    while let Some(piece) = export.next_piece().await? {
+        output.write_all(&piece)?;
+        let (done, total) = export.progress();
+        progress.set(done, total);
+    }
+    Ok(output.flush()?)
 }
 
 pub async fn import(node: &Node, Import { file, output }: Import) -> Result<Ending> {

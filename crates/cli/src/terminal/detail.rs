@@ -2,10 +2,10 @@
 
 use staple_protocol::Json;
 use staple_timeline::Direction;
-use staple_workbench::{AttemptDetail, Half};
+use staple_workbench::{AttemptDetail, Change, Comparison, Half};
 
 use super::rows::{clock, explanation, line};
-use super::{BOLD, DIM, indented, paint, plain};
+use super::{BOLD, DIM, GREEN, RED, indented, paint, plain};
 
 pub fn render(detail: &AttemptDetail) -> String {
     let attempt = &detail.attempt;
@@ -23,9 +23,38 @@ pub fn render(detail: &AttemptDetail) -> String {
         text.extend(detail.between.iter().map(brief));
     }
     text.extend(detail.came_back.iter().map(|came_back| half("Came back", came_back)));
+    text.extend(detail.comparison.iter().map(comparison));
     if !detail.replays.is_empty() {
         text += &heading("Tried again");
         text.extend(detail.replays.iter().map(|replay| format!("  {}", line(replay))));
+    }
+    text
+}
+
+/// How a replay differs from its original.
+pub fn comparison(comparison: &Comparison) -> String {
+    let change = |Change { path, before, after }: &Change| {
+        let side = |sign, style, value: &Option<String>| {
+            value.as_ref().map(|value| {
+                format!("    {}\n", paint(style, format_args!("{sign} {}", plain(value))))
+            })
+        };
+        let sides = [side('-', RED, before), side('+', GREEN, after)];
+        format!("  {}\n{}", plain(path), sides.into_iter().flatten().collect::<String>())
+    };
+    let mut text = String::new();
+    if !comparison.arguments.is_empty() {
+        text += &heading("Arguments, against the original's");
+        text.extend(comparison.arguments.iter().map(change));
+    }
+    text += &heading(if comparison.answer.is_empty() {
+        "The answer is the same as the original's."
+    } else {
+        "Answer, against the original's"
+    });
+    text.extend(comparison.answer.iter().map(change));
+    if comparison.more {
+        text += "  …and more.\n";
     }
     text
 }

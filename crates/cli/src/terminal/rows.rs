@@ -3,7 +3,7 @@
 use anstyle::Style;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use staple_timeline::Outcome;
+use staple_timeline::{Blame, Outcome};
 use staple_workbench::Attempt;
 
 use super::{DIM, GREEN, RED, YELLOW, indented, paint, plain};
@@ -54,7 +54,14 @@ pub fn line(attempt: &Attempt) -> String {
 pub fn explanation(attempt: &Attempt, indent: usize) -> String {
     let mut text = indented(attempt.error.as_deref().unwrap_or_default(), indent);
     for note in &attempt.notes {
-        text += &indented(&note.message, indent);
+        let blame = match note.blame {
+            Blame::Agent => "Agent",
+            Blame::Client => "Client",
+            Blame::Server => "Server",
+            Blame::Network => "Network",
+            Blame::Staple => "Staple",
+        };
+        text += &indented(&format!("[{blame}] {}", note.message), indent);
         if let Some(fix) = &note.fix {
             text += &format!("{:indent$}{}\n", "", paint(DIM, format_args!("→ {}", plain(fix))));
         }

@@ -1,8 +1,7 @@
 //! The start-up message of `staple up`: what to paste where.
 
-use staple_protocol::Json;
 use staple_protocol::redact::REDACTED;
-use staple_workbench::Up;
+use staple_workbench::{Snippet, Up};
 
 use super::{BOLD, DIM, paint, plain};
 
@@ -11,10 +10,7 @@ pub fn inspector_link(up: &Up) -> String {
 }
 
 pub fn render(up: &Up, needs_token: bool) -> String {
-    let (url, slug) = (&up.agent_url, &up.slug);
-    let quoted_url = shlex::try_quote(url).unwrap_or_default();
-    let entry =
-        format!(r#"{{"mcpServers": {{{}: {{"url": {}}}}}}}"#, Json::quote(slug), Json::quote(url));
+    let url = &up.agent_url;
     let mut lines = vec![
         format!(
             "Staple is in front of {}, and records to session {}.",
@@ -35,13 +31,18 @@ pub fn render(up: &Up, needs_token: bool) -> String {
         format!("  Inspector   {}", paint(BOLD, inspector_link(up))),
         String::new(),
         "Open the inspector in a browser, and paste the agent URL into your MCP client:".into(),
-        format!(
-            "  {}  claude mcp add --transport http {slug} {quoted_url}",
-            paint(DIM, "Claude Code")
-        ),
-        format!("  {}        codex mcp add {slug} --url {quoted_url}", paint(DIM, "Codex")),
-        format!("  {}       {entry} in .cursor/mcp.json", paint(DIM, "Cursor")),
     ]);
+    let one_liners = up
+        .snippets()
+        .into_iter()
+        .filter(|snippet| !snippet.text.contains('\n') && snippet.text != *url);
+    lines.extend(one_liners.map(|Snippet { client, text, .. }| {
+        format!("  {}  {}", paint(DIM, format_args!("{client:<11}")), plain(&text))
+    }));
+    lines.push(paint(
+        DIM,
+        "  \"Connect a client\" in the inspector has Cursor, VS Code, Claude Desktop and others.",
+    ));
     if url.contains(REDACTED) {
         lines.push(format!("Put your own value in place of {REDACTED}: Staple never adds a credential for an agent."));
     }

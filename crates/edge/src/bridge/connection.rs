@@ -49,7 +49,11 @@ impl Connection {
     ) -> Result<Arc<Self>, StartError> {
         let child = Child::start(launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
         let (stdin, lines) = mpsc::channel(STDIN_QUEUE);
-        let router = Mutex::new(Router::new(session.is_none()));
+        // A replay has its edge to itself, and so its request can go in byte for byte.
+        let router = Mutex::new(Router::new(
+            session.is_none(),
+            session.is_none() && origin != Origin::Replay,
+        ));
         let phase = watch::Sender::new(Phase::Serving);
         let connection =
             Arc::new(Self { session, origin, sink: sink.clone(), router, stdin, phase });

@@ -45,6 +45,8 @@ impl Call {
 
 pub struct Router {
     is_shared: bool,
+    /// Several clients may be calling, whose ids and tokens could clash at any time.
+    has_many_clients: bool,
     requests: u64,
     /// By the id that the child knows.
     calls: HashMap<RequestId, Call>,
@@ -55,9 +57,18 @@ pub struct Router {
 }
 
 impl Router {
-    pub fn new(is_shared: bool) -> Self {
+    pub fn new(is_shared: bool, has_many_clients: bool) -> Self {
         let (calls, backlog, last_used) = (HashMap::new(), VecDeque::new(), Instant::now());
-        Self { is_shared, requests: 0, calls, standing: None, backlog, last_used, exit: None }
+        Self {
+            is_shared,
+            has_many_clients,
+            requests: 0,
+            calls,
+            standing: None,
+            backlog,
+            last_used,
+            exit: None,
+        }
     }
 
     /// The lines to write to the child for a POST's messages. A batch goes as one line for each.
@@ -94,11 +105,11 @@ impl Router {
         let token_in_use = token.is_some_and(|token| self.by_token(token).is_some());
         let is_safe =
             id.is_string() || id.as_i64().is_some_and(|n| n.unsigned_abs() <= MAX_SAFE_INTEGER);
-        let renames = self.is_shared
+        let renames = self.has_many_clients
             || !is_safe
             || token_in_use
             || self.calls.contains_key(&RequestId::new(id));
-        let child_id = match (renames, self.is_shared) {
+        let child_id = match (renames, self.has_many_clients) {
             (false, _) => id.to_string(),
             (true, true) => self.requests.to_string(),
             (true, false) => format!("\"staple-{}\"", self.requests),
@@ -296,7 +307,7 @@ mod tests {
 
     #[test]
     fn clients_of_the_shared_child_get_their_own_ids_and_tokens_back() {
-        let mut router = Router::new(true);
+        let mut router = Router::new(true, true);
         let request = r#"{"id": 7, "method":"a","params":{"n":1.0,"_meta":{"progressToken":"t"}}}"#;
         let (_, mut first) = post(&mut router, 1, request);
         let (line, mut second) = post(&mut router, 2, request);
@@ -322,7 +333,7 @@ mod tests {
 
     #[test]
     fn an_mcp_session_keeps_its_ids_until_they_collide() {
-        let mut router = Router::new(false);
+        let mut router = Router::new(false, false);
         let (line, mut first) = post(&mut router, 1, "{\"id\":1,\r\n\"method\":\"a\"}");
         assert_eq!(line, "{\"id\":1,  \"method\":\"a\"}\n");
         let (line, mut second) = post(&mut router, 2, r#"{"id":1,"method":"b"}"#);

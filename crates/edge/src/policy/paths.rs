@@ -114,7 +114,7 @@ impl Paths {
     pub fn refusal(&self, uri: &Uri) -> String {
         let (path, mcp) = (uri.path(), &self.mcp);
         if is_plain(path) {
-            format!("Staple forwards {mcp}, not {path}. To open it, start with --allow-path {path}")
+            format!("Staple forwards {mcp}, not {path}. `--allow-path {path}` would open it.")
         } else {
             format!(
                 "{path} has a dot segment or an encoded slash, which even --allow-path refuses."

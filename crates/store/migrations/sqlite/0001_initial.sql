@@ -91,6 +91,7 @@ CREATE TABLE attempts (
 CREATE INDEX attempts_problems  ON attempts (session_key, seq, part) WHERE problem;
 CREATE INDEX attempts_pending   ON attempts (session_key, run)       WHERE outcome = 'pending';
 CREATE INDEX attempts_rewritten ON attempts (session_key, revision)  WHERE rewritten;
+CREATE INDEX attempts_lists     ON attempts (session_key, seq, part) WHERE method = 'tools/list';
 CREATE INDEX attempts_opened    ON attempts (opened)                 WHERE opened IS NOT NULL;
 CREATE INDEX attempts_replays   ON attempts (replay_of)              WHERE replay_of IS NOT NULL;
 

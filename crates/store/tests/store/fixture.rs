@@ -31,7 +31,7 @@ pub fn request(id: u64) -> Event {
 }
 
 pub fn response(id: u64, member: &str) -> Event {
-    message(Direction::ToClient, format!(r#"{{"id":{id},{member}}}"#))
+    message(Direction::ToClient, format!(r#"{{"jsonrpc":"2.0","id":{id},{member}}}"#))
 }
 
 pub async fn record(store: &Store, session: &Session, folder: &mut Folder, events: &[Event]) {

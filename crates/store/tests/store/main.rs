@@ -5,4 +5,6 @@ mod fixture;
 #[cfg(test)]
 mod recordings;
 #[cfg(test)]
+mod search;
+#[cfg(test)]
 mod sharing;

@@ -59,15 +59,16 @@ async fn pages_go_both_ways_and_never_split_a_batch() {
     ];
     record(&store, &session, &mut Folder::default(), &events).await;
 
+    let session = reread(&store, &session).await;
     for (filter, position, expected, more) in [
         (Filter::Activity, Position::Before(u64::MAX), &[(2, 0), (2, 1), (2, 2), (3, 0)][..], true),
         (Filter::Activity, Position::Before(2), &[(1, 0)], false),
         (Filter::Everything, Position::After(0), &[(1, 0), (2, 0), (2, 1), (2, 2)], true),
         (Filter::Problems, Position::After(0), &[(2, 1)], false),
     ] {
-        let page = store.page(session.key, filter, position, 2).await.unwrap();
+        let page = store.page(&session, &filter.into(), position, 2).await.unwrap();
         let places: Vec<_> = page.attempts.iter().map(|row| (row.seq, row.part)).collect();
-        assert_eq!((&places[..], page.more), (expected, more));
+        assert_eq!((&places[..], page.next.is_some()), (expected, more));
     }
 }
 
@@ -82,7 +83,8 @@ async fn trimming_takes_the_oldest_and_says_where() {
     store.trim(2 << 20).await.unwrap();
 
     let session = reread(&store, &session).await;
-    let rows = store.page(session.key, Filter::Activity, Position::After(0), 100).await.unwrap();
+    let rows =
+        store.page(&session, &Filter::Activity.into(), Position::After(0), 100).await.unwrap();
     let (marker, kept) = rows.attempts.split_first().unwrap();
     assert_eq!(marker.detail.kind, RowKind::Trimmed);
     assert!((5..35).contains(&kept.len()), "{} rows are left", kept.len());

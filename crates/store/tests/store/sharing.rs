@@ -29,7 +29,8 @@ async fn nodes_that_start_together_share_one_session() {
 
     let store = Store::open(&config(home.path())).await.unwrap();
     let [session] = &store.sessions().await.unwrap()[..] else { panic!("not one session") };
-    let rows = store.page(session.key, Filter::Activity, Position::After(0), 500).await.unwrap();
+    let rows =
+        store.page(session, &Filter::Activity.into(), Position::After(0), 500).await.unwrap();
     assert_eq!((session.last_seq, rows.attempts.len()), (160, 80));
     assert!(rows.attempts.iter().all(|attempt| attempt.outcome() == Outcome::Ok));
 }

@@ -27,6 +27,9 @@ impl Folder {
                 row.set_error(&error_text(error));
             }
             self.rows.add(row);
+            if let Some(id) = message.id.filter(|_| !self.has_gaps) {
+                self.suspect_wrong_id(at, id);
+            }
         }
     }
 
@@ -114,7 +117,7 @@ impl Folder {
             Shape::Error(_) if role == Role::TaskStatus && !self.is_pending(key) => {
                 self.rows.attach(key, at);
             }
-            Shape::Result(result) => self.succeed(at, key, result),
+            Shape::Result(result) => self.succeed(at, key, result, message.has_version),
             Shape::Error(error) => self.reject(at, key, Some(error)),
             Shape::Call { .. } => {}
         }
@@ -132,30 +135,31 @@ impl Folder {
         }
     }
 
-    pub(super) fn succeed(&mut self, at: At<'_>, key: Key, result: Json<'_>) {
+    pub(super) fn succeed(&mut self, at: At<'_>, key: Key, result: Json<'_>, is_json_rpc: bool) {
         self.fallbacks.clear();
         let Some(mut row) = self.rows.edit(key, at) else { return };
         // A wait that was given up on is not, after all, the last word.
-        if row.state() == State::Unanswered {
-            row.attempt.detail.notes.clear();
-        }
-        let task = match Progress::of(result) {
-            Progress::Complete { is_error: true } => {
-                row.conclude(at, State::ToolError);
-                return row.set_error(&tool_error_text(result));
-            }
-            Progress::Complete { is_error: false } => {
-                row.conclude(at, State::Answered);
-                None
+        row.retract(&["answer_not_recorded", "never_resumed", "no_answer"]);
+        match Progress::of(result) {
+            Progress::Complete { is_error } => {
+                row.conclude(at, if is_error { State::ToolError } else { State::Answered });
+                if is_error {
+                    row.set_error(&tool_error_text(result));
+                }
             }
             Progress::InputRequired { state } => {
                 row.give_up(at, State::AwaitingInput, None);
                 row.round_state = state.map(round_state);
                 row.deadline_us = Some(at.event.offset_us.saturating_add(USER_WAIT_US));
-                None
+                return;
             }
-            Progress::Task { id } => Some(Link::Task(row.scope.clone(), id.into())),
-        };
+            Progress::Task { id } => {
+                let task = Link::Task(row.scope.clone(), id.into());
+                drop(row);
+                self.rows.link(key, task);
+                return self.task_status(at, key, result.get("task").unwrap_or(result));
+            }
+        }
         match row.attempt.method.as_deref() {
             Some("tools/list") => {
                 row.attempt.detail.count =
@@ -166,26 +170,24 @@ impl Folder {
                     result.get("capabilities").map(Json::members).unwrap_or_default();
                 self.advertised = capabilities.into_iter().map(|(name, _)| name.into()).collect();
             }
-            _ if row.state() == State::Answered
-                && row.attempt.calls("elicitation/create")
-                && result.get("action").and_then(Json::as_str).is_some_and(|a| a != "accept") =>
+            Some("elicitation/create")
+                if result.get("action").and_then(Json::as_str).is_some_and(|a| a != "accept") =>
             {
                 row.attempt.detail.state = State::Declined;
             }
             _ => {}
         }
         drop(row);
-        if let Some(task) = task {
-            self.rows.link(key, task);
-            self.task_status(at, key, result.get("task").unwrap_or(result));
-        }
+        self.inspect_result(at, key, result, is_json_rpc);
     }
 
     /// Concludes a row with an error: a JSON-RPC one, or just this event's HTTP status.
     pub(super) fn reject(&mut self, at: At<'_>, key: Key, error: Option<Json<'_>>) {
         let event = at.event;
         let exchange = event.exchange.and_then(|number| self.exchanges.get(&number));
+        let said = error.map_or_else(|| page_text(&event.body), error_text);
         let rejection = Rejection {
+            said: &said,
             status: event.status,
             code: error.map(|error| error.get("code").and_then(Json::as_i64).unwrap_or_default()),
             challenge: event.headers.get("www-authenticate"),
@@ -198,7 +200,7 @@ impl Folder {
         let (state, note) = rejection.judge(&row.attempt);
         row.conclude(at, state);
         row.awaited.clear();
-        row.set_error(&error.map_or_else(|| page_text(&event.body), error_text));
+        row.set_error(&said);
         row.note(note);
         if event.status == Some(401) {
             let replay = row.attempt.detail.replay.as_ref();

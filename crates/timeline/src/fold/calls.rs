@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use smol_str::SmolStr;
+use staple_protocol::revision::META_VERSION;
 use staple_protocol::{Json, Message, RequestId};
 
 use super::callers::Caller;
@@ -17,13 +18,14 @@ const MAX_NAME_LETTERS: usize = 200;
 impl Folder {
     pub(super) fn request(&mut self, at: At<'_>, part: u32, message: &Message, caller: &Caller) {
         let Some(id) = message.request_id() else { return };
-        let [name, arguments, meta, task, state, responses] = message.params().pick([
+        let [name, arguments, meta, task, state, responses, cursor] = message.params().pick([
             "name",
             "arguments",
             "_meta",
             "taskId",
             "requestState",
             "inputResponses",
+            "cursor",
         ]);
         let mut row = Self::new_row(at, part, caller, RowKind::Request, State::Waiting);
         row.attempt.method = message.method().map(shortened);
@@ -33,7 +35,10 @@ impl Folder {
         row.attempt.opened = row.scope.clone().filter(|_| row.attempt.calls("initialize"));
         row.arguments = FixedState::default().hash_one(arguments.map(Json::text));
         row.round_state = state.map(round_state);
-        row.progress_token = meta.and_then(|meta| meta.get("progressToken")).map(RequestId::new);
+        row.cursor = cursor.and_then(Json::as_str).map(Into::into);
+        let [token, version] =
+            meta.map_or([None; 2], |meta| meta.pick(["progressToken", META_VERSION]));
+        (row.progress_token, row.is_modern) = (token.map(RequestId::new), version.is_some());
 
         let earlier_round = state.or(responses).and_then(|_| self.earlier_round(&row));
         let (key, role) = if let Some(poll) = self.task_polled(at, message, task) {
@@ -45,6 +50,7 @@ impl Folder {
             first.progress_token = row.progress_token;
             (key, Role::Main)
         } else {
+            self.inspect_request(at, &mut row, message, arguments);
             (self.begin_request(at, row), Role::Main)
         };
         self.await_response(at, key, id, role);
@@ -105,6 +111,10 @@ impl Folder {
             "notifications/cancelled" => self.cancel(at, params, by),
             "notifications/subscriptions/acknowledged" => self.subscription_begins(at),
             "notifications/tasks" | "notifications/tasks/status" => self.task_pushed(at, params),
+            "notifications/tools/list_changed" => {
+                self.catalog.forget();
+                None
+            }
             _ => None,
         };
         if let Some(owner) = owner {

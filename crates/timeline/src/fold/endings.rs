@@ -7,6 +7,7 @@ use super::exchanges::Stake;
 use super::lifetime::RESUME_WAIT_US;
 use super::rows::Key;
 use super::{At, Folder};
+use crate::inspect::headers::wrong_content_type;
 use crate::{Direction, EventKind, Fault, FaultCode, Note, Origin, RowKind, Scope, State};
 
 impl Folder {
@@ -70,7 +71,7 @@ impl Folder {
         self.fallbacks.retain(|(other, _)| *other != key);
         let Some(mut row) = self.rows.edit(key, at) else { return };
         row.conclude(at, state);
-        row.attempt.detail.notes.clear();
+        row.retract(&["host_refused", "no_credentials", "origin_refused", "wrong_path"]);
         match (fault.code, state) {
             (_, State::HungUp) => {}
             (FaultCode::ClientClosed, _) => row.note(Note::replay_timed_out()),
@@ -115,16 +116,23 @@ impl Folder {
         if event.kind == EventKind::End && self.await_resume(at, key) {
             return;
         }
-        let has_orphan = self.rows.latest().is_some_and(|(_, row)| row.attempt.seq == at.seq);
+
         let Some(mut row) = self.rows.edit(key, at) else { return };
         let why = match event.kind {
+            _ if row.has_note("wrong_id") => return row.conclude(at, State::Unanswered),
             EventKind::End => "Your server closed the stream without answering.",
-            _ if has_orphan => "Your server's answer carries the id of some other request.",
             _ if event.body.is_empty() => {
                 "Your server accepted the request, and sent nothing back."
             }
             _ => {
                 row.conclude(at, State::NotMcp);
+                let is_stream = [&b"data:"[..], b"event:", b"id:"]
+                    .iter()
+                    .any(|field| event.body.starts_with(field));
+                row.note(wrong_content_type(
+                    &event.headers,
+                    if is_stream { "text/event-stream" } else { "application/json" },
+                ));
                 return row.set_error(&page_text(&event.body));
             }
         };

@@ -149,7 +149,7 @@ impl Folder {
             for (key, _) in std::mem::take(&mut self.fallbacks) {
                 if let Some(mut row) = self.rows.edit(key, at) {
                     row.attempt.detail.state = State::Handled(Reason::LegacyTransport);
-                    row.attempt.detail.notes.clear();
+                    row.retract(&["wrong_path"]);
                 }
             }
         }

@@ -8,14 +8,16 @@ mod callers;
 mod calls;
 mod endings;
 mod exchanges;
+mod inspection;
 mod lifetime;
 mod output;
 mod rows;
 mod tasks;
 
 use foldhash::HashMap;
-use staple_protocol::{Message, Payload};
+use staple_protocol::{Json, Message, Payload};
 
+use crate::inspect::catalog::Catalog;
 use crate::{Attempt, Event, EventKind, Note, RowKind, Scope, State};
 use callers::{Caller, Callers};
 use exchanges::Exchange;
@@ -31,6 +33,7 @@ pub use rows::Change;
 pub struct Folder {
     rows: Rows,
     callers: Callers,
+    catalog: Catalog,
     exchanges: HashMap<u64, Exchange>,
     /// The capabilities that the server last advertised.
     advertised: Vec<String>,
@@ -63,6 +66,9 @@ impl Folder {
             EventKind::Exit => self.process_exits(at),
             EventKind::Drop => self.events_dropped(at),
             EventKind::Handshake => self.callers.recall(at),
+            EventKind::ToolList => {
+                Json::parse(&event.body).into_iter().for_each(|tools| self.catalog.recall(tools))
+            }
             EventKind::Timeout => self.expire(at),
             EventKind::RunEnd => self.run_ends(at),
         }
@@ -116,8 +122,16 @@ impl Folder {
 
     /// The client at the other end of this event.
     fn caller(&mut self, at: At<'_>, messages: &[Message<'_>]) -> Caller {
+        // An HTTP+SSE stream is opened before its client has given a name.
+        let is_named_later = at
+            .event
+            .scope
+            .as_ref()
+            .is_some_and(|scope| scope.is_legacy_stream() && self.knows(scope));
         match self.exchange(at) {
-            Some(exchange) if at.event.http_method.is_none() => exchange.caller.clone(),
+            Some(exchange) if at.event.http_method.is_none() && !is_named_later => {
+                exchange.caller.clone()
+            }
             _ => self.callers.identify(at, messages.first()),
         }
     }

@@ -55,6 +55,9 @@ pub struct Row {
     /// A hash of the arguments, to link rounds that have no state.
     pub arguments: u64,
     pub round_state: Option<SmolStr>,
+    /// The page of a list that it asks for.
+    pub cursor: Option<SmolStr>,
+    pub is_modern: bool,
     /// The call during which the server made this request.
     pub parent: Option<Key>,
     /// The offset at which to stop waiting.
@@ -114,7 +117,19 @@ impl Row {
 
     pub fn note(&mut self, note: impl Into<Option<Note>>) {
         let notes = &mut self.attempt.detail.notes;
-        notes.extend(note.into().filter(|note| notes.iter().all(|other| other.code != note.code)));
+        let is_new = |note: &Note| {
+            notes.iter().all(|old| (&old.code, &old.path) != (&note.code, &note.path))
+        };
+        notes.extend(note.into().filter(is_new));
+    }
+
+    /// Takes back notes that a later event has proved wrong.
+    pub fn retract(&mut self, codes: &[&str]) {
+        self.attempt.detail.notes.retain(|note| !codes.contains(&note.code.as_str()));
+    }
+
+    pub fn has_note(&self, code: &str) -> bool {
+        self.attempt.detail.notes.iter().any(|note| note.code == code)
     }
 
     pub fn set_error(&mut self, error: &str) {

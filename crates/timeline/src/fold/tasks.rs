@@ -31,7 +31,8 @@ impl Folder {
     }
 
     pub(super) fn task_pushed(&mut self, at: At<'_>, task: Json<'_>) -> Option<Key> {
-        let key = self.task(at, task.get("taskId")?)?;
+        // The first status can overtake the answer that names the task.
+        let Some(key) = self.task(at, task.get("taskId")?) else { return self.call_in_flight(at) };
         self.task_status(at, key, task);
         Some(key)
     }
@@ -46,7 +47,7 @@ impl Folder {
         let state = match (status.and_then(Json::as_str).as_deref(), result, error) {
             _ if !open => return self.rows.attach(key, at),
             (Some("completed" | "failed"), Some(result), _) => {
-                return self.succeed(at, key, result);
+                return self.succeed(at, key, result, true);
             }
             (Some("failed"), _, Some(error)) => return self.reject(at, key, Some(error)),
             (Some("completed"), ..) => State::Answered,

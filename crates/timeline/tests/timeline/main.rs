@@ -1,6 +1,8 @@
 //! Folding, from events to the rows that a reader sees.
 
 #[cfg(test)]
+mod notes;
+#[cfg(test)]
 mod pairing;
 #[cfg(test)]
 mod rows;

@@ -24,7 +24,7 @@ fn halves(index: usize, transport: u8, id: &str, fails: bool) -> [Event; 2] {
         event(&format!(
             r#"> {out} | {{"id":{id},"method":"tools/call","params":{{"name":"{index}"}}}}"#
         )),
-        event(&format!(r#"< {back} | {{"id":{id},"result":{{"isError":{fails}}}}}"#)),
+        event(&format!(r#"< {back} | {{"id":{id},"result":{{"content":[],"isError":{fails}}}}}"#)),
     ]
 }
 

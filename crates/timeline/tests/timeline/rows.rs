@@ -8,14 +8,14 @@ use crate::script::{check, event, fold};
 fn every_kind_of_row_has_its_sentences_and_glyphs() {
     let script = r#"
         > @p | {"id":0,"method":"initialize","params":{"clientInfo":{"name":"claude-code"}}}
-        < @p | {"id":0,"result":{}}
+        < @p | {"id":0,"result":{HELLO}}
         > @p | {"method":"notifications/initialized"}
         > @p | {"id":1,"method":"tools/list"}
-        < @p | {"id":1,"result":{"tools":[{},{},{}]}}
+        < @p | {"id":1,"result":{"tools":[TOOL,TOOL,TOOL]}}
         > @p | {"id":2,"method":"tools/call","params":{"name":"place_order"}}
         < @p | {"id":2,"result":{"content":[]}}
         > @p | {"id":3,"method":"tools/call","params":{"name":"place_order"}}
-        < @p | {"id":3,"result":{"isError":true}}
+        < @p | {"id":3,"result":{"content":[],"isError":true}}
         > @p | {"id":4,"method":"ping"}
         < @p | {"id":4,"error":{"code":-32603}}
         > #1 GET /health
@@ -47,8 +47,8 @@ fn a_reused_id_pairs_inside_its_own_exchange() {
     check(
         r#"> #1 @mcp:s POST | {"id":1,"method":"tools/call","params":{"name":"a"}}
            > #2 @mcp:s POST | {"id":1,"method":"tools/call","params":{"name":"b"}}
-           < #2 @mcp:s 200 | {"id":1,"result":{"isError":true}}
-           < #1 @mcp:s 200 | {"id":1,"result":{}}"#,
+           < #2 @mcp:s 200 | {"id":1,"result":{"content":[],"isError":true}}
+           < #1 @mcp:s 200 | {"id":1,"result":{"content":[]}}"#,
         &[
             "[1, 4] Ok: A client tried a · It worked",
             "[2, 3] Failed: A client tried b · That call came back with a problem",
@@ -60,9 +60,9 @@ fn a_reused_id_pairs_inside_its_own_exchange() {
 fn an_answer_with_the_wrong_id_is_an_orphan_and_leaves_its_call_unanswered() {
     check(
         r#"> #1 POST | {"id":1,"method":"ping"}
-           < #1 200 | {"id":"1","result":{}}"#,
+           < #1 200 | {"id":"1","result":{"content":[]}}"#,
         &[
-            "[1, 2] Failed: A client called ping · No answer came · no_answer",
+            "[1, 2] Failed: A client called ping · No answer came · wrong_id",
             "[2] Failed: Your server answered a request that nobody made",
         ],
     );
@@ -74,7 +74,7 @@ fn errors_by_design_are_benign_but_a_tool_call_stays_red() {
         r#"> #1 POST | {"id":0,"method":"server/discover"}
            < #1 400 | {"id":null,"error":{"code":-32000}}
            > #2 POST | {"id":0,"method":"initialize"}
-           < #2 @mcp:s 200 | {"id":0,"result":{"capabilities":{"prompts":{}}}}
+           < #2 @mcp:s 200 | {"id":0,"result":{HELLO}}
            > #3 @mcp:s POST | {"id":1,"method":"resources/list"}
            < #3 @mcp:s 200 | {"id":1,"error":{"code":-32601}}
            > #4 @mcp:s POST | {"id":2,"method":"prompts/list"}
@@ -110,7 +110,7 @@ fn a_fallback_is_benign_only_if_it_succeeds() {
            < #2 @sse:2 stream_event event=endpoint | /messages
            > #3 @sse:2 POST | {"id":0,"method":"initialize","params":{"clientInfo":{"name":"Zed"}}}
            < #3 @sse:2 202 | Accepted
-           < #2 @sse:2 | {"id":0,"result":{}}"#,
+           < #2 @sse:2 | {"id":0,"result":{HELLO}}"#,
         &[
             "[1, 2] Benign: Node.js plugged in · Handled: the client fell back to HTTP+SSE",
             "[3, 4, 5] Ok: GET /sse · Your server opened a stream",
@@ -131,7 +131,7 @@ fn a_fallback_is_benign_only_if_it_succeeds() {
 fn a_batch_is_a_row_for_each_member() {
     check(
         r#"> #1 POST | [{"id":1,"method":"a"},{"id":2,"method":"b"},{"method":"c"}]
-           < #1 200 | [{"id":2,"error":{"code":1}},{"id":1,"result":{}}]"#,
+           < #1 200 | [{"id":2,"error":{"code":1}},{"id":1,"result":{"content":[]}}]"#,
         &[
             "[1, 2] Ok: A client called a · Your server answered",
             "[1, 2] Failed: A client called b · Your server returned an error",
@@ -149,7 +149,7 @@ fn progress_logs_and_the_servers_own_requests_sit_under_their_call() {
            < @p stderr | working
            < @p | {"id":0,"method":"elicitation/create"}
            > @p | {"id":0,"result":{"action":"decline"}}
-           < @p | {"id":0,"result":{}}"#,
+           < @p | {"id":0,"result":{"content":[]}}"#,
         &[
             "[1, 2, 3, 4, 5, 6, 7] Ok: A client tried a · It worked",
             "[5, 6] Benign: Your server called elicitation/create · A client declined",
@@ -162,7 +162,7 @@ fn a_cancelled_call_stays_cancelled() {
     check(
         r#"> @p | {"id":1,"method":"slow"}
            > @p | {"method":"notifications/cancelled","params":{"requestId":1}}
-           < @p | {"id":1,"result":{}}
+           < @p | {"id":1,"result":{"content":[]}}
            > #1 POST | {"id":1,"method":"slow"}
            < #1 end fault=client_closed"#,
         &[
@@ -180,8 +180,8 @@ fn a_stream_is_resumed_or_its_call_fails() {
                          < #1 @mcp:s end"#;
     let resumed = r#"> #2 @mcp:s GET /mcp last-event-id=e1
                      < #2 @mcp:s 200 stream_start
-                     < #2 @mcp:s id=e2 | {"id":1,"result":{}}
-                     < #2 @mcp:s id=e2 | {"id":1,"result":{}}"#;
+                     < #2 @mcp:s id=e2 | {"id":1,"result":{"content":[]}}
+                     < #2 @mcp:s id=e2 | {"id":1,"result":{"content":[]}}"#;
     check(
         &format!("{interrupted}\n{resumed}"),
         &["[1, 2, 3, 4, 5, 6, 7, 8] Ok: A client called slow · Your server answered"],
@@ -202,7 +202,7 @@ fn rounds_of_input_are_one_attempt() {
            > #3 POST | {"id":3,"method":"tools/call","params":{"name":"a","arguments":{"n":1},"inputResponses":{}}}
            < #3 200 | {"id":3,"result":{"resultType":"input_required","requestState":"s"}}
            > #4 POST | {"id":4,"method":"tools/call","params":{"name":"a","requestState":"s"}}
-           < #4 200 | {"id":4,"result":{}}
+           < #4 200 | {"id":4,"result":{"content":[]}}
            < timeout at=3600"#,
         &[
             "[1, 2, 5, 6, 7, 8] Ok: A client tried a · It worked",
@@ -219,7 +219,7 @@ fn a_task_and_its_polls_are_one_attempt_in_both_eras() {
            > @p | {"id":2,"method":"tasks/get","params":{"taskId":"t"}}
            < @p | {"id":2,"result":{"taskId":"t","status":"completed"}}
            > @p | {"id":3,"method":"tasks/result","params":{"taskId":"t"}}
-           < @p | {"id":3,"result":{"isError":true}}
+           < @p | {"id":3,"result":{"content":[],"isError":true}}
            > #1 POST | {"id":1,"method":"tools/call","params":{"name":"b"}}
            < #1 200 | {"id":1,"result":{"resultType":"task","taskId":"u","status":"working"}}
            > #2 POST | {"id":2,"method":"tasks/get","params":{"taskId":"u"}}
@@ -260,7 +260,7 @@ fn a_gap_in_the_recording_blames_nobody_else() {
     check(
         r#"> #1 POST | {"id":1,"method":"a"}
            < drop dropped=2
-           < #2 200 | {"id":2,"result":{}}
+           < #2 200 | {"id":2,"result":{"content":[]}}
            < timeout at=31
            > #3 POST | {"id":3,"method":"b"}
            < #3 200 cut | {"id":3,"result":{"text":"aaa"#,
@@ -278,7 +278,7 @@ fn a_sessionless_client_is_named_only_while_that_is_unambiguous() {
     let hello = |exchange: u8, name: &str| {
         format!(
             r#"> #{exchange} POST user-agent=node | {{"id":0,"method":"initialize","params":{{"clientInfo":{{"name":"{name}"}}}}}}
-               < #{exchange} 200 | {{"id":0,"result":{{}}}}
+               < #{exchange} 200 | {{"id":0,"result":{{HELLO}}}}
                > #9 POST user-agent=node | {{"id":1,"method":"ping"}}"#
         )
     };

@@ -3,6 +3,7 @@
 //! Each line is an event: `>` goes to the server and `<` to the client. Then come any of `#1`
 //! (exchange), `@name` (scope), a method and path, a status, `name=value` (a header, or one of the
 //! event's own fields) and a kind, and last the body, in which `jsonrpc` may be left out.
+//! `HELLO` stands for the members of a valid `initialize` result, and `TOOL` for a tool.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,11 @@ use staple_timeline::*;
 
 pub fn event(line: &str) -> Event {
     let (head, body) = line.split_once(" | ").unwrap_or((line, ""));
-    let body = body.replace(r#"{"method""#, r#"{"jsonrpc":"2.0","method""#);
+    let body = body
+.replace(r#"{"method""#, r#"{"jsonrpc":"2.0","method""#)
+.replace(r#"{"id""#, r#"{"jsonrpc":"2.0","id""#)
+.replace("HELLO", r#""protocolVersion":"v","serverInfo":{"name":"s","version":"1"},"capabilities":{"prompts":{}}"#)
+.replace("TOOL", r#"{"name":"place_order","inputSchema":{"type":"object"}}"#);
     let kind = if body.is_empty() { EventKind::Http } else { EventKind::Message };
     let mut event = Event { kind, body: body.into_bytes(), ..Event::default() };
     for word in head.split_whitespace() {
@@ -37,6 +42,9 @@ pub fn event(line: &str) -> Event {
                 _ => event.kind = named(word),
             },
         }
+    }
+    if event.status.is_some() && event.headers.get("content-type").is_none() {
+        event.headers.push("content-type", b"application/json");
     }
     event
 }

@@ -2,7 +2,9 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use serde::Serialize;
 use staple_timeline::AttemptId;
+use utoipa::ToSchema;
 
 use super::ErrorBody;
 use super::extract::{self, RawBody};
@@ -27,9 +29,20 @@ pub async fn replay(
     body: RawBody,
 ) -> Result<Json<Attempt>> {
     let (id, request) = (parse(&id)?, extract::body(body)?);
-    // On a task of its own, so that it is seen through and cleaned up after if its caller leaves.
-    let replay = tokio::spawn(async move { node.replay(&id, request, None).await });
-    replay.await.map_err(|cause| ErrorKind::Store.because(cause))?.map(Json)
+    super::see_through(async move { node.replay(&id, request, None).await }).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CurlCommand {
+    /// For bash or zsh. Credentials are placeholders in angle brackets.
+    command: String,
+}
+
+/// Write an attempt's HTTP request as a curl command.
+#[utoipa::path(get, path = "/attempts/{id}/curl", operation_id = "readCurlCommand", params(("id" = String, Path)),
+    responses((status = OK, body = CurlCommand), (status = "default", body = ErrorBody)))]
+pub async fn curl(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<CurlCommand>> {
+    Ok(Json(CurlCommand { command: node.curl(&parse(&id)?).await? }))
 }
 
 fn parse(id: &str) -> Result<AttemptId> {

@@ -3,8 +3,11 @@
 mod attempts;
 mod extract;
 mod guard;
+mod rows;
 mod sessions;
+mod summaries;
 mod tokens;
+mod transfer;
 
 use axum::extract::DefaultBodyLimit;
 use axum::response::{IntoResponse, Response};
@@ -17,7 +20,7 @@ use utoipa::{OpenApi, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{Error, ErrorKind, Node, pages};
+use crate::{Error, ErrorKind, Node, Result, pages};
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 
@@ -31,10 +34,17 @@ struct Description;
 fn routes() -> (Router<Node>, utoipa::openapi::OpenApi) {
     let api = OpenApiRouter::new()
         .routes(routes!(tokens::create))
-        .routes(routes!(sessions::list))
-        .routes(routes!(sessions::read))
-        .routes(routes!(sessions::attempts))
-        .routes(routes!(sessions::feed))
+        .routes(routes!(sessions::list, sessions::create))
+        .routes(routes!(sessions::read, sessions::rename, sessions::delete))
+        .routes(routes!(rows::page))
+        .routes(routes!(rows::feed))
+        .routes(routes!(summaries::choices))
+        .routes(routes!(summaries::clients))
+        .routes(routes!(summaries::tools))
+        .routes(routes!(summaries::connect))
+        .routes(routes!(transfer::export))
+        .routes(routes!(transfer::import))
+        .routes(routes!(attempts::curl))
         .routes(routes!(attempts::read))
         .routes(routes!(attempts::replay));
     let (router, mut description) =
@@ -54,6 +64,13 @@ pub fn router(node: Node, with_pages: bool) -> Router {
         .route_layer(middleware::from_fn_with_state(node.clone(), guard::require_token));
     let all = if with_pages { api.fallback(pages::serve) } else { api.fallback(no_route) };
     all.layer(middleware::from_fn(guard::same_origin_only)).with_state(node)
+}
+
+/// Runs work that must be finished, and cleaned up after, even if its caller leaves.
+async fn see_through<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(work).await.map_err(|cause| ErrorKind::Store.because(cause))?
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

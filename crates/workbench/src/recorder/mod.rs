@@ -160,7 +160,7 @@ impl Work {
 /// How many events of the traffic these stand for.
 pub fn count_traffic(events: impl IntoIterator<Item = Captured>) -> u64 {
     let count = |captured: Captured| match captured.event.kind {
-        EventKind::Timeout | EventKind::RunEnd | EventKind::Handshake => 0,
+        EventKind::Timeout | EventKind::RunEnd | EventKind::Handshake | EventKind::ToolList => 0,
         _ => captured.event.dropped.unwrap_or(1),
     };
     events.into_iter().map(count).sum()

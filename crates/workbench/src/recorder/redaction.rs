@@ -26,6 +26,7 @@ pub fn redact(redactor: &mut Redactor, event: &mut Event) {
         {
             redactor.body(&event.body)
         }
+        EventKind::ToolList => None,
         EventKind::Http => redactor.body(&event.body),
         _ => redactor.text(&event.body),
     };

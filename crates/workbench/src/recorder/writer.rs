@@ -1,9 +1,10 @@
 //! Storing one batch of a run's events, with the attempts that they change.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use memchr::memmem::Finder;
 use staple_client::Credentials;
 use staple_edge::{Captured, Sink};
 use staple_store::{Error, InstanceId, OpenRun, Packer, Result, Session, SessionKey};
@@ -15,6 +16,7 @@ use crate::Node;
 /// How long calls in flight can keep a run in a session that is no longer the current one.
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
 const MAX_LOOKED_UP: usize = 4_096;
+static LISTS_TOOLS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"tools/list\""));
 
 /// An event that is ready to store, and the credentials that were taken out of it.
 pub struct Entry {
@@ -40,6 +42,7 @@ pub struct Writer {
     superseded_at: Option<Instant>,
     /// Scopes whose handshake has been looked for in the store.
     looked_up: HashSet<Scope>,
+    has_recalled_tools: bool,
 }
 
 impl Writer {
@@ -55,6 +58,7 @@ impl Writer {
             session: None,
             superseded_at: None,
             looked_up,
+            has_recalled_tools: false,
         }
     }
 
@@ -70,6 +74,7 @@ impl Writer {
     pub async fn write(&mut self, batch: &mut Vec<Entry>) -> Result<()> {
         let session = self.destination().await?;
         self.recall_handshakes(batch).await?;
+        self.recall_tools(session.key, batch).await?;
         for replay in batch.iter_mut().filter_map(|entry| entry.captured.event.replay.as_mut()) {
             replay.session.take_if(|original| *original == session.id);
         }
@@ -129,6 +134,27 @@ impl Writer {
     fn start_afresh(&mut self) {
         (self.folder, self.session, self.superseded_at) = (Folder::default(), None, None);
         self.looked_up.clear();
+        self.has_recalled_tools = false;
+    }
+
+    /// Copies in the session's last tool list when this run is about to see its first, so that a
+    /// change is noticed across a restart.
+    async fn recall_tools(&mut self, session: SessionKey, batch: &mut Vec<Entry>) -> Result<()> {
+        let asks = |event: &&Event| {
+            event.direction == Direction::ToServer && LISTS_TOOLS.find(&event.body).is_some()
+        };
+        if !self.has_recalled_tools
+            && let Some(request) = batch.iter().map(|entry| &entry.captured.event).find(asks)
+        {
+            let (time, offset_us) = (request.time, request.offset_us);
+            if let Some((_, tools)) = self.node.listed_tools(session).await? {
+                let body = format!("[{}]", tools.join(",")).into_bytes();
+                let blank = self.sink.event(EventKind::ToolList, Direction::ToClient);
+                batch.insert(0, self.sink.own(Event { time, offset_us, body, ..blank }).into());
+            }
+            self.has_recalled_tools = true;
+        }
+        Ok(())
     }
 
     /// Copies in the handshake of each MCP session that began before this run, or in another

@@ -1,63 +1,21 @@
-//! Export and import. Both stream, so a session of any size takes the same memory.
+//! Importing a session. It streams, so a file of any size takes the same memory.
 
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
+use std::io::Read;
 
 use staple_protocol::redact::Redactor;
-use staple_recording::{Exporter, Header, ImportError, Importer};
+use staple_recording::{ImportError, Importer};
 use staple_store::{Packer, SessionKey};
 use staple_timeline::{Event, EventKind, Folder, RunId};
 
+use crate::reading::MAX_NAME_LETTERS;
 use crate::recorder::redact;
-use crate::{Error, ErrorKind, Node, Result, Session};
+use crate::{ErrorKind, Node, Result, Session};
 
 /// An import is stored in transactions of about this size, so that running nodes get their turn.
 const BATCH_BYTES: usize = 4 << 20;
-const MAX_NAME_LETTERS: usize = 100;
-
-/// How far an export has come, in events.
-#[derive(Clone, Copy, Debug)]
-pub struct Transfer {
-    pub done: u64,
-    pub total: u64,
-}
 
 impl Node {
-    /// Writes the events that a session has now. The inner error is the output's.
-    pub async fn export(
-        &self,
-        session: &str,
-        output: impl Write,
-        mut progress: impl FnMut(Transfer),
-    ) -> Result<io::Result<u64>> {
-        let session = self.stored_session(Some(session)).await?;
-        let header = Header {
-            session: Some(session.id.to_string()),
-            name: Some(session.name),
-            created_at: Some(session.created_at),
-            events: Some(session.events),
-        };
-        let mut exporter = Exporter::begin(output, &header);
-        let (mut cursor, mut done) = (0, 0);
-        while cursor < session.last_seq
-            && let Ok(open) = &mut exporter
-        {
-            let mut events = self.store.events_after(session.key, cursor).await?;
-            events.retain(|(seq, _)| *seq <= session.last_seq);
-            cursor = events.last().map_or(session.last_seq, |(seq, _)| *seq);
-            done += events.len() as u64;
-            if let Err(error) = events.iter().try_for_each(|(seq, event)| open.event(*seq, event)) {
-                exporter = Err(error);
-            }
-            progress(Transfer { done, total: session.events });
-        }
-        if exporter.is_ok() && done != session.events {
-            return Err(ErrorKind::Store
-                .because("Part of the session was removed while it was being exported."));
-        }
-        Ok(exporter.and_then(Exporter::finish).map(|()| done))
-    }
-
     /// Reads an export into a new session, which appears only once all of it has been read.
     pub async fn import(
         &self,
@@ -89,7 +47,7 @@ impl Node {
     async fn fill(
         &self,
         session: SessionKey,
-        lines: impl Iterator<Item = std::result::Result<(u64, Event), Error>>,
+        lines: impl Iterator<Item = Result<(u64, Event)>>,
     ) -> Result<()> {
         let mut rebuild = Rebuild::default();
         let (mut redactor, mut batch, mut bytes) = (Redactor::default(), Vec::new(), 0);

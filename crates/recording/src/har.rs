@@ -1,0 +1,188 @@
+//! A session as HAR 1.2, for browsers' network panels and other tools.
+//!
+//! HAR has one entry for each HTTP exchange. On stdio each request and its response make one too,
+//! under a `stdio:` URL. It is a lossy view: stderr, exits and drops have no place in it.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use staple_protocol::{Headers, Payload, RequestId};
+use staple_timeline::{Direction, Event, EventKind, RunId};
+
+use crate::Body;
+
+/// How much of an event stream goes into its entry.
+const MAX_STREAM_BYTES: usize = 64 << 20;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Exchange(RunId, u64),
+    Request(RunId, Direction, RequestId),
+}
+
+struct Entry {
+    request: Event,
+    response: Option<Event>,
+    ended_us: u64,
+}
+
+#[derive(Default)]
+pub struct HarWriter {
+    open: HashMap<Key, Entry>,
+    has_entries: bool,
+}
+
+impl HarWriter {
+    pub fn begin(output: &mut impl Write) -> io::Result<Self> {
+        let creator = json!({ "name": "Staple", "version": env!("CARGO_PKG_VERSION") });
+        write!(output, r#"{{"log":{{"version":"1.2","creator":{creator},"entries":["#)?;
+        Ok(Self::default())
+    }
+
+    pub fn event(&mut self, output: &mut impl Write, event: Event) -> io::Result<()> {
+        let finished = match event.exchange {
+            Some(number) => self.over_http(Key::Exchange(event.run.clone(), number), event),
+            None if event.kind == EventKind::Message => self.over_stdio(event),
+            None => None,
+        };
+        finished.map_or(Ok(()), |entry| self.write(output, &entry))
+    }
+
+    pub fn finish(mut self, output: &mut impl Write) -> io::Result<()> {
+        let mut unfinished: Vec<_> = std::mem::take(&mut self.open).into_values().collect();
+        unfinished.sort_by_key(|entry| entry.request.time);
+        unfinished.iter().try_for_each(|entry| self.write(output, entry))?;
+        output.write_all(b"\n]}}\n")
+    }
+
+    fn over_http(&mut self, key: Key, event: Event) -> Option<Entry> {
+        if event.http_method.is_some() {
+            return self.open.insert(key, Entry::new(event));
+        }
+        let entry = self.open.get_mut(&key)?;
+        entry.ended_us = event.offset_us;
+        let is_over = event.kind == EventKind::End
+            || event.status.is_some() && event.kind != EventKind::StreamStart;
+        match (&mut entry.response, event.kind) {
+            _ if event.status.is_some() => entry.response = Some(event),
+            (Some(stream), EventKind::Message | EventKind::StreamEvent)
+                if stream.body.len() < MAX_STREAM_BYTES =>
+            {
+                reframe(&event, &mut stream.body);
+            }
+            _ => {}
+        }
+        is_over.then(|| self.open.remove(&key)).flatten()
+    }
+
+    fn over_stdio(&mut self, event: Event) -> Option<Entry> {
+        let payload = Payload::parse(&event.body);
+        let Some((id, is_request)) =
+            payload.messages().first().and_then(|m| Some((m.request_id()?, m.is_request())))
+        else {
+            return Some(Entry::new(event));
+        };
+        if is_request {
+            return self
+                .open
+                .insert(Key::Request(event.run.clone(), event.direction, id), Entry::new(event));
+        }
+        Some(
+            match self.open.remove(&Key::Request(event.run.clone(), event.direction.reverse(), id))
+            {
+                Some(entry) => Entry { ended_us: event.offset_us, response: Some(event), ..entry },
+                None => Entry::new(event),
+            },
+        )
+    }
+
+    fn write(&mut self, output: &mut impl Write, entry: &Entry) -> io::Result<()> {
+        output.write_all(if std::mem::replace(&mut self.has_entries, true) {
+            b",\n"
+        } else {
+            b"\n"
+        })?;
+        crate::export::write_ascii(output, &entry.to_json())
+    }
+}
+
+impl Entry {
+    fn new(request: Event) -> Self {
+        Self { ended_us: request.offset_us, request, response: None }
+    }
+
+    fn to_json(&self) -> Value {
+        let (request, blank) = (&self.request, Event::default());
+        let response = self.response.as_ref().unwrap_or(&blank);
+        let since = |from_us: u64, to_us: u64| to_us.saturating_sub(from_us) as f64 / 1000.0;
+        let began_us = self.response.as_ref().map_or(self.ended_us, |response| response.offset_us);
+        let url = match (&request.path, request.direction) {
+            (Some(path), _) => {
+                format!("http://{}{path}", request.headers.get("host").unwrap_or("localhost"))
+            }
+            (None, Direction::ToServer) => "stdio://server/".into(),
+            (None, Direction::ToClient) => "stdio://client/".into(),
+        };
+        let query = url.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
+        let query = query.map(|field| field.split_once('=').unwrap_or((field, "")));
+        let mut sent = json!({
+            "method": request.http_method.as_deref().unwrap_or("POST"),
+            "url": url,
+            "httpVersion": "HTTP/1.1",
+            "cookies": [],
+            "headers": pairs(request.headers.iter()),
+            "queryString": pairs(query),
+            "headersSize": -1,
+            "bodySize": request.body.len(),
+        });
+        if !request.body.is_empty() {
+            sent["postData"] = content(&request.headers, &request.body);
+        }
+        json!({
+            "startedDateTime": request.time,
+            "time": since(request.offset_us, self.ended_us),
+            "request": sent,
+            "response": {
+                "status": response.status.unwrap_or(if self.response.is_some() { 200 } else { 0 }),
+                "statusText": "",
+                "httpVersion": "HTTP/1.1",
+                "cookies": [],
+                "headers": pairs(response.headers.iter()),
+                "content": content(&response.headers, &response.body),
+                "redirectURL": response.headers.get("location").unwrap_or_default(),
+                "headersSize": -1,
+                "bodySize": -1,
+            },
+            "cache": {},
+            "timings": { "send": 0, "wait": since(request.offset_us, began_us), "receive": since(began_us, self.ended_us) },
+            "_origin": request.origin,
+        })
+    }
+}
+
+fn pairs<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Value {
+    pairs.map(|(name, value)| json!({ "name": name, "value": value })).collect()
+}
+
+fn content(headers: &Headers, bytes: &[u8]) -> Value {
+    let (size, kind) = (bytes.len(), headers.get("content-type").unwrap_or("application/json"));
+    match Body::of(bytes) {
+        Body::Text(text) => json!({ "size": size, "mimeType": kind, "text": text }),
+        Body::Base64(text) => {
+            json!({ "size": size, "mimeType": kind, "text": text, "encoding": "base64" })
+        }
+    }
+}
+
+/// Writes an event as a server would have.
+fn reframe(event: &Event, stream: &mut Vec<u8>) {
+    let fields = event.sse.iter().flat_map(|sse| [("event", &sse.event), ("id", &sse.id)]);
+    for (name, value) in fields.filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+        stream.extend(format!("{name}: {value}\n").bytes());
+    }
+    for line in event.body.split(|byte| *byte == b'\n') {
+        stream.extend([b"data: ", line, b"\n"].concat());
+    }
+    stream.push(b'\n');
+}

@@ -1,0 +1,181 @@
+//! The tools that the server has listed, and calls checked against them.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use smol_str::SmolStr;
+use staple_protocol::{Json, differences};
+
+use super::listed;
+use super::schema::{Schema, Violation};
+use crate::{Blame, Note};
+
+/// Shared, since a folder is copied for every batch.
+type Tools = Arc<BTreeMap<SmolStr, Arc<Tool>>>;
+
+#[derive(Debug)]
+pub struct Tool {
+    definition: String,
+    /// Whether an argument is to be repeated in a header.
+    pub mirrors_arguments: bool,
+    input: OnceLock<Option<Schema>>,
+    output: OnceLock<Option<Option<Schema>>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    tools: Tools,
+    /// No tool exists but these.
+    is_whole: bool,
+    /// The seqs of the pages so far, and the cursor that asks for the next.
+    paging: Option<(Vec<u64>, SmolStr)>,
+    /// The last whole list, to tell what has changed.
+    previous: Option<Tools>,
+}
+
+impl Catalog {
+    /// Takes in a page of `tools/list`. After the last, gives every page's seq and what changed.
+    pub fn add_page(
+        &mut self,
+        seq: u64,
+        cursor: Option<&str>,
+        result: Json<'_>,
+    ) -> Option<(Vec<u64>, Option<Note>)> {
+        let [tools, next] = result.pick(["tools", "nextCursor"]);
+        let tools = self.read(tools.filter(|tools| tools.is_array())?);
+        let mut pages = match cursor {
+            Some(cursor) => self.paging.take_if(|(_, expected)| expected == cursor)?.0,
+            None => {
+                (self.tools, self.is_whole, self.paging) = Default::default();
+                Vec::new()
+            }
+        };
+        pages.push(seq);
+        Arc::make_mut(&mut self.tools).extend(tools);
+        if let Some(next) = next.and_then(Json::as_str) {
+            self.paging = Some((pages, next.into()));
+            return None;
+        }
+        self.is_whole = true;
+        let previous = self.previous.replace(self.tools.clone());
+        Some((pages, previous.and_then(|previous| changes(&previous, &self.tools))))
+    }
+
+    /// Takes in the list of an earlier run. The server may have changed since, so calls are not
+    /// checked against it.
+    pub fn recall(&mut self, tools: Json<'_>) {
+        self.previous = Some(Arc::new(self.read(tools)));
+    }
+
+    /// The server has said that its list is out of date.
+    pub fn forget(&mut self) {
+        (self.tools, self.is_whole) = Default::default();
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        self.tools.get(name).map(Arc::as_ref)
+    }
+
+    pub fn check_call(&self, name: &str, arguments: Json<'_>) -> Vec<Note> {
+        match self.get(name) {
+            Some(tool) => tool.check_arguments(arguments),
+            None if self.is_whole => {
+                let known = if self.tools.is_empty() {
+                    "no tools".into()
+                } else {
+                    listed(self.tools.keys())
+                };
+                let message =
+                    format!("Your server never listed a tool called {name}. It lists {known}.");
+                let fix = "If the tool should exist, list it. Otherwise the agent made it up, or holds an old list.";
+                vec![Note::new("unknown_tool", Blame::Agent, message).fix(fix)]
+            }
+            None => Vec::new(),
+        }
+    }
+
+    /// A definition that has not changed keeps its compiled schemas.
+    fn read(&self, tools: Json<'_>) -> BTreeMap<SmolStr, Arc<Tool>> {
+        let read = |definition: Json<'_>| {
+            let name = SmolStr::from(definition.get("name")?.as_str()?);
+            let known = self.previous.as_ref().and_then(|previous| previous.get(&name));
+            let unchanged = known.filter(|tool| tool.definition == definition.text()).cloned();
+            Some((name, unchanged.unwrap_or_else(|| Arc::new(Tool::new(definition)))))
+        };
+        tools.elements().into_iter().filter_map(read).collect()
+    }
+}
+
+impl Tool {
+    fn new(definition: Json<'_>) -> Self {
+        let mirrors_arguments = definition.text().contains("x-mcp-header");
+        Self {
+            definition: definition.to_string(),
+            mirrors_arguments,
+            input: OnceLock::new(),
+            output: OnceLock::new(),
+        }
+    }
+
+    pub fn member(&self, name: &str) -> Option<Json<'_>> {
+        Json::parse(self.definition.as_bytes())?.get(name).filter(|member| !member.is_null())
+    }
+
+    fn check_arguments(&self, arguments: Json<'_>) -> Vec<Note> {
+        let schema = self.input.get_or_init(|| Schema::compile(self.member("inputSchema")?));
+        let note = |Violation { path, why }| {
+            Note::new("invalid_arguments", Blame::Agent, format!("The arguments break the tool's inputSchema at {path}: {why}."))
+                .at(&path)
+                .fix("If agents often get this wrong, say more about it in its description, or accept what they send.")
+        };
+        schema.iter().flat_map(|schema| schema.violations(arguments)).map(note).collect()
+    }
+
+    /// Checks the `structuredContent` of a result that is not an error.
+    pub fn check_output(&self, structured: Option<Json<'_>>) -> Vec<Note> {
+        let note = |message| Note::new("invalid_output", Blame::Server, message);
+        match (
+            self.output.get_or_init(|| self.member("outputSchema").map(Schema::compile)),
+            structured,
+        ) {
+            (None, _) => Vec::new(),
+            (Some(_), None) => vec![
+                note(
+                    "The tool has an outputSchema, but its result has no structuredContent.".into(),
+                )
+                .fix("Return structuredContent, or take the outputSchema off the tool."),
+            ],
+            (Some(schema), Some(value)) => {
+                let violations = schema.iter().flat_map(|schema| schema.violations(value));
+                let note = |Violation { path, why }| {
+                    note(format!("The result breaks the tool's outputSchema at {path}: {why}."))
+                        .at(&path)
+                        .fix("Make structuredContent and the outputSchema agree.")
+                };
+                violations.map(note).collect()
+            }
+        }
+    }
+}
+
+fn changes(before: &Tools, after: &Tools) -> Option<Note> {
+    let only_in = |these: &Tools, others: &Tools| -> Vec<String> {
+        these.keys().filter(|name| !others.contains_key(*name)).map(ToString::to_string).collect()
+    };
+    let changed = after.iter().filter_map(|(name, tool)| {
+        let old = before.get(name).filter(|old| !Arc::ptr_eq(old, tool))?;
+        let [old, new] = [old, tool].map(|tool| Json::parse(tool.definition.as_bytes()));
+        differences(old?, new?).next().map(|first| format!("{name} (at {})", first.path))
+    });
+    let kinds = [
+        ("added", only_in(after, before)),
+        ("removed", only_in(before, after)),
+        ("changed", changed.collect()),
+    ];
+    let parts = kinds.iter().filter(|(_, names)| !names.is_empty());
+    let parts: Vec<_> = parts.map(|(verb, names)| format!("{verb} {}", listed(names))).collect();
+    (!parts.is_empty()).then(|| {
+        Note::new("tools_changed", Blame::Server, format!("The tool list has changed since it was last given: {}.", parts.join("; ")))
+            .fix("Clients that are already connected keep the old list until they get notifications/tools/list_changed.")
+    })
+}

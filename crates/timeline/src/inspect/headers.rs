@@ -1,0 +1,82 @@
+//! Faults in HTTP headers, which often produce no error at all.
+
+use staple_protocol::redact::REDACTED;
+use staple_protocol::{Headers, Json, Message, mirror};
+
+use crate::{Blame, Note, excerpt};
+
+/// The first header of a modern request that does not repeat its body.
+pub fn mismatch(
+    headers: &Headers,
+    request: &Message<'_>,
+    input_schema: Option<Json<'_>>,
+) -> Option<Note> {
+    let mut expected: Vec<(String, _)> =
+        mirror::standard(request).into_iter().map(|(n, v)| (n.into(), v)).collect();
+    if let Some((schema, arguments)) = input_schema.zip(request.params().get("arguments")) {
+        expected.extend(mirror::params(schema, arguments));
+    }
+    let message = expected.iter().find_map(|(name, expected)| match headers.get(name) {
+        Some(sent) if sent.contains(REDACTED) || mirror::same_value(sent, expected) => None,
+        Some(sent) => Some(format!(
+            "The {name} header says {}, but the body says {}.",
+            excerpt(sent, 80),
+            excerpt(expected, 80)
+        )),
+        None => Some(format!("The {name} header is missing. It has to repeat what the body says.")),
+    })?;
+    let fix = "Check the client, and anything in front of Staple that drops or changes headers.";
+    Some(Note::new("header_mismatch", Blame::Client, message).fix(fix))
+}
+
+/// For a successful response whose body is JSON-RPC, or is an event stream not labelled as one.
+pub fn wrong_content_type(headers: &Headers, expected: &str) -> Option<Note> {
+    let given = headers.get("content-type");
+    if given
+        .and_then(|given| given.split(';').next())
+        .is_some_and(|given| given.trim().eq_ignore_ascii_case(expected))
+    {
+        return None;
+    }
+    let label = given.map_or("has no Content-Type".into(), |given| {
+        format!("is labelled {}", excerpt(given, 80))
+    });
+    let message = format!("The answer {label}. Clients do not read it, and often say nothing.");
+    Some(
+        Note::new("wrong_content_type", Blame::Server, message)
+            .fix(format!("Send it as {expected}.")),
+    )
+}
+
+/// A server's own defence against DNS rebinding, known by how the SDKs word it.
+pub fn refused_address(status: u16, body: &str) -> Option<Note> {
+    let words: Vec<_> = body
+        .split(|letter: char| !letter.is_ascii_alphabetic())
+        .map(str::to_ascii_lowercase)
+        .collect();
+    let mentions = |wanted: &str| words.iter().any(|word| word == wanted);
+    let refuses = status == 403 || status == 400 && mentions("invalid") && mentions("header");
+    if status == 421 || refuses && mentions("host") {
+        let fix = "Add that host to your server's allowed hosts, or leave out --keep-host.";
+        Some(
+            Note::new(
+                "host_refused",
+                Blame::Server,
+                "Your server refused the Host header of this request.",
+            )
+            .fix(fix),
+        )
+    } else if refuses && mentions("origin") {
+        let fix = "If this page should be let in, add its origin to your server's allowed origins.";
+        Some(
+            Note::new(
+                "origin_refused",
+                Blame::Server,
+                "Your server refused the Origin header of this request.",
+            )
+            .fix(fix),
+        )
+    } else {
+        None
+    }
+}

@@ -1,0 +1,54 @@
+//! Views of a whole session. Those that count read every row, so ask for them sparingly.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use crate::clients::{Choices, Client};
+use crate::tools::ToolSummary;
+use crate::{Node, Result, Snippet};
+
+/// List the clients, methods and tools that a session's rows can be filtered by.
+#[utoipa::path(get, path = "/sessions/{id}/choices", operation_id = "readChoices", params(("id" = String, Path)),
+    responses((status = OK, body = Choices), (status = "default", body = ErrorBody)))]
+pub async fn choices(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Choices>> {
+    node.choices(&id).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ClientList {
+    /// Those that got furthest first.
+    clients: Vec<Client>,
+}
+
+/// Compare a session's clients.
+#[utoipa::path(get, path = "/sessions/{id}/clients", operation_id = "listClients", params(("id" = String, Path)),
+    responses((status = OK, body = ClientList), (status = "default", body = ErrorBody)))]
+pub async fn clients(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ClientList>> {
+    Ok(Json(ClientList { clients: node.clients(&id).await? }))
+}
+
+/// Sum up a session's tools.
+#[utoipa::path(get, path = "/sessions/{id}/tools", operation_id = "listTools", params(("id" = String, Path)),
+    responses((status = OK, body = ToolSummary), (status = "default", body = ErrorBody)))]
+pub async fn tools(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolSummary>> {
+    node.tools(&id).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SnippetList {
+    /// Empty for an imported session, and for a URL that no node is in front of.
+    snippets: Vec<Snippet>,
+}
+
+/// Say what to paste into each client so that it connects through Staple.
+#[utoipa::path(get, path = "/sessions/{id}/snippets", operation_id = "listSnippets", params(("id" = String, Path)),
+    responses((status = OK, body = SnippetList), (status = "default", body = ErrorBody)))]
+pub async fn connect(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+) -> Result<Json<SnippetList>> {
+    Ok(Json(SnippetList { snippets: node.snippets(&id).await? }))
+}

@@ -1,0 +1,166 @@
+//! What to paste into each client so that it reaches a server through Staple.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use staple_edge::{CommandLine, Target, is_loopback};
+use staple_protocol::redact::{REDACTED, Redactor};
+use utoipa::ToSchema;
+
+use crate::targets::Reachable;
+use crate::{Node, Result};
+
+const CLAUDE_DESKTOP_FILE: &str = "claude_desktop_config.json (Settings, Developer, Edit Config)";
+const CURSOR_FILE: &str = ".cursor/mcp.json in your project, or ~/.cursor/mcp.json";
+const VS_CODE_FILE: &str = ".vscode/mcp.json in your project";
+const WINDSURF_FILE: &str = "~/.codeium/windsurf/mcp_config.json";
+const ZED_FILE: &str = "Zed's settings.json";
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Snippet {
+    pub client: String,
+    /// Where it goes, as a sentence.
+    pub place: String,
+    pub text: String,
+    #[schema(required)]
+    pub note: Option<String>,
+}
+
+impl Snippet {
+    fn new(client: &str, place: &str, text: String) -> Self {
+        let note =
+            text.contains(REDACTED).then(|| format!("Put your own value in place of {REDACTED}."));
+        Self { client: client.into(), place: place.into(), text, note }
+    }
+
+    fn run(client: &str, words: &[&str]) -> Self {
+        Self::new(
+            client,
+            "Run this in a terminal.",
+            shlex::try_join(words.iter().copied()).unwrap_or_default(),
+        )
+    }
+
+    fn file(client: &str, file: &str, root: &str, slug: &str, entry: Value) -> Self {
+        Self::new(
+            client,
+            &format!("Add this to {file}."),
+            format!("{:#}", json!({ root: { slug: entry } })),
+        )
+    }
+
+    fn noting(self, note: &str) -> Self {
+        Self {
+            note: Some(
+                [self.note.as_deref(), Some(note)]
+                    .into_iter()
+                    .flatten()
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            ),
+            ..self
+        }
+    }
+}
+
+impl Node {
+    /// Empty for an imported session, and for a URL that no node is in front of.
+    pub async fn snippets(&self, session: &str) -> Result<Vec<Snippet>> {
+        let session = self.session(Some(session)).await?;
+        let instance = match &session.mcp_id {
+            Some(id) => self.store.instance(&id.as_str().into()).await?,
+            None => None,
+        };
+        let Some(server) = instance.map(Reachable::open).transpose()? else {
+            return Ok(Vec::new());
+        };
+        Ok(match (session.mcp_url, &server.target) {
+            (Some(url), _) => by_url(&server.instance.slug, &url),
+            (None, Target::Command(command)) => by_command(&server, command),
+            (None, Target::Url(_)) => Vec::new(),
+        })
+    }
+}
+
+pub fn by_url(slug: &str, url: &str) -> Vec<Snippet> {
+    let parsed = url::Url::parse(url).ok();
+    let is_local = parsed.as_ref().and_then(url::Url::host_str).is_none_or(is_loopback);
+    let kind = if parsed.is_some_and(|url| url.path().trim_end_matches('/').ends_with("/sse")) {
+        "sse"
+    } else {
+        "http"
+    };
+    let hosted = |client, place| {
+        match Snippet::new(client, place, url.into()) {
+        snippet if is_local => snippet.noting("It runs on its maker's machines and cannot reach this address. Put a tunnel in front, and start Staple with --external-url."),
+        snippet => snippet,
+    }
+    };
+    vec![
+        Snippet::run("Claude Code", &["claude", "mcp", "add", "--transport", kind, slug, url]),
+        Snippet::file(
+            "Claude Desktop",
+            CLAUDE_DESKTOP_FILE,
+            "mcpServers",
+            slug,
+            json!({ "command": "npx", "args": ["-y", "mcp-remote", url] }),
+        )
+        .noting("That file takes commands only, so mcp-remote carries the connection."),
+        Snippet::run("Codex", &["codex", "mcp", "add", slug, "--url", url]),
+        Snippet::file("Cursor", CURSOR_FILE, "mcpServers", slug, json!({ "url": url })),
+        Snippet::run("Gemini CLI", &["gemini", "mcp", "add", "--transport", kind, slug, url]),
+        Snippet::file(
+            "VS Code",
+            VS_CODE_FILE,
+            "servers",
+            slug,
+            json!({ "type": kind, "url": url }),
+        ),
+        Snippet::file("Windsurf", WINDSURF_FILE, "mcpServers", slug, json!({ "serverUrl": url })),
+        Snippet::file("Zed", ZED_FILE, "context_servers", slug, json!({ "url": url })),
+        hosted("Claude.ai", "Add a custom connector in Settings, with this URL."),
+        hosted("ChatGPT", "Turn on developer mode in Settings, and add a connector with this URL."),
+    ]
+}
+
+/// The client starts `staple stdio`. It is named in full, since clients start with a short PATH.
+fn by_command(server: &Reachable, command: &CommandLine) -> Vec<Snippet> {
+    let staple =
+        std::env::current_exe().map_or("staple".into(), |path| path.to_string_lossy().into_owned());
+    let (slug, name) = (&*server.instance.slug, &*server.instance.name);
+    let mut arguments: Vec<String> =
+        ["stdio", "--name", name, "--cwd", &command.folder.to_string_lossy()]
+            .map(Into::into)
+            .into();
+    arguments.extend(
+        server
+            .secrets
+            .variables
+            .iter()
+            .flat_map(|(name, _)| ["--env".into(), format!("{name}={REDACTED}")]),
+    );
+    arguments.push("--".into());
+    arguments.extend(Redactor::default().command(command.words()));
+    let words: Vec<&str> = std::iter::once(&staple).chain(&arguments).map(String::as_str).collect();
+    let entry = json!({ "command": staple, "args": arguments });
+    let file = |client, file, root| Snippet::file(client, file, root, slug, entry.clone());
+    vec![
+        Snippet::run("Claude Code", &[&["claude", "mcp", "add", slug, "--"], &words[..]].concat()),
+        file("Claude Desktop", CLAUDE_DESKTOP_FILE, "mcpServers"),
+        Snippet::run("Codex", &[&["codex", "mcp", "add", slug, "--"], &words[..]].concat()),
+        file("Cursor", CURSOR_FILE, "mcpServers"),
+        file(
+            "Gemini CLI",
+            ".gemini/settings.json in your project, or ~/.gemini/settings.json",
+            "mcpServers",
+        ),
+        Snippet::file(
+            "VS Code",
+            VS_CODE_FILE,
+            "servers",
+            slug,
+            json!({ "type": "stdio", "command": staple, "args": arguments }),
+        ),
+        file("Windsurf", WINDSURF_FILE, "mcpServers"),
+        file("Zed", ZED_FILE, "context_servers"),
+    ]
+}

@@ -1,0 +1,265 @@
+//! An open row: an attempt with its events, its replays, and how it differs from its original.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use staple_protocol::{Headers, Json, JsonPath, Message, Payload, differences};
+use staple_recording::Body;
+use staple_store::Session;
+use staple_timeline::{self as timeline, AttemptId, Direction, Event, EventKind, RowKind, excerpt};
+use utoipa::ToSchema;
+
+use crate::{Attempt, Node, Result};
+
+const MAX_CHANGES: usize = 100;
+const MAX_VALUE_LETTERS: usize = 2_000;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct AttemptDetail {
+    pub attempt: Attempt,
+    #[schema(required)]
+    pub sent: Option<Half>,
+    #[schema(required)]
+    pub came_back: Option<Half>,
+    /// Its other events: progress, logs, stderr, later rounds.
+    pub between: Vec<Half>,
+    /// The outcome of each time that it was tried again, oldest first.
+    pub replays: Vec<Attempt>,
+    /// The JSON text that a replay's `arguments` would replace, if it can be replayed.
+    #[schema(required)]
+    pub arguments: Option<String>,
+    /// The server marks its tool as destructive, so ask before replaying it.
+    pub destructive: bool,
+    /// If it is a replay, how it differs from its original.
+    #[schema(required)]
+    pub comparison: Option<Comparison>,
+}
+
+/// One event of an attempt.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Half {
+    pub seq: u64,
+    #[schema(value_type = String, format = DateTime)]
+    pub time: Timestamp,
+    pub direction: Direction,
+    pub kind: EventKind,
+    /// A few words on what it is.
+    pub label: String,
+    /// The JSON-RPC id, as JSON text.
+    #[schema(required)]
+    pub rpc_id: Option<String>,
+    /// What carried it, in words: an HTTP exchange, an event stream, stdio.
+    pub stream: String,
+    #[schema(required)]
+    pub http_method: Option<String>,
+    #[schema(required)]
+    pub path: Option<String>,
+    #[schema(required)]
+    pub status: Option<u16>,
+    /// Pairs of name and value, redacted.
+    #[schema(value_type = Vec<(String, String)>)]
+    pub headers: Headers,
+    /// The exact text. It is a string so that no number in it passes through a float.
+    #[schema(required)]
+    pub body: Option<String>,
+    /// In place of `body`, if that is not UTF-8.
+    #[schema(required)]
+    pub body_base64: Option<String>,
+    pub cut: bool,
+    pub redacted: bool,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Comparison {
+    pub arguments: Vec<Change>,
+    /// Paths begin at the response, as in `$.result.content[0].text`.
+    pub answer: Vec<Change>,
+    /// There were more changes than are listed.
+    pub more: bool,
+}
+
+/// A place that was added (no `before`), removed (no `after`) or changed. Long values are cut.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Change {
+    pub path: String,
+    /// JSON text.
+    #[schema(required)]
+    pub before: Option<String>,
+    #[schema(required)]
+    pub after: Option<String>,
+}
+
+/// An attempt's events, sorted into their places.
+pub(crate) struct Halves {
+    pub sent: Option<(u64, Event)>,
+    pub came_back: Option<(u64, Event)>,
+    between: Vec<(u64, Event)>,
+    part: usize,
+}
+
+impl Node {
+    pub async fn detail(&self, id: &AttemptId) -> Result<AttemptDetail> {
+        let (session, attempt) = self.stored_attempt(id).await?;
+        let halves = self.halves(&session, &attempt).await?;
+        let replayed = attempt
+            .detail
+            .replay
+            .as_ref()
+            .filter(|replay| !replay.supporting && attempt.is_client_request());
+        // The original may have been deleted, or be in a session that was never imported here.
+        let original = match replayed {
+            Some(replay) => self.stored_attempt(&replay.original(&session.id)).await.ok(),
+            None => None,
+        };
+        let comparison = match original {
+            Some((session, original)) => {
+                Some(Comparison::of(&self.halves(&session, &original).await?, &halves))
+            }
+            None => None,
+        };
+        let rpc_id = halves.request().and_then(|request| request.id).map(|id| id.to_string());
+        let half = |event| Half::new(event, rpc_id.as_deref());
+        Ok(AttemptDetail {
+            arguments: halves
+                .arguments()
+                .filter(|_| attempt.is_client_request())
+                .map(|json| json.to_string()),
+            destructive: self
+                .definition(&session, attempt.tool.as_deref())
+                .await?
+                .is_some_and(|tool| tool.destructive),
+            replays: self
+                .replay_outcomes(id)
+                .await?
+                .into_iter()
+                .map(|(_, outcome)| outcome)
+                .collect(),
+            attempt: Attempt::new(&session.id, attempt),
+            sent: halves.sent.map(half),
+            came_back: halves.came_back.map(half),
+            between: halves.between.into_iter().map(half).collect(),
+            comparison,
+        })
+    }
+
+    pub(crate) async fn halves(
+        &self,
+        session: &Session,
+        attempt: &timeline::Attempt,
+    ) -> Result<Halves> {
+        let mut between = self.store.events(session.key, &attempt.events()).await?;
+        let mut take = |wanted: Option<u64>| {
+            Some(between.remove(between.iter().position(|(seq, _)| Some(*seq) == wanted)?))
+        };
+        let (first, detail) = (take(Some(attempt.seq)), &attempt.detail);
+        let (sent, mut came_back) = match (detail.kind, detail.direction) {
+            (RowKind::Drop | RowKind::Interruption | RowKind::Trimmed, _) => (None, None),
+            (RowKind::Request, _) | (_, Direction::ToServer) => (first, take(detail.answer)),
+            (_, Direction::ToClient) => (None, first),
+        };
+        if let Some((answered, answer)) = &mut came_back {
+            // An answer that came on a stream is shown with the headers of that stream.
+            let starts = |(seq, event): &(u64, Event)| {
+                event.kind == EventKind::StreamStart && seq < answered
+            };
+            if let Some(start) =
+                between.iter().rposition(starts).filter(|_| answer.status.is_none())
+            {
+                let (_, start) = between.remove(start);
+                (answer.status, answer.headers) = (start.status, start.headers);
+                answer.redacted |= start.redacted;
+            }
+            // Once a call is answered, how its stream then closed says nothing.
+            between.retain(|(seq, event)| event.kind != EventKind::End || seq < answered);
+        }
+        Ok(Halves { sent, came_back, between, part: attempt.part as usize })
+    }
+}
+
+impl Halves {
+    pub fn request(&self) -> Option<Message<'_>> {
+        Payload::parse(&self.sent.as_ref()?.1.body).messages().get(self.part).cloned()
+    }
+
+    pub fn answer(&self) -> Option<Message<'_>> {
+        match Payload::parse(&self.came_back.as_ref()?.1.body) {
+            Payload::Single(answer) => Some(answer),
+            batch => {
+                let id = self.request()?.request_id();
+                batch.messages().iter().find(|answer| answer.request_id() == id).cloned()
+            }
+        }
+    }
+
+    fn arguments(&self) -> Option<Json<'_>> {
+        let request = self.request()?;
+        Some(request.json.at(request.arguments_path()).unwrap_or(Json::EMPTY_OBJECT))
+    }
+}
+
+impl Comparison {
+    fn of(original: &Halves, replay: &Halves) -> Self {
+        fn side(answer: Option<Message<'_>>) -> Option<Json<'_>> {
+            answer.map(|answer| answer.json)
+        }
+        let mut arguments = changes(original.arguments(), replay.arguments(), None);
+        // Later rounds and a task's polls have ids of Staple's own.
+        let mut answer = changes(
+            side(original.answer()),
+            side(replay.answer()),
+            Some(JsonPath::root().key("id")),
+        );
+        let more = arguments.len().max(answer.len()) > MAX_CHANGES;
+        arguments.truncate(MAX_CHANGES);
+        answer.truncate(MAX_CHANGES);
+        Self { arguments, answer, more }
+    }
+}
+
+fn changes(
+    before: Option<Json<'_>>,
+    after: Option<Json<'_>>,
+    ignored: Option<JsonPath>,
+) -> Vec<Change> {
+    let shown = |json: Option<Json<'_>>| json.map(|json| excerpt(json.text(), MAX_VALUE_LETTERS));
+    differences(before.unwrap_or(Json::EMPTY_OBJECT), after.unwrap_or(Json::EMPTY_OBJECT))
+        .filter(|difference| Some(&difference.path) != ignored.as_ref())
+        .take(MAX_CHANGES + 1)
+        .map(|found| Change {
+            path: found.path.to_string(),
+            before: shown(found.before),
+            after: shown(found.after),
+        })
+        .collect()
+}
+
+impl Half {
+    /// `batch_id` is the id of the attempt's own request, for an event that holds several.
+    fn new((seq, event): (u64, Event), batch_id: Option<&str>) -> Self {
+        let (body, body_base64) = match Body::of(&event.body) {
+            Body::Text(text) => (Some(text.into_owned()).filter(|text| !text.is_empty()), None),
+            Body::Base64(encoded) => (None, Some(encoded)),
+        };
+        let rpc_id = match Payload::parse(&event.body) {
+            Payload::Single(message) => message.id.map(|id| id.to_string()),
+            Payload::Batch(..) => batch_id.map(Into::into),
+            Payload::Opaque => None,
+        };
+        Self {
+            seq,
+            time: event.time,
+            direction: event.direction,
+            kind: event.kind,
+            label: timeline::label(&event),
+            rpc_id,
+            stream: timeline::carrier(&event),
+            http_method: event.http_method.map(Into::into),
+            path: event.path.map(Into::into),
+            status: event.status,
+            headers: event.headers,
+            body,
+            body_base64,
+            cut: event.cut,
+            redacted: event.redacted,
+        }
+    }
+}

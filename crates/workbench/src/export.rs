@@ -1,0 +1,67 @@
+//! Exporting a session, a piece at a time, so that one of any size takes the same memory.
+
+use staple_recording::{Exporter, Format, Header};
+use staple_store::{Session, Store};
+
+use crate::{ErrorKind, Node, Result};
+
+/// An export of the events that a session had when it began.
+pub struct Export {
+    store: Store,
+    session: Session,
+    /// `None` once the last piece has been given.
+    exporter: Option<Exporter>,
+    piece: Vec<u8>,
+    cursor: u64,
+    done: u64,
+}
+
+impl Node {
+    pub async fn export(&self, session: Option<&str>, format: Format) -> Result<Export> {
+        let session = self.stored_session(session).await?;
+        let header = Header {
+            session: Some(session.id.to_string()),
+            name: Some(session.name.clone()),
+            created_at: Some(session.created_at),
+            events: Some(session.events),
+        };
+        let mut piece = Vec::new();
+        let exporter = Some(Exporter::begin(&mut piece, format, &header).map_err(unwritable)?);
+        Ok(Export { store: self.store.clone(), session, exporter, piece, cursor: 0, done: 0 })
+    }
+}
+
+impl Export {
+    pub fn session(&self) -> &str {
+        self.session.id.as_str()
+    }
+
+    /// How many events have been written, and of how many.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.done, self.session.events)
+    }
+
+    pub async fn next_piece(&mut self) -> Result<Option<Vec<u8>>> {
+        let Some(mut exporter) = self.exporter.take() else { return Ok(None) };
+        let mut events = self.store.events_after(self.session.key, self.cursor).await?;
+        events.retain(|(seq, _)| *seq <= self.session.last_seq);
+        if events.is_empty() && self.done != self.session.events {
+            return Err(ErrorKind::Store
+                .because("Part of the session was removed while it was being exported."));
+        }
+        if events.is_empty() {
+            exporter.finish(&mut self.piece).map_err(unwritable)?;
+        } else {
+            for (seq, event) in events {
+                exporter.event(&mut self.piece, seq, event).map_err(unwritable)?;
+                (self.cursor, self.done) = (seq, self.done + 1);
+            }
+            self.exporter = Some(exporter);
+        }
+        Ok(Some(std::mem::take(&mut self.piece)))
+    }
+}
+
+fn unwritable(cause: std::io::Error) -> crate::Error {
+    ErrorKind::Store.because(format!("An event could not be exported: {cause}."))
+}

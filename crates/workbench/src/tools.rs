@@ -1,0 +1,216 @@
+//! A session's tools: how they were defined, and how agents have fared with them.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use staple_protocol::{Json, Payload};
+use staple_store::{self as store, Session, SessionKey, Timing};
+use utoipa::ToSchema;
+
+use crate::{Node, Result};
+
+/// The usual rule of thumb for English and JSON. No model's own tokenizer is used.
+const BYTES_PER_TOKEN: usize = 4;
+const MAX_MISTAKES: usize = 5;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ToolSummary {
+    /// The most called first.
+    pub tools: Vec<Tool>,
+    /// The attempt that last listed them, if any has.
+    #[schema(required)]
+    pub listed_by: Option<String>,
+    /// An estimate of what all the definitions take of a model's context.
+    pub estimated_tokens: usize,
+}
+
+/// The figures count agents' calls, and not Staple's own.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Tool {
+    pub name: String,
+    /// Absent if it was called, and is not in the latest list.
+    #[schema(required)]
+    pub definition: Option<Definition>,
+    pub calls: u64,
+    pub failures: u64,
+    /// To three significant digits.
+    #[schema(required)]
+    pub p50_ms: Option<f64>,
+    #[schema(required)]
+    pub p95_ms: Option<f64>,
+    /// The arguments that agents most often get wrong, among the newest 10,000 such calls.
+    pub mistakes: Vec<Mistake>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Definition {
+    #[schema(required)]
+    pub description: Option<String>,
+    pub read_only: bool,
+    /// The server says so outright. The protocol's default, which is also yes, does not count.
+    pub destructive: bool,
+    pub has_output_schema: bool,
+    /// Of the name, the description and the input schema, which is what a model is given.
+    pub bytes: usize,
+    /// An estimate, at four bytes to a token.
+    pub estimated_tokens: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Mistake {
+    /// The argument, such as `$.quantity`.
+    pub path: String,
+    pub count: u64,
+    /// The newest such note, and the attempt that it is on.
+    pub message: String,
+    pub attempt: String,
+}
+
+impl Node {
+    pub async fn tools(&self, session: &str) -> Result<ToolSummary> {
+        let session = self.stored_session(Some(session)).await?;
+        let (listed_by, definitions) = self.listed_tools(session.key).await?.unzip();
+        let mut tools = BTreeMap::<String, Tool>::new();
+        for (name, definition) in
+            definitions.iter().flatten().filter_map(|text| Definition::read(text))
+        {
+            tools.entry(name).or_default().definition = Some(definition);
+        }
+        for timings in
+            self.store.timings(session.key).await?.chunk_by(|left, right| left.tool == right.tool)
+        {
+            let tool = tools.entry(timings[0].tool.clone()).or_default();
+            tool.calls = timings.iter().map(|timing| timing.calls).sum();
+            tool.failures = timings.iter().map(|timing| timing.failures).sum();
+            (tool.p50_ms, tool.p95_ms) = (percentile(timings, 50), percentile(timings, 95));
+        }
+        for attempt in self.store.noted(session.key, "invalid_arguments").await? {
+            let Some(tool) = attempt.tool.as_deref().and_then(|name| tools.get_mut(name)) else {
+                continue;
+            };
+            for note in attempt.detail.notes.iter().filter(|note| note.code == "invalid_arguments")
+            {
+                let path = note.path.clone().unwrap_or_default();
+                match tool.mistakes.iter_mut().find(|mistake| mistake.path == path) {
+                    Some(mistake) => mistake.count += 1,
+                    None => {
+                        let (message, attempt) =
+                            (note.message.clone(), attempt.id(&session.id).to_string());
+                        tool.mistakes.push(Mistake { path, count: 1, message, attempt });
+                    }
+                }
+            }
+        }
+        let mut tools: Vec<_> =
+            tools.into_iter().map(|(name, tool)| Tool { name, ..tool }).collect();
+        for tool in &mut tools {
+            tool.mistakes.sort_by_key(|mistake| std::cmp::Reverse(mistake.count));
+            tool.mistakes.truncate(MAX_MISTAKES);
+        }
+        tools.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
+        Ok(ToolSummary {
+            estimated_tokens: tools
+                .iter()
+                .flat_map(|tool| &tool.definition)
+                .map(|d| d.estimated_tokens)
+                .sum(),
+            listed_by: listed_by.map(|attempt| attempt.id(&session.id).to_string()),
+            tools,
+        })
+    }
+
+    /// A tool as it was last listed in this session, or failing that, in another of its server's.
+    pub(crate) async fn definition(
+        &self,
+        session: &Session,
+        tool: Option<&str>,
+    ) -> Result<Option<Definition>> {
+        let Some(tool) = tool else { return Ok(None) };
+        let mut others = self.store.sessions().await?;
+        others.retain(|other| {
+            other.key != session.key
+                && other.instance.is_some()
+                && other.instance == session.instance
+        });
+        for session in std::iter::once(session).chain(&others) {
+            if let Some((_, tools)) = self.listed_tools(session.key).await? {
+                let mut definitions = tools.iter().filter_map(|text| Definition::read(text));
+                return Ok(definitions
+                    .find(|(name, _)| name == tool)
+                    .map(|(_, definition)| definition));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The row that last completed a list of a session's tools, and the text of each tool.
+    pub(crate) async fn listed_tools(
+        &self,
+        session: SessionKey,
+    ) -> store::Result<Option<(staple_timeline::Attempt, Vec<String>)>> {
+        let Some(listing) = self.store.latest_listing(session).await? else { return Ok(None) };
+        let mut tools = Vec::new();
+        for (_, page) in self.store.events(session, &listing.detail.listing).await? {
+            let payload = Payload::parse(&page.body);
+            let listed =
+                payload.messages().iter().find_map(|message| message.result()?.get("tools"));
+            tools
+                .extend(listed.map(Json::elements).unwrap_or_default().iter().map(Json::to_string));
+        }
+        Ok(Some((listing, tools)))
+    }
+}
+
+impl Definition {
+    fn read(text: &str) -> Option<(String, Self)> {
+        let [name, description, input, output, annotations] = Json::parse(text.as_bytes())?.pick([
+            "name",
+            "description",
+            "inputSchema",
+            "outputSchema",
+            "annotations",
+        ]);
+        let says = |hint| annotations.and_then(|all| all.get(hint)).is_some_and(Json::is_true);
+        let bytes = [name, description, input]
+            .into_iter()
+            .flatten()
+            .map(|part| part.text().len())
+            .sum::<usize>();
+        let definition = Self {
+            description: description.and_then(Json::as_str).map(Into::into),
+            read_only: says("readOnlyHint"),
+            destructive: says("destructiveHint") && !says("readOnlyHint"),
+            has_output_schema: output.is_some_and(Json::is_object),
+            bytes,
+            estimated_tokens: bytes.div_ceil(BYTES_PER_TOKEN),
+        };
+        Some((name?.as_str()?.into(), definition))
+    }
+}
+
+/// By nearest rank, over the calls that were answered. `timings` go from quickest to slowest.
+fn percentile(timings: &[Timing], percent: u64) -> Option<f64> {
+    let answered = || timings.iter().filter_map(|timing| Some((timing.latency_us?, timing.calls)));
+    let mut left = (answered().map(|(_, calls)| calls).sum::<u64>() * percent).div_ceil(100);
+    let (latency_us, _) = answered().find(|(_, calls)| {
+        left = left.saturating_sub(*calls);
+        left == 0
+    })?;
+    Some(latency_us as f64 / 1000.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_leave_out_calls_that_were_never_answered() {
+        let timings = [(None, 50), (Some(1_000), 10), (Some(2_000), 9), (Some(90_000), 1)]
+            .map(|(latency_us, calls)| Timing { tool: "a".into(), latency_us, calls, failures: 0 });
+        assert_eq!(
+            [50, 95, 96].map(|percent| percentile(&timings, percent)),
+            [Some(1.0), Some(2.0), Some(90.0)]
+        );
+        assert_eq!(percentile(&timings[..1], 50), None);
+    }
+}
