@@ -21,6 +21,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/attempts/{id}/curl": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Write an attempt's HTTP request as a curl command. */
+        get: operations["readCurlCommand"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/attempts/{id}/replay": {
         parameters: {
             query?: never;
@@ -41,6 +58,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import an export as a new session, all or nothing. */
+        post: operations["importSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions": {
         parameters: {
             query?: never;
@@ -51,7 +85,8 @@ export interface paths {
         /** List the sessions, the one last written first. */
         get: operations["listSessions"];
         put?: never;
-        post?: never;
+        /** Begin the session that an instance records into from now on. */
+        post: operations["createSession"];
         delete?: never;
         options?: never;
         head?: never;
@@ -69,10 +104,12 @@ export interface paths {
         get: operations["readSession"];
         put?: never;
         post?: never;
-        delete?: never;
+        /** Delete a session for good. A node that was recording into it goes on in a new one. */
+        delete: operations["deleteSession"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Rename a session. */
+        patch: operations["renameSession"];
         trace?: never;
     };
     "/api/v1/sessions/{id}/attempts": {
@@ -82,8 +119,59 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a page of a session's rows. */
+        /** Read or search a session's rows, a page at a time. */
         get: operations["listAttempts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/choices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the clients, methods and tools that a session's rows can be filtered by. */
+        get: operations["readChoices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/clients": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare a session's clients. */
+        get: operations["listClients"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export a session. */
+        get: operations["exportSession"];
         put?: never;
         post?: never;
         delete?: never;
@@ -104,6 +192,40 @@ export interface paths {
          * @description Each event's data is one update. The first comes at once.
          */
         get: operations["followSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/snippets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what to paste into each client so that it connects through Staple. */
+        get: operations["listSnippets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Sum up a session's tools. */
+        get: operations["listTools"];
         put?: never;
         post?: never;
         delete?: never;
@@ -197,12 +319,16 @@ export interface components {
             /** @description The outcome in a word or three. */
             verdict: string | null;
         };
-        /** @description An attempt with its events. */
         AttemptDetail: {
+            /** @description The JSON text that a replay's `arguments` would replace, if it can be replayed. */
+            arguments: string | null;
             attempt: components["schemas"]["Attempt"];
             /** @description Its other events: progress, logs, stderr, later rounds. */
             between: components["schemas"]["Half"][];
             came_back: components["schemas"]["Half"] | null;
+            comparison: components["schemas"]["Comparison"] | null;
+            /** @description The server marks its tool as destructive, so ask before replaying it. */
+            destructive: boolean;
             /** @description The outcome of each time that it was tried again, oldest first. */
             replays: components["schemas"]["Attempt"][];
             sent: components["schemas"]["Half"] | null;
@@ -215,18 +341,102 @@ export interface components {
              * @description Where to begin the feed so as to miss nothing that happens after this page.
              */
             cursor: number;
-            /** @description There are further rows in the direction of paging. */
+            /** @description There may be further rows in the direction of paging. */
             more: boolean;
+            /**
+             * Format: int64
+             * @description If so, the `before` or `after` to go on with. A search answers in a fixed time with what it
+             *     has found so far.
+             */
+            next: number | null;
             /**
              * Format: int64
              * @description The session's Problems tally.
              */
             problems: number;
+            /**
+             * Format: double
+             * @description How much of the session has been looked through, from 0 to 1.
+             */
+            progress: number;
         };
         /** @enum {string} */
         Blame: "agent" | "client" | "server" | "network" | "staple";
+        /** @description A place that was added (no `before`), removed (no `after`) or changed. Long values are cut. */
+        Change: {
+            after: string | null;
+            /** @description JSON text. */
+            before: string | null;
+            path: string;
+        };
+        /** @description The values that a session's rows can be filtered by. */
+        Choices: {
+            clients: string[];
+            methods: string[];
+            tools: string[];
+        };
+        Client: {
+            /** Format: int64 */
+            calls: number;
+            /** @description The names of those that it declared. */
+            capabilities: string[];
+            divergence: components["schemas"]["Divergence"] | null;
+            name: string;
+            /** Format: int64 */
+            problems: number;
+            /** @description The one agreed on, or if there was no agreement, the one that it asked for. */
+            protocol_version: string | null;
+            /** @description Connected, signed in, listed and called, in that order. */
+            steps: components["schemas"]["Step"][];
+            transport: string | null;
+            /** @description As it gave it in `clientInfo`. */
+            version: string | null;
+        };
+        ClientList: {
+            /** @description Those that got furthest first. */
+            clients: components["schemas"]["Client"][];
+        };
+        Comparison: {
+            /** @description Paths begin at the response, as in `$.result.content[0].text`. */
+            answer: components["schemas"]["Change"][];
+            arguments: components["schemas"]["Change"][];
+            /** @description There were more changes than are listed. */
+            more: boolean;
+        };
+        /** @description One thing in which the two differ. A side that lacks it has null. */
+        Contrast: {
+            other: string | null;
+            own: string | null;
+            what: string;
+        };
+        CurlCommand: {
+            /** @description For bash or zsh. Credentials are placeholders in angle brackets. */
+            command: string;
+        };
+        Definition: {
+            /** @description Of the name, the description and the input schema, which is what a model is given. */
+            bytes: number;
+            description: string | null;
+            /** @description The server says so outright. The protocol's default, which is also yes, does not count. */
+            destructive: boolean;
+            /** @description An estimate, at four bytes to a token. */
+            estimated_tokens: number;
+            has_output_schema: boolean;
+            read_only: boolean;
+        };
         /** @enum {string} */
         Direction: "to_server" | "to_client";
+        Divergence: {
+            /** @description The two attempts that are compared: those of this stage, or the last before it. */
+            attempt: string | null;
+            contrasts: components["schemas"]["Contrast"][];
+            /** @description The client that got further. */
+            other: string;
+            other_attempt: string | null;
+            stage: components["schemas"]["Stage"];
+            /** @description What happened, as a sentence. */
+            text: string;
+        };
         Error: {
             code: components["schemas"]["ErrorKind"];
             /** @description Names the cause, and where it can, what to do about it. */
@@ -238,7 +448,7 @@ export interface components {
         /** @enum {string} */
         ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "unreachable" | "store";
         /** @enum {string} */
-        EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "timeout" | "run_end";
+        EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
         /** @description One event of an attempt. */
         Half: {
             /** @description The exact text. It is a string so that no number in it passes through a float. */
@@ -258,12 +468,28 @@ export interface components {
             label: string;
             path: string | null;
             redacted: boolean;
+            /** @description The JSON-RPC id, as JSON text. */
+            rpc_id: string | null;
             /** Format: int64 */
             seq: number;
             /** Format: int32 */
             status: number | null;
+            /** @description What carried it, in words: an HTTP exchange, an event stream, stdio. */
+            stream: string;
             /** Format: date-time */
             time: string;
+        };
+        Mistake: {
+            attempt: string;
+            /** Format: int64 */
+            count: number;
+            /** @description The newest such note, and the attempt that it is on. */
+            message: string;
+            /** @description The argument, such as `$.quantity`. */
+            path: string;
+        };
+        NewSession: {
+            mcp_id: string;
         };
         NewToken: {
             token: string;
@@ -274,6 +500,8 @@ export interface components {
             code: string;
             fix: string | null;
             message: string;
+            /** @description The place in the arguments or the result that it is about, such as `$.items[0]`. */
+            path: string | null;
         };
         /**
          * @description Who sent a request. Staple knows its own from inside, never from a header.
@@ -330,8 +558,58 @@ export interface components {
             /** Format: date-time */
             updated_at: string;
         };
+        SessionChanges: {
+            name: string;
+        };
         SessionList: {
             sessions: components["schemas"]["Session"][];
+        };
+        Snippet: {
+            client: string;
+            note: string | null;
+            /** @description Where it goes, as a sentence. */
+            place: string;
+            text: string;
+        };
+        SnippetList: {
+            /** @description Empty for an imported session, and for a URL that no node is in front of. */
+            snippets: components["schemas"]["Snippet"][];
+        };
+        /** @enum {string} */
+        Stage: "connected" | "signed_in" | "listed" | "called";
+        Step: {
+            /** @description The newest attempt that shows it. */
+            attempt: string | null;
+            stage: components["schemas"]["Stage"];
+            state: components["schemas"]["StepState"];
+        };
+        /** @enum {string} */
+        StepState: "done" | "failed" | "not_needed" | "not_reached";
+        /** @description The figures count agents' calls, and not Staple's own. */
+        Tool: {
+            /** Format: int64 */
+            calls: number;
+            definition: components["schemas"]["Definition"] | null;
+            /** Format: int64 */
+            failures: number;
+            /** @description The arguments that agents most often get wrong, among the newest 10,000 such calls. */
+            mistakes: components["schemas"]["Mistake"][];
+            name: string;
+            /**
+             * Format: double
+             * @description To three significant digits.
+             */
+            p50_ms: number | null;
+            /** Format: double */
+            p95_ms: number | null;
+        };
+        ToolSummary: {
+            /** @description An estimate of what all the definitions take of a model's context. */
+            estimated_tokens: number;
+            /** @description The attempt that last listed them, if any has. */
+            listed_by: string | null;
+            /** @description The most called first. */
+            tools: components["schemas"]["Tool"][];
         };
         Update: {
             /** @description New and changed rows. A row replaces any earlier one with its id. */
@@ -348,6 +626,8 @@ export interface components {
              * @description The session's Problems tally.
              */
             problems: number;
+            /** @description The ids of earlier rows that have changed, and do not match the search now. */
+            removed: string[];
         };
     };
     responses: never;
@@ -375,6 +655,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AttemptDetail"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readCurlCommand: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CurlCommand"];
                 };
             };
             default: {
@@ -420,6 +729,40 @@ export interface operations {
             };
         };
     };
+    importSession: {
+        parameters: {
+            query?: {
+                /** @description What to call the file in an error. */
+                file_name?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     listSessions: {
         parameters: {
             query?: never;
@@ -435,6 +778,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SessionList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSession"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
                 };
             };
             default: {
@@ -476,11 +850,80 @@ export interface operations {
             };
         };
     };
+    deleteSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    renameSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SessionChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     listAttempts: {
         parameters: {
             query?: {
                 /** @description Only the rows that count as Problems. */
                 problems?: boolean;
+                /** @description The probe's rows too. */
+                all?: boolean;
+                /** @description Text in any of a row's payloads, in either case. */
+                text?: string;
+                client?: string;
+                tool?: string;
+                method?: string;
+                outcome?: components["schemas"]["Outcome"];
+                slower_than_ms?: number;
                 /** @description The rows just before this seq. With neither this nor `after`, the newest rows. */
                 before?: number;
                 /** @description The rows just after this seq. */
@@ -514,9 +957,110 @@ export interface operations {
             };
         };
     };
+    readChoices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Choices"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listClients: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClientList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    exportSession: {
+        parameters: {
+            query?: {
+                /** @description `jsonl`, the default, or `har`. */
+                format?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     followSession: {
         parameters: {
             query?: {
+                /** @description Only the rows that count as Problems. */
+                problems?: boolean;
+                /** @description The probe's rows too. */
+                all?: boolean;
+                /** @description Text in any of a row's payloads, in either case. */
+                text?: string;
+                client?: string;
+                tool?: string;
+                method?: string;
+                outcome?: components["schemas"]["Outcome"];
+                slower_than_ms?: number;
                 /** @description The `cursor` of a page or of an earlier update. Without it, the feed begins at the start. */
                 after?: number;
             };
@@ -534,6 +1078,64 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["Update"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listSnippets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SnippetList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listTools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolSummary"];
                 };
             };
             default: {

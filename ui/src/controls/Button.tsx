@@ -1,10 +1,11 @@
-// The button, in its three weights.
+// The button, in its four weights.
 
 import type { ComponentProps } from "react";
 import { Icon, type IconName } from "./Icon";
 
 const WEIGHTS = {
   primary: "h-8 bg-accent px-3 text-page outline-offset-2 hover:bg-accent/90",
+  danger: "h-8 bg-bad px-3 text-page outline-offset-2 hover:bg-bad/90",
   normal: "h-8 border border-line bg-page px-3 shadow-xs hover:bg-hover",
   quiet: "h-6 min-w-6 px-1 text-xs text-muted hover:bg-hover hover:text-ink",
 };

@@ -1,0 +1,67 @@
+// Modal dialogs. Each is open for as long as it is drawn, and gives the focus back when it goes.
+
+import { Dialog as Base } from "@base-ui/react/dialog";
+import type { ReactNode } from "react";
+import { Button } from "./Button";
+
+interface Props {
+  title: string;
+  role?: "dialog" | "alertdialog";
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+export function Dialog({ title, role = "dialog", wide = false, onClose, children }: Props) {
+  return (
+    <Base.Root open onOpenChange={onClose}>
+      <Base.Portal>
+        <Base.Backdrop className="fixed inset-0 bg-scrim" />
+        <Base.Popup
+          role={role}
+          className={`fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] flex-col gap-3 overflow-y-auto rounded-xl border border-line bg-page p-5 shadow-xl outline-none ${wide ? "max-w-3xl" : "max-w-md"}`}
+        >
+          <Base.Title className="pr-8 text-base font-semibold wrap-anywhere">{title}</Base.Title>
+          {children}
+          <span className="absolute top-5 right-4 flex">
+            <Button weight="quiet" icon="cross" aria-label="Close" onClick={onClose} />
+          </span>
+        </Base.Popup>
+      </Base.Portal>
+    </Base.Root>
+  );
+}
+
+/** Cancel, then the buttons that go ahead. Cancel comes first, so it is what takes the focus. */
+export function DialogActions(props: { onCancel: () => void; children: ReactNode }) {
+  return (
+    <div className="mt-2 flex justify-end gap-2">
+      <Button onClick={props.onCancel}>Cancel</Button>
+      {props.children}
+    </div>
+  );
+}
+
+interface ConfirmProps {
+  title: string;
+  /** The label of the button that goes ahead. */
+  action: string;
+  onConfirm: () => void;
+  onClose: () => void;
+  /** What will happen. */
+  children: ReactNode;
+}
+
+/** Asks before something that cannot be undone. Confirming does not close it. */
+export function ConfirmDialog({ title, action, onConfirm, onClose, children }: ConfirmProps) {
+  return (
+    <Dialog title={title} role="alertdialog" onClose={onClose}>
+      <div className="flex flex-col gap-2 text-muted wrap-anywhere">{children}</div>
+      <DialogActions onCancel={onClose}>
+        <Button weight="danger" onClick={onConfirm}>
+          {action}
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
+}
