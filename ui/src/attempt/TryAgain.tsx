@@ -101,7 +101,10 @@ function ReplayOutcome({ replay }: { replay: Attempt }) {
         <p className="line-clamp-2 pl-6 font-mono text-xs/5 wrap-anywhere">{replay.error}</p>
       )}
       {replay.notes.map((note) => (
-        <p key={`${note.code} ${note.message}`} className="pl-6 text-xs/5 text-ink wrap-anywhere">
+        <p
+          key={`${note.code} ${note.message}`}
+          className="pl-6 text-xs/5 whitespace-pre-wrap text-ink wrap-anywhere"
+        >
           {note.message} {note.fix}
         </p>
       ))}

@@ -9,6 +9,8 @@ test("each replay appears once, at its latest revision, newest first", () => {
   expect(replaysOf("s-1", [first, pending, unrelated, ended, pending])).toEqual([ended, first]);
 });
 
-test("a replay's handshake is not a replay", () => {
-  expect(replaysOf("s-1", [{ id: "s-2", replay_of: "s-1", supporting: true }])).toEqual([]);
+test("a replay's handshake counts only when the replay got no further", () => {
+  const worked = { id: "s-2", replay_of: "s-1", supporting: true, problem: false };
+  const failed = { ...worked, id: "s-9", problem: true };
+  expect(replaysOf("s-1", [worked, failed])).toEqual([failed]);
 });
