@@ -100,6 +100,20 @@ describe("the loop", () => {
     await expectCount(replays(page), 2);
   });
 
+  test("a replay says so when the edited server no longer starts", async ({ staple, shop }) => {
+    const node = await staple.up(shop.command);
+    const page = await visit(node.inspector_url);
+    await (await connect(node.mcp_url)).callTool(badCall);
+    await rows(page, /hmm, that broke/).click();
+
+    shop.sabotage("Half-finished edit");
+    await page.getByRole("button", { name: "Try it again" }).click();
+
+    const outcome = replays(page).filter({ hasText: "Half-finished edit" });
+    expect(await hueOf(outcome)).toBe("red");
+    await expectCount(replays(page), 1);
+  });
+
   test("an open row fills in when its call ends", async ({ staple, shop }) => {
     const node = await staple.up(shop.command);
     const page = await visit(node.inspector_url);
