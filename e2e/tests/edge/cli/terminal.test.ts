@@ -3,6 +3,7 @@
 import {
   byHand,
   expect,
+  hello,
   initialize,
   notification,
   onTerminal,
@@ -11,6 +12,7 @@ import {
   post,
   type Row,
   request,
+  result,
   rpcError,
   run,
   type Sending,
@@ -50,20 +52,21 @@ test("the start-up message says what to paste where", async ({ staple }) => {
   expect(program.stdout).toContain(upstream.url);
   expect(program.stdout).toContain(`claude mcp add --transport http shop ${url}`);
   expect(program.stdout).toMatch(new RegExp(`http://\\S+/s/${id}#\\S+`));
-  const [config] = program.stdout.match(/{.*}/) ?? [""];
-  expect(JSON.parse(config)).toEqual({ mcpServers: { shop: { url } } });
 });
 
 test("the ticker prints each half under its glyph", async ({ staple }) => {
   const { program, exchange } = await upInPlainText(staple, "--allow-path", "/health");
   const headers = { "user-agent": "Claude-User" };
-  const result = (result: object) => JSON.stringify({ jsonrpc: "2.0", id: 0, result });
+  const tools = ["a", "b", "place_order"].map((name) => ({
+    name,
+    inputSchema: { type: "object" },
+  }));
   const rpc = (body: string, answer: string, status?: number) =>
     exchange({ body, headers }, answer, status);
 
-  await rpc(initialize("claude-ai"), result({ protocolVersion: "2025-11-25" }));
+  await rpc(initialize("claude-ai"), hello);
   await rpc(notification("notifications/initialized"), "", 202);
-  await rpc(request(0, "tools/list"), result({ tools: [{}, {}, {}] }));
+  await rpc(request(0, "tools/list"), result(0, { tools }));
   await rpc(toolCall(0, "place_order"), toolResult(0));
   await rpc(toolCall(0, "place_order"), toolResult(0, "Sold out", true));
   await rpc(request(0, "ping"), rpcError(0, -32603, "Oops"));

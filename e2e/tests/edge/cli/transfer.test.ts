@@ -9,6 +9,7 @@ import {
   digest,
   expect,
   exportOf,
+  hello,
   initialize,
   notification,
   post,
@@ -34,7 +35,7 @@ async function variedExport(staple: Staple): Promise<string> {
     (await upstream.next()).stream(session).end(answers.map(sse).join(""));
     await reply;
   };
-  await exchange(initialize("claude-code"), toolResult(0));
+  await exchange(initialize("claude-code"), hello);
   await exchange(
     toolCall(1, "é😀"),
     notification("notifications/message"),

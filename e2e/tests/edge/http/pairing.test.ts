@@ -3,6 +3,7 @@
 import {
   byHand,
   expect,
+  hello,
   initialize,
   modernCaller,
   notification,
@@ -134,7 +135,7 @@ test("each row names the client that made it", async ({ staple }) => {
   const upstream = await startUpstream((exchange) => {
     const opens = exchange.body.includes("initialize");
     const headers = opens ? { "mcp-session-id": `session-${++sessions}` } : {};
-    exchange.answer(toolResult(opens ? 0 : 1), 200, headers);
+    exchange.answer(opens ? hello : toolResult(1), 200, headers);
   });
   const { mcp_url, stop } = await staple.up(upstream.url);
   const call = (headers: Record<string, string>) => post(mcp_url, toolCall(1, "echo"), headers);

@@ -51,7 +51,7 @@ test("every spelling of SSE passes as it is, and is recorded unframed", async ({
   const wire = [
     `\ufeffdata:${log("é")}\r\r`,
     "id: 1\r\nretry: 500\r\ndata:\r\n\r\n",
-    'data: {"jsonrpc":"2.0","id":1,\r\n: between\r\ndata:  "result":{"n":1.0}}\r\n\r\n',
+    'data: {"jsonrpc":"2.0","id":1,\r\n: between\r\ndata:  "result":{"content":[]}}\r\n\r\n',
   ].join("");
 
   const stream = (await upstream.next()).stream();
@@ -62,7 +62,7 @@ test("every spelling of SSE passes as it is, and is recorded unframed", async ({
   await node.stop();
   expect(messagesGoing("to_client", await eventsOf(staple)).map(String)).toEqual([
     log("é"),
-    '{"jsonrpc":"2.0","id":1,\n "result":{"n":1.0}}',
+    '{"jsonrpc":"2.0","id":1,\n "result":{"content":[]}}',
   ]);
   expect(await staple.rows()).toMatchObject([{ tool: "slow", outcome: "ok" }]);
 });

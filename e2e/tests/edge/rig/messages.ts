@@ -15,13 +15,23 @@ export function initialize(name: string): string {
   return request(0, "initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
 }
 
+export function result(id: Id, result: object): string {
+  return JSON.stringify({ jsonrpc: "2.0", id, result });
+}
+
+/** The answer to `initialize`. */
+export const hello = result(0, {
+  protocolVersion: "2025-11-25",
+  capabilities: { tools: {} },
+  serverInfo: { name: "by-hand", version: "1.0.0" },
+});
+
 export function toolCall(id: Id, name: string, args: object = {}): string {
   return request(id, "tools/call", { name, arguments: args });
 }
 
 export function toolResult(id: Id, text = "Done", isError = false): string {
-  const result = { content: [{ type: "text", text }], isError };
-  return JSON.stringify({ jsonrpc: "2.0", id, result });
+  return result(id, { content: [{ type: "text", text }], isError });
 }
 
 export function rpcError(id: Id | null, code: number, message: string): string {

@@ -68,8 +68,7 @@ test("calls that share an id in one MCP session each get their own answer", asyn
 });
 
 test("but for its id, a message keeps its bytes on the way in and out", async ({ staple }) => {
-  const turnIntoResult = `s/"method":"echo","params"/"result"/`;
-  const mirror = `while IFS= read -r line; do printf '%s\\n' "$line" | sed '${turnIntoResult}'; done`;
+  const mirror = `head -n 1 | sed 's/"method":"echo","params"/"result"/'; read -r _`;
   const node = await staple.up(shell(mirror));
   const [id, value] = ["9007199254740993", '{"z":1.0, "n":18446744073709551615,"z":"\\u00e9"}'];
 

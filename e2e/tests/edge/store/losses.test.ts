@@ -154,15 +154,15 @@ test("a node whose store was migrated keeps forwarding, and says what it lost", 
 
 test("past the store's limit the oldest rows go, and the timeline says so", async ({ staple }) => {
   const upstream = await startUpstream();
-  const first = await staple.up(upstream.url);
+  const first = await staple.up(upstream.url, ["--quiet"]);
   await post(first.mcp_url, toolCall(0, "oldest"));
-  for (let id = 1; id <= 12; id++) await post(first.mcp_url, bulkyCall(id, 300_000));
-  await post(first.mcp_url, toolCall(13, "newest"));
+  for (let id = 1; id <= 20; id++) await post(first.mcp_url, bulkyCall(id, 300_000));
+  await post(first.mcp_url, toolCall(21, "newest"));
   await first.stop();
 
-  await staple.up(upstream.url, [], { env: { STAPLE_MAX_STORE_MIB: "1" } });
+  await staple.up(upstream.url, [], { env: { STAPLE_MAX_STORE_MIB: "2" } });
 
-  const rows = await staple.rowsWhen((rows) => rows.length < 9);
+  const rows = await staple.rowsWhen((rows) => rows.length < 16);
   expect(rows[0].text).toContain("Older rows were removed");
   expect(rows.map((row) => row.tool)).not.toContain("oldest");
   expect(rows.at(-1)).toMatchObject({ tool: "newest", outcome: "ok" });

@@ -8,6 +8,7 @@ import {
   entriesUnder,
   eventsOf,
   expect,
+  hello,
   initialize,
   Program,
   Puppet,
@@ -113,7 +114,7 @@ test.for([[[]], [["--new-session"]]])(
   async ([flags], { staple }) => {
     const session = { "mcp-session-id": "session-1" };
     const upstream = await startUpstream((exchange) =>
-      exchange.answer(toolResult(0), 200, session),
+      exchange.answer(exchange.body.includes("initialize") ? hello : toolResult(0), 200, session),
     );
     const first = await staple.up(upstream.url);
     await post(first.mcp_url, initialize("claude-code"));
