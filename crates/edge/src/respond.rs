@@ -1,5 +1,7 @@
 //! Responses that the edge makes itself.
 
+use std::error::Error;
+
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, StatusCode};
@@ -32,6 +34,7 @@ pub fn error(status: StatusCode, id: Option<Json<'_>>, code: i64, message: &str)
 /// Tells the agent what went wrong. The fault goes along in the extensions, for the row.
 pub fn fault(code: FaultCode, message: impl Into<String>) -> Response {
     let status = match code {
+        FaultCode::ClientClosed => StatusCode::BAD_REQUEST,
         FaultCode::PathRefused => StatusCode::NOT_FOUND,
         FaultCode::HostRefused | FaultCode::OriginRefused => StatusCode::FORBIDDEN,
         FaultCode::TokenRefused => StatusCode::UNAUTHORIZED,
@@ -44,8 +47,17 @@ pub fn fault(code: FaultCode, message: impl Into<String>) -> Response {
     response
 }
 
+pub fn upload_broke() -> Response {
+    fault(FaultCode::ClientClosed, "The client did not finish sending its request.")
+}
+
+pub fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
 /// The innermost cause of an error, which is the one that says something.
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    causes.last().unwrap_or(error).to_string()
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    causes(error).last().unwrap_or(error).to_string()
 }

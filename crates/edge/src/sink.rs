@@ -122,13 +122,10 @@ impl Sink {
         Captured { event, admitted: false, reservation: self.reservation() }
     }
 
-    /// From now on a connection that closes was closed by Staple, and is not put down to its client.
-    pub fn begin_stopping(&self) {
+    /// From now on a connection that closes or a child that ends is Staple's doing. It is not
+    /// recorded, so that no client or server is blamed for it.
+    pub(crate) fn begin_stopping(&self) {
         self.0.stopping.store(true, Relaxed);
-    }
-
-    pub(crate) fn is_stopping(&self) -> bool {
-        self.0.stopping.load(Relaxed)
     }
 
     pub(crate) fn next_exchange(&self) -> u64 {
@@ -163,6 +160,12 @@ impl Sink {
     }
 
     pub(crate) fn push(&self, captured: Captured) {
+        let Event { kind, fault, .. } = &captured.event;
+        if self.0.stopping.load(Relaxed)
+            && (fault.is_some() || matches!(kind, EventKind::End | EventKind::Exit))
+        {
+            return;
+        }
         let mut queue = self.0.queue.lock();
         let before = queue.bytes;
         queue.bytes += captured.reservation.bytes;

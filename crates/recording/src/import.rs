@@ -23,7 +23,9 @@ pub enum ImportError {
     Unreadable(#[from] io::Error),
     #[error("is empty")]
     Empty,
-    #[error("is not a Staple export: its first line should be JSON with \"format\":\"staple\"")]
+    #[error(
+        "is not a Staple export: its first line should be JSON with \"format\":\"staple\" and a whole number as \"version\""
+    )]
     NotAnExport,
     #[error(
         "is from a newer Staple (export version {0}; this one reads up to {VERSION}): upgrade Staple to read it"

@@ -39,6 +39,9 @@ impl Store {
             Ok(VERSION) => {}
             Ok(_) => migrate(&home, &writer).await?,
             Err(Error::Database(cause)) => return Err(home.error(io::Error::other(cause))),
+            Err(Error::Damaged(why)) => {
+                return Err(Error::Damaged(format!("{}: {why}", home.database().display())));
+            }
             Err(error) => return Err(error),
         }
         let sealer = match &config.secret_key {

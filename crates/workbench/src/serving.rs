@@ -84,6 +84,13 @@ impl Node {
         let given = (given(up.agent_port, "--port")?, given(up.pages_port, "--ui-port")?);
         let external_url = up.external_url.as_deref().map(parse_external_url).transpose()?;
         let server = self.adopt(choice).await?;
+        if external_url
+            .as_ref()
+            .is_some_and(|url| url.path() != "/" && url.path() != server.target.path())
+        {
+            let why = "--external-url takes a tunnel's origin. Staple keeps your server's paths as they are, so it cannot sit under another.";
+            return Err(ErrorKind::Invalid.because(why));
+        }
         let (agents, pages) = self.sockets(&server, given).await?;
         let instance = server.instance.id.clone();
         let session = match up.new_session {

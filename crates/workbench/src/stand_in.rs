@@ -59,7 +59,7 @@ pub async fn stand_in(
     let attached = tokio::select! {
         biased;
         attached = &mut attaching => attached.ok(),
-        _ = has_failed.wait_for(|failed| *failed) => None,
+        Ok(_) = has_failed.wait_for(|failed| *failed) => None,
         () = tokio::time::sleep(LAST_CHANCE) => {
             tracing::warn!("The store is locked by another program, or very slow.");
             None

@@ -27,6 +27,8 @@ const LINGER: Duration = Duration::from_millis(300);
 enum Phase {
     Serving,
     Stopping,
+    /// It has closed its stdout unasked.
+    Mute,
     Gone,
 }
 
@@ -83,9 +85,13 @@ impl Connection {
     }
 
     pub fn ask_to_stop(&self) {
+        self.end(Phase::Stopping);
+    }
+
+    fn end(&self, ending: Phase) {
         self.phase.send_if_modified(|phase| {
             let serving = *phase == Phase::Serving;
-            *phase = if serving { Phase::Stopping } else { *phase };
+            *phase = if serving { ending } else { *phase };
             serving
         });
     }
@@ -131,6 +137,7 @@ impl Connection {
                     exit = child.exited() => Some(exit),
                     _ = stopping => None,
                 };
+                let was_asked = *self.phase.borrow() == Phase::Stopping;
                 self.ask_to_stop();
                 writer.abort();
                 let exit = match exit {
@@ -138,7 +145,7 @@ impl Connection {
                     None => child.stop().await,
                 };
                 child.sweep().await;
-                exit
+                Exit { expected: was_asked, ..exit }
             });
             tokio::select! {
                 () = &mut reading => living.await,
@@ -157,20 +164,24 @@ impl Connection {
         let mut parser = LineParser::new(MAX_MESSAGE_BYTES);
         while stdout_open || stderr_open {
             tokio::select! {
-                // What was logged before a result belongs to its call, so it is read first.
-                biased;
-                count = stderr.read(&mut errors), if stderr_open => {
-                    let bytes = &errors[..count.unwrap_or(0)];
-                    stderr_open = !bytes.is_empty();
-                    let exchange = self.router.lock().latest_exchange();
-                    tail.push(bytes, |line| self.record(EventKind::Stderr, exchange, None, line));
-                }
-                count = stdout.read(&mut output), if stdout_open => {
-                    let bytes = &output[..count.unwrap_or(0)];
-                    stdout_open = !bytes.is_empty();
-                    parser.push(bytes, |line| self.receive(&line.bytes));
-                }
+                            // What was logged before a result belongs to its call, so it is read first.
+                            biased;
+                            count = stderr.read(&mut errors), if stderr_open => {
+                                let bytes = &errors[..count.unwrap_or(0)];
+                                stderr_open = !bytes.is_empty();
+                                let exchange = self.router.lock().latest_exchange();
+                                tail.push(bytes, |line| self.record(EventKind::Stderr, exchange, None, line));
+                            }
+                            count = stdout.read(&mut output), if stdout_open => {
+                                let bytes = &output[..count.unwrap_or(0)];
+                                stdout_open = !bytes.is_empty();
+                                parser.push(bytes, |line| self.receive(&line.bytes));
+            if !stdout_open {
+            // It can answer nothing more, whether or not it goes on to exit.
+            self.end(Phase::Mute);
             }
+                            }
+                        }
         }
         parser.finish().inspect(|line| self.receive(&line.bytes));
     }
@@ -196,8 +207,7 @@ impl Connection {
         if exchanges.is_empty() {
             exchanges.push(None);
         }
-        // A child that Staple itself is stopping is not to blame for the calls that this cuts off.
-        for exchange in exchanges.into_iter().filter(|_| !self.sink.is_stopping()) {
+        for exchange in exchanges {
             self.record(EventKind::Exit, exchange, Some(exit), tail.tail());
         }
         router.close(exit);

@@ -30,16 +30,13 @@ struct Call {
     child_id: String,
     /// The progress token as the client wrote it, and as the child knows it.
     token: Option<(String, RequestId)>,
+    is_renamed: bool,
     subscribes: bool,
 }
 
 impl Call {
     fn outlet(&self) -> Option<&Outlet> {
         self.outlet.as_ref().filter(|outlet| outlet.is_open())
-    }
-
-    fn is_renamed(&self) -> bool {
-        self.id != self.child_id
     }
 }
 
@@ -125,6 +122,7 @@ impl Router {
             child_id,
             token: token
                 .map(|t| (t.to_string(), if renames { key.clone() } else { RequestId::new(t) })),
+            is_renamed: renames,
             subscribes: message.method() == Some("subscriptions/listen"),
         };
         self.calls.insert(key, call);
@@ -144,7 +142,7 @@ impl Router {
         let call = self.calls.values_mut().filter(is_named).min_by_key(|call| call.number);
         let edit = named.zip(call).map(|(named, call)| {
             call.outlet = None;
-            (named, if call.is_renamed() { call.child_id.clone() } else { named.to_string() })
+            (named, if call.is_renamed { call.child_id.clone() } else { named.to_string() })
         });
         Some(message.json.replacing(edit.into_iter().collect()))
     }
@@ -176,7 +174,7 @@ impl Router {
             (None, None) => self.likely_call(message),
         };
         let mut edits = Vec::new();
-        if let Some(call) = call.filter(|call| call.is_renamed()) {
+        if let Some(call) = call.filter(|call| call.is_renamed) {
             edits.extend([subscription, cancelled].into_iter().flatten().map(|id| (id, &call.id)));
             edits.extend(token.zip(call.token.as_ref().map(|(original, _)| original)));
         }
@@ -206,8 +204,7 @@ impl Router {
         };
         let result = message.result().filter(|_| call.subscribes);
         let ids = [message.id, result.and_then(|result| result.at(&["_meta", META_SUBSCRIPTION]))];
-        let edits =
-            ids.into_iter().flatten().filter(|_| call.is_renamed()).map(|id| (id, &call.id));
+        let edits = ids.into_iter().flatten().filter(|_| call.is_renamed).map(|id| (id, &call.id));
         let text = one_line(message.json.replacing(edits.collect()));
         match call.outlet() {
             Some(outlet) => outlet.send(Delivery::Answer(text)),

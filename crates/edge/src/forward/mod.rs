@@ -22,6 +22,7 @@ use url::{Position, Url};
 
 use crate::policy::{Paths, Route};
 use crate::respond::{self, root_cause};
+use crate::tee::UploadBroke;
 use crate::{Body, BoxError, Options, Request, Response};
 use addresses::{Addresses, Front};
 
@@ -71,6 +72,9 @@ impl Forwarder {
                 let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(&error));
                 let message = format!("Staple could not reach your server at {origin}: {cause}.");
                 return respond::fault(FaultCode::Unreachable, message);
+            }
+            Err(error) if respond::causes(&error).any(|cause| cause.is::<UploadBroke>()) => {
+                return respond::upload_broke();
             }
             Err(error) => {
                 let message = format!("Your server gave no HTTP response: {}.", root_cause(&error));

@@ -7,6 +7,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use staple_protocol::redact::Redactor;
 use staple_timeline::Exit;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
@@ -36,10 +37,8 @@ pub struct Launch {
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    #[error(
-        "There is no command \"{0}\" that can be run. Check its spelling, or give its full path."
-    )]
-    NotFound(String),
+    #[error("There is no command \"{0}\" that can be run. {1}")]
+    NotFound(String, &'static str),
     #[error("There is no folder {} to run the command in.", .0.display())]
     NoFolder(PathBuf),
     #[error("The command \"{0}\" could not be started: {1}.")]
@@ -55,8 +54,16 @@ impl CommandLine {
         let given = variables.iter().rfind(|(name, _)| name == "PATH");
         let search =
             given.map(|(_, path)| OsString::from(path)).or_else(|| std::env::var_os("PATH"));
-        which::which_in(&self.program, search, &self.folder)
-            .map_err(|_| StartError::NotFound(self.program.clone()))
+        which::which_in(&self.program, search, &self.folder).map_err(|_| {
+            let hint = match &self.program {
+                program if program.contains('=') => "Set a variable with --env NAME=VALUE.",
+                program if program.contains(' ') => {
+                    "Give the program and each of its arguments as words of their own."
+                }
+                _ => "Check its spelling, or give its full path.",
+            };
+            StartError::NotFound(Redactor::default().command([&*self.program]).concat(), hint)
+        })
     }
 }
 
@@ -113,7 +120,7 @@ impl Child {
                 self.process.start_kill().ok();
             }
         }
-        Exit { expected: true, ..self.exited().await }
+        self.exited().await
     }
 
     /// Ends whatever the child has left running, such as the real server under a wrapper script.

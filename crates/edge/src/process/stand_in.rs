@@ -53,7 +53,7 @@ impl StandIn {
         let (lines, recorder) = (stderr.clone(), sink.clone());
         let record = move |line| record(&recorder, EventKind::Stderr, Direction::ToClient, line);
         let outputs = [
-            Pump::start(stdout, io::stdout(), messages(&sink, Direction::ToClient)),
+            Pump::start(stdout, Stdout(io::stdout()), messages(&sink, Direction::ToClient)),
             Pump::start(errors, io::stderr(), move |bytes| lines.lock().push(bytes, &record)),
         ];
         Ok(Self { child, sink, stdin_closed, stderr, outputs })
@@ -106,6 +106,29 @@ fn messages(sink: &Sink, direction: Direction) -> impl FnMut(&[u8]) + Send + use
         }
         if !reservation.resize(parser.held()) {
             parser.shed();
+        }
+    }
+}
+
+/// Standard output that closes when it is dropped, so that the client sees the server's end of file.
+struct Stdout(io::Stdout);
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Stdout {
+    fn drop(&mut self) {
+        // Its number stays taken, or the next file to be opened would become standard output.
+        if let Ok(nothing) = std::fs::File::create("/dev/null") {
+            rustix::stdio::dup2_stdout(nothing).ok();
         }
     }
 }

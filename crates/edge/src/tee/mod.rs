@@ -17,6 +17,7 @@ use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Origin, Rep
 use crate::edge::session_scope;
 use crate::{Captured, Request, Response, Sink};
 use copy::BodyCopy;
+pub use upload::UploadBroke;
 
 /// Events of a response that began before its request's body was over. `None` once it is.
 type HeldBack = Arc<Mutex<Option<Vec<Captured>>>>;
@@ -98,8 +99,7 @@ impl Tap {
 
     /// Records the end of a stream, or of an exchange that had no response.
     fn end(&mut self, fault: Option<Fault>) {
-        let closed_by_us = self.sink.is_stopping();
-        if std::mem::take(&mut self.is_open) && !closed_by_us {
+        if std::mem::take(&mut self.is_open) {
             let event = self.event(EventKind::End, Direction::ToClient);
             self.record(Event { fault: fault.map(Box::new), ..event }, Capped::default());
         }

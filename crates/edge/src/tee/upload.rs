@@ -17,6 +17,11 @@ const DRAIN_TIME: Duration = Duration::from_secs(2);
 
 type Next = Option<Result<Frame<Bytes>, BoxError>>;
 
+/// The client did not finish sending its request.
+#[derive(Debug, thiserror::Error)]
+#[error("the client did not finish sending its request")]
+pub struct UploadBroke;
+
 /// Gives the body to forward, and where to hold the response's events if it is still arriving.
 pub async fn tap(body: Body, copy: BodyCopy) -> (Body, Option<HeldBack>) {
     let mut upload = Upload { body, copy: Some(copy), first: None, held_back: None, drains: false };
@@ -71,7 +76,7 @@ impl HttpBody for Upload {
         if !matches!(next, Some(Ok(_))) || self.body.is_end_stream() {
             self.finish();
         }
-        Poll::Ready(next)
+        Poll::Ready(next.map(|frame| frame.map_err(|_| BoxError::from(UploadBroke))))
     }
 
     fn is_end_stream(&self) -> bool {

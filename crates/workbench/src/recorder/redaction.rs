@@ -3,6 +3,7 @@
 //! Tool arguments and results are kept as they are, so an MCP message is touched only where it is
 //! an HTTP error, which may quote the credential that it refuses.
 
+use staple_protocol::Payload;
 use staple_protocol::redact::Redactor;
 use staple_timeline::{Event, EventKind};
 
@@ -20,9 +21,11 @@ pub fn redact(redactor: &mut Redactor, event: &mut Event) {
         EventKind::StreamEvent if is_endpoint => {
             str::from_utf8(&event.body).ok().and_then(|url| redactor.url(url)).map(Vec::from)
         }
-        // A form posted to the MCP path is an OAuth request that went to the wrong place.
+        // An HTTP body on the MCP path that is not MCP may be OAuth that went to the wrong place.
         EventKind::Message
-            if event.headers.get("content-type").is_some_and(|t| t.contains("form")) =>
+            if !event.headers.is_empty()
+                && !event.cut
+                && Payload::parse(&event.body).messages().is_empty() =>
         {
             redactor.body(&event.body)
         }
