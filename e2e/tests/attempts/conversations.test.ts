@@ -60,6 +60,9 @@ test.for(routes)("a 2025-11-25 task is one attempt: %s", async (route, { staple 
 
   const row = await staple.row({ tool: "simulate-research-query" });
   expect(row).toMatchObject({ outcome: "ok", outcome_text: "It worked" });
-  expect(aboutCalls(await staple.rows())).toEqual([row]);
-  expect(replyText(await staple.show(row.id))).toContain("Research Report: staples");
+  // The task's last status ends the row, a moment before its result is fetched.
+  await expect
+    .poll(async () => replyText(await staple.show(row.id)))
+    .toContain("Research Report: staples");
+  expect(aboutCalls(await staple.rows())).toMatchObject([{ id: row.id }]);
 });
