@@ -1,15 +1,18 @@
-// What an open row shows: what went wrong, "Try it again", both halves and all that lay between.
+// What an open row shows: what went wrong, both halves, all that lay between, and "Try it again".
 
 import { Link } from "wouter";
 import type { Attempt, AttemptDetail } from "../api/model";
+import { CopyAction } from "../controls/CopyAction";
 import { CopyButton } from "../controls/CopyButton";
 import { Failure, Loading } from "../controls/Placeholder";
 import { addressOfAttempt } from "../timeline/address";
 import { Between } from "./Between";
 import { Diagnosis } from "./Diagnosis";
+import { ExchangeDetails } from "./ExchangeDetails";
 import { HalfPanel } from "./HalfPanel";
-import { useAttemptDetail } from "./queries";
-import { TryAgain } from "./TryAgain";
+import { readCurlCommand, useAttemptDetail } from "./queries";
+import { Difference } from "./replay/Difference";
+import { TryAgain } from "./replay/TryAgain";
 
 interface Props {
   attempt: Attempt;
@@ -28,21 +31,32 @@ export function AttemptPanel({ attempt, liveRows }: Props) {
         {[attempt.text, attempt.outcome_text, attempt.verdict].filter(Boolean).join(" · ")}
       </p>
       <Diagnosis attempt={attempt} />
-      {detail && <Halves detail={detail} />}
       {error && <Failure title="Could not load this attempt" error={error} onRetry={refetch} />}
       {!detail && !error && <Loading what="Loading the payloads" />}
-      <div className="flex gap-x-4 gap-y-2 max-md:flex-col md:items-start">
-        <TryAgain attempt={attempt} known={[...(detail?.replays ?? []), ...liveRows]} />
-        <Identity attempt={attempt} />
-      </div>
+      {detail && (
+        <>
+          {detail.comparison && (
+            <div className="overflow-hidden rounded-md border border-line bg-page">
+              <h2 className="border-b border-line px-3 leading-8 font-semibold">
+                Difference from the original
+              </h2>
+              <Difference replay={detail} />
+            </div>
+          )}
+          <Halves detail={detail} />
+          <TryAgain detail={detail} liveRows={liveRows} aside={<Identity detail={detail} />} />
+        </>
+      )}
     </section>
   );
 }
 
-function Halves({ detail: { attempt, sent, came_back, between } }: { detail: AttemptDetail }) {
+function Halves({ detail }: { detail: AttemptDetail }) {
+  const { attempt, sent, came_back, between } = detail;
+  const hasHalves = sent !== null || came_back !== null;
   return (
     <>
-      {(sent || came_back) && (
+      {hasHalves && (
         <div className="grid grid-cols-1 gap-3 md:grid-cols-2">
           <HalfPanel title="Sent" half={sent} absence="No request was recorded." />
           <HalfPanel
@@ -53,19 +67,23 @@ function Halves({ detail: { attempt, sent, came_back, between } }: { detail: Att
         </div>
       )}
       {between.length > 0 && <Between events={between} />}
+      {hasHalves && <ExchangeDetails detail={detail} />}
     </>
   );
 }
 
-/** The id that `staple show` and `staple replay` take, and the way back to a replay's original. */
-function Identity({ attempt: { id, replay_of, edited } }: { attempt: Attempt }) {
+/** The ways to take an attempt elsewhere: to its original, to curl, and to `staple show`. */
+function Identity({ detail: { attempt, sent } }: { detail: AttemptDetail }) {
+  const { id, replay_of, edited } = attempt;
+  const isHttpRequest = sent?.direction === "to_server" && sent.http_method !== null && !sent.cut;
   return (
-    <p className="ml-auto flex flex-wrap items-center gap-x-4 text-xs text-muted md:py-1">
+    <p className="flex min-w-0 flex-wrap items-center gap-x-4 text-xs text-muted md:ml-auto">
       {replay_of !== null && (
         <Link href={addressOfAttempt(replay_of)} className="link">
           {edited ? "Edited replay" : "Replay"} of {replay_of}
         </Link>
       )}
+      {isHttpRequest && <CopyAction read={() => readCurlCommand(id)}>Copy as curl</CopyAction>}
       <span className="flex items-center gap-1">
         <code>{id}</code>
         <CopyButton what="the attempt's id" text={id} />

@@ -2,6 +2,7 @@
 
 import type { Attempt, Note } from "../api/model";
 import { Badge } from "../controls/Badge";
+import { Code } from "../controls/Code";
 import { ScrollArea } from "../controls/ScrollArea";
 
 export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Attempt }) {
@@ -18,7 +19,9 @@ export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Att
       {notes.length > 0 && (
         <ul aria-label="Notes" className="flex flex-col gap-2">
           {notes.map((note) => (
-            <NoteItem key={`${note.code} ${note.message}`} note={note} />
+            <li key={noteKey(note)}>
+              <NoteText note={note} />
+            </li>
           ))}
         </ul>
       )}
@@ -26,18 +29,25 @@ export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Att
   );
 }
 
-function NoteItem({ note }: { note: Note }) {
+export const noteKey = ({ code, path, message }: Note) => `${code} ${path} ${message}`;
+
+export function NoteText({ note }: { note: Note }) {
   return (
-    <li className="flex items-start gap-x-2 gap-y-1 border-l-2 border-warn pl-3 max-md:flex-col">
+    <div className="flex items-start gap-x-2 gap-y-1 border-l-2 border-warn pl-3 max-md:flex-col">
       <Badge tone="warn">Blame: {note.blame}</Badge>
       <div className="min-w-0 wrap-anywhere">
         <p className="whitespace-pre-wrap">{note.message}</p>
+        {note.path !== null && (
+          <p className="text-muted">
+            <span className="font-medium">Where:</span> <Code>{note.path}</Code>
+          </p>
+        )}
         {note.fix && (
           <p className="text-muted">
             <span className="font-medium">Fix:</span> {note.fix}
           </p>
         )}
       </div>
-    </li>
+    </div>
   );
 }

@@ -17,7 +17,10 @@ interface Props {
 
 export function HalfPanel({ title, half, absence }: Props) {
   return (
-    <section aria-label={title} className="overflow-hidden rounded-md border border-line bg-page">
+    <section
+      aria-label={title}
+      className="flex flex-col overflow-hidden rounded-md border border-line bg-page"
+    >
       <div className="flex h-8 items-center gap-2 border-b border-line pr-1 pl-3">
         <h2 className="shrink-0 font-semibold">{title}</h2>
         {half && (
@@ -41,12 +44,7 @@ export function HalfContent({ name, half }: { name: string; half: Half }) {
   return (
     <>
       {half.headers.length > 0 && <Headers name={name} headers={half.headers} />}
-      <Payload
-        label={`${name}: payload`}
-        text={half.body}
-        base64={half.body_base64}
-        cut={half.cut}
-      />
+      <Payload name={name} text={half.body} base64={half.body_base64} cut={half.cut} />
     </>
   );
 }
@@ -68,7 +66,7 @@ export function Marks({ half }: { half: Half }) {
 function Headers({ name, headers }: { name: string; headers: Half["headers"] }) {
   const summary = (
     <>
-      Headers <span className="text-muted">{headers.length}</span>
+      headers <span className="text-muted">{headers.length}</span>
     </>
   );
   return (

@@ -1,10 +1,10 @@
-// Reads an attempt's halves, and replays it.
+// Reads an attempt's halves and its curl command, and replays it.
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { api } from "../api/client";
 import { dataOf } from "../api/failure";
-import type { Attempt, AttemptDetail } from "../api/model";
+import type { Attempt, AttemptDetail, ReplayRequest } from "../api/model";
 
 async function readDetail(id: string, signal: AbortSignal): Promise<AttemptDetail> {
   const call = api.GET("/api/v1/attempts/{id}", { params: { path: { id } }, signal });
@@ -35,11 +35,16 @@ export function useAttemptDetail({ id, revision }: Attempt) {
   return query;
 }
 
+export async function readCurlCommand(id: string): Promise<string> {
+  const call = api.GET("/api/v1/attempts/{id}/curl", { params: { path: { id } } });
+  return (await dataOf(call)).command;
+}
+
 /** Fires the attempt again. `onEnded` gets the replay's own attempt, whatever its outcome. */
 export function useReplay(id: string, onEnded: (replay: Attempt) => void) {
   return useMutation({
-    mutationFn: () =>
-      dataOf(api.POST("/api/v1/attempts/{id}/replay", { params: { path: { id } }, body: {} })),
+    mutationFn: (body: ReplayRequest) =>
+      dataOf(api.POST("/api/v1/attempts/{id}/replay", { params: { path: { id } }, body })),
     onSuccess: onEnded,
   });
 }

@@ -1,64 +1,77 @@
-// Shows a payload exactly: JSON indented and coloured by type, and anything else as it came.
+// The payload viewer: JSON as a tree, and any body at all as its raw text or its bytes.
 
-import { memo } from "react";
-import { ScrollArea } from "../controls/ScrollArea";
-import { formatCount, formatNumber } from "../format/quantities";
-import { excerptOfBytes, excerptOfText } from "./excerpt";
-import type { Line, TokenType } from "./layout";
+import { memo, useCallback, useMemo, useState } from "react";
+import { Loading } from "../controls/Placeholder";
+import { describeFault } from "./json/fault";
+import { scan } from "./json/scan";
+import { PagedView } from "./PagedView";
+import { pagesOfBase64, pagesOfText, pagesOfUtf8 } from "./pages";
+import { TreeView } from "./tree/TreeView";
+import { useWork } from "./work";
 
-const COLOURS: Record<TokenType, string> = {
-  key: "text-key",
-  string: "text-string",
-  number: "text-number",
-  keyword: "text-keyword",
-  punctuation: "text-muted",
-};
+type View = "Tree" | "Raw" | "Hex";
 
 interface Props {
-  label: string;
+  /** Goes into the names of its controls: "Filter Sent", "Sent: payload". */
+  name: string;
   text: string | null;
-  /** The body, when it is not UTF-8. */
-  base64: string | null;
-  cut: boolean;
+  /** In place of `text`, for a body that is not UTF-8. */
+  base64?: string | null;
+  /** The text is only the start of the message. */
+  cut?: boolean;
 }
 
-export const Payload = memo(function Payload({ label, text, base64, cut }: Props) {
-  const excerpt = text ? excerptOfText(text, cut) : base64 ? excerptOfBytes(base64) : null;
-  if (excerpt === null) {
-    return <p className="px-3 py-2 text-muted">No payload.</p>;
-  }
-  const { content, shown, total, unit } = excerpt;
+export const Payload = memo(function Payload({ name, text, base64, cut = false }: Props) {
   return (
-    <>
-      {shown < total && (
-        <p className="border-b border-line bg-warn-wash px-3 py-1 text-xs text-warn">
-          Showing the first {formatNumber(shown)} of {formatCount(total, unit)}.{" "}
-          <code>staple export</code> has them all.
-        </p>
+    <div className="flex min-w-0 flex-1 flex-col">
+      {text ? (
+        <Text name={name} text={text} cut={cut} />
+      ) : base64 ? (
+        <PagedView name={name} pages={pagesOfBase64(base64)} remark="This is not UTF-8 text." />
+      ) : (
+        <p className="px-3 py-2 text-muted">No payload.</p>
       )}
-      <ScrollArea
-        label={label}
-        className="max-h-80 px-3 py-2 font-mono text-xs/4.5 whitespace-pre-wrap wrap-anywhere"
-      >
-        {typeof content === "string"
-          ? content
-          : content.map((line) => <JsonLine key={line.tokens[0]?.offset} line={line} />)}
-      </ScrollArea>
-    </>
+    </div>
   );
 });
 
-/** Indented with real spaces, which a selection copies, and hung so that wrapped text lines up. */
-function JsonLine({ line: { depth, tokens } }: { line: Line }) {
-  const hang = `min(${depth * 2 + 2}ch, 50%)`;
+function Text({ name, text, cut }: { name: string; text: string; cut: boolean }) {
+  const { result, busy } = useWork(useCallback(() => scan(text, cut), [text, cut]));
+  const [chosen, choose] = useState<View | null>(null);
+  const offered: View[] = result?.document ? ["Tree", "Raw", "Hex"] : ["Raw", "Hex"];
+  const view = offered.find((each) => each === chosen) ?? offered[0];
+  const pages = useMemo(() => (view === "Hex" ? pagesOfUtf8 : pagesOfText)(text), [view, text]);
+  const remark = useMemo(
+    () => (result?.fault && /^\s*[[{]/.test(text) ? describeFault(text, result.fault) : null),
+    [result, text],
+  );
+  if (busy || !result) {
+    return <Loading what="Reading the payload" />;
+  }
+
+  // The switch is outside the views, so that it keeps the focus as they change.
   return (
-    <div style={{ paddingLeft: hang, textIndent: `calc(-1 * ${hang})` }}>
-      {"  ".repeat(depth)}
-      {tokens.map(({ type, text, offset }) => (
-        <span key={offset} className={COLOURS[type]}>
-          {text === ":" ? ": " : text}
-        </span>
-      ))}
+    <div className="relative flex flex-1 flex-col">
+      <fieldset aria-label={`View of ${name}`} className="absolute top-1 right-1 flex">
+        {offered.map((each) => (
+          <button
+            key={each}
+            type="button"
+            aria-pressed={each === view}
+            onClick={() => choose(each)}
+            className="h-6 w-10 rounded-md text-xs text-muted hover:text-ink aria-pressed:bg-hover aria-pressed:font-semibold aria-pressed:text-ink"
+          >
+            {each}
+          </button>
+        ))}
+      </fieldset>
+      {result.document && (
+        // Hidden rather than dropped, so that its folds and its filter outlast a look at the bytes.
+        <div hidden={view !== "Tree"} className="flex flex-1 flex-col">
+          <TreeView name={name} document={result.document} />
+        </div>
+      )}
+      {view !== "Tree" && <PagedView key={view} name={name} pages={pages} remark={remark} />}
     </div>
   );
 }

@@ -1,14 +1,14 @@
 // Gathers an attempt's replays from the several places that hear of them.
 
-import type { Attempt } from "../api/model";
-import { isListed } from "../timeline/filter";
+import type { Attempt } from "../../api/model";
+import { isListed } from "../../timeline/filter";
 
 /** The latest revision of each replay of `original` among `candidates`, newest replay first. */
 export function replaysOf(original: string, candidates: readonly Attempt[]): Attempt[] {
   const latest = new Map<string, Attempt>();
   for (const candidate of candidates) {
     // A replay's handshake names the original too. It is the outcome only if it failed.
-    const isReplay = candidate.replay_of === original && isListed(candidate, "all");
+    const isReplay = candidate.replay_of === original && isListed(candidate);
     const known = latest.get(candidate.id);
     if (isReplay && (!known || known.revision < candidate.revision)) {
       latest.set(candidate.id, candidate);

@@ -1,0 +1,94 @@
+// Edits the exact text of a call's arguments.
+
+import { type KeyboardEvent, useId, useMemo } from "react";
+import { Button } from "../../controls/Button";
+import { Code } from "../../controls/Code";
+import { formatNumber } from "../../format/quantities";
+import { checkDraft, draftOf, MAX_EDITABLE_LENGTH } from "./draft";
+
+interface Props {
+  attemptId: string;
+  original: string;
+  /** Null until the user changes something. */
+  draft: string | null;
+  busy: boolean;
+  onChange: (draft: string | null) => void;
+  onSend: (text: string) => void;
+  onClose: () => void;
+}
+
+const focusOnMount = (element: HTMLElement | null) => element?.focus();
+
+export function ArgumentsEditor(props: Props) {
+  const { attemptId, original, draft, busy, onChange, onSend, onClose } = props;
+  const id = useId();
+  const laidOut = useMemo(() => draftOf(original), [original]);
+  const value = draft ?? laidOut;
+  const { text, problem } = useMemo(() => checkDraft(value ?? ""), [value]);
+
+  if (value === null) {
+    return (
+      <p role="status" className="mt-3 rounded-md bg-warn-wash px-3 py-1.5 text-warn">
+        These arguments are longer than the {formatNumber(MAX_EDITABLE_LENGTH)} characters that can
+        be edited here. Change them with <Code>{`staple replay ${attemptId} NAME=VALUE`}</Code>.
+      </p>
+    );
+  }
+
+  function send() {
+    if (text !== null) {
+      onSend(text);
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      send();
+    } else if (event.key === "Escape") {
+      event.preventDefault();
+      onClose();
+    }
+  }
+
+  return (
+    <div className="mt-3 flex flex-col overflow-hidden rounded-md border border-line bg-page">
+      <div className="flex h-8 items-center justify-between border-b border-line pr-1 pl-3">
+        <label htmlFor={id} className="font-semibold">
+          Arguments
+        </label>
+        <Button weight="quiet" aria-disabled={value === laidOut} onClick={() => onChange(null)}>
+          Reset
+        </Button>
+      </div>
+      <textarea
+        ref={focusOnMount}
+        id={id}
+        value={value}
+        rows={Math.min(Math.max(value.split("\n").length + 1, 5), 12)}
+        spellCheck={false}
+        autoCapitalize="off"
+        autoCorrect="off"
+        aria-invalid={problem !== null}
+        aria-describedby={`${id}-problem`}
+        onChange={(event) => onChange(event.target.value)}
+        onKeyDown={onKeyDown}
+        className="px-3 py-2 font-mono text-xs/5"
+      />
+      <div className="flex items-center gap-3 border-t border-line p-2">
+        <Button
+          weight="primary"
+          icon={busy ? "spinner" : "replay"}
+          title="Ctrl+Enter or ⌘+Enter"
+          aria-disabled={busy || text === null}
+          onClick={send}
+        >
+          Send edited call
+        </Button>
+        <p id={`${id}-problem`} role="status" className="text-xs text-bad">
+          {problem}
+        </p>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+// The outcome of each replay, newest first, with its difference from the original.
+
+import { Link } from "wouter";
+import type { Attempt } from "../../api/model";
+import { Badge, TONES } from "../../controls/Badge";
+import { Disclosure } from "../../controls/Disclosure";
+import { Failure, Loading } from "../../controls/Placeholder";
+import { formatDuration } from "../../format/quantities";
+import { ClockTime } from "../../format/Time";
+import { addressOfAttempt } from "../../timeline/address";
+import { NoteText, noteKey } from "../Diagnosis";
+import { OutcomeMark, outcomeTone } from "../Outcome";
+import { useAttemptDetail } from "../queries";
+import { Difference } from "./Difference";
+
+export function ReplayList({ replays }: { replays: Attempt[] }) {
+  return (
+    <ol aria-label="Replays" className="relative flex max-h-96 flex-col gap-2 overflow-auto">
+      {replays.map((replay, index) => (
+        <li
+          key={replay.id}
+          data-outcome={replay.outcome}
+          className={`shrink-0 overflow-hidden rounded-md border border-line ${TONES[outcomeTone(replay.outcome)]}`}
+        >
+          <Headline replay={replay} />
+          {replay.outcome !== "pending" && (
+            <div className="border-t border-line bg-page text-ink">
+              {index === 0 ? (
+                <Result replay={replay} />
+              ) : (
+                <Disclosure summary="Difference from the original">
+                  <Result replay={replay} />
+                </Disclosure>
+              )}
+            </div>
+          )}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Headline({ replay }: { replay: Attempt }) {
+  return (
+    <div className="px-3 py-1.5">
+      <div className="flex flex-wrap items-center gap-x-2">
+        <OutcomeMark outcome={replay.outcome} />
+        <span className="font-medium wrap-anywhere">
+          {replay.outcome_text ?? replay.verdict ?? replay.text}
+        </span>
+        {replay.edited && <Badge tone="accent">Edited arguments</Badge>}
+        {replay.latency_ms !== null && (
+          <span className="text-xs tabular-nums">{formatDuration(replay.latency_ms)}</span>
+        )}
+        <span className="ml-auto flex items-center gap-3">
+          <ClockTime time={replay.time} />
+          <Link href={addressOfAttempt(replay.id)} className="link text-xs">
+            See the replay
+          </Link>
+        </span>
+      </div>
+      {replay.error !== null && (
+        <p className="line-clamp-2 pl-6 font-mono text-xs/5 wrap-anywhere">{replay.error}</p>
+      )}
+    </div>
+  );
+}
+
+/** Drawn only on demand, since it reads the replay's payloads. */
+function Result({ replay }: { replay: Attempt }) {
+  const { data: detail, error, refetch } = useAttemptDetail(replay);
+  return (
+    <>
+      {replay.notes.map((note) => (
+        <div key={noteKey(note)} className="px-3 pt-2">
+          <NoteText note={note} />
+        </div>
+      ))}
+      {detail && <Difference replay={detail} />}
+      {error && <Failure title="Could not load the difference" error={error} onRetry={refetch} />}
+      {!detail && !error && <Loading what="Comparing it with the original" />}
+    </>
+  );
+}

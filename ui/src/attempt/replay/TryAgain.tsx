@@ -1,0 +1,131 @@
+// "Try it again", as it was or edited, with the outcome of every replay so far beside the editor.
+
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import type { Attempt, AttemptDetail, ReplayRequest } from "../../api/model";
+import { TONES } from "../../controls/Badge";
+import { Button } from "../../controls/Button";
+import { Code } from "../../controls/Code";
+import { ConfirmDialog } from "../../controls/Dialog";
+import { useReplay } from "../queries";
+import { ArgumentsEditor } from "./ArgumentsEditor";
+import { ReplayList } from "./ReplayList";
+import { replaysOf } from "./replays";
+
+interface Props {
+  detail: AttemptDetail;
+  /** Further attempts among which this one's replays are found. */
+  liveRows: readonly Attempt[];
+  /** Shares the buttons' line. */
+  aside: ReactNode;
+}
+
+export function TryAgain({ detail, liveRows, aside }: Props) {
+  const { attempt, destructive } = detail;
+  // A replay may land in another session, where this page's feed would never hear of it.
+  const [ended, setEnded] = useState<Attempt[]>([]);
+  const replay = useReplay(attempt.id, (result) => setEnded((earlier) => [...earlier, result]));
+  const replays = replaysOf(attempt.id, [...detail.replays, ...liveRows, ...ended]);
+  const [unconfirmed, setUnconfirmed] = useState<ReplayRequest | null>(null);
+  const [editing, setEditing] = useState(false);
+  const [draft, setDraft] = useState<string | null>(null);
+  const editButton = useRef<HTMLButtonElement>(null);
+  const workspace = useRef<HTMLDivElement>(null);
+
+  // The outcome may not fit below the button. A user who has scrolled away is left in peace.
+  useEffect(() => {
+    const element = workspace.current;
+    if (!element || (!editing && replay.isIdle)) {
+      return;
+    }
+    const observer = new ResizeObserver(() => {
+      const { top } = element.getBoundingClientRect();
+      if (top > 0 && top < innerHeight + element.clientHeight) {
+        element.scrollIntoView({ block: "nearest" });
+      }
+    });
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [editing, replay.isIdle]);
+
+  function send(request: ReplayRequest) {
+    if (!replay.isPending) {
+      (destructive ? setUnconfirmed : replay.mutate)(request);
+    }
+  }
+
+  function stopEditing() {
+    setEditing(false);
+    editButton.current?.focus();
+  }
+
+  return (
+    <div className="flex flex-col">
+      <div className="flex flex-wrap items-center gap-2">
+        {attempt.replayable && (
+          <Button
+            weight={editing ? "normal" : "primary"}
+            icon={replay.isPending ? "spinner" : "replay"}
+            title="Send this exact request to your server again (r)"
+            data-shortcut="replay"
+            // Not `disabled`, which would drop the keyboard's focus.
+            aria-disabled={replay.isPending}
+            onClick={() => send({})}
+          >
+            Try it again
+          </Button>
+        )}
+        {attempt.replayable && detail.arguments !== null && (
+          <Button ref={editButton} aria-expanded={editing} onClick={() => setEditing(!editing)}>
+            Edit and try again
+          </Button>
+        )}
+        {aside}
+      </div>
+      <div
+        ref={workspace}
+        className={`grid scroll-mb-3 grid-cols-1 items-start gap-x-3 ${editing ? "md:grid-cols-2" : ""}`}
+      >
+        {editing && detail.arguments !== null && (
+          <ArgumentsEditor
+            attemptId={attempt.id}
+            original={detail.arguments}
+            draft={draft}
+            busy={replay.isPending}
+            onChange={setDraft}
+            onSend={(text) => send({ arguments: text })}
+            onClose={stopEditing}
+          />
+        )}
+        <div aria-live="polite" className="*:mt-3">
+          {replay.error && (
+            <p className={`rounded-md px-3 py-1.5 wrap-anywhere ${TONES.bad}`}>
+              Could not try it again. {replay.error.message}
+            </p>
+          )}
+          {replays.length > 0 && <ReplayList replays={replays} />}
+          {editing && replay.isIdle && replays.length === 0 && (
+            <p className="rounded-md border border-dashed border-line p-6 text-center text-muted">
+              The result will appear here, as a difference from the original.
+            </p>
+          )}
+        </div>
+      </div>
+      {unconfirmed && (
+        <ConfirmDialog
+          title="Run a destructive tool again?"
+          action="Run it again"
+          onClose={() => setUnconfirmed(null)}
+          onConfirm={() => {
+            setUnconfirmed(null);
+            replay.mutate(unconfirmed);
+          }}
+        >
+          <p>
+            Your server marks <Code>{attempt.tool ?? "this tool"}</Code> as destructive. A replay is
+            a real call: what it deletes or overwrites, Staple cannot undo.
+          </p>
+        </ConfirmDialog>
+      )}
+    </div>
+  );
+}

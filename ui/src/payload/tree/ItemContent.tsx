@@ -1,0 +1,171 @@
+// What one row of the tree says: a key and its value, a range, a piece of text or a picture.
+
+import { useMemo, useState } from "react";
+import { formatCount, formatNumber } from "../../format/quantities";
+import { type JsonDocument, NO_NODE, type Node, type ValueType } from "../json/document";
+import { clip } from "../pieces";
+import type { Image } from "./image";
+import { INLINE_LENGTH, type Item, type Outline } from "./outline";
+
+const PREVIEW_LENGTH = 160;
+/** How much is shown ahead of a match that lies deep in a long string. */
+const LEAD_LENGTH = 40;
+const WRAPPED = "min-w-0 whitespace-pre-wrap wrap-anywhere";
+
+const COLOURS: Record<ValueType, string> = {
+  object: "text-muted",
+  array: "text-muted",
+  string: "text-string",
+  number: "text-number",
+  boolean: "text-keyword",
+  null: "text-keyword italic",
+};
+
+interface Props {
+  outline: Outline;
+  item: Item;
+  open: boolean | undefined;
+}
+
+export function ItemContent({ outline, item, open }: Props) {
+  const { document, filtered } = outline;
+  switch (item.kind) {
+    case "value":
+      return document.size(item.node) > 0 ? (
+        <Collection outline={outline} item={item} open={open} />
+      ) : (
+        <Scalar outline={outline} item={item} open={open} />
+      );
+    case "range":
+      return <span className="text-muted">{rangeLabel(outline, item)}</span>;
+    case "text":
+      return (
+        <span className={`${WRAPPED} border-l border-line pl-2 text-string`}>
+          <Marked text={item.text} pattern={filtered?.pattern} />
+        </span>
+      );
+    case "image":
+      return <Picture document={document} image={item.image} />;
+  }
+}
+
+function Collection({ outline, item: { node }, open }: Props) {
+  const { document } = outline;
+  const type = document.type(node);
+  const count = formatCount(document.size(node), type === "object" ? "key" : "item");
+  const summaries = { object: `{${count}}`, array: `[${count}]` };
+  return (
+    <span className="min-w-0 truncate text-muted">
+      <Label outline={outline} node={node} />
+      {type === "object" || type === "array" ? summaries[type] : <Remark>JSON in a string</Remark>}
+      {!open && <bdi> {clip(document.text(node), PREVIEW_LENGTH)}</bdi>}
+    </span>
+  );
+}
+
+function Scalar({ outline, item: { node }, open }: Props) {
+  const { document, filtered } = outline;
+  const pattern = filtered?.pattern;
+  const text = document.text(node);
+  const shown = useMemo(() => excerpt(text, pattern), [text, pattern]);
+  const isLong = text.length > INLINE_LENGTH;
+  const length = useMemo(
+    () => (open || isLong ? document.value(node).length : null),
+    [document, node, open, isLong],
+  );
+  return (
+    <span className={WRAPPED}>
+      <Label outline={outline} node={node} />
+      {!open && (
+        <span className={COLOURS[document.type(node)]}>
+          <Marked text={shown} pattern={pattern} />
+          {isLong && " "}
+        </span>
+      )}
+      {length !== null && <Remark>{formatCount(length, "character")}</Remark>}
+    </span>
+  );
+}
+
+/** A member's key, or an item's index. */
+function Label({ outline: { document, filtered }, node }: { outline: Outline; node: Node }) {
+  const key = document.key(node);
+  const parent = document.parent(node);
+  if (key !== null) {
+    return (
+      <span className="text-key">
+        <Marked text={excerpt(key, filtered?.pattern)} pattern={filtered?.pattern} />
+        <span className="text-muted">: </span>
+      </span>
+    );
+  }
+  const inArray = parent !== NO_NODE && document.type(parent) === "array";
+  return inArray && <span className="text-muted">{document.position(node)}: </span>;
+}
+
+/** Staple's own words, set apart from the payload's. */
+function Remark({ children }: { children: string }) {
+  return (
+    <span className="rounded-sm bg-hover px-1 font-sans whitespace-nowrap text-muted">
+      {children}
+    </span>
+  );
+}
+
+/** Isolated, so that right-to-left text cannot reorder the row around it. */
+function Marked({ text, pattern }: { text: string; pattern: RegExp | undefined }) {
+  return (
+    <bdi dir="ltr">
+      {(pattern ? text.split(pattern) : [text]).map((part, index) =>
+        index % 2 === 0 ? (
+          part
+        ) : (
+          // biome-ignore lint/suspicious/noArrayIndexKey: the parts of a text never move.
+          <mark key={index} className="rounded-xs bg-warn/30 font-semibold text-ink">
+            {part}
+          </mark>
+        ),
+      )}
+    </bdi>
+  );
+}
+
+function Picture({ document, image }: { document: JsonDocument; image: Image }) {
+  const { mimeType, data } = image;
+  const [broken, setBroken] = useState(false);
+  const source = useMemo(
+    () => `data:${mimeType};base64,${document.value(data)}`,
+    [document, mimeType, data],
+  );
+  return broken ? (
+    <span className="font-sans text-warn">This data is not a valid {mimeType}.</span>
+  ) : (
+    <img
+      src={source}
+      alt={`The ${mimeType} in this block`}
+      decoding="async"
+      onError={() => setBroken(true)}
+      className="my-1 max-h-40 min-w-0 rounded-sm border border-line bg-hover object-contain"
+    />
+  );
+}
+
+/** As much of a token as fits on a row, taken from around the filter's first match. */
+function excerpt(token: string, pattern: RegExp | undefined): string {
+  if (token.length <= INLINE_LENGTH) {
+    return token;
+  }
+  const match = pattern ? token.search(pattern) : 0;
+  const start = clip(token, Math.max(match - LEAD_LENGTH, 0)).length;
+  const shown = clip(token.slice(start), PREVIEW_LENGTH);
+  return `${start > 0 ? "…" : ""}${shown}${start + shown.length < token.length ? "…" : ""}`;
+}
+
+function rangeLabel(outline: Outline, { node, from, to }: Item & { kind: "range" }): string {
+  const parts = outline.parts(node);
+  if (Array.isArray(parts)) {
+    return `[parts ${formatNumber(from + 1)} … ${formatNumber(to)}]`;
+  }
+  const position = (index: number) => outline.document.position(parts[index] ?? node);
+  return `[${position(from)} … ${position(to - 1)}]`;
+}
