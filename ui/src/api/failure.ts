@@ -29,11 +29,21 @@ interface Answer<Data> {
 
 /** The data of a successful call. Throws `ApiError` or `Unreachable` otherwise. */
 export async function dataOf<Data>(call: Promise<Answer<Data>>): Promise<NonNullable<Data>> {
-  const { data, error, response } = await call.catch((cause: unknown) => {
+  const { data, response } = await successOf(call);
+  if (data == null) {
+    throw new ApiError(response.status, "Staple's answer was empty.");
+  }
+  return data;
+}
+
+/** Like `dataOf`, for a call that need not answer with anything. */
+export async function successOf<Data>(call: Promise<Answer<Data>>): Promise<Answer<Data>> {
+  const answer = await call.catch((cause: unknown) => {
     throw new Unreachable(cause);
   });
-  if (response.ok && data != null) {
-    return data;
+  const { error, response } = answer;
+  if (response.ok) {
+    return answer;
   }
   // A proxy in front of Staple may answer with any body at all.
   const message = (error as { error?: { message?: unknown } } | undefined)?.error?.message;

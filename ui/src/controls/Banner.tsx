@@ -8,7 +8,7 @@ export function Banner({ children }: { children: ReactNode }) {
   return (
     <div
       role="alert"
-      className="flex gap-2 border-b border-line bg-warn-wash px-3 py-1.5 text-warn md:px-4"
+      className="flex shrink-0 gap-2 border-b border-line bg-warn-wash px-3 py-1.5 text-warn md:px-4"
     >
       <Icon name="alert" className="mt-0.5 size-4" />
       <p className="min-w-0 wrap-anywhere">{children}</p>

@@ -7,8 +7,8 @@ export function formatNumber(value: number): string {
 }
 
 /** "1 problem", "1,200 problems". */
-export function formatCount(count: number, noun: string): string {
-  return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** Keeps only the digits that matter at that scale: "0.4ms", "62ms", "1.25s", "2m 05s". */

@@ -3,26 +3,24 @@
 import { Link } from "wouter";
 import type { Session } from "../api/model";
 import { Badge } from "../controls/Badge";
-import { ConnectionBanner } from "../controls/Banner";
 import { Code, CodeLine } from "../controls/Code";
-import { Failure, Loading, Placeholder } from "../controls/Placeholder";
+import { Loaded } from "../controls/Loaded";
+import { Placeholder } from "../controls/Placeholder";
 import { formatCount } from "../format/quantities";
 import { CalendarTime } from "../format/Time";
 import { Page } from "../shell/Page";
 import { addressOf } from "../timeline/address";
+import { ImportButton } from "./ImportButton";
 import { useSessions } from "./queries";
+import { SessionMenu } from "./SessionMenu";
 import { SessionState } from "./SessionState";
 
 export function SessionListPage() {
-  const { data, error, retry } = useSessions();
   return (
-    <Page title="Sessions" bar={<h1 className="font-semibold">Sessions</h1>}>
-      {data && error && <ConnectionBanner error={error} />}
-      {data && <SessionList sessions={data.sessions} />}
-      {!data && error && (
-        <Failure title="Could not load the sessions" error={error} onRetry={retry} />
-      )}
-      {!data && !error && <Loading what="Loading the sessions" />}
+    <Page title="Sessions" actions={<ImportButton />}>
+      <Loaded what="the sessions" reading={useSessions()}>
+        {({ sessions }) => <SessionList sessions={sessions} />}
+      </Loaded>
     </Page>
   );
 }
@@ -46,8 +44,9 @@ function SessionList({ sessions }: { sessions: Session[] }) {
         className="divide-y divide-line overflow-hidden border-b border-line md:rounded-lg md:border"
       >
         {sessions.map((session) => (
-          <li key={session.id}>
+          <li key={session.id} className="flex items-center pr-2 hover:bg-panel">
             <SessionLink session={session} />
+            <SessionMenu session={session} />
           </li>
         ))}
       </ul>
@@ -58,8 +57,8 @@ function SessionList({ sessions }: { sessions: Session[] }) {
 function SessionLink({ session }: { session: Session }) {
   return (
     <Link
-      href={addressOf({ session: session.id, filter: "all", open: null })}
-      className="grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-1 px-3 py-2.5 hover:bg-panel md:px-4"
+      href={addressOf({ session: session.id })}
+      className="grid min-w-0 flex-1 grid-cols-[minmax(0,1fr)_auto] items-center gap-x-4 gap-y-1 px-3 py-2.5 md:px-4"
     >
       <span className="flex items-center gap-2">
         <span className="truncate font-semibold">{session.name}</span>

@@ -1,21 +1,41 @@
-// The page at /s/<session>: a session's bar above its live timeline.
+// The page at /s/<session>: a session's bar above one of its tabs.
 
+import type { ComponentType } from "react";
 import { hasStatus } from "../api/failure";
+import type { Session } from "../api/model";
+import { Clients } from "../clients/Clients";
 import { Code } from "../controls/Code";
+import { NavLink } from "../controls/NavLink";
 import { Failure, Loading } from "../controls/Placeholder";
 import { NotFoundPage } from "../shell/NotFoundPage";
 import { Page } from "../shell/Page";
 import { Activity } from "../timeline/Activity";
-import { useView } from "../timeline/address";
-import { useTimeline } from "../timeline/useTimeline";
+import { addressOf } from "../timeline/address";
+import { Tools } from "../tools/Tools";
+import { ConnectButton } from "./ConnectButton";
 import { useSession } from "./queries";
-import { SessionBar } from "./SessionBar";
+import { SessionAddresses, SessionName } from "./SessionBar";
+import { SessionMenu } from "./SessionMenu";
 
-export function SessionPage({ id }: { id: string }) {
+export interface TabProps {
+  session: Session;
+  /** Why `session` may be out of date. */
+  connectionError: Error | null;
+}
+
+const TABS: { name: string; path: string; View: ComponentType<TabProps> }[] = [
+  { name: "Activity", path: "", View: Activity },
+  { name: "Clients", path: "/clients", View: Clients },
+  { name: "Tools", path: "/tools", View: Tools },
+];
+
+export function SessionPage({ id, tab }: { id: string; tab: string | undefined }) {
   const { data: session, error, retry } = useSession(id);
-  const view = useView(id);
-  const [timeline, state] = useTimeline(view);
+  const current = TABS.find(({ path }) => path === (tab ? `/${tab}` : ""));
 
+  if (current === undefined) {
+    return <NotFoundPage title="There is no page here" />;
+  }
   if (hasStatus(error, 404)) {
     return (
       <NotFoundPage title="There is no such session">
@@ -38,10 +58,33 @@ export function SessionPage({ id }: { id: string }) {
   }
   return (
     <Page
-      title={session.name}
-      bar={<SessionBar session={session} connected={state.connectionError === null} />}
+      title={`${session.name} · ${current.name}`}
+      subject={<SessionName session={session} connected={error === null} />}
+      actions={
+        <>
+          {!session.imported && <ConnectButton session={session} shrinks />}
+          <SessionMenu session={session} />
+        </>
+      }
+      tabs={
+        <div className="-mt-1 -mb-px flex items-center gap-6 pr-3 pl-1 md:pr-4 md:pl-2">
+          <nav aria-label="Session" className="flex gap-1">
+            {TABS.map(({ name, path }) => (
+              <NavLink
+                key={name}
+                shape="tab"
+                href={addressOf({ session: id }) + path}
+                current={name === current.name}
+              >
+                {name}
+              </NavLink>
+            ))}
+          </nav>
+          <SessionAddresses session={session} />
+        </div>
+      }
     >
-      <Activity session={session} view={view} timeline={timeline} state={state} />
+      <current.View session={session} connectionError={error} />
     </Page>
   );
 }

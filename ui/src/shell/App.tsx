@@ -23,7 +23,9 @@ export function App() {
         <SignInGate>
           <Switch>
             <Route path="/" component={SessionListPage} />
-            <Route path="/s/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
+            <Route path="/s/:id/:tab?">
+              {({ id, tab }) => <SessionPage key={id} id={id} tab={tab} />}
+            </Route>
             <Route>
               <NotFoundPage title="There is no page here" />
             </Route>

@@ -1,33 +1,59 @@
 // The frame of every page: the tab's title, the top bar, and a body that fills the window.
 
 import { type ReactNode, useEffect } from "react";
-import { Link } from "wouter";
+import { Link, useLocation } from "wouter";
+import { NavLink } from "../controls/NavLink";
+
+/** The top-level parts of the workbench. */
+const SECTIONS = [{ name: "Sessions", href: "/" }];
 
 interface Props {
   title: string;
-  /** What follows the name in the top bar. */
-  bar?: ReactNode;
+  /** What the page is about, with its `h1`. Without it, the title is a hidden heading. */
+  subject?: ReactNode;
+  /** Buttons, at the end of the top bar. */
+  actions?: ReactNode;
+  /** A second line for the top bar. */
+  tabs?: ReactNode;
   children: ReactNode;
 }
 
-export function Page({ title, bar, children }: Props) {
+export function Page({ title, subject, actions, tabs, children }: Props) {
+  const [location] = useLocation();
   useEffect(() => {
     document.title = `${title} · Staple`;
   }, [title]);
 
   return (
     <div className="flex h-dvh flex-col">
-      <header className="flex min-h-12 shrink-0 flex-wrap items-center gap-x-3 gap-y-2 border-b border-line px-3 py-2 md:px-4 lg:flex-nowrap">
-        <Link
-          href="/"
-          className="flex shrink-0 items-center gap-2 rounded-sm text-base font-semibold tracking-tight outline-offset-2"
-        >
-          <img src="/favicon.svg" alt="" className="size-5" />
-          Staple
-        </Link>
-        {bar ?? <h1 className="sr-only">{title}</h1>}
+      <header className="shrink-0 border-b border-line">
+        <div className="flex h-11 items-center gap-1 px-3 md:gap-2 md:px-4">
+          <Link
+            href="/"
+            className="flex shrink-0 items-center gap-2 rounded-sm text-base font-semibold tracking-tight outline-offset-2"
+          >
+            <img src="/favicon.svg" alt="" className="size-5" />
+            <span className={subject ? "max-md:sr-only" : "mr-1"}>Staple</span>
+          </Link>
+          <nav aria-label="Main" className="flex">
+            {SECTIONS.map(({ name, href }) => (
+              <NavLink key={href} shape="pill" href={href} current={href === location}>
+                {name}
+              </NavLink>
+            ))}
+          </nav>
+          {subject ? (
+            <div className="flex min-w-0 items-center gap-2 border-l border-line pl-3 md:pl-4">
+              {subject}
+            </div>
+          ) : (
+            <h1 className="sr-only">{title}</h1>
+          )}
+          <div className="ml-auto flex items-center gap-1 pl-1">{actions}</div>
+        </div>
+        {tabs}
       </header>
-      <main className="flex min-h-0 flex-1 flex-col overflow-y-auto">{children}</main>
+      <main className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">{children}</main>
     </div>
   );
 }

@@ -2,73 +2,103 @@
 
 import { useMemo } from "react";
 import { Link } from "wouter";
-import type { Session } from "../api/model";
+import type { Attempt, Session } from "../api/model";
 import { Banner, ConnectionBanner } from "../controls/Banner";
 import { Code } from "../controls/Code";
 import { Failure, Loading } from "../controls/Placeholder";
-import { addressOf, type View } from "./address";
-import { NoAttempts, NoProblems } from "./EmptyTimeline";
+import type { TabProps } from "../sessions/SessionPage";
+import { useChoices } from "../sessions/summaries";
+import { addressOf, useView, type View } from "./address";
+import { NoAttempts, NoMatches, NoProblems } from "./EmptyTimeline";
 import { FilterBar } from "./FilterBar";
-import { isListed } from "./filter";
+import { isListed, isSearch } from "./filter";
 import { RowList } from "./RowList";
+import { StatusBar } from "./StatusBar";
 import { hasNewer, hasOlder } from "./stretch";
 import type { Timeline, TimelineState } from "./timeline";
+import { useTimeline } from "./useTimeline";
 
-interface Props {
-  session: Session;
-  view: View;
-  timeline: Timeline;
-  state: TimelineState;
-}
+export function Activity({ session }: TabProps) {
+  const view = useView(session.id);
+  const [timeline, state] = useTimeline(view);
+  const { stretch, connectionError, pagingError, missing } = state;
+  // The rows come first: listing the choices reads the whole session.
+  const { data: choices } = useChoices(session, stretch !== null);
+  const rows = useMemo(
+    () => stretch?.rows.filter((row) => isListed(row) || row.id === view.open) ?? [],
+    [stretch, view.open],
+  );
 
-export function Activity(props: Props) {
-  const { session, view, state } = props;
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
-      <FilterBar view={view} problems={state.problems ?? session.problems} />
-      {state.stretch && state.connectionError && <ConnectionBanner error={state.connectionError} />}
-      {state.missing !== null && <MissingRow view={view} id={state.missing} />}
-      <Rows key={view.filter} {...props} />
+      <FilterBar view={view} problems={state.problems ?? session.problems} choices={choices} />
+      {stretch && connectionError && <ConnectionBanner error={connectionError} />}
+      {pagingError && !connectionError && (
+        <Banner>
+          Could not load more rows. {pagingError.message}{" "}
+          <button type="button" className="link" onClick={() => timeline.connect()}>
+            Retry
+          </button>
+        </Banner>
+      )}
+      {missing !== null && <MissingRow view={view} id={missing} />}
+      <Rows
+        key={addressOf({ ...view, open: null })}
+        session={session}
+        view={view}
+        rows={rows}
+        timeline={timeline}
+        state={state}
+      />
+      <StatusBar session={session} filter={view.filter} matches={rows.length} state={state} />
     </div>
   );
 }
 
-function Rows({ session, view, timeline, state }: Props) {
-  const { stretch, connectionError } = state;
-  const rows = useMemo(
-    // An open row stays while it is being read, even if it has stopped being a problem.
-    () => stretch?.rows.filter((row) => isListed(row, view.filter) || row.id === view.open) ?? [],
-    [stretch, view],
-  );
+interface RowsProps {
+  session: Session;
+  view: View;
+  rows: readonly Attempt[];
+  timeline: Timeline;
+  state: TimelineState;
+}
 
-  if (stretch === null) {
-    return connectionError ? (
+function Rows({ session, view, rows, timeline, state }: RowsProps) {
+  const { stretch, connectionError } = state;
+  const searching = isSearch(view.filter);
+  if (stretch === null && connectionError) {
+    return (
       <Failure
         title="Could not load the rows"
         error={connectionError}
         onRetry={() => timeline.connect()}
       />
-    ) : (
-      <Loading what="Loading the rows" />
     );
   }
-  if (rows.length === 0 && !hasOlder(stretch) && !hasNewer(stretch)) {
-    return view.filter === "problems" ? <NoProblems /> : <NoAttempts session={session} />;
+  const unfinished = stretch === null || hasOlder(stretch) || hasNewer(stretch);
+  if (stretch === null || (searching && unfinished && rows.length === 0)) {
+    return <Loading what={searching ? "Searching, newest first" : "Loading the rows"} />;
   }
-  return <RowList rows={rows} stretch={stretch} view={view} timeline={timeline} state={state} />;
+  if (unfinished || rows.length > 0) {
+    return <RowList rows={rows} stretch={stretch} view={view} timeline={timeline} state={state} />;
+  }
+  if (searching) {
+    return <NoMatches view={view} />;
+  }
+  return view.filter.problems ? <NoProblems /> : <NoAttempts session={session} />;
 }
 
-function MissingRow({ view, id }: { view: View; id: string }) {
-  return view.filter === "all" ? (
+function MissingRow({ view: { session, filter }, id }: { view: View; id: string }) {
+  return filter.problems || isSearch(filter) ? (
     <Banner>
-      This session has no attempt <Code>{id}</Code>.
+      <Code>{id}</Code> is not among the {isSearch(filter) ? "matches" : "problems"}.{" "}
+      <Link href={addressOf({ session, open: id })} className="link">
+        Look for it in the whole session
+      </Link>
     </Banner>
   ) : (
     <Banner>
-      <Code>{id}</Code> is not among the problems.{" "}
-      <Link href={addressOf({ ...view, filter: "all" })} className="link">
-        Look for it in All
-      </Link>
+      This session has no attempt <Code>{id}</Code>.
     </Banner>
   );
 }

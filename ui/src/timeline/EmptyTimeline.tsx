@@ -1,8 +1,23 @@
 // What a timeline says when it has no rows.
 
+import { Link } from "wouter";
 import type { Session } from "../api/model";
 import { Code, CodeLine } from "../controls/Code";
 import { Placeholder } from "../controls/Placeholder";
+import { ConnectButton } from "../sessions/ConnectButton";
+import { addressOf, type View } from "./address";
+
+export function NoMatches({ view }: { view: View }) {
+  const { problems } = view.filter;
+  return (
+    <Placeholder icon="search" title={problems ? "No problem matches" : "No row matches"}>
+      <p>The whole session was searched. New rows that match will appear here.</p>
+      <Link href={addressOf({ ...view, filter: { problems } })} className="link">
+        Clear the search
+      </Link>
+    </Placeholder>
+  );
+}
 
 export function NoProblems() {
   return (
@@ -21,6 +36,7 @@ export function NoAttempts({ session }: { session: Session }) {
         <p>Paste this URL into your MCP client, where your server's own URL would go.</p>
         <CodeLine copyAs="this URL">{session.mcp_url}</CodeLine>
         <p>Every call will appear here as it happens.</p>
+        <ConnectButton session={session} weight="primary" />
       </Placeholder>
     );
   }
@@ -31,6 +47,7 @@ export function NoAttempts({ session }: { session: Session }) {
           Use the client that started <Code>staple stdio</Code>. Every call will appear here as it
           happens.
         </p>
+        <ConnectButton session={session} weight="primary" />
       </Placeholder>
     );
   }

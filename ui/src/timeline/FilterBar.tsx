@@ -1,44 +1,124 @@
-// The All and Problems filters, with the tally of problems.
+// All and Problems with its tally, the search box, and the filters that narrow the rows further.
 
-import type { ReactNode } from "react";
-import { Link } from "wouter";
+import { useRef, useState } from "react";
+import { navigate } from "wouter/use-browser-location";
+import type { Choices } from "../api/model";
 import { Badge } from "../controls/Badge";
+import { Button } from "../controls/Button";
+import { Icon } from "../controls/Icon";
+import { NavLink } from "../controls/NavLink";
+import { Select } from "../controls/Select";
+import { SettlingInput } from "../controls/SettlingInput";
+import { useShortcuts } from "../controls/useShortcuts";
 import { formatNumber } from "../format/quantities";
 import { addressOf, type View } from "./address";
+import { type Filter, isSearch, OUTCOME_NAMES, parseMilliseconds, parseOutcome } from "./filter";
 
-export function FilterBar({ view, problems }: { view: View; problems: number }) {
-  return (
-    <nav aria-label="Filter" className="flex h-10 shrink-0 gap-1 border-b border-line px-1 md:px-2">
-      {/* The open row is kept on the way to All, where it is seen among its neighbours. */}
-      <FilterLink to={{ ...view, filter: "all" }} current={view.filter === "all"}>
-        All
-      </FilterLink>
-      <FilterLink
-        to={{ ...view, filter: "problems", open: null }}
-        current={view.filter === "problems"}
-      >
-        Problems <Badge tone={problems > 0 ? "bad" : "neutral"}>{formatNumber(problems)}</Badge>
-      </FilterLink>
-    </nav>
-  );
+const NAMED_PARTS = [
+  { part: "client", label: "Client", among: "clients" },
+  { part: "tool", label: "Tool", among: "tools" },
+  { part: "method", label: "Method", among: "methods" },
+] as const;
+
+interface Props {
+  view: View;
+  problems: number;
+  choices: Choices | undefined;
 }
 
-function FilterLink({
-  to,
-  current,
-  children,
-}: {
-  to: View;
-  current: boolean;
-  children: ReactNode;
-}) {
+export function FilterBar({ view, problems, choices }: Props) {
+  const { session, filter } = view;
+  const searchBox = useRef<HTMLInputElement>(null);
+  useShortcuts({ "/": () => searchBox.current?.select() });
+  // Only a narrow screen folds the filters away.
+  const [unfolded, setUnfolded] = useState(() => isSearch({ ...filter, text: undefined }));
+
+  const narrowed = (changes: Filter) => addressOf({ session, filter: { ...filter, ...changes } });
+  const choose = (changes: Filter) => navigate(narrowed(changes));
+  const type = (changes: Filter) => navigate(narrowed(changes), { replace: true });
+  // The open row is kept on the way to a wider view, where it is seen among its neighbours.
+  const widened = (wider: Filter) => addressOf({ ...view, filter: wider });
+
   return (
-    <Link
-      href={addressOf(to)}
-      aria-current={current ? "page" : undefined}
-      className={`-mb-px flex items-center gap-1.5 border-y-2 border-transparent px-2.5 font-medium ${current ? "border-b-accent" : "text-muted hover:text-ink"}`}
-    >
-      {children}
-    </Link>
+    <div className="flex shrink-0 flex-wrap items-center gap-x-2 gap-y-1.5 border-b border-line px-2 py-1.5 md:pr-4">
+      <nav aria-label="Filter" className="flex gap-0.5">
+        <NavLink
+          shape="pill"
+          href={widened({ ...filter, problems: false })}
+          current={!filter.problems}
+        >
+          All
+        </NavLink>
+        <NavLink shape="pill" href={narrowed({ problems: true })} current={!!filter.problems}>
+          Problems <Badge tone={problems > 0 ? "bad" : "neutral"}>{formatNumber(problems)}</Badge>
+        </NavLink>
+      </nav>
+      <search className="relative flex min-w-0 flex-1 basis-24 items-center lg:max-w-sm">
+        <Icon name="search" className="pointer-events-none absolute left-2 size-3.5 text-muted" />
+        <SettlingInput
+          ref={searchBox}
+          type="search"
+          aria-label="Search payloads"
+          aria-keyshortcuts="/"
+          placeholder="Search payloads"
+          value={filter.text ?? ""}
+          onSettle={(text) => type({ text: text || undefined })}
+          className="field w-full pl-7!"
+        />
+      </search>
+      <span className="flex lg:hidden">
+        <Button
+          weight="quiet"
+          icon="filter"
+          aria-label="More filters"
+          aria-expanded={unfolded}
+          onClick={() => setUnfolded(!unfolded)}
+        />
+      </span>
+      <div
+        className={`grid items-center gap-1.5 max-lg:w-full max-lg:grid-cols-2 lg:grid-cols-[repeat(4,minmax(0,8rem))_auto_3.5rem] ${unfolded ? "" : "max-lg:hidden"}`}
+      >
+        {NAMED_PARTS.map(({ part, label, among }) => (
+          <Select
+            key={part}
+            label={label}
+            none={`Any ${part}`}
+            options={choices?.[among].map((name) => [name, name] as const) ?? []}
+            value={filter[part]}
+            onChange={(name) => choose({ [part]: name })}
+          />
+        ))}
+        <Select
+          label="Outcome"
+          none="Any outcome"
+          options={Object.entries(OUTCOME_NAMES)}
+          value={filter.outcome}
+          onChange={(outcome) => choose({ outcome: parseOutcome(outcome ?? "") })}
+        />
+        <span className="flex items-center gap-1.5 whitespace-nowrap text-muted lg:pl-1.5">
+          <label htmlFor="slower-than">Slower than</label>
+          <SettlingInput
+            id="slower-than"
+            type="number"
+            min={0}
+            step="any"
+            aria-label="Slower than, in milliseconds"
+            placeholder="ms"
+            value={filter.slower_than_ms?.toString() ?? ""}
+            onSettle={(text) => type({ slower_than_ms: parseMilliseconds(text) })}
+            className="field w-18 text-ink tabular-nums"
+          />
+        </span>
+        {isSearch(filter) && (
+          <Button
+            weight="quiet"
+            icon="cross"
+            onClick={() => navigate(widened({ problems: filter.problems }))}
+          >
+            Clear
+          </Button>
+        )}
+      </div>
+    </div>
   );
 }

@@ -1,13 +1,13 @@
 // One attempt on one line, and the headings of its columns.
 
 import { memo } from "react";
-import type { Attempt } from "../api/model";
+import type { Attempt, Note } from "../api/model";
 import { OutcomeMark, outcomeColour } from "../attempt/Outcome";
 import { Badge } from "../controls/Badge";
 import { Code } from "../controls/Code";
 import { formatDuration } from "../format/quantities";
 import { ClockTime } from "../format/Time";
-import { splitAtSubject } from "./sentence";
+import { splitAtSubject, unnamedAuthor } from "./sentence";
 import { ROW_HEIGHT } from "./useRowScroll";
 
 interface Props {
@@ -31,11 +31,14 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
       <OutcomeMark outcome={attempt.outcome} />
       <ClockTime time={attempt.time} />
       <Sentence attempt={attempt} />
-      <span
-        title={attempt.outcome_text ?? undefined}
-        className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}
-      >
-        {attempt.outcome_text}
+      <span className="flex min-w-0 items-center gap-2">
+        <span
+          title={attempt.outcome_text ?? undefined}
+          className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}
+        >
+          {attempt.outcome_text}
+        </span>
+        {attempt.notes.length > 0 && <Blame notes={attempt.notes} />}
       </span>
       <span className={`truncate max-md:sr-only ${outcomeColour(attempt.outcome)}`}>
         {attempt.verdict}
@@ -48,7 +51,9 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
 });
 
 /** Short of room, the words around the subject give way before the subject does. */
-function Sentence({ attempt: { text, subject, origin } }: { attempt: Attempt }) {
+function Sentence({ attempt }: { attempt: Attempt }) {
+  const { text, subject, origin, edited } = attempt;
+  const author = unnamedAuthor(attempt);
   const [before, code, after] = splitAtSubject(text, subject);
   return (
     <span title={text} className="flex min-w-0 items-center gap-1">
@@ -59,8 +64,25 @@ function Sentence({ attempt: { text, subject, origin } }: { attempt: Attempt }) 
         </span>
       )}
       {after && <span className="truncate">{after}</span>}
-      {origin === "replay" && <Badge tone="accent">Replay</Badge>}
+      {author && (
+        <span className="truncate">
+          from <bdi>{author}</bdi>
+        </span>
+      )}
+      {origin === "replay" && <Badge tone="accent">{edited ? "Edited replay" : "Replay"}</Badge>}
     </span>
+  );
+}
+
+function Blame({ notes }: { notes: Note[] }) {
+  const blamed = new Set(notes.map(({ blame }) => blame));
+  return (
+    <Badge tone="warn" title={notes.map(({ message }) => message).join("\n")}>
+      <span>
+        <span className="max-md:sr-only">Blame: </span>
+        {[...blamed].join(", ")}
+      </span>
+    </Badge>
   );
 }
 
@@ -69,11 +91,13 @@ export function ColumnHeadings() {
   return (
     <div
       aria-hidden="true"
-      className="timeline-columns h-7 shrink-0 overflow-hidden border-b border-line bg-panel text-xs text-muted [scrollbar-gutter:stable]"
+      className="timeline-columns h-6 shrink-0 overflow-hidden border-b border-line bg-panel text-xs text-muted [scrollbar-gutter:stable]"
     >
       <span className="col-start-2">Time</span>
       <span>What happened</span>
-      <span className="max-md:hidden">How it went</span>
+      <span>
+        <span className="max-md:hidden">How it went</span>
+      </span>
       <span className="max-md:hidden">Verdict</span>
       <span className="text-right">Took</span>
     </div>

@@ -1,20 +1,20 @@
 // The virtual list of rows, which asks the store for more as the user nears either end.
 
-import { type KeyboardEvent, useCallback, useEffect } from "react";
+import { useCallback, useEffect, useRef } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { Attempt } from "../api/model";
 import { AttemptPanel } from "../attempt/AttemptPanel";
-import { Banner } from "../controls/Banner";
-import { Button } from "../controls/Button";
+import { Icon } from "../controls/Icon";
+import { formatCount } from "../format/quantities";
 import { addressOf, type View } from "./address";
 import { ColumnHeadings, Row } from "./Row";
 import { hasNewer, hasOlder, type Stretch } from "./stretch";
 import type { Timeline, TimelineState } from "./timeline";
+import { useRowKeys } from "./useRowKeys";
 import { useRowScroll } from "./useRowScroll";
 
 /** How near to an end of the held rows the view gets before the next page is loaded. */
 const PRELOAD_ROWS = 60;
-const ARROW_STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
 interface Props {
   /** The listed rows of `stretch`. */
@@ -41,10 +41,9 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
   const nearTop = (following ? rows.length : startIndex) < PRELOAD_ROWS;
   const wantsOlder = nearTop && hasOlder(stretch);
   const wantsNewer = rows.length - endIndex < PRELOAD_ROWS && hasNewer(stretch);
-  const loadMore = () => void (wantsOlder ? timeline.loadOlder() : timeline.loadNewer());
   useEffect(() => {
     if ((wantsOlder || wantsNewer) && state.pagingError === null) {
-      loadMore();
+      void (wantsOlder ? timeline.loadOlder() : timeline.loadNewer());
     }
   });
 
@@ -59,31 +58,19 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
     follow();
   }
 
-  function focusRow(index: number) {
-    scroller.current?.querySelector<HTMLElement>(`[data-index="${index}"] > button`)?.focus();
-  }
+  const onKeyDown = useRowKeys({ scroller, rows, openIndex, lastInSight: endIndex, setOpen });
 
-  function onKeyDown(event: KeyboardEvent<HTMLElement>, index: number) {
-    const step = ARROW_STEPS[event.key];
-    if (event.key === "Escape" && openIndex >= 0) {
-      focusRow(index);
-      setOpen(null);
-    } else if (step && event.target === event.currentTarget.firstElementChild) {
-      event.preventDefault();
-      focusRow(index + step);
+  const seenArrivals = useRef(state.arrivals);
+  useEffect(() => {
+    if (showsLatest) {
+      seenArrivals.current = state.arrivals;
     }
-  }
+  });
+  const rowsBelow = hasNewer(stretch) ? Infinity : rows.length - 1 - endIndex;
+  const newRows = Math.min(state.arrivals - seenArrivals.current, rowsBelow);
 
   return (
     <div className="flex min-h-0 flex-1 flex-col">
-      {state.pagingError && !state.connectionError && (
-        <Banner>
-          Could not load more rows. {state.pagingError.message}{" "}
-          <button type="button" className="link" onClick={loadMore}>
-            Retry
-          </button>
-        </Banner>
-      )}
       <ColumnHeadings />
       <div
         ref={scroller}
@@ -93,6 +80,9 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
         <ol
           aria-label="Attempts"
           aria-busy={state.paging}
+          onPointerDown={notePosition}
+          onFocus={notePosition}
+          onBlur={notePosition}
           className="relative"
           style={{ height: virtualizer.getTotalSize() }}
         >
@@ -107,7 +97,7 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
                   data-index={index}
                   className="absolute inset-x-0"
                   style={{ top: start }}
-                  onKeyDown={(event) => onKeyDown(event, index)}
+                  onKeyDown={onKeyDown}
                 >
                   <Row attempt={attempt} open={open} onOpen={setOpen} />
                   {open && <AttemptPanel attempt={attempt} liveRows={stretch.rows} />}
@@ -118,12 +108,15 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
         </ol>
       </div>
       {!showsLatest && (
-        // At the end of the filter bar, where it covers no part of an open row.
-        <div className="absolute top-2 right-3 flex md:right-4">
-          <Button weight="quiet" icon="down" onClick={jumpToLatest}>
-            Jump to latest
-          </Button>
-        </div>
+        // At the end of the status bar, where it covers no part of an open row.
+        <button
+          type="button"
+          onClick={jumpToLatest}
+          className={`absolute right-0 bottom-0 flex h-7 items-center gap-1.5 border-t border-l border-line px-3 text-xs font-medium tabular-nums md:px-4 ${newRows > 0 ? "bg-accent text-page -outline-offset-4 outline-page" : "bg-page hover:bg-hover"}`}
+        >
+          <Icon name="down" className="size-3.5" />
+          {newRows > 0 ? formatCount(newRows, "new row") : "Jump to latest"}
+        </button>
       )}
     </div>
   );

@@ -2,23 +2,36 @@ import { expect, test } from "vitest";
 import { addressOf, addressOfAttempt, type View, viewAt } from "./address";
 
 test.each<[View, string]>([
-  [{ session: "x7k2", filter: "all", open: null }, "/s/x7k2"],
+  [{ session: "x7k2", filter: {}, open: null }, "/s/x7k2"],
   [
-    { session: "x7k2", filter: "problems", open: "x7k2-12" },
+    { session: "x7k2", filter: { problems: true }, open: "x7k2-12" },
     "/s/x7k2?filter=problems&open=x7k2-12",
   ],
-  [{ session: "x7k2", filter: "all", open: "x7k2-12.1" }, "/s/x7k2?open=x7k2-12.1"],
+  [{ session: "x7k2", filter: {}, open: "x7k2-12.1" }, "/s/x7k2?open=x7k2-12.1"],
+  [
+    {
+      session: "x7k2",
+      filter: { text: "a&b=100%", outcome: "failed", slower_than_ms: 0 },
+      open: null,
+    },
+    "/s/x7k2?text=a%26b%3D100%25&outcome=failed&slower_than_ms=0",
+  ],
 ])("%j survives a reload", (view, address) => {
   expect(addressOf(view)).toBe(address);
   expect(viewAt("x7k2", new URL(address, "http://localhost").search)).toEqual(view);
 });
 
-test.each(["filter=nonsense", "open=x7k2-", "open=other-3", "open=x7k2-99999999999999999999"])(
-  "?%s falls back to the plain view",
-  (search) => {
-    expect(viewAt("x7k2", search)).toEqual({ session: "x7k2", filter: "all", open: null });
-  },
-);
+test.each([
+  "filter=nonsense",
+  "outcome=constructor",
+  "slower_than_ms=-1",
+  "text=",
+  "open=x7k2-",
+  "open=other-3",
+  "open=x7k2-99999999999999999999",
+])("?%s falls back to the plain view", (search) => {
+  expect(viewAt("x7k2", search)).toEqual({ session: "x7k2", filter: {}, open: null });
+});
 
 test("an attempt's link leads to its own session", () => {
   expect(addressOfAttempt("m3q9-41")).toBe("/s/m3q9?open=m3q9-41");

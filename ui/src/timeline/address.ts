@@ -1,9 +1,9 @@
 // Keeps what a timeline shows in its URL, so that every view can be linked to and reloaded.
 
 import { useMemo } from "react";
-import { useSearch } from "wouter";
+import { useSearch } from "wouter/use-browser-location";
 import { parseAttemptId } from "../api/attempt-id";
-import type { Filter } from "./filter";
+import { type Filter, parseMilliseconds, parseOutcome } from "./filter";
 
 export interface View {
   session: string;
@@ -12,9 +12,12 @@ export interface View {
   open: string | null;
 }
 
+/** The filter keeps its identity while rows open and close, since a new one starts a new search. */
 export function useView(session: string): View {
-  const search = useSearch();
-  return useMemo(() => viewAt(session, search), [session, search]);
+  const { filter, open } = viewAt(session, useSearch());
+  const query = queryOf(filter).toString();
+  const steadyFilter = useMemo(() => filterIn(new URLSearchParams(query)), [query]);
+  return useMemo(() => ({ session, filter: steadyFilter, open }), [session, steadyFilter, open]);
 }
 
 export function viewAt(session: string, search: string): View {
@@ -22,17 +25,14 @@ export function viewAt(session: string, search: string): View {
   const open = query.get("open") ?? "";
   return {
     session,
-    filter: query.get("filter") === "problems" ? "problems" : "all",
+    filter: filterIn(query),
     open: parseAttemptId(open)?.session === session ? open : null,
   };
 }
 
-export function addressOf({ session, filter, open }: View): string {
-  const query = new URLSearchParams();
-  if (filter !== "all") {
-    query.set("filter", filter);
-  }
-  if (open !== null) {
+export function addressOf({ session, filter = {}, open }: Partial<View> & Pick<View, "session">) {
+  const query = queryOf(filter);
+  if (open) {
     query.set("open", open);
   }
   const path = `/s/${encodeURIComponent(session)}`;
@@ -42,5 +42,28 @@ export function addressOf({ session, filter, open }: View): string {
 /** Where an attempt's row is open, in whichever session holds it. */
 export function addressOfAttempt(id: string): string {
   const attempt = parseAttemptId(id);
-  return attempt ? addressOf({ session: attempt.session, filter: "all", open: id }) : "/";
+  return attempt ? addressOf({ session: attempt.session, open: id }) : "/";
+}
+
+function filterIn(query: URLSearchParams): Filter {
+  const given = (name: keyof Filter) => query.get(name) || undefined;
+  return {
+    problems: query.get("filter") === "problems" || undefined,
+    text: given("text"),
+    client: given("client"),
+    tool: given("tool"),
+    method: given("method"),
+    outcome: parseOutcome(given("outcome") ?? ""),
+    slower_than_ms: parseMilliseconds(given("slower_than_ms") ?? ""),
+  };
+}
+
+function queryOf({ problems, ...search }: Filter): URLSearchParams {
+  const query = new URLSearchParams(problems ? { filter: "problems" } : {});
+  for (const [name, value] of Object.entries(search)) {
+    if (value !== undefined) {
+      query.set(name, String(value));
+    }
+  }
+  return query;
 }

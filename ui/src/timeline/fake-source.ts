@@ -8,6 +8,9 @@ import type { PageQuery, Source } from "./paging";
 export class FakeSource implements Source {
   /** The most changes that one feed update carries before it says `behind`. */
   backlog = Infinity;
+  /** The most rows that one page looks through, as a search does in its fixed time. */
+  reach = Infinity;
+  pagesRead = 0;
   /** A page is read at once, but delivered only when this settles. */
   delivery: Promise<void> = Promise.resolve();
   readonly #filter: Filter;
@@ -36,16 +39,30 @@ export class FakeSource implements Source {
     this.#wake();
   }
 
-  async attempts({ before = Infinity, after, limit }: PageQuery): Promise<AttemptPage> {
+  async attempts({ before, after, limit }: PageQuery): Promise<AttemptPage> {
     this.#failIfStopped();
-    const matches = [...this.#latest.values()]
-      .filter(({ seq }) => seq > (after ?? 0) && seq < before)
-      .filter(({ problem }) => problem || this.#filter === "all")
-      .sort((a, b) => a.seq - b.seq || a.part - b.part);
-    const attempts = after === undefined ? matches.slice(-limit) : matches.slice(0, limit);
-    const page = { attempts, more: matches.length > limit, ...this.#now() };
+    this.pagesRead++;
+    const all = this.#inOrder();
+    const ahead =
+      after === undefined
+        ? all.filter(({ seq }) => seq < (before ?? Infinity)).reverse()
+        : all.filter(({ seq }) => seq > after);
+    const found = ahead.slice(0, this.reach).filter(this.#matches).slice(0, limit);
+    const last = found.length === limit ? found.at(-1) : ahead.slice(0, this.reach).at(-1);
+    const unread = last ? ahead.length - 1 - ahead.indexOf(last) : 0;
+    const page = {
+      attempts: after === undefined ? found.reverse() : found,
+      more: unread > 0,
+      next: last && unread > 0 ? last.seq : null,
+      progress: unread > 0 ? 1 - unread / all.length : 1,
+      ...this.#now(),
+    };
     await this.delivery;
     return page;
+  }
+
+  async attemptsAt(seq: number): Promise<Attempt[]> {
+    return this.#inOrder().filter((attempt) => attempt.seq === seq);
   }
 
   async *feed(after: number, signal: AbortSignal): AsyncGenerator<FeedUpdate> {
@@ -53,12 +70,21 @@ export class FakeSource implements Source {
     while (!signal.aborted) {
       this.#failIfStopped();
       const woken = new Promise<void>((wake) => this.#wakeFeeds.push(wake));
-      const attempts = this.#changes.slice(cursor);
-      const behind = attempts.length > this.backlog;
+      const changes = this.#changes.slice(cursor);
+      const behind = changes.length > this.backlog;
+      const changed = behind ? [] : [...new Map(changes.map((row) => [row.id, row])).values()];
+      const removed = changed.filter((row) => !this.#matches(row)).map(({ id }) => id);
       cursor = this.#changes.length;
-      yield { attempts: behind ? [] : attempts, behind, ...this.#now() };
+      yield { attempts: changed.filter(this.#matches), removed, behind, ...this.#now() };
       await woken;
     }
+  }
+
+  readonly #matches = ({ problem, outcome }: Attempt): boolean =>
+    (problem || !this.#filter.problems) && outcome === (this.#filter.outcome ?? outcome);
+
+  #inOrder(): Attempt[] {
+    return [...this.#latest.values()].sort((a, b) => a.seq - b.seq || a.part - b.part);
   }
 
   #now(): { cursor: number; problems: number } {

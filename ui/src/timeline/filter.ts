@@ -1,10 +1,41 @@
-// Decides which attempts a filter lists.
+// What a timeline can be narrowed by. The server does the matching.
 
-import type { Attempt } from "../api/model";
+import type { Attempt, Outcome } from "../api/model";
 
-export type Filter = "all" | "problems";
+/** Named as the API's parameters are. A row has to meet every part that is given. */
+export interface Filter {
+  problems?: boolean;
+  text?: string;
+  client?: string;
+  tool?: string;
+  method?: string;
+  outcome?: Outcome;
+  slower_than_ms?: number;
+}
+
+export const OUTCOME_NAMES: Record<Outcome, string> = {
+  ok: "Worked",
+  failed: "Broke",
+  benign: "Handled or declined",
+  pending: "Still running",
+  cancelled: "Cancelled",
+};
+
+/** Whether it asks for more than All or Problems. */
+export function isSearch({ problems, ...search }: Filter): boolean {
+  return Object.values(search).some((part) => part !== undefined);
+}
 
 /** A supporting row, such as a replay's handshake, is worth a line only when it went wrong. */
-export function isListed(attempt: Attempt, filter: Filter): boolean {
-  return attempt.problem || (filter === "all" && !attempt.supporting);
+export function isListed(attempt: Attempt): boolean {
+  return attempt.problem || !attempt.supporting;
+}
+
+export function parseOutcome(text: string): Outcome | undefined {
+  return Object.hasOwn(OUTCOME_NAMES, text) ? (text as Outcome) : undefined;
+}
+
+export function parseMilliseconds(text: string): number | undefined {
+  const value = Number.parseFloat(text);
+  return Number.isFinite(value) && value >= 0 ? value : undefined;
 }

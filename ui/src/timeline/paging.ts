@@ -1,6 +1,6 @@
 // Reads the pages before, after and around a row, each as the stretch that it covers.
 
-import type { AttemptPage, FeedUpdate } from "../api/model";
+import type { Attempt, AttemptPage, FeedUpdate } from "../api/model";
 import { join, type Stretch } from "./stretch";
 
 export const PAGE_ROWS = 500;
@@ -13,8 +13,13 @@ export interface PageQuery {
 
 /** Where one filter's rows come from. */
 export interface Source {
-  /** The `limit` attempts nearest to a `seq` on one side of it, or else the newest. */
+  /**
+   * The attempts nearest to a `seq` on one side of it, or else the newest. A search answers with
+   * what it has found so far, which may be nothing.
+   */
   attempts(query: PageQuery, signal: AbortSignal): Promise<AttemptPage>;
+  /** The attempts at one `seq`, whether or not they match the filter. */
+  attemptsAt(seq: number, signal: AbortSignal): Promise<Attempt[]>;
   /** What has changed since a cursor, and goes on changing. */
   feed(cursor: number, signal: AbortSignal): AsyncIterable<FeedUpdate>;
 }
@@ -23,26 +28,29 @@ export interface Page extends Stretch {
   /** Where the feed takes over from this page. */
   readonly cursor: number;
   readonly problems: number;
+  /** How much of the session lies beyond the page, from 0 to 1, in each direction that was read. */
+  readonly beyond: { older?: number; newer?: number };
 }
 
 /** Before Infinity is the tail. */
 export async function pageBefore(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
   const query = { before: seq === Infinity ? undefined : seq, limit: PAGE_ROWS };
-  const { attempts, more, cursor, problems } = await source.attempts(query, signal);
-  const from = more ? (attempts[0]?.seq ?? 0) : 0;
-  return { rows: attempts, from, to: seq - 1, cursor, problems };
+  const { attempts, next, progress, cursor, problems } = await source.attempts(query, signal);
+  const beyond = { older: 1 - progress };
+  return { rows: attempts, from: next ?? 0, to: seq - 1, cursor, problems, beyond };
 }
 
 export async function pageAfter(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
   const query = { after: seq, limit: PAGE_ROWS };
-  const { attempts, more, cursor, problems } = await source.attempts(query, signal);
-  const to = more ? (attempts.at(-1)?.seq ?? seq) : Infinity;
-  return { rows: attempts, from: seq + 1, to, cursor, problems };
+  const { attempts, next, progress, cursor, problems } = await source.attempts(query, signal);
+  const beyond = { newer: 1 - progress };
+  return { rows: attempts, from: seq + 1, to: next ?? Infinity, cursor, problems, beyond };
 }
 
 export async function pageAround(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
   const older = await pageBefore(source, seq + 1, signal);
   const newer = await pageAfter(source, seq, signal);
+  const beyond = { ...older.beyond, ...newer.beyond };
   // The feed must start from the page that was read first, or changes in between would be lost.
-  return { ...older, ...join(older, newer, () => true) };
+  return { ...older, ...join(older, newer, () => true), beyond };
 }

@@ -5,17 +5,23 @@ import { readEvents } from "../api/event-stream";
 import { dataOf } from "../api/failure";
 import type { FeedUpdate } from "../api/model";
 import type { Filter } from "./filter";
-import type { Source } from "./paging";
+import type { PageQuery, Source } from "./paging";
 
 /** Staple sends keep-alives well within this time, so a feed that is silent for longer is dead. */
 const SILENCE_LIMIT_MS = 45_000;
 
 export function apiSource(session: string, filter: Filter): Source {
   const path = { id: session };
+  const readPage = (query: Filter & PageQuery, signal: AbortSignal) =>
+    dataOf(api.GET("/api/v1/sessions/{id}/attempts", { params: { path, query }, signal }));
+
   return {
     attempts(page, signal) {
-      const query = { ...page, problems: filter === "problems" };
-      return dataOf(api.GET("/api/v1/sessions/{id}/attempts", { params: { path, query }, signal }));
+      return readPage({ ...filter, ...page }, signal);
+    },
+
+    async attemptsAt(seq, signal) {
+      return (await readPage({ after: seq - 1, limit: 1 }, signal)).attempts;
     },
 
     async *feed(cursor, signal) {
@@ -30,7 +36,7 @@ export function apiSource(session: string, filter: Filter): Source {
         expectActivity();
         const body = await dataOf(
           api.GET("/api/v1/sessions/{id}/feed", {
-            params: { path, query: { after: cursor } },
+            params: { path, query: { ...filter, after: cursor } },
             parseAs: "stream",
             signal: AbortSignal.any([signal, silence.signal]),
           }),

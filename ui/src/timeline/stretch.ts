@@ -40,6 +40,14 @@ export function upsert(stretch: Stretch, attempts: readonly Attempt[], wanted: W
   return rows ? { ...stretch, rows } : stretch;
 }
 
+/** Lets rows go. Returns the same stretch if it held none of them. */
+export function remove(stretch: Stretch, ids: readonly string[]): Stretch {
+  const unwanted = new Set(ids);
+  const rows =
+    unwanted.size > 0 ? stretch.rows.filter(({ id }) => !unwanted.has(id)) : stretch.rows;
+  return rows.length < stretch.rows.length ? { ...stretch, rows } : stretch;
+}
+
 /** Extends a stretch by a page that touches it. A page that would leave a gap is ignored. */
 export function join(stretch: Stretch, page: Stretch, wanted: Wanted): Stretch {
   if (page.to + 1 < stretch.from || stretch.to + 1 < page.from) {

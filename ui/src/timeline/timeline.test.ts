@@ -10,12 +10,12 @@ function range(first: number, last: number): number[] {
 }
 
 /** A connected timeline over a session that already has attempts at `recorded`. */
-async function start(recorded: number[], filter: Filter = "all") {
+async function start(recorded: number[], filter: Filter = {}) {
   const source = new FakeSource(filter);
   const timeline = new Timeline(source, filter);
   const record = (seqs: number[]) => {
     for (const seq of seqs) {
-      source.write(seq, { problem: filter === "problems" });
+      source.write(seq, { problem: filter.problems === true });
     }
   };
   const held = () => timeline.state.stretch?.rows.map(({ seq }) => seq);
@@ -58,13 +58,23 @@ describe("the live feed", () => {
   });
 
   test("under Problems, follows rows that start and stop being one", async () => {
-    const { source, timeline, held, row } = await start([1], "problems");
+    const { source, timeline, held } = await start([1], { problems: true });
     source.write(2);
     source.write(3, { problem: true });
     source.write(1, { problem: false });
-    await expect.poll(held).toEqual([1, 3]);
-    expect(row(1)?.problem).toBe(false);
+    await expect.poll(held).toEqual([3]);
     expect(timeline.state.problems).toBe(1);
+  });
+
+  test("counts each new row once, and no changed or supporting one", async () => {
+    const { source, timeline, held } = await start([1]);
+    source.write(2, { outcome: "pending" });
+    await expect.poll(held).toEqual([1, 2]);
+    source.write(2, { outcome: "ok" });
+    source.write(3, { supporting: true });
+    source.write(4);
+    await expect.poll(held).toEqual([1, 2, 4]);
+    expect(timeline.state.arrivals).toBe(2);
   });
 
   test("does not pull in a changed row from before the held ones", async () => {

@@ -2,10 +2,10 @@
 
 import { parseAttemptId } from "../api/attempt-id";
 import { Unreachable } from "../api/failure";
-import type { Attempt } from "../api/model";
-import { type Filter, isListed } from "./filter";
-import { type Page, pageAfter, pageAround, pageBefore, type Source } from "./paging";
-import { hasNewer, hasOlder, holds, join, type Stretch, trim, upsert } from "./stretch";
+import type { Attempt, FeedUpdate } from "../api/model";
+import { type Filter, isListed, isSearch } from "./filter";
+import { PAGE_ROWS, type Page, pageAfter, pageAround, pageBefore, type Source } from "./paging";
+import { hasNewer, hasOlder, holds, join, remove, type Stretch, trim, upsert } from "./stretch";
 
 export const CAPACITY = 5000;
 const FIRST_RETRY_MS = 250;
@@ -15,6 +15,10 @@ export interface TimelineState {
   /** Null until the first rows have loaded. */
   readonly stretch: Stretch | null;
   readonly problems: number | null;
+  /** How many rows the feed has added to the end of the session, held or not. */
+  readonly arrivals: number;
+  /** How much of the session a search has looked through, from 0 to 1. */
+  readonly progress: number;
   /** Why the rows are not live. The timeline is already trying again. */
   readonly connectionError: Error | null;
   readonly paging: boolean;
@@ -28,6 +32,8 @@ export class Timeline {
   #state: TimelineState = {
     stretch: null,
     problems: null,
+    arrivals: 0,
+    progress: 0,
     connectionError: null,
     paging: false,
     pagingError: null,
@@ -42,8 +48,12 @@ export class Timeline {
   #loadAround = Infinity;
   #reading = Infinity;
   #open: string | null = null;
+  /** The open row has stopped matching the filter, and is held only until it closes. */
+  #lingering = false;
+  #newestSeq = 0;
+  #beyond = { older: 0, newer: 0 };
   /** What the feed said while a page was on its way, which may be newer than that page. */
-  #changedWhilePaging: Attempt[] | null = null;
+  #changedWhilePaging: FeedUpdate[] | null = null;
 
   constructor(source: Source, filter: Filter) {
     this.#source = source;
@@ -70,7 +80,7 @@ export class Timeline {
     this.#connection?.abort();
     this.#connection = null;
     this.#changedWhilePaging = null;
-    this.#update({ paging: false });
+    this.#update({ paging: false, pagingError: null });
   }
 
   /** Says which `seq` the user is at, or Infinity for the tail. Rows far from it are let go first. */
@@ -80,9 +90,13 @@ export class Timeline {
 
   /** Says which row is open, and loads it if it is not held. */
   open(id: string | null): void {
+    let { stretch } = this.#state;
+    if (stretch && this.#lingering && this.#open !== null && this.#open !== id) {
+      stretch = remove(stretch, [this.#open]);
+      this.#lingering = false;
+    }
     this.#open = id;
-    this.#update({ missing: null });
-    const { stretch } = this.#state;
+    this.#update({ stretch, missing: null });
     if (id !== null && !(stretch && holds(stretch, id))) {
       this.#reload(parseAttemptId(id)?.seq ?? Infinity);
     }
@@ -109,11 +123,15 @@ export class Timeline {
     }
   }
 
-  /** Replays are held under any filter, because the open row shows its own. */
-  readonly #wanted = (attempt: Attempt): boolean =>
-    isListed(attempt, this.#filter) ||
-    attempt.id === this.#open ||
-    (attempt.replay_of !== null && !attempt.supporting);
+  readonly #wanted = (attempt: Attempt): boolean => isListed(attempt) || attempt.id === this.#open;
+
+  /** A search goes on by itself until it has a page of matches. Scrolling takes it further. */
+  #searchOn(): void {
+    const { stretch, pagingError } = this.#state;
+    if (isSearch(this.#filter) && stretch && stretch.rows.length < PAGE_ROWS && !pagingError) {
+      void (hasOlder(stretch) ? this.loadOlder() : this.loadNewer());
+    }
+  }
 
   #reload(around: number): void {
     this.#cursor = null;
@@ -135,8 +153,11 @@ export class Timeline {
             return this.#reload(this.#reading);
           }
           delay = FIRST_RETRY_MS;
+          this.#receive(update);
+          this.#searchOn();
+          await this.#refreshLingering(update, signal);
+          signal.throwIfAborted();
           this.#cursor = update.cursor;
-          this.#receive(update.attempts, update.problems);
         }
         throw new Unreachable();
       } catch (error) {
@@ -153,18 +174,23 @@ export class Timeline {
   async #load(signal: AbortSignal): Promise<number> {
     const around = this.#loadAround;
     const read = around === Infinity ? pageBefore : pageAround;
-    const { rows, from, to, cursor, problems } = await read(this.#source, around, signal);
+    const page = await read(this.#source, around, signal);
     signal.throwIfAborted();
+    const { rows, from, to, cursor, problems } = page;
     const stretch = { rows: rows.filter(this.#wanted), from, to };
     const open = this.#open;
     const sought = open !== null && parseAttemptId(open)?.seq === around;
     const missing = sought && !holds(stretch, open) ? open : null;
     this.#cursor = cursor;
-    this.#update({ stretch, problems, missing, pagingError: null });
+    this.#lingering = false;
+    this.#newestSeq = hasNewer(stretch) ? cursor : (rows.at(-1)?.seq ?? 0);
+    this.#beyond = { older: 0, newer: 0 };
+    this.#update({ stretch, problems, missing, progress: this.#cover(page), pagingError: null });
     return cursor;
   }
 
-  #receive(attempts: Attempt[], problems: number): void {
+  #receive(update: FeedUpdate): void {
+    const { attempts, problems } = update;
     const { stretch, connectionError, missing } = this.#state;
     if (connectionError) {
       this.#update({ connectionError: null, pagingError: null });
@@ -172,8 +198,27 @@ export class Timeline {
     if (attempts.some(({ id }) => id === missing)) {
       this.#update({ missing: null });
     }
-    this.#changedWhilePaging?.push(...attempts);
-    this.#update({ stretch: stretch && this.#settle(stretch, attempts), problems });
+    const added = attempts.filter((attempt) => attempt.seq > this.#newestSeq && isListed(attempt));
+    this.#newestSeq = Math.max(this.#newestSeq, ...added.map(({ seq }) => seq));
+    this.#changedWhilePaging?.push(update);
+    this.#update({
+      stretch: stretch && this.#settle(stretch, [update]),
+      problems,
+      arrivals: this.#state.arrivals + added.length,
+    });
+  }
+
+  /** The feed only names a row that has stopped matching, so the open one has to be read. */
+  async #refreshLingering({ attempts, removed }: FeedUpdate, signal: AbortSignal): Promise<void> {
+    const open = this.#state.stretch?.rows.find(({ id }) => id === this.#open);
+    if (open && removed.includes(open.id)) {
+      this.#lingering = true;
+      const current = await this.#source.attemptsAt(open.seq, signal);
+      const { stretch } = this.#state;
+      this.#update({ stretch: stretch && upsert(stretch, current, () => false) });
+    } else if (attempts.some(({ id }) => id === this.#open)) {
+      this.#lingering = false;
+    }
   }
 
   async #extend(read: (signal: AbortSignal) => Promise<Page>): Promise<void> {
@@ -181,7 +226,7 @@ export class Timeline {
     if (!signal || this.#cursor === null || this.#state.paging) {
       return;
     }
-    const changed: Attempt[] = [];
+    const changed: FeedUpdate[] = [];
     this.#changedWhilePaging = changed;
     this.#update({ paging: true, pagingError: null });
     const page = await read(signal).catch((error: Error) => error);
@@ -194,12 +239,24 @@ export class Timeline {
       this.#update({ paging: false, pagingError: page });
     } else {
       const joined = stretch && this.#settle(join(stretch, page, this.#wanted), changed);
-      this.#update({ paging: false, stretch: joined });
+      this.#update({ paging: false, stretch: joined, progress: this.#cover(page) });
+      this.#searchOn();
     }
   }
 
-  #settle(stretch: Stretch, changed: Attempt[]): Stretch {
-    return trim(upsert(stretch, changed, this.#wanted), CAPACITY, this.#reading);
+  /** Notes how far a page reached, and returns how much of the session has now been read. */
+  #cover({ beyond }: Page): number {
+    this.#beyond = { ...this.#beyond, ...beyond };
+    return Math.max(0, 1 - this.#beyond.older - this.#beyond.newer);
+  }
+
+  #settle(stretch: Stretch, updates: FeedUpdate[]): Stretch {
+    let settled = stretch;
+    for (const { attempts, removed } of updates) {
+      const gone = removed.filter((id) => id !== this.#open);
+      settled = remove(upsert(settled, attempts, this.#wanted), gone);
+    }
+    return trim(settled, CAPACITY, this.#reading);
   }
 
   #update(changes: Partial<TimelineState>): void {

@@ -5,7 +5,7 @@ import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/rea
 import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
 import type { Attempt } from "../api/model";
 
-export const ROW_HEIGHT = 28;
+export const ROW_HEIGHT = 26;
 /** Browser zoom leaves scroll positions fractional. */
 const BOTTOM_TOLERANCE = 2;
 
@@ -19,11 +19,12 @@ interface Options {
 
 export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
   const scroller = useRef<HTMLDivElement>(null);
-  const [atBottom, setAtBottom] = useState(true);
+  /** The list is at its bottom, and no row is being pressed or has the keyboard's focus. */
+  const [atRest, setAtRest] = useState(true);
   /** Set from "Jump to latest" until the newest rows have arrived. */
   const [jumping, setJumping] = useState(false);
   // An open row is being read, so new rows must not push it away.
-  const following = (atBottom || jumping) && reachesTail && openIndex < 0;
+  const following = (atRest || jumping) && reachesTail && openIndex < 0;
 
   const virtualizer = useVirtualizer({
     count: rows.length,
@@ -49,7 +50,8 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
   const notePosition = useCallback(() => {
     const list = scroller.current;
     if (list) {
-      setAtBottom(list.scrollHeight - list.scrollTop - list.clientHeight <= BOTTOM_TOLERANCE);
+      const atBottom = list.scrollHeight - list.scrollTop - list.clientHeight <= BOTTOM_TOLERANCE;
+      setAtRest(atBottom && !list.querySelector("button:active, button:focus-visible"));
     }
   }, []);
 
@@ -85,7 +87,7 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
 function useOpenRowInSight(scroller: RefObject<HTMLElement | null>, openId: string | undefined) {
   useLayoutEffect(() => {
     const list = scroller.current;
-    const row = list?.querySelector("li:has(> [aria-expanded=true])");
+    const row = list?.querySelector("[data-index]:has(> [aria-expanded=true])");
     if (openId === undefined || !list || !row) {
       return;
     }

@@ -1,0 +1,39 @@
+// An optional choice from a list, on the platform's own control.
+
+import { Icon } from "./Icon";
+
+interface Props {
+  label: string;
+  /** What choosing nothing is called. */
+  none: string;
+  options: readonly (readonly [value: string, name: string])[];
+  value: string | undefined;
+  onChange: (value: string | undefined) => void;
+}
+
+export function Select({ label, none, options, value, onChange }: Props) {
+  // A link can name a value that the list lacks, or has yet to load.
+  const unlisted = value !== undefined && !options.some(([each]) => each === value);
+  return (
+    <span className="relative flex min-w-0 items-center">
+      <select
+        aria-label={label}
+        value={value ?? ""}
+        onChange={(event) => onChange(event.target.value || undefined)}
+        className={`field w-full appearance-none truncate pr-6 ${value === undefined ? "text-muted" : "border-accent! font-medium"}`}
+      >
+        <option value="">{none}</option>
+        {unlisted && <option value={value}>{value}</option>}
+        {options.map(([each, name]) => (
+          <option key={each} value={each}>
+            {name}
+          </option>
+        ))}
+      </select>
+      <Icon
+        name="chevron"
+        className="pointer-events-none absolute right-2 size-3 rotate-90 text-muted"
+      />
+    </span>
+  );
+}
