@@ -23,7 +23,7 @@ interface Props {
 
 export const Payload = memo(function Payload({ name, text, base64, cut = false }: Props) {
   return (
-    <div className="flex min-w-0 flex-1 flex-col">
+    <div className="flex min-w-0 grow flex-col">
       {text ? (
         <Text name={name} text={text} cut={cut} />
       ) : base64 ? (
@@ -51,7 +51,7 @@ function Text({ name, text, cut }: { name: string; text: string; cut: boolean })
 
   // The switch is outside the views, so that it keeps the focus as they change.
   return (
-    <div className="relative flex flex-1 flex-col">
+    <div className="relative flex grow flex-col">
       <fieldset aria-label={`View of ${name}`} className="absolute top-1 right-1 flex">
         {offered.map((each) => (
           <button
@@ -66,8 +66,10 @@ function Text({ name, text, cut }: { name: string; text: string; cut: boolean })
         ))}
       </fieldset>
       {result.document && (
-        // Hidden rather than dropped, so that its folds and its filter outlast a look at the bytes.
-        <div hidden={view !== "Tree"} className="flex flex-1 flex-col">
+        // Hidden rather than dropped, so that its folds, filter and place outlast a look at the bytes.
+        <div
+          className={`flex grow flex-col ${view === "Tree" ? "" : "invisible absolute inset-0 overflow-hidden"}`}
+        >
           <TreeView name={name} document={result.document} />
         </div>
       )}

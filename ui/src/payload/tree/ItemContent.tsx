@@ -45,7 +45,7 @@ export function ItemContent({ outline, item, open }: Props) {
         </span>
       );
     case "image":
-      return <Picture document={document} image={item.image} />;
+      return <Picture document={document} image={item.image} large={open === true} />;
   }
 }
 
@@ -121,7 +121,7 @@ function Marked({ text, pattern }: { text: string; pattern: RegExp | undefined }
           part
         ) : (
           // biome-ignore lint/suspicious/noArrayIndexKey: the parts of a text never move.
-          <mark key={index} className="rounded-xs bg-warn/30 font-semibold text-ink">
+          <mark key={index} className="rounded-xs bg-mark font-semibold text-ink">
             {part}
           </mark>
         ),
@@ -130,7 +130,8 @@ function Marked({ text, pattern }: { text: string; pattern: RegExp | undefined }
   );
 }
 
-function Picture({ document, image }: { document: JsonDocument; image: Image }) {
+function Picture(props: { document: JsonDocument; image: Image; large: boolean }) {
+  const { document, image, large } = props;
   const { mimeType, data } = image;
   const [broken, setBroken] = useState(false);
   const source = useMemo(
@@ -145,7 +146,7 @@ function Picture({ document, image }: { document: JsonDocument; image: Image }) 
       alt={`The ${mimeType} in this block`}
       decoding="async"
       onError={() => setBroken(true)}
-      className="my-1 max-h-40 min-w-0 rounded-sm border border-line bg-hover object-contain"
+      className={`my-1 min-w-0 self-start rounded-sm border border-line bg-hover object-contain ${large ? "" : "max-h-40"}`}
     />
   );
 }

@@ -9,6 +9,8 @@ import type { TreeState } from "./useTree";
 
 const ROW_HEIGHT = 20;
 const INDENT = 14;
+/** A taller tree scrolls, unless its panel has room to spare. */
+const MAX_HEIGHT = 288;
 
 interface Props {
   label: string;
@@ -74,7 +76,8 @@ export function Tree({ label, tree, shortcuts }: Props) {
       aria-activedescendant={selected && id + selected.item.id}
       tabIndex={0}
       onKeyDown={onKeyDown}
-      className="group max-h-72 overflow-y-auto font-mono text-xs/5 outline-none [overflow-anchor:none]"
+      style={{ height: Math.min(virtualizer.getTotalSize(), MAX_HEIGHT) }}
+      className="group grow overflow-y-auto font-mono text-xs/5 outline-none [overflow-anchor:none]"
     >
       <div className="relative" style={{ height: virtualizer.getTotalSize() }}>
         {virtualizer.getVirtualItems().map(({ index, key, start }) => {

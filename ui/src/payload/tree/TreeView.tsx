@@ -63,7 +63,7 @@ export function TreeView({ name, document }: Props) {
             autoComplete="off"
             onChange={(event) => setQuery(event.target.value)}
             onKeyDown={clearOnEscape}
-            className="h-6 w-full rounded-md pr-1 pl-6 text-xs placeholder:text-muted"
+            className="h-6 w-full rounded-md pr-1 pl-6 text-xs text-ellipsis placeholder:text-muted"
           />
         </label>
         <Button
@@ -84,7 +84,7 @@ export function TreeView({ name, document }: Props) {
       <p role="status" className="bg-panel px-3 text-xs/6 text-muted">
         {busy ? "Filtering…" : filtered && tally(filtered)}
       </p>
-      <div className="flex-1">
+      <div className="flex grow flex-col">
         {tree.selected && <Tree label={`${name}: payload`} tree={tree} shortcuts={shortcuts} />}
       </div>
       <div className="flex h-7 items-center gap-1 border-t border-line pr-1 pl-3">

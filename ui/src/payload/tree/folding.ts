@@ -23,21 +23,25 @@ export function unfoldedAtFirst(outline: Outline): Set<string> {
       for (const id of asked(item) ? shallowly(outline, item) : []) {
         wanted.add(id);
       }
-      return wanted.has(item.id) || filtered.isTrail(item.node);
+      return wanted.has(item.id) || (isCollection(outline, item) && filtered.isTrail(item.node));
     }),
   );
 }
 
 /** `top` and every collection inside it. */
 export function unfoldedWhole(outline: Outline, top: Item): string[] {
-  return deeply(outline, top, (item) => item === top || !outline.isProse(item.node));
+  return deeply(outline, top, (item) => item === top || isCollection(outline, item));
+}
+
+/** Long text and pictures would crowd out the structure, so only the user unfolds them. */
+function isCollection(outline: Outline, item: Item): boolean {
+  return item.kind !== "image" && outline.document.size(item.node) > 0;
 }
 
 function shallowly(outline: Outline, top: Item): string[] {
   const { document } = outline;
-  const isCollection = (item: Item) => outline.folds(item) && !outline.isProse(item.node);
   if (document.after(top.node) - top.node <= SMALL_ROWS) {
-    return deeply(outline, top, isCollection);
+    return deeply(outline, top, (item) => isCollection(outline, item));
   }
   const ids: string[] = [];
   let rows = 0;
@@ -49,7 +53,7 @@ function shallowly(outline: Outline, top: Item): string[] {
     }
     ids.push(...level.map(({ id }) => id));
     level = children.filter(
-      (item) => isCollection(item) && document.size(item.node) <= LARGE_COLLECTION,
+      (item) => isCollection(outline, item) && document.size(item.node) <= LARGE_COLLECTION,
     );
   }
   return ids;

@@ -77,7 +77,7 @@ describe("at first sight", () => {
     [{ type: "image", data: "AA==", mimeType: "image/png,x" }, false],
     [{ type: "audio", data: "AA==", mimeType: "audio/wav" }, false],
   ])("%j has a picture: %s", (block, shown) => {
-    expect(firstSight(block).includes("image")).toBe(shown);
+    expect(firstSight(block).includes("image …")).toBe(shown);
   });
 });
 

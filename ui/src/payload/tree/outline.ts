@@ -44,9 +44,10 @@ export class Outline {
     readonly filtered: Filtered | null = null,
   ) {}
 
+  /** A picture unfolds to its full size, and anything else into its children. */
   folds({ kind, node }: Item): boolean {
     if (kind !== "value") {
-      return kind === "range";
+      return kind !== "text";
     }
     return this.document.after(node) > node + 1 || this.isProse(node);
   }
@@ -76,6 +77,9 @@ export class Outline {
     const { node } = item;
     if (item.kind === "range") {
       return this.#run(node, item.from, item.to);
+    }
+    if (item.kind !== "value") {
+      return [];
     }
     const children = this.#run(node, 0, this.parts(node).length);
     const image = imageIn(this.document, node);
