@@ -21,13 +21,24 @@ fn catch(all: bool) -> io::Result<mpsc::Receiver<i32>> {
 
     let others: &[i32] = if all { &[SIGQUIT, SIGUSR1, SIGUSR2] } else { &[] };
     let (sender, receiver) = mpsc::channel(8);
-    for &number in [SIGHUP, SIGINT, SIGTERM].iter().chain(others) {
+    let hang_up = (!is_ignored(SIGHUP)).then_some(&SIGHUP);
+    for &number in [SIGINT, SIGTERM].iter().chain(hang_up).chain(others) {
         let (mut arrivals, sender) = (signal(SignalKind::from_raw(number))?, sender.clone());
         tokio::spawn(async move {
             while arrivals.recv().await.is_some() && sender.send(number).await.is_ok() {}
         });
     }
     Ok(receiver)
+}
+
+/// Whether this process was started with a signal ignored, as `nohup` does. Only Linux tells.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
 #[cfg(windows)]

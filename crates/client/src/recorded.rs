@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use staple_edge::is_hop_by_hop;
-use staple_protocol::redact::REDACTED;
+use staple_protocol::redact::{REDACTED, authenticates};
 use staple_protocol::revision::{LATEST_LEGACY, RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{Json, Message, Payload, mirror};
 use staple_timeline::{Direction, Event, Scope};
@@ -30,6 +30,11 @@ impl Credentials {
     pub fn is_empty(&self) -> bool {
         self.headers.is_empty() && self.query.is_empty()
     }
+
+    /// Whether there is more to them than a header such as a client's own session id.
+    pub fn authenticate(&self) -> bool {
+        self.headers.iter().any(|(name, _)| authenticates(name)) || !self.query.is_empty()
+    }
 }
 
 impl Recorded {
@@ -47,12 +52,6 @@ impl Recorded {
 
     pub(crate) fn was_over_legacy_transport(&self) -> bool {
         self.request.scope.as_ref().is_some_and(Scope::is_legacy_stream)
-    }
-
-    pub(crate) fn had_credentials(&self) -> bool {
-        let mut headers = self.request.headers.iter();
-        headers.any(|(name, value)| value.contains(REDACTED) && !is_mirrored(name))
-            || self.request.path.as_ref().is_some_and(|path| path.contains(REDACTED))
     }
 
     /// The headers that belong to the client, and not to one request or one connection.

@@ -53,7 +53,12 @@ impl From<Failure> for Stop {
 }
 
 impl Replay {
-    pub async fn run(&self, edge: Arc<Edge>) -> Result<(), ReplayError> {
+    /// It cleans up and returns early if `interrupted` resolves.
+    pub async fn run(
+        &self,
+        edge: Arc<Edge>,
+        interrupted: impl Future<Output = ()>,
+    ) -> Result<(), ReplayError> {
         let body = self.recorded.body().ok_or(ReplayError::Unreadable)?;
         let payload = Payload::parse(&body);
         let request = payload.messages().first().ok_or(ReplayError::Unreadable)?;
@@ -72,12 +77,15 @@ impl Replay {
         }
         client.headers.extend(header_map(self.credentials.headers.iter().cloned()));
         client.answers = self.recorded.answers();
-        let outcome =
-            tokio::time::timeout(self.timeout, self.converse(&mut client, &body, request)).await;
+        let outcome = tokio::select! {
+            outcome = self.converse(&mut client, &body, request) => outcome,
+            () = tokio::time::sleep(self.timeout) => Ok(()),
+            () = interrupted => Ok(()),
+        };
         client.caller = self.caller(true);
         client.close().await;
         match outcome {
-            Ok(Err(Stop::Error(error))) => Err(error),
+            Err(Stop::Error(error)) => Err(error),
             _ => Ok(()),
         }
     }
@@ -112,8 +120,7 @@ impl Replay {
         };
         let schema = schema.as_deref().and_then(|text| Json::parse(text.as_bytes()));
         let body = self.edited(request, schema)?.map_or_else(|| body.clone(), Bytes::from);
-        let headers = recorded_headers
-            .unwrap_or_else(|| mirrored_headers(&body, schema.filter(|_| is_modern)));
+        let headers = recorded_headers.unwrap_or_else(|| mirrored_headers(&body, schema));
 
         client.caller = self.caller(false);
         Ok(rounds.call(client, body, headers).await?)
@@ -168,11 +175,11 @@ impl Replay {
 
     fn caller(&self, supporting: bool) -> Caller {
         let needs_credentials =
-            self.recorded.had_credentials() && matches!(self.target, Target::Url(_));
+            self.recorded.request.had_credentials() && matches!(self.target, Target::Url(_));
         let replay = staple_timeline::Replay {
             supporting,
             edited: !self.edits.is_empty(),
-            missing_credentials: needs_credentials && self.credentials.is_empty(),
+            missing_credentials: needs_credentials && !self.credentials.authenticate(),
             ..self.link.clone()
         };
         Caller { origin: Origin::Replay, replay: Some(replay) }
@@ -182,10 +189,5 @@ impl Replay {
 /// The headers that a modern request needs, worked out from its body.
 pub(crate) fn mirrored_headers(body: &[u8], schema: Option<Json<'_>>) -> HeaderMap {
     let payload = Payload::parse(body);
-    let Some(request) = payload.messages().first() else { return HeaderMap::new() };
-    let mut headers = header_map(mirror::standard(request));
-    if let Some((schema, arguments)) = schema.zip(request.params().get("arguments")) {
-        headers.extend(header_map(mirror::params(schema, arguments)));
-    }
-    headers
+    header_map(payload.messages().iter().flat_map(|request| mirror::all(request, schema)))
 }

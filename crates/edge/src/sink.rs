@@ -124,7 +124,7 @@ impl Sink {
 
     /// From now on a connection that closes or a child that ends is Staple's doing. It is not
     /// recorded, so that no client or server is blamed for it.
-    pub(crate) fn begin_stopping(&self) {
+    pub fn begin_stopping(&self) {
         self.0.stopping.store(true, Relaxed);
     }
 
@@ -181,7 +181,10 @@ impl Sink {
         let mut queue = self.0.queue.lock();
         let place = queue.events.len();
         let first = || (place, self.event(EventKind::Drop, Direction::ToClient));
-        *queue.lost.get_or_insert_with(first).1.dropped.get_or_insert(0) += 1;
+        let (_, event) = queue.lost.get_or_insert_with(first);
+        *event.dropped.get_or_insert(0) += 1;
+        // It stands where the gap began, and its offset says until when the gap lasted.
+        event.offset_us = self.offset_us();
         drop(queue);
         self.0.grew.notify_one();
     }

@@ -38,7 +38,7 @@ fn paired<'a>(path: &JsonPath, before: Json<'a>, after: Json<'a>) -> Vec<Differe
     let (mut pairs, mut places) = (Vec::<Difference<'a>>::new(), HashMap::new());
     for (is_after, container) in [(false, before), (true, after)] {
         for (path, value) in path.children(container) {
-            let place = *places.entry(path.to_string()).or_insert_with(|| {
+            let place = *places.entry(path.last_step().cloned()).or_insert_with(|| {
                 pairs.push(Difference { path, before: None, after: None });
                 pairs.len() - 1
             });

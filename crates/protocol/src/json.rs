@@ -9,6 +9,9 @@ use serde_json::value::RawValue;
 /// The deepest nesting that Staple reads. Anything deeper is forwarded, and recorded as opaque.
 pub const MAX_NESTING: usize = 128;
 
+/// Past this, JavaScript cannot hold every integer exactly.
+pub const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
 /// One valid JSON value, as the exact text it was written in.
 ///
 /// Where an object repeats a key the last one counts, as it does in JavaScript and Python.

@@ -17,7 +17,7 @@ pub mod sse;
 
 pub use difference::{Difference, differences};
 pub use headers::Headers;
-pub use json::{Json, MAX_NESTING};
+pub use json::{Json, MAX_NESTING, MAX_SAFE_INTEGER};
 pub use message::{Message, Payload, RequestId, Shape, code, error_reply, result_reply};
 pub use path::JsonPath;
 

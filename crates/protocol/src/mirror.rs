@@ -28,8 +28,21 @@ pub fn standard(request: &Message<'_>) -> Vec<(&'static str, String)> {
     headers
 }
 
+/// All the headers for a modern request, given its tool's `inputSchema`. Empty for a legacy one.
+pub fn all(request: &Message<'_>, schema: Option<Json<'_>>) -> Vec<(String, String)> {
+    let mut headers: Vec<_> =
+        standard(request).into_iter().map(|(name, value)| (name.into(), value)).collect();
+    if let Some((schema, arguments)) = schema
+        .filter(|_| !headers.is_empty())
+        .and_then(|schema| Some((schema, request.params().get("arguments")?)))
+    {
+        headers.extend(params(schema, arguments));
+    }
+    headers
+}
+
 /// The headers for those arguments that `schema` marks with `x-mcp-header`.
-pub fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
+fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
     let mut headers = Vec::new();
     let mut unvisited = vec![(schema, arguments, 0)];
     while let Some((schema, value, depth)) = unvisited.pop() {

@@ -1,41 +1,56 @@
 //! Naming a place inside a JSON value, as in `$.items[0].name`.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::Json;
 
+/// A path shares its parent, so naming each of a million siblings copies nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JsonPath(String);
+pub struct JsonPath(Option<Arc<(JsonPath, Step)>>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    Key(String),
+    Index(usize),
+}
 
 impl JsonPath {
     pub fn root() -> Self {
-        Self("$".into())
+        Self(None)
     }
 
     pub fn key(&self, key: &str) -> Self {
-        let is_word = key.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-            && key.starts_with(|first: char| !first.is_ascii_digit());
-        Self(if is_word {
-            format!("{self}.{key}")
-        } else {
-            format!("{self}[{}]", Json::quote(key))
-        })
+        Self(Some(Arc::new((self.clone(), Step::Key(key.into())))))
     }
 
     pub fn index(&self, index: usize) -> Self {
-        Self(format!("{self}[{index}]"))
+        Self(Some(Arc::new((self.clone(), Step::Index(index)))))
     }
 
     /// What an object or an array at this path holds, each with its own path.
-    pub fn children<'a>(&self, value: Json<'a>) -> Vec<(Self, Json<'a>)> {
+    pub fn children<'a>(&self, value: Json<'a>) -> impl Iterator<Item = (Self, Json<'a>)> {
         let members = value.members().into_iter().map(|(key, member)| (self.key(&key), member));
         let elements = value.elements().into_iter().enumerate();
-        members.chain(elements.map(|(index, element)| (self.index(index), element))).collect()
+        members.chain(elements.map(|(index, element)| (self.index(index), element)))
+    }
+
+    pub(crate) fn last_step(&self) -> Option<&Step> {
+        self.0.as_deref().map(|(_, step)| step)
     }
 }
 
 impl fmt::Display for JsonPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
+        let is_word = |key: &str| {
+            key.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+                && key.starts_with(|first: char| !first.is_ascii_digit())
+        };
+        match self.0.as_deref() {
+            None => formatter.write_str("$"),
+            Some((parent, Step::Key(key))) if is_word(key) => write!(formatter, "{parent}.{key}"),
+            Some((parent, Step::Key(key))) => write!(formatter, "{parent}[{}]", Json::quote(key)),
+            Some((parent, Step::Index(index))) => write!(formatter, "{parent}[{index}]"),
+        }
     }
 }

@@ -14,7 +14,7 @@ use crate::{FORMAT, Header, VERSION};
 /// Room for a message of the default largest size with every byte escaped, and to spare.
 const MAX_LINE_BYTES: usize = 1 << 30;
 /// So that every seq is exact in the pages' JavaScript.
-const MAX_SEQ: u64 = (1 << 53) - 1;
+const MAX_SEQ: u64 = staple_protocol::MAX_SAFE_INTEGER;
 
 /// Each message is the end of a sentence that begins with the file's name.
 #[derive(Debug, thiserror::Error)]

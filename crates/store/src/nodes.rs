@@ -32,6 +32,8 @@ pub struct Lease {
     /// What another node presents at `api_url`.
     pub token: SecretString,
     pub agent_url: Option<String>,
+    /// Agents have to present the agent token at `agent_url`.
+    pub needs_token: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,14 +60,16 @@ impl Store {
     }
 
     pub async fn lease(&self, lease: &Lease) -> Result<()> {
-        let sql = "INSERT INTO leases (instance_id, node_id, api_url, token, agent_url)
-                   VALUES ($1, $2, $3, $4, $5)";
+        let sql =
+            "INSERT INTO leases (instance_id, node_id, api_url, token, agent_url, needs_token)
+                   VALUES ($1, $2, $3, $4, $5, $6)";
         let query = sqlx::query(sql)
             .bind(lease.instance.as_str())
             .bind(lease.node.as_str())
             .bind(&lease.api_url)
             .bind(self.sealer.seal(lease.node.as_str(), &lease.token)?)
-            .bind(&lease.agent_url);
+            .bind(&lease.agent_url)
+            .bind(lease.needs_token);
         self.execute(query).await
     }
 
@@ -81,6 +85,7 @@ impl Store {
                     instance: row.try_get::<&str, _>("instance_id")?.into(),
                     api_url: row.try_get("api_url")?,
                     agent_url: row.try_get("agent_url")?,
+                    needs_token: row.try_get("needs_token")?,
                     node,
                     token,
                 });

@@ -10,6 +10,8 @@ use staple_timeline::{Attempt, Change};
 use crate::{Result, Session, SessionKey, Store, rows, sessions, signed};
 
 const SLICE_BLOCKS: i64 = 32;
+/// Trimming takes smaller slices, so as not to remove much more than it has to.
+const TRIMMED_BLOCKS: i64 = 4;
 const PAUSE: Duration = Duration::from_millis(2);
 
 impl Store {
@@ -21,9 +23,11 @@ impl Store {
         while sqlx::query_scalar::<_, u64>(size).fetch_one(&self.readers).await? > limit {
             let mut write = self.write().await?;
             let oldest = "SELECT session_key, max(last_seq)
-                          FROM (SELECT * FROM blocks ORDER BY id LIMIT $1) GROUP BY session_key";
+                          FROM (SELECT session_key, last_seq FROM blocks
+                                WHERE id < (SELECT max(id) FROM blocks) ORDER BY id LIMIT $1)
+                          GROUP BY session_key";
             let slices: Vec<(i64, u64)> =
-                sqlx::query_as(oldest).bind(SLICE_BLOCKS / 8).fetch_all(&mut *write).await?;
+                sqlx::query_as(oldest).bind(TRIMMED_BLOCKS).fetch_all(&mut *write).await?;
             if slices.is_empty() {
                 break;
             }

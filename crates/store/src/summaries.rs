@@ -1,11 +1,14 @@
 //! Figures over a whole session, for the views of its clients and its tools.
 
+use std::collections::HashSet;
+
 use staple_timeline::{Attempt, Outcome};
 
 use crate::{Result, SessionKey, Store, rows};
 
 /// How many of the newest `tools/list` rows are looked at for one that completes a list.
 const RECENT_LISTS: i64 = 200;
+const MAX_LISTINGS: usize = 8;
 const MAX_NOTED: i64 = 10_000;
 
 /// A session's rows that are alike in client, method, outcome and whether they were challenged.
@@ -89,13 +92,15 @@ impl Store {
         self.fetch(sqlx::query(sql).bind(session.0).bind(code).bind(MAX_NOTED)).await
     }
 
-    /// The newest row that completed a list of the tools. A replay's does not count, or it would
-    /// keep a change in the list from showing on the next agent's row.
-    pub async fn latest_listing(&self, session: SessionKey) -> Result<Option<Attempt>> {
+    /// The row that last completed a list of the tools for each recent client, the newest first.
+    pub async fn listings(&self, session: SessionKey) -> Result<Vec<Attempt>> {
         let sql = "SELECT * FROM attempts INDEXED BY attempts_lists
                    WHERE session_key = $1 AND method = 'tools/list' AND origin <> 'replay'
                    ORDER BY seq DESC, part DESC LIMIT $2";
-        let lists = self.fetch(sqlx::query(sql).bind(session.0).bind(RECENT_LISTS)).await?;
-        Ok(lists.into_iter().find(|row| !row.detail.listing.is_empty()))
+        let mut lists = self.fetch(sqlx::query(sql).bind(session.0).bind(RECENT_LISTS)).await?;
+        let mut clients = HashSet::new();
+        lists.retain(|row| !row.detail.listing.is_empty() && clients.insert(row.client.clone()));
+        lists.truncate(MAX_LISTINGS);
+        Ok(lists)
     }
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use staple_protocol::Headers;
+use staple_protocol::redact::{REDACTED, authenticates};
 use utoipa::ToSchema;
 
 use crate::{AttemptId, RunId, Scope, SessionId, is_default};
@@ -64,6 +65,14 @@ pub enum Direction {
     ToClient,
 }
 
+impl Event {
+    /// Whether it is a request that was sent with credentials.
+    pub fn had_credentials(&self) -> bool {
+        self.headers.iter().any(|(name, _)| authenticates(name))
+            || self.path.as_ref().is_some_and(|path| path.contains(REDACTED))
+    }
+}
+
 impl Direction {
     pub fn reverse(self) -> Self {
         match self {
@@ -95,7 +104,7 @@ pub enum EventKind {
     Drop,
     /// A copy of the `initialize` request of an MCP session that began before this run.
     Handshake,
-    /// A copy of the tools that the server listed before this run, to tell what has changed.
+    /// The `tools` that a `client` was given before this run, to tell what has changed.
     ToolList,
     /// Time passed, and something that was waited for is overdue.
     Timeout,

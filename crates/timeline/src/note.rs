@@ -29,9 +29,24 @@ pub enum Blame {
     Staple,
 }
 
+/// Room for the last of a child's stderr, which is the longest thing that a note quotes.
+const MAX_MESSAGE_LETTERS: usize = 5_000;
+
 impl Note {
+    // The codes that other crates act on.
+    pub const INVALID_ARGUMENTS: &str = "invalid_arguments";
+    pub const INVALID_OUTPUT: &str = "invalid_output";
+    pub const SERVER_UNREACHABLE: &str = "server_unreachable";
+    pub const START_FAILED: &str = "start_failed";
+    pub const UNKNOWN_TOOL: &str = "unknown_tool";
     pub(crate) fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
-        Self { code: code.into(), blame, message: message.into(), fix: None, path: None }
+        Self {
+            code: code.into(),
+            blame,
+            message: excerpt(&message.into(), MAX_MESSAGE_LETTERS),
+            fix: None,
+            path: None,
+        }
     }
 
     pub(crate) fn at(self, path: &JsonPath) -> Self {
@@ -45,11 +60,11 @@ impl Note {
     pub(crate) fn for_fault(fault: &Fault) -> Self {
         let note = |code, blame| Self::new(code, blame, &fault.message);
         match fault.code {
-            FaultCode::Unreachable => note("server_unreachable", Blame::Network)
+            FaultCode::Unreachable => note(Self::SERVER_UNREACHABLE, Blame::Network)
                 .fix("Start your server, or check the address that Staple was given."),
             FaultCode::ConnectionLost => note("connection_lost", Blame::Server)
                 .fix("Look in your server's output for a crash or a restart."),
-            FaultCode::StartFailed => note("start_failed", Blame::Server)
+            FaultCode::StartFailed => note(Self::START_FAILED, Blame::Server)
                 .fix("Check that the command runs in that folder."),
             FaultCode::ServerExited => note("server_exited", Blame::Server),
             FaultCode::TooManyChildren => note("too_many_children", Blame::Staple)
@@ -98,6 +113,11 @@ impl Note {
     }
 
     pub(crate) fn exited(exit: Exit, stderr: &[u8]) -> Self {
+        if exit.expected {
+            let message =
+                "The client stopped your server, or ended its MCP session, before the answer.";
+            return Self::new("client_closed", Blame::Client, message);
+        }
         let mut message = format!("Your server {}.", exit.sentence());
         let stderr = String::from_utf8_lossy(stderr);
         if !stderr.trim().is_empty() {
@@ -175,6 +195,12 @@ impl Note {
             staple_protocol::MAX_NESTING
         );
         Self::new("nested_too_deep", Blame::Staple, message)
+    }
+
+    pub(crate) fn long_batch(limit: u32) -> Self {
+        let message =
+            format!("The batch was forwarded whole, but only its first {limit} members have rows.");
+        Self::new("batch_too_long", Blame::Staple, message)
     }
 
     pub(crate) fn no_credentials() -> Self {

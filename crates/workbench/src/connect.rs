@@ -9,6 +9,10 @@ use utoipa::ToSchema;
 use crate::targets::Reachable;
 use crate::{Node, Result};
 
+pub const AGENT_TOKEN_HEADER: &str = "Authorization: Bearer <AGENT_TOKEN>";
+const OUT_OF_REACH: &str = "It runs on its maker's machines and cannot reach this address. Put a \
+                            tunnel in front, and start Staple with --external-url.";
+
 const CLAUDE_DESKTOP_FILE: &str = "claude_desktop_config.json (Settings, Developer, Edit Config)";
 const CURSOR_FILE: &str = ".cursor/mcp.json in your project, or ~/.cursor/mcp.json";
 const VS_CODE_FILE: &str = ".vscode/mcp.json in your project";
@@ -74,49 +78,57 @@ impl Node {
             return Ok(Vec::new());
         };
         Ok(match (session.mcp_url, &server.target) {
-            (Some(url), _) => by_url(&server.instance.slug, &url),
+            (Some(url), _) => by_url(&server.instance.slug, &url, session.needs_agent_token),
             (None, Target::Command(command)) => by_command(&server, command),
             (None, Target::Url(_)) => Vec::new(),
         })
     }
 }
 
-pub fn by_url(slug: &str, url: &str) -> Vec<Snippet> {
+pub fn by_url(slug: &str, url: &str, needs_token: bool) -> Vec<Snippet> {
     let parsed = url::Url::parse(url).ok();
     let is_local = parsed.as_ref().and_then(url::Url::host_str).is_none_or(is_loopback);
-    let kind = if parsed.is_some_and(|url| url.path().trim_end_matches('/').ends_with("/sse")) {
-        "sse"
-    } else {
-        "http"
+    let is_legacy = parsed.is_some_and(|url| url.path().trim_end_matches('/').ends_with("/sse"));
+    let kind = if is_legacy { "sse" } else { "http" };
+    let if_token = |words: &'static [&'static str]| if needs_token { words } else { &[] };
+    let header = if_token(&["--header", AGENT_TOKEN_HEADER]);
+    let add = |client, program| {
+        Snippet::run(
+            client,
+            &[&[program, "mcp", "add", "--transport", kind, slug, url], header].concat(),
+        )
     };
-    let hosted = |client, place| {
-        match Snippet::new(client, place, url.into()) {
-        snippet if is_local => snippet.noting("It runs on its maker's machines and cannot reach this address. Put a tunnel in front, and start Staple with --external-url."),
+    let file = |client, file, root, mut entry: Value| {
+        if let Some((name, value)) = AGENT_TOKEN_HEADER.split_once(": ").filter(|_| needs_token) {
+            entry["headers"] = json!({ name: value });
+        }
+        Snippet::file(client, file, root, slug, entry)
+    };
+    let hosted = |client, place| match Snippet::new(client, place, url.into()) {
+        snippet if is_local => snippet.noting(OUT_OF_REACH),
+        snippet if needs_token => {
+            snippet.noting("It has to be able to send the agent token as a bearer token.")
+        }
         snippet => snippet,
-    }
     };
+    let bridge = [&["-y", "mcp-remote", url], header].concat();
+    let variable = if_token(&["--bearer-token-env-var", "STAPLE_AGENT_TOKEN"]);
     vec![
-        Snippet::run("Claude Code", &["claude", "mcp", "add", "--transport", kind, slug, url]),
+        add("Claude Code", "claude"),
         Snippet::file(
             "Claude Desktop",
             CLAUDE_DESKTOP_FILE,
             "mcpServers",
             slug,
-            json!({ "command": "npx", "args": ["-y", "mcp-remote", url] }),
+            json!({ "command": "npx", "args": bridge }),
         )
         .noting("That file takes commands only, so mcp-remote carries the connection."),
-        Snippet::run("Codex", &["codex", "mcp", "add", slug, "--url", url]),
-        Snippet::file("Cursor", CURSOR_FILE, "mcpServers", slug, json!({ "url": url })),
-        Snippet::run("Gemini CLI", &["gemini", "mcp", "add", "--transport", kind, slug, url]),
-        Snippet::file(
-            "VS Code",
-            VS_CODE_FILE,
-            "servers",
-            slug,
-            json!({ "type": kind, "url": url }),
-        ),
-        Snippet::file("Windsurf", WINDSURF_FILE, "mcpServers", slug, json!({ "serverUrl": url })),
-        Snippet::file("Zed", ZED_FILE, "context_servers", slug, json!({ "url": url })),
+        Snippet::run("Codex", &[&["codex", "mcp", "add", slug, "--url", url], variable].concat()),
+        file("Cursor", CURSOR_FILE, "mcpServers", json!({ "url": url })),
+        add("Gemini CLI", "gemini"),
+        file("VS Code", VS_CODE_FILE, "servers", json!({ "type": kind, "url": url })),
+        file("Windsurf", WINDSURF_FILE, "mcpServers", json!({ "serverUrl": url })),
+        file("Zed", ZED_FILE, "context_servers", json!({ "url": url })),
         hosted("Claude.ai", "Add a custom connector in Settings, with this URL."),
         hosted("ChatGPT", "Turn on developer mode in Settings, and add a connector with this URL."),
     ]

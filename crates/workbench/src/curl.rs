@@ -5,6 +5,7 @@ use staple_edge::is_hop_by_hop;
 use staple_protocol::redact::REDACTED;
 use staple_timeline::{AttemptId, Direction, Event};
 
+use crate::connect::AGENT_TOKEN_HEADER;
 use crate::{ErrorKind, Node, Result};
 
 /// curl sets these itself, and the recorded body is already decoded.
@@ -18,13 +19,19 @@ impl Node {
         let request = sent.filter(|event| {
             event.direction == Direction::ToServer && event.http_method.is_some() && !event.cut
         });
-        let request = request.ok_or_else(|| {
+        let mut request = request.ok_or_else(|| {
             ErrorKind::Invalid
                 .because("Only an HTTP request that was recorded whole can be written for curl.")
         })?;
         // Staple's own requests dial nothing, so they go to wherever agents connect now.
-        let agent_url = self.session(Some(session.id.as_str())).await?.mcp_url;
-        let origin = agent_url
+        let live = self.session(Some(session.id.as_str())).await?;
+        if let Some((name, value)) =
+            AGENT_TOKEN_HEADER.split_once(": ").filter(|_| live.needs_agent_token)
+        {
+            request.headers.push(name, value.as_bytes());
+        }
+        let origin = live
+            .mcp_url
             .and_then(|url| Some(url::Url::parse(&url).ok()?.origin().ascii_serialization()));
         Ok(command(&request, origin))
     }

@@ -225,7 +225,7 @@ fn changes(
         .filter(|difference| Some(&difference.path) != ignored.as_ref())
         .take(MAX_CHANGES + 1)
         .map(|found| Change {
-            path: found.path.to_string(),
+            path: excerpt(&found.path.to_string(), MAX_VALUE_LETTERS),
             before: shown(found.before),
             after: shown(found.after),
         })

@@ -144,6 +144,9 @@ impl Node {
                 target: instance
                     .and_then(|i| Some(Reachable::open(i.clone()).ok()?.target.to_string())),
                 mcp_url: live().find_map(|lease| lease.agent_url.clone()),
+                needs_agent_token: live()
+                    .find(|lease| lease.agent_url.is_some())
+                    .is_some_and(|lease| lease.needs_token),
                 live: live().next().is_some(),
                 imported: session.imported,
                 created_at: session.created_at,

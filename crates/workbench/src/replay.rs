@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use staple_client::{Credentials, Edits, Recorded, Replay};
 use staple_edge::Options;
-use staple_protocol::redact::{Place, is_credential};
+use staple_protocol::redact::authenticates;
 use staple_store::{self as store, Filter, Lease, Position};
-use staple_timeline::{self as timeline, AttemptId, Direction, RowKind};
+use staple_timeline::{self as timeline, AttemptId, Direction, Note, RowKind};
 use utoipa::ToSchema;
 
 use crate::recorder::Recorder;
@@ -71,8 +71,11 @@ impl Node {
         let serving =
             self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id);
         let definition = self.definition(&session, original.tool.as_deref()).await?;
-        let is_about_schemas = |note: &timeline::Note| {
-            matches!(&*note.code, "invalid_arguments" | "invalid_output" | "unknown_tool")
+        let is_about_schemas = |note: &Note| {
+            matches!(
+                &*note.code,
+                Note::INVALID_ARGUMENTS | Note::INVALID_OUTPUT | Note::UNKNOWN_TOOL
+            )
         };
         let replay = Replay {
             lists_tools: definition.is_some_and(|tool| tool.has_output_schema)
@@ -118,7 +121,12 @@ impl Node {
             redactor,
             Arc::default(),
         );
-        let ran = replay.run(edge.clone()).await;
+        let mut stopping = self.stopping.subscribe();
+        let interrupted = async {
+            stopping.wait_for(|stopping| *stopping).await.ok();
+            sink.begin_stopping();
+        };
+        let ran = replay.run(edge.clone(), interrupted).await;
         edge.stop().await;
         recorder.finish().await;
         ran.map_err(|error| ErrorKind::Invalid.because(error))?;
@@ -197,9 +205,14 @@ fn choose_credentials(
     original: &timeline::Attempt,
 ) -> Credentials {
     let held = serving.and_then(|serving| serving.held.of(original.client.as_deref()));
-    let mut credentials = held.unwrap_or_else(|| server.credentials());
+    let mut credentials = held.unwrap_or_default();
+    if !credentials.authenticate() {
+        let own = server.credentials();
+        credentials.headers.extend(own.headers);
+        credentials.query = own.query;
+    }
     // A header such as a trace id is sent beside the credentials, not instead of them.
-    let replaces_all = given.iter().any(|(name, _)| is_credential(name, Place::Header));
+    let replaces_all = given.iter().any(|(name, _)| authenticates(name));
     credentials
         .headers
         .retain(|(name, _)| !replaces_all && given.iter().all(|(other, _)| other != name));

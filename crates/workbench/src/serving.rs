@@ -59,6 +59,8 @@ pub struct Up {
     /// What to give an agent: the external URL if there is one, and otherwise the local one.
     pub agent_url: String,
     pub local_url: String,
+    /// Agents have to present the agent token.
+    pub needs_token: bool,
     pub pages: Pages,
     pub(crate) edge: Arc<Edge>,
     listener: Listener,
@@ -67,7 +69,7 @@ pub struct Up {
 
 impl Up {
     pub fn snippets(&self) -> Vec<Snippet> {
-        connect::by_url(&self.slug, &self.agent_url)
+        connect::by_url(&self.slug, &self.agent_url, self.needs_token)
     }
     /// Closes the agent port, ends the children, and stores all that has been forwarded.
     pub async fn stop(self) {
@@ -88,7 +90,8 @@ impl Node {
             .as_ref()
             .is_some_and(|url| url.path() != "/" && url.path() != server.target.path())
         {
-            let why = "--external-url takes a tunnel's origin. Staple keeps your server's paths as they are, so it cannot sit under another.";
+            let why = "--external-url takes a tunnel's origin. Staple keeps your server's paths \
+                       as they are, so it cannot sit under another.";
             return Err(ErrorKind::Invalid.because(why));
         }
         let (agents, pages) = self.sockets(&server, given).await?;
@@ -103,6 +106,7 @@ impl Node {
         let external =
             external_url.as_ref().map(|url| url.origin().ascii_serialization() + &address);
         let agent_url = external.unwrap_or_else(|| local_url.clone());
+        let needs_token = up.agent_token.is_some();
         let options = Options {
             allowed_paths: up.allowed_paths,
             discovered_paths: server.instance.discovered_paths.clone(),
@@ -128,6 +132,7 @@ impl Node {
             target,
             agent_url,
             local_url,
+            needs_token,
             pages,
             edge,
             listener,
@@ -158,11 +163,19 @@ impl Node {
         let mut redactor = server.redactor(&[]);
         redactor.learn(options.agent_token.as_deref().unwrap_or_default());
         redactor.keep_known();
+        let needs_token = options.agent_token.is_some();
         self.serving.set(Serving { server, options, held: held.clone() }).ok();
         let (node, api_url, token) =
             (self.id().await?.clone(), api.api_url.clone(), self.token.clone());
         self.store
-            .lease(&Lease { instance: instance.clone(), node, api_url, token, agent_url })
+            .lease(&Lease {
+                instance: instance.clone(),
+                node,
+                api_url,
+                token,
+                agent_url,
+                needs_token,
+            })
             .await?;
         self.start_chores();
         Ok(Recorder::start(self, instance, sink.clone(), redactor, held))

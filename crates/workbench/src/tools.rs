@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use staple_protocol::{Json, Payload};
 use staple_store::{self as store, Session, SessionKey, Timing};
+use staple_timeline::{Attempt, Note};
 use utoipa::ToSchema;
 
 use crate::{Node, Result};
@@ -12,6 +13,8 @@ use crate::{Node, Result};
 /// The usual rule of thumb for English and JSON. No model's own tokenizer is used.
 const BYTES_PER_TOKEN: usize = 4;
 const MAX_MISTAKES: usize = 5;
+/// How many of a server's other sessions are looked through for a tool's definition.
+const OTHER_SESSIONS: usize = 4;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ToolSummary {
@@ -69,12 +72,13 @@ pub struct Mistake {
 impl Node {
     pub async fn tools(&self, session: &str) -> Result<ToolSummary> {
         let session = self.stored_session(Some(session)).await?;
-        let (listed_by, definitions) = self.listed_tools(session.key).await?.unzip();
+        let listed_by = self.store.listings(session.key).await?.into_iter().next();
         let mut tools = BTreeMap::<String, Tool>::new();
-        for (name, definition) in
-            definitions.iter().flatten().filter_map(|text| Definition::read(text))
-        {
-            tools.entry(name).or_default().definition = Some(definition);
+        if let Some(listing) = &listed_by {
+            let listed = self.listed_tools(session.key, listing).await?;
+            for (name, definition) in listed.iter().filter_map(|text| Definition::read(text)) {
+                tools.entry(name).or_default().definition = Some(definition);
+            }
         }
         for timings in
             self.store.timings(session.key).await?.chunk_by(|left, right| left.tool == right.tool)
@@ -84,11 +88,12 @@ impl Node {
             tool.failures = timings.iter().map(|timing| timing.failures).sum();
             (tool.p50_ms, tool.p95_ms) = (percentile(timings, 50), percentile(timings, 95));
         }
-        for attempt in self.store.noted(session.key, "invalid_arguments").await? {
+        for attempt in self.store.noted(session.key, Note::INVALID_ARGUMENTS).await? {
             let Some(tool) = attempt.tool.as_deref().and_then(|name| tools.get_mut(name)) else {
                 continue;
             };
-            for note in attempt.detail.notes.iter().filter(|note| note.code == "invalid_arguments")
+            for note in
+                attempt.detail.notes.iter().filter(|note| note.code == Note::INVALID_ARGUMENTS)
             {
                 let path = note.path.clone().unwrap_or_default();
                 match tool.mistakes.iter_mut().find(|mistake| mistake.path == path) {
@@ -132,23 +137,24 @@ impl Node {
                 && other.instance.is_some()
                 && other.instance == session.instance
         });
-        for session in std::iter::once(session).chain(&others) {
-            if let Some((_, tools)) = self.listed_tools(session.key).await? {
-                let mut definitions = tools.iter().filter_map(|text| Definition::read(text));
-                return Ok(definitions
-                    .find(|(name, _)| name == tool)
-                    .map(|(_, definition)| definition));
+        for session in std::iter::once(session).chain(others.iter().take(OTHER_SESSIONS)) {
+            for listing in self.store.listings(session.key).await? {
+                let listed = self.listed_tools(session.key, &listing).await?;
+                let mut definitions = listed.iter().filter_map(|text| Definition::read(text));
+                if let Some((_, definition)) = definitions.find(|(name, _)| name == tool) {
+                    return Ok(Some(definition));
+                }
             }
         }
         Ok(None)
     }
 
-    /// The row that last completed a list of a session's tools, and the text of each tool.
+    /// The text of each tool in the list that a row completed.
     pub(crate) async fn listed_tools(
         &self,
         session: SessionKey,
-    ) -> store::Result<Option<(staple_timeline::Attempt, Vec<String>)>> {
-        let Some(listing) = self.store.latest_listing(session).await? else { return Ok(None) };
+        listing: &Attempt,
+    ) -> store::Result<Vec<String>> {
         let mut tools = Vec::new();
         for (_, page) in self.store.events(session, &listing.detail.listing).await? {
             let payload = Payload::parse(&page.body);
@@ -157,7 +163,7 @@ impl Node {
             tools
                 .extend(listed.map(Json::elements).unwrap_or_default().iter().map(Json::to_string));
         }
-        Ok(Some((listing, tools)))
+        Ok(tools)
     }
 }
 

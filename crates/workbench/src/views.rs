@@ -109,7 +109,9 @@ impl Attempt {
 
     /// Whether it failed because the server could not be reached or started.
     pub fn was_unreachable(&self) -> bool {
-        self.notes.iter().any(|note| matches!(&*note.code, "server_unreachable" | "start_failed"))
+        self.notes
+            .iter()
+            .any(|note| matches!(&*note.code, Note::SERVER_UNREACHABLE | Note::START_FAILED))
     }
 }
 
@@ -145,6 +147,8 @@ pub struct Session {
     /// The URL that agents can connect to now.
     #[schema(required)]
     pub mcp_url: Option<String>,
+    /// Agents have to present the agent token there.
+    pub needs_agent_token: bool,
     /// A running node is recording into it.
     pub live: bool,
     pub imported: bool,

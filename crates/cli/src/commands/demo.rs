@@ -20,7 +20,7 @@ const PRICE_LIST: &str = "demo-prices.json";
 pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
     let home = settings::from_environment()?.store.home;
     let price_list = home.join(PRICE_LIST);
-    std::fs::write(&price_list, BROKEN_PRICES)
+    write_privately(&price_list, BROKEN_PRICES)
         .context("The demo could not write its price list")?;
     let program = std::env::current_exe()?.to_string_lossy().into_owned();
     let choice = TargetChoice {
@@ -94,8 +94,16 @@ fn instructions(up: &Up, price_list: &Path, failed: &str, is_interactive: bool) 
 
 async fn fix_on_enter(price_list: &Path) -> Result<()> {
     if BufReader::new(tokio::io::stdin()).lines().next_line().await?.is_some() {
-        std::fs::write(price_list, BROKEN_PRICES.replace(FIX.0, FIX.1))?;
+        write_privately(price_list, &BROKEN_PRICES.replace(FIX.0, FIX.1))?;
         print("The price is fixed. Now try the call again.\n").await?;
     }
+    Ok(())
+}
+
+/// Like all else in the data folder, the file is the user's alone.
+fn write_privately(path: &Path, text: &str) -> Result<()> {
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    std::fs::write(&draft, text)?;
+    draft.persist(path)?;
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `replay`: try a recorded call again.
 
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use anyhow::Result;
 use staple_timeline::{EventKind, Outcome};
@@ -8,7 +9,10 @@ use staple_workbench::{Node, ReplayRequest};
 
 use crate::arguments::Replay;
 use crate::exit::Ending;
+use crate::signals;
 use crate::terminal::{complain, detail, json_line, print, rows};
+
+const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
 
 pub async fn run(
     node: &Node,
@@ -26,7 +30,17 @@ pub async fn run(
     {
         return Ok(Ending::Refused);
     }
-    let replay = node.replay(&id, request, on.as_ref()).await?;
+    let mut signals = signals::to_stop()?;
+    let stopped = async {
+        signals.recv().await;
+        node.interrupt_replays();
+        // One that another process is running goes on there.
+        tokio::time::sleep(CLEAN_UP_TIME).await;
+    };
+    let replay = tokio::select! {
+        replay = node.replay(&id, request, on.as_ref()) => replay?,
+        () = stopped => return Ok(Ending::Failed),
+    };
     if output.json {
         print(json_line(&replay)?).await?;
     } else {

@@ -23,7 +23,7 @@ pub async fn up(node: &Node, flags: arguments::Up) -> Result<Ending> {
     )?;
     let agent_token = flags.agent_token.map(|token| token.trim().to_owned());
     ensure!(agent_token.as_deref() != Some(""), "The agent token is empty. Is its variable set?");
-    let needs_token = agent_token.is_some();
+
     let options = UpOptions {
         new_session: flags.new_session,
         allowed_paths: flags.allowed_paths,
@@ -35,8 +35,7 @@ pub async fn up(node: &Node, flags: arguments::Up) -> Result<Ending> {
     };
     let up = node.up(&choice, options).await?;
     let signals = signals::to_stop()?;
-    let mut ticker =
-        announce(node, &up, &flags.listening, &welcome::render(&up, needs_token)).await?;
+    let mut ticker = announce(node, &up, &flags.listening, &welcome::render(&up)).await?;
     until_stopped(signals, &mut ticker, std::future::pending()).await;
     stop(up, ticker).await
 }

@@ -9,7 +9,7 @@ pub fn inspector_link(up: &Up) -> String {
     up.pages.link(&format!("/s/{}", up.session))
 }
 
-pub fn render(up: &Up, needs_token: bool) -> String {
+pub fn render(up: &Up) -> String {
     let url = &up.agent_url;
     let mut lines = vec![
         format!(
@@ -44,9 +44,11 @@ pub fn render(up: &Up, needs_token: bool) -> String {
         "  \"Connect a client\" in the inspector has Cursor, VS Code, Claude Desktop and others.",
     ));
     if url.contains(REDACTED) {
-        lines.push(format!("Put your own value in place of {REDACTED}: Staple never adds a credential for an agent."));
+        lines.push(format!(
+            "Put your own value in place of {REDACTED}: Staple adds none for agents."
+        ));
     }
-    if needs_token {
+    if up.needs_token {
         lines.push(
             "The client must also send the header `Authorization: Bearer <the agent token>`."
                 .into(),

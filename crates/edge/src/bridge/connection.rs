@@ -190,18 +190,19 @@ impl Connection {
     fn receive(&self, line: &[u8]) {
         let payload = Payload::parse(line);
         if payload.messages().is_empty() {
-            self.record_undelivered(line);
+            self.record_undelivered(line, None);
         }
         for message in payload.messages() {
             let undelivered = self.router.lock().incoming(message);
-            undelivered.inspect(|text| self.record_undelivered(text.as_bytes()));
+            undelivered
+                .inspect(|(text, exchange)| self.record_undelivered(text.as_bytes(), *exchange));
         }
     }
 
     fn close(&self, exit: Exit, tail: &Stderr) {
         let mut router = self.router.lock();
         for text in router.take_backlog() {
-            self.record_undelivered(text.as_bytes());
+            self.record_undelivered(text.as_bytes(), None);
         }
         let mut exchanges: Vec<_> = router.exchanges().into_iter().map(Some).collect();
         if exchanges.is_empty() {
@@ -214,10 +215,10 @@ impl Connection {
         self.phase.send_replace(Phase::Gone);
     }
 
-    fn record_undelivered(&self, bytes: &[u8]) {
+    fn record_undelivered(&self, bytes: &[u8], exchange: Option<u64>) {
         let mut line = Capped::default();
         line.extend(bytes, self.sink.limits().message);
-        self.record(EventKind::Message, None, None, line);
+        self.record(EventKind::Message, exchange, None, line);
     }
 
     fn record(&self, kind: EventKind, exchange: Option<u64>, exit: Option<Exit>, body: Capped) {

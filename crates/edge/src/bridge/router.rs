@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use std::time::Instant;
 
 use staple_protocol::revision::META_SUBSCRIPTION;
-use staple_protocol::{Json, Message, RequestId};
+use staple_protocol::{Json, MAX_SAFE_INTEGER, Message, RequestId};
 use staple_timeline::Exit;
 
 use super::outlet::{Delivery, Outlet};
@@ -17,7 +17,6 @@ use super::outlet::{Delivery, Outlet};
 const MAX_BACKLOG: usize = 64;
 /// How many calls that nobody waits for are remembered, so that their ids are not used again.
 const MAX_ABANDONED: usize = 1_024;
-const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 struct Call {
     /// Counts the child's requests.
@@ -147,11 +146,12 @@ impl Router {
         Some(message.json.replacing(edit.into_iter().collect()))
     }
 
-    /// Forgets the shared child's calls for an exchange, and gives the lines that cancel them.
+    /// Gives the lines that cancel an exchange's calls on the shared child.
     pub fn abandon(&mut self, exchange: u64) -> String {
         let abandoned =
-            self.calls.extract_if(|_, call| self.is_shared && call.exchange == exchange);
-        let cancel = |(_, Call { child_id, .. })| {
+            self.calls.values_mut().filter(|call| self.is_shared && call.exchange == exchange);
+        let cancel = |Call { child_id, outlet, .. }: &mut Call| {
+            *outlet = None;
             let params = format!(r#"{{"requestId":{child_id},"reason":"The client hung up."}}"#);
             format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{params}}}"#)
                 + "\n"
@@ -159,8 +159,9 @@ impl Router {
         abandoned.map(cancel).collect()
     }
 
-    /// Sends one of the child's messages on its way. Gives back what no client will get.
-    pub fn incoming(&mut self, message: &Message<'_>) -> Option<String> {
+    /// Sends one of the child's messages on its way. Gives back what no client will get, and the
+    /// exchange that it was for if that is known.
+    pub fn incoming(&mut self, message: &Message<'_>) -> Option<(String, Option<u64>)> {
         if message.is_response() {
             return self.answer(message);
         }
@@ -182,13 +183,15 @@ impl Router {
         let standing = self.standing.as_ref().filter(|outlet| outlet.is_open());
         match call.map_or(standing, Call::outlet) {
             Some(outlet) => outlet.send(Delivery::Message(text)),
-            None if self.is_shared || call.is_some() => return Some(text),
+            None if self.is_shared || call.is_some() => return Some((text, None)),
             None => self.backlog.push_back(text),
         }
-        (self.backlog.len() > MAX_BACKLOG).then(|| self.backlog.pop_front()).flatten()
+        (self.backlog.len() > MAX_BACKLOG)
+            .then(|| Some((self.backlog.pop_front()?, None)))
+            .flatten()
     }
 
-    fn answer(&mut self, message: &Message<'_>) -> Option<String> {
+    fn answer(&mut self, message: &Message<'_>) -> Option<(String, Option<u64>)> {
         self.last_used = Instant::now();
         let key = match message.request_id() {
             Some(key) => Some(key),
@@ -197,10 +200,7 @@ impl Router {
             None => None,
         };
         let Some(call) = key.and_then(|key| self.calls.remove(&key)) else {
-            let number = message.id.and_then(|id| id.text().parse::<u64>().ok());
-            let was_abandoned =
-                self.is_shared && number.is_some_and(|n| (1..=self.requests).contains(&n));
-            return (!was_abandoned).then(|| message.json.to_string());
+            return Some((message.json.to_string(), None));
         };
         let result = message.result().filter(|_| call.subscribes);
         let ids = [message.id, result.and_then(|result| result.at(&["_meta", META_SUBSCRIPTION]))];
@@ -208,7 +208,7 @@ impl Router {
         let text = one_line(message.json.replacing(edits.collect()));
         match call.outlet() {
             Some(outlet) => outlet.send(Delivery::Answer(text)),
-            None => return Some(text),
+            None => return Some((text, Some(call.exchange).filter(|_| self.is_shared))),
         }
         None
     }
@@ -225,8 +225,7 @@ impl Router {
         let mut waiting = self.waiting().filter(|call| !call.subscribes);
         if self.is_shared {
             // With two clients waiting, a guess could hand one's log to the other.
-            let only = self.calls.values().filter(|call| !call.subscribes).count() == 1;
-            return waiting.next().filter(|_| only);
+            return waiting.next().filter(|_| waiting.next().is_none());
         }
         let belongs_to_a_call =
             message.is_request() || message.method() == Some("notifications/message");
@@ -295,7 +294,7 @@ mod tests {
     }
 
     fn say(router: &mut Router, text: &str) -> Option<String> {
-        router.incoming(&Message::parse(text).unwrap())
+        router.incoming(&Message::parse(text).unwrap()).map(|(text, _)| text)
     }
 
     fn received(inlet: &mut Inlet) -> Vec<Delivery> {

@@ -3,6 +3,9 @@
 use super::{Place, Redactor, is_credential};
 use crate::Json;
 
+const OAUTH_COMPANIONS: [&str; 5] =
+    ["client_id", "code_verifier", "grant_type", "redirect_uri", "state"];
+
 impl Redactor {
     /// Redacts a JSON or form body by its names, and any body by the values known.
     ///
@@ -30,9 +33,14 @@ impl Redactor {
                 }
                 Some(_) => {}
                 None => {
-                    let members = value.members().into_iter();
+                    let members = value.members();
+                    // Away from OAuth's other fields, `code` is the name of an error.
+                    let is_oauth =
+                        members.iter().any(|(key, _)| OAUTH_COMPANIONS.contains(&&**key));
+                    let is_secret_key =
+                        |key: &str| is_credential(key, Place::Field) && (key != "code" || is_oauth);
                     unvisited
-                        .extend(members.map(|(key, v)| (v, is_credential(&key, Place::Field))));
+                        .extend(members.iter().map(|(key, member)| (*member, is_secret_key(key))));
                     unvisited.extend(value.elements().into_iter().map(|item| (item, is_secret)));
                 }
             }

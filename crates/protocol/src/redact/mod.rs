@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 
 use memchr::memmem;
 
-pub use names::{Place, is_credential};
+pub use names::{Place, authenticates, is_credential};
 
 /// What stands in for a credential.
 pub const REDACTED: &str = "[redacted]";

@@ -120,3 +120,11 @@ fn words(name: &str) -> Vec<String> {
     }
     spaced.split_whitespace().map(str::to_owned).collect()
 }
+
+/// Whether a header proves who its sender is. Some are redacted only in case they do: a session id
+/// of a client's own, or an argument repeated in a header.
+pub fn authenticates(header: &str) -> bool {
+    is_credential(header, Place::Header)
+        && is_credential(header, Place::Variable)
+        && !header.starts_with(crate::mirror::PARAM_PREFIX)
+}

@@ -61,6 +61,8 @@ fn oauth_bodies_keep_their_shape() {
         r#"{"access_token": "«a»", "token_type": "Bearer", "expires_in": 3600.0}"#,
         r#"{"client":{"client_secret":"«a»"},"tokens":["«b»"],"to":"https://a.test/?code=«c»"}"#,
         r#"{"token_endpoint":"https://a.test/token","token_endpoint_auth_methods_supported":["none"]}"#,
+        r#"{"grant_type":"authorization_code","code":"«a»"}"#,
+        r#"{"code":"insufficient_scope"}"#,
         r#"{"scope":"x","refresh_token":"«cut-off-in-the-mid»"#,
         "--b\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\n«a»\r\n--b--\r\n",
     ];

@@ -107,6 +107,7 @@ CREATE TABLE leases (
     api_url     TEXT NOT NULL,
     token       BLOB NOT NULL, -- sealed: what other nodes present at api_url
     agent_url   TEXT,
+    needs_token BOOLEAN NOT NULL, -- agents have to present the agent token
     PRIMARY KEY (instance_id, node_id)
 );
 

@@ -45,6 +45,7 @@ async fn what_a_node_holds_ends_with_it() {
         api_url: "http://127.0.0.1:1".into(),
         token: "token".into(),
         agent_url: None,
+        needs_token: false,
     };
     store.lease(&lease).await.unwrap();
     let mut append = store.append(session.key).await.unwrap();

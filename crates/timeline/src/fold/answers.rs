@@ -8,7 +8,7 @@ use super::calls::round_state;
 use super::exchanges::Stake;
 use super::lifetime::{FALLBACK_WAIT_US, USER_WAIT_US};
 use super::rows::{Key, Link, Role};
-use super::{At, Folder};
+use super::{At, Fallback, Folder};
 use crate::judge::Rejection;
 use crate::{Direction, Note, Reason, RowKind, State};
 
@@ -41,7 +41,14 @@ impl Folder {
             let row = self.rows.get(*key);
             row.is_some_and(|row| row.awaits(id) && row.attempt.detail.direction == asked)
         };
-        let key = self.staked(at).find(awaits).or_else(|| {
+        let in_closed_exchange = || {
+            let closed = event.exchange.filter(|_| self.exchange(at).is_none())?;
+            let mut finished = self.rows.recently_finished();
+            finished
+                .find(|(key, row)| row.attempt.detail.exchange == Some(closed) && awaits(key))
+                .map(|(key, _)| key)
+        };
+        let key = self.staked(at).find(awaits).or_else(in_closed_exchange).or_else(|| {
             let linked = self.rows.linked(&Link::Request(event.scope.clone(), asked, id.clone()));
             let candidates = linked.iter().copied().filter(awaits);
             // An id that is used again is more likely answered for its new use than its cancelled one.
@@ -95,7 +102,7 @@ impl Folder {
         let (parent, state) = (row.parent, row.state());
         // An answer that went down no stream never reached a client that had hung up.
         let too_late =
-            state == State::Cancelled || state == State::HungUp && at.event.exchange.is_none();
+            state == State::Cancelled || state == State::HungUp && self.exchange(at).is_none();
         if let Some(parent) = parent {
             self.rows.attach(parent, at);
         }
@@ -139,7 +146,7 @@ impl Folder {
         self.fallbacks.clear();
         let Some(mut row) = self.rows.edit(key, at) else { return };
         // A wait that was given up on is not, after all, the last word.
-        row.retract(&["answer_not_recorded", "never_resumed", "no_answer"]);
+        row.retract(&["answer_not_recorded", "connection_lost", "never_resumed", "no_answer"]);
         match Progress::of(result) {
             Progress::Complete { is_error } => {
                 row.conclude(at, if is_error { State::ToolError } else { State::Answered });
@@ -211,8 +218,9 @@ impl Folder {
             || state == State::Handled(Reason::OtherVersion)
             || state == State::Declined && row.attempt.calls("server/discover");
         // On stdio the next try may be in another process, where this run cannot see it.
-        if falls_back && exchange.is_some() {
-            self.fallbacks.push((key, event.offset_us.saturating_add(FALLBACK_WAIT_US)));
+        if let Some(exchange) = exchange.filter(|_| falls_back) {
+            let deadline_us = event.offset_us.saturating_add(FALLBACK_WAIT_US);
+            self.fallbacks.push(Fallback { row: key, path: exchange.path.clone(), deadline_us });
         }
     }
 }

@@ -11,7 +11,7 @@ use super::callers::Caller;
 use super::exchanges::Stake;
 use super::rows::{Key, Link, Role, Row};
 use super::{At, Folder};
-use crate::{Direction, RowKind, State, excerpt};
+use crate::{Direction, Outcome, RowKind, State, excerpt};
 
 const MAX_NAME_LETTERS: usize = 200;
 
@@ -57,6 +57,13 @@ impl Folder {
     }
 
     fn begin_request(&mut self, at: At<'_>, mut row: Row) -> Key {
+        if row.attempt.calls("initialize") {
+            // The client has tried another way, and this row will tell how that went.
+            let rows = &self.rows;
+            self.fallbacks.retain(|fallback| {
+                rows.get(fallback.row).is_some_and(|row| row.attempt.outcome() == Outcome::Failed)
+            });
+        }
         if at.event.direction == Direction::ToClient {
             row.parent = self.call_in_flight(at);
             if let Some(parent) = row.parent {
@@ -112,7 +119,7 @@ impl Folder {
             "notifications/subscriptions/acknowledged" => self.subscription_begins(at),
             "notifications/tasks" | "notifications/tasks/status" => self.task_pushed(at, params),
             "notifications/tools/list_changed" => {
-                self.catalog.forget();
+                self.catalogs.forget();
                 None
             }
             _ => None,

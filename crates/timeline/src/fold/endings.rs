@@ -54,7 +54,14 @@ impl Folder {
     fn interrupt(&mut self, at: At<'_>, key: Key, fault: &Fault) {
         let state = match fault.code {
             FaultCode::ClientClosed | FaultCode::ConnectionLost if self.await_resume(at, key) => {
-                return;
+                // If nothing is resumed after a break, it is the break that is to blame.
+                let broke =
+                    (fault.code == FaultCode::ConnectionLost).then(|| Note::for_fault(fault));
+                return self
+                    .rows
+                    .edit(key, at)
+                    .into_iter()
+                    .for_each(|mut row| row.note(broke.clone()));
             }
             FaultCode::ClientClosed if at.event.origin == Origin::Replay => State::Unanswered,
             FaultCode::ClientClosed => State::HungUp,
@@ -68,7 +75,7 @@ impl Folder {
             FaultCode::ServerExited => State::Exited,
             FaultCode::ConnectionLost | FaultCode::EndedAbruptly => State::Unanswered,
         };
-        self.fallbacks.retain(|(other, _)| *other != key);
+        self.fallbacks.retain(|fallback| fallback.row != key);
         let Some(mut row) = self.rows.edit(key, at) else { return };
         row.conclude(at, state);
         row.retract(&["host_refused", "no_credentials", "origin_refused", "wrong_path"]);
@@ -83,7 +90,9 @@ impl Folder {
     fn await_resume(&mut self, at: At<'_>, key: Key) -> bool {
         let resumable = self.exchange(at).filter(|exchange| exchange.resumable);
         let Some(retry_ms) = resumable.map(|exchange| exchange.retry_ms) else { return false };
-        let Some(mut row) = self.rows.edit(key, at).filter(|row| !row.awaited.is_empty()) else {
+        let Some(mut row) =
+            self.rows.edit(key, at).filter(|row| !row.awaited.is_empty() && !row.is_modern)
+        else {
             return false;
         };
         row.give_up(at, State::AwaitingResume, None);

@@ -1,7 +1,7 @@
 //! HTTP exchanges and their streams: which rows ride on each, and how a stream is resumed.
 
 use smol_str::SmolStr;
-use staple_protocol::redact::REDACTED;
+
 use staple_protocol::revision::RESUME_HEADER;
 
 use super::callers::Caller;
@@ -52,13 +52,13 @@ impl Folder {
         let event = at.event;
         let Some(number) = event.exchange else { return };
         let path = event.path.clone().unwrap_or_default();
-        let is_redacted = |(_, value): (&str, &str)| value.contains(REDACTED);
+
         let exchange = Exchange {
             caller,
             http_method: event.http_method.clone().unwrap_or_default(),
             in_mcp_session: event.scope.as_ref().is_some_and(Scope::is_mcp_session),
             resumes: event.kind == EventKind::Http && event.headers.get(RESUME_HEADER).is_some(),
-            has_credentials: event.replay.is_some() && event.headers.iter().any(is_redacted),
+            has_credentials: event.replay.is_some() && event.had_credentials(),
             dialled: path.starts_with("/.well-known/oauth-protected").then(|| dialled(event)),
             path,
             rows: Vec::new(),
@@ -72,6 +72,7 @@ impl Folder {
         if let Some(exchange) = at.event.exchange.and_then(|n| self.exchanges.get_mut(&n)) {
             exchange.rows.push((key, stake));
         }
+        self.mind_the_gap(at, key);
     }
 
     /// Every row that has a part in this event's exchange.
@@ -146,8 +147,9 @@ impl Folder {
         if let Some(scope) = at.event.scope.clone().filter(|_| name == Some("endpoint")) {
             self.callers.set_opener(scope, key);
             // The POSTs that were refused before this were a client finding its transport.
-            for (key, _) in std::mem::take(&mut self.fallbacks) {
-                if let Some(mut row) = self.rows.edit(key, at) {
+            let path = self.exchange(at).map(|exchange| exchange.path.clone()).unwrap_or_default();
+            for fallback in self.fallbacks.extract_if(.., |fallback| fallback.path == path) {
+                if let Some(mut row) = self.rows.edit(fallback.row, at) {
                     row.attempt.detail.state = State::Handled(Reason::LegacyTransport);
                     row.retract(&["wrong_path"]);
                 }

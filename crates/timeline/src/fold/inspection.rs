@@ -16,7 +16,8 @@ impl Folder {
         arguments: Option<Json<'_>>,
     ) {
         let name = row.attempt.tool.clone();
-        let tool = name.as_deref().and_then(|name| self.catalog.get(name));
+        let catalog = self.catalogs.of(&row.attempt.client);
+        let tool = name.as_deref().and_then(|name| catalog?.get(name));
         if row.is_modern && at.event.http_method.is_some() {
             let schema = tool
                 .filter(|tool| tool.mirrors_arguments)
@@ -26,7 +27,10 @@ impl Folder {
         if let Some(name) = name {
             let arguments =
                 arguments.filter(|arguments| !arguments.is_null()).unwrap_or(Json::EMPTY_OBJECT);
-            self.catalog.check_call(&name, arguments).into_iter().for_each(|note| row.note(note));
+            catalog
+                .iter()
+                .flat_map(|catalog| catalog.check_call(&name, arguments))
+                .for_each(|note| row.note(note));
             row.note(numbers::unsafe_integer(arguments, "the arguments", Blame::Agent));
         }
     }
@@ -51,7 +55,8 @@ impl Folder {
             rejections.extend(headers::wrong_content_type(&event.headers, "application/json"));
         }
         if let Some(name) = row.attempt.tool.clone() {
-            if let Some(tool) = self.catalog.get(&name).filter(|_| row.state() == State::Answered) {
+            let tool = self.catalogs.of(&row.attempt.client).and_then(|catalog| catalog.get(&name));
+            if let Some(tool) = tool.filter(|_| row.state() == State::Answered) {
                 rejections.extend(tool.check_output(result.get("structuredContent")));
             }
             row.note(results::too_large(result));
@@ -61,8 +66,11 @@ impl Folder {
                 .filter(|_| !method.ends_with("/list")),
         );
         if method == "tools/list"
-            && let Some((pages, changes)) =
-                self.catalog.add_page(at.seq, row.cursor.as_deref(), result)
+            && let Some((pages, changes)) = self.catalogs.own(row.attempt.client.clone()).add_page(
+                at.seq,
+                row.cursor.as_deref(),
+                result,
+            )
         {
             row.attempt.detail.listing = pages;
             row.note(changes);

@@ -1,8 +1,8 @@
 //! Seeing to it that nothing waits for ever: deadlines, gaps in the recording, and its end.
 
 use super::callers::Caller;
-use super::rows::Row;
-use super::{At, Folder};
+use super::rows::{Key, Row};
+use super::{At, Fallback, Folder};
 use crate::{Attempt, Event, Note, Outcome, RowKind, State};
 
 const SECOND_US: u64 = 1_000_000;
@@ -32,7 +32,7 @@ impl Folder {
     /// The offset at which a `timeout` event would first change something.
     pub fn next_deadline_us(&self) -> Option<u64> {
         let rows = self.rows.pending().filter_map(|(_, row)| row.deadline_us);
-        rows.chain(self.fallbacks.iter().map(|(_, deadline)| *deadline)).min()
+        rows.chain(self.fallbacks.iter().map(|fallback| fallback.deadline_us)).min()
     }
 
     /// Fails what is pending, for a recording that stops at event `seq` before its run did.
@@ -55,12 +55,15 @@ impl Folder {
                     row.give_up(at, State::Abandoned, None);
                 }
                 State::AwaitingResume if !row.maybe_missed => {
-                    row.give_up(at, State::Unanswered, Some(Note::never_resumed()));
+                    let note = (!row.has_note("connection_lost")).then(Note::never_resumed);
+                    row.give_up(at, State::Unanswered, note);
                 }
                 _ => row.give_up(at, State::Unanswered, Some(Note::answer_not_recorded())),
             }
         }
-        for (key, _) in self.fallbacks.extract_if(.., |(_, deadline)| is_due(*deadline)) {
+        for Fallback { row: key, .. } in
+            self.fallbacks.extract_if(.., |fallback| is_due(fallback.deadline_us))
+        {
             let benign = self.rows.get(key).is_some_and(|r| r.attempt.outcome() == Outcome::Benign);
             if benign && let Some(mut row) = self.rows.edit(key, at) {
                 row.give_up(at, State::RpcError, Some(Note::fallback_failed()));
@@ -75,11 +78,10 @@ impl Folder {
     }
 
     pub(super) fn events_dropped(&mut self, at: At<'_>) {
-        self.has_gaps = true;
+        (self.has_gaps, self.gap_ends_us) = (true, Some(at.event.offset_us));
         for key in self.rows.pending_where(|row| !row.maybe_missed) {
             if let Some(mut row) = self.rows.edit(key, at) {
-                row.maybe_missed = true;
-                row.deadline_us.get_or_insert(at.event.offset_us.saturating_add(GAP_WAIT_US));
+                row.may_miss_its_answer(at.event.offset_us);
             }
         }
         let count = at.event.dropped.unwrap_or_default();
@@ -87,6 +89,15 @@ impl Folder {
         row.attempt.detail.count = Some(count);
         row.note(Note::dropped(count));
         self.rows.add(row);
+    }
+
+    /// A row that begins while events are still being dropped may have lost its answer too.
+    pub(super) fn mind_the_gap(&mut self, at: At<'_>, key: Key) {
+        if let Some(ends_us) = self.gap_ends_us.filter(|ends_us| at.event.offset_us <= *ends_us)
+            && let Some(mut row) = self.rows.edit(key, at).filter(|row| row.attempt.is_pending())
+        {
+            row.may_miss_its_answer(ends_us);
+        }
     }
 
     pub(super) fn run_ends(&mut self, at: At<'_>) {
@@ -101,5 +112,13 @@ impl Folder {
             row.note(Note::for_fault(fault));
             self.rows.add(row);
         }
+    }
+}
+
+impl Row {
+    /// Gives a deadline to a row that was waiting when events were dropped.
+    pub(super) fn may_miss_its_answer(&mut self, gap_ends_us: u64) {
+        self.maybe_missed = true;
+        self.deadline_us.get_or_insert(gap_ends_us.saturating_add(GAP_WAIT_US));
     }
 }

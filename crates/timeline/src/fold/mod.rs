@@ -15,15 +15,19 @@ mod rows;
 mod tasks;
 
 use foldhash::HashMap;
+use smol_str::SmolStr;
 use staple_protocol::{Json, Message, Payload};
 
-use crate::inspect::catalog::Catalog;
+use crate::inspect::catalog::Catalogs;
 use crate::{Attempt, Event, EventKind, Note, RowKind, Scope, State};
 use callers::{Caller, Callers};
 use exchanges::Exchange;
 use rows::{Key, Row, Rows};
 
 pub use rows::Change;
+
+/// Pairing within one exchange takes quadratic time, so a longer batch ends in one opaque row.
+const MAX_BATCH_ROWS: u32 = 1_000;
 
 /// Takes the events of one run, in order, and gives the attempts that they change.
 ///
@@ -33,15 +37,24 @@ pub use rows::Change;
 pub struct Folder {
     rows: Rows,
     callers: Callers,
-    catalog: Catalog,
+    catalogs: Catalogs,
     exchanges: HashMap<u64, Exchange>,
     /// The capabilities that the server last advertised.
     advertised: Vec<String>,
-    /// Refusals that are benign only if the client then finds another way in, each with the offset
-    /// by which it should have.
-    fallbacks: Vec<(Key, u64)>,
+    /// Refusals that are benign only if the client then finds another way in.
+    fallbacks: Vec<Fallback>,
     /// Some requests went unrecorded or unread, so an unmatched answer is no surprise.
     has_gaps: bool,
+    /// The offset of the last event that was dropped.
+    gap_ends_us: Option<u64>,
+}
+
+#[derive(Clone)]
+struct Fallback {
+    row: Key,
+    path: SmolStr,
+    /// The offset by which the client should have.
+    deadline_us: u64,
 }
 
 /// The event being folded.
@@ -66,9 +79,9 @@ impl Folder {
             EventKind::Exit => self.process_exits(at),
             EventKind::Drop => self.events_dropped(at),
             EventKind::Handshake => self.callers.recall(at),
-            EventKind::ToolList => {
-                Json::parse(&event.body).into_iter().for_each(|tools| self.catalog.recall(tools))
-            }
+            EventKind::ToolList => Json::parse(&event.body)
+                .into_iter()
+                .for_each(|listing| self.catalogs.recall(listing)),
             EventKind::Timeout => self.expire(at),
             EventKind::RunEnd => self.run_ends(at),
         }
@@ -103,6 +116,10 @@ impl Folder {
         for (part, message) in (0..).zip(messages) {
             if message.is_response() {
                 self.answer(at, part, message, &caller);
+            } else if part >= MAX_BATCH_ROWS {
+                if part == MAX_BATCH_ROWS {
+                    self.unreadable(at, part, &caller, Note::long_batch(MAX_BATCH_ROWS));
+                }
             } else if message.json.is_too_deep() {
                 self.unreadable(at, part, &caller, Note::too_deep());
             } else if message.is_request() {

@@ -94,7 +94,8 @@ impl Folder {
             stranded = self.rows.pending_where(|row| row.scope == event.scope);
         }
         let describe = |row: &mut Row| {
-            row.attempt.detail.caption = Some(exit.sentence());
+            row.attempt.detail.caption =
+                Some(if exit.expected { "was stopped first".into() } else { exit.sentence() });
             row.note(Note::exited(exit, &event.body));
         };
         for key in &stranded {

@@ -10,6 +10,8 @@ use super::listed;
 use super::schema::{Schema, Violation};
 use crate::{Blame, Note};
 
+const MAX_CLIENTS: usize = 16;
+
 /// Shared, since a folder is copied for every batch.
 type Tools = Arc<BTreeMap<SmolStr, Arc<Tool>>>;
 
@@ -25,12 +27,47 @@ pub struct Tool {
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     tools: Tools,
+    was_listed: bool,
     /// No tool exists but these.
     is_whole: bool,
     /// The seqs of the pages so far, and the cursor that asks for the next.
     paging: Option<(Vec<u64>, SmolStr)>,
     /// The last whole list, to tell what has changed.
     previous: Option<Tools>,
+}
+
+/// A catalog for each client, since a server may list different tools for each.
+#[derive(Clone, Debug, Default)]
+pub struct Catalogs(Vec<(Option<SmolStr>, Catalog)>);
+
+impl Catalogs {
+    /// The client's own, or if it has never listed the tools, the one last listed.
+    pub fn of(&self, client: &Option<SmolStr>) -> Option<&Catalog> {
+        let own = self.0.iter().find(|(name, catalog)| name == client && catalog.was_listed);
+        own.or(self.0.last()).map(|(_, catalog)| catalog)
+    }
+
+    pub fn own(&mut self, client: Option<SmolStr>) -> &mut Catalog {
+        let known = self.0.iter().position(|(name, _)| *name == client);
+        let entry = known.map_or((client, Catalog::default()), |place| self.0.remove(place));
+        self.0.drain(..self.0.len().saturating_sub(MAX_CLIENTS - 1));
+        &mut self.0.push_mut(entry).1
+    }
+
+    /// Takes in `{client, tools}` from an earlier run. The server may have changed since, so the list
+    /// is only compared with the next, and calls are not checked against it.
+    pub fn recall(&mut self, listing: Json<'_>) {
+        let [client, tools] = listing.pick(["client", "tools"]);
+        let catalog = self.own(client.and_then(Json::as_str).map(Into::into));
+        catalog.previous = tools.map(|tools| Arc::new(catalog.read(tools)));
+    }
+
+    /// The server has said that its list is out of date.
+    pub fn forget(&mut self) {
+        for (_, catalog) in &mut self.0 {
+            (catalog.tools, catalog.is_whole) = Default::default();
+        }
+    }
 }
 
 impl Catalog {
@@ -51,6 +88,7 @@ impl Catalog {
             }
         };
         pages.push(seq);
+        self.was_listed = true;
         Arc::make_mut(&mut self.tools).extend(tools);
         if let Some(next) = next.and_then(Json::as_str) {
             self.paging = Some((pages, next.into()));
@@ -59,17 +97,6 @@ impl Catalog {
         self.is_whole = true;
         let previous = self.previous.replace(self.tools.clone());
         Some((pages, previous.and_then(|previous| changes(&previous, &self.tools))))
-    }
-
-    /// Takes in the list of an earlier run. The server may have changed since, so calls are not
-    /// checked against it.
-    pub fn recall(&mut self, tools: Json<'_>) {
-        self.previous = Some(Arc::new(self.read(tools)));
-    }
-
-    /// The server has said that its list is out of date.
-    pub fn forget(&mut self) {
-        (self.tools, self.is_whole) = Default::default();
     }
 
     pub fn get(&self, name: &str) -> Option<&Tool> {
@@ -87,8 +114,9 @@ impl Catalog {
                 };
                 let message =
                     format!("Your server never listed a tool called {name}. It lists {known}.");
-                let fix = "If the tool should exist, list it. Otherwise the agent made it up, or holds an old list.";
-                vec![Note::new("unknown_tool", Blame::Agent, message).fix(fix)]
+                let fix = "If the tool should exist, list it. Otherwise the agent made it up, or \
+                           holds an old list.";
+                vec![Note::new(Note::UNKNOWN_TOOL, Blame::Agent, message).fix(fix)]
             }
             None => Vec::new(),
         }
@@ -124,16 +152,17 @@ impl Tool {
     fn check_arguments(&self, arguments: Json<'_>) -> Vec<Note> {
         let schema = self.input.get_or_init(|| Schema::compile(self.member("inputSchema")?));
         let note = |Violation { path, why }| {
-            Note::new("invalid_arguments", Blame::Agent, format!("The arguments break the tool's inputSchema at {path}: {why}."))
-                .at(&path)
-                .fix("If agents often get this wrong, say more about it in its description, or accept what they send.")
+            let message = format!("The arguments break the tool's inputSchema at {path}: {why}.");
+            let fix = "If agents often get this wrong, say more about it in its description, or \
+                       accept what they send.";
+            Note::new(Note::INVALID_ARGUMENTS, Blame::Agent, message).at(&path).fix(fix)
         };
         schema.iter().flat_map(|schema| schema.violations(arguments)).map(note).collect()
     }
 
     /// Checks the `structuredContent` of a result that is not an error.
     pub fn check_output(&self, structured: Option<Json<'_>>) -> Vec<Note> {
-        let note = |message| Note::new("invalid_output", Blame::Server, message);
+        let note = |message| Note::new(Note::INVALID_OUTPUT, Blame::Server, message);
         match (
             self.output.get_or_init(|| self.member("outputSchema").map(Schema::compile)),
             structured,
@@ -174,8 +203,9 @@ fn changes(before: &Tools, after: &Tools) -> Option<Note> {
     ];
     let parts = kinds.iter().filter(|(_, names)| !names.is_empty());
     let parts: Vec<_> = parts.map(|(verb, names)| format!("{verb} {}", listed(names))).collect();
-    (!parts.is_empty()).then(|| {
-        Note::new("tools_changed", Blame::Server, format!("The tool list has changed since it was last given: {}.", parts.join("; ")))
-            .fix("Clients that are already connected keep the old list until they get notifications/tools/list_changed.")
-    })
+    let message =
+        format!("The tool list has changed since it was last given: {}.", parts.join("; "));
+    let fix = "Clients that are already connected keep the old list until they get \
+               notifications/tools/list_changed.";
+    (!parts.is_empty()).then(|| Note::new("tools_changed", Blame::Server, message).fix(fix))
 }

@@ -11,11 +11,7 @@ pub fn mismatch(
     request: &Message<'_>,
     input_schema: Option<Json<'_>>,
 ) -> Option<Note> {
-    let mut expected: Vec<(String, _)> =
-        mirror::standard(request).into_iter().map(|(n, v)| (n.into(), v)).collect();
-    if let Some((schema, arguments)) = input_schema.zip(request.params().get("arguments")) {
-        expected.extend(mirror::params(schema, arguments));
-    }
+    let expected = mirror::all(request, input_schema);
     let message = expected.iter().find_map(|(name, expected)| match headers.get(name) {
         Some(sent) if sent.contains(REDACTED) || mirror::same_value(sent, expected) => None,
         Some(sent) => Some(format!(

@@ -1,10 +1,9 @@
 //! Integers that JavaScript cannot hold.
 
-use staple_protocol::{Json, JsonPath};
+use staple_protocol::{Json, JsonPath, MAX_SAFE_INTEGER};
 
 use crate::{Blame, Note, excerpt};
 
-const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 const SAFE_DIGITS: usize = 15;
 
 /// `place` says what `value` is, as "the result" does, and `sender` who is to blame for it.
@@ -16,7 +15,8 @@ pub fn unsafe_integer(value: Json<'_>, place: &str, sender: Blame) -> Option<Not
     while let Some((path, value)) = unvisited.pop() {
         if let Some(rounded) = rounded(value.text()) {
             let message = format!(
-                "{path} in {place} is {}, which is too large for JavaScript to hold exactly: it reads it as {rounded}.",
+                "{path} in {place} is {}, which is too large for JavaScript to hold exactly: \
+                 it reads it as {rounded}.",
                 excerpt(value.text(), 40)
             );
             return Some(
@@ -25,9 +25,11 @@ pub fn unsafe_integer(value: Json<'_>, place: &str, sender: Blame) -> Option<Not
                     .fix("Carry such numbers as strings."),
             );
         }
-        if has_long_number(value.text().as_bytes()) {
-            unvisited.extend(path.children(value).into_iter().rev());
-        }
+        let suspects: Vec<_> = path
+            .children(value)
+            .filter(|(_, child)| has_long_number(child.text().as_bytes()))
+            .collect();
+        unvisited.extend(suspects.into_iter().rev());
     }
     None
 }
@@ -41,12 +43,13 @@ pub fn rounded(literal: &str) -> Option<String> {
     (rounded != literal).then(|| excerpt(&rounded, 40))
 }
 
-/// Whether so many digits stand together outside any string. It leaps over strings, since nearly
+/// Whether an integer of so many digits stands outside a string. It leaps over strings, since nearly
 /// all of a large message is inside them.
 fn has_long_number(mut json: &[u8]) -> bool {
     loop {
         let (outside, rest) = json.split_at(memchr::memchr(b'"', json).unwrap_or(json.len()));
-        if outside.split(|byte| !byte.is_ascii_digit()).any(|digits| digits.len() > SAFE_DIGITS) {
+        let mut numbers = outside.split(|byte| !byte.is_ascii_digit() && *byte != b'.');
+        if numbers.any(|number| number.len() > SAFE_DIGITS && !number.contains(&b'.')) {
             return true;
         }
         json = rest.get(1..).unwrap_or_default();

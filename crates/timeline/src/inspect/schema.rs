@@ -13,13 +13,18 @@ use crate::excerpt;
 const MAX_VALUE_BYTES: usize = 4 << 20;
 /// How many subschemas one value may be tried against, counted with every `$ref` written out.
 const MAX_EXPANDED_NODES: usize = 50_000;
+const MAX_BRANCHES: usize = 1_024;
 const MAX_VIOLATIONS: usize = 5;
 /// Keywords whose subschemas apply to the same value, and so can loop without getting anywhere.
 const IN_PLACE: [&str; 9] =
     ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
 
 #[derive(Debug)]
-pub struct Schema(Validator);
+pub struct Schema {
+    validator: Validator,
+    /// How many ways it has of applying itself again one level down.
+    recursions: usize,
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Violation {
@@ -31,18 +36,41 @@ impl Schema {
     /// `None` if the schema is invalid, or not safe to use.
     pub fn compile(schema: Json<'_>) -> Option<Self> {
         let schema: Value = serde_json::from_str(schema.text()).ok()?;
-        Expansion { root: &schema, nodes: 0, references: Vec::new() }.walk(&schema, 0)?;
+        let mut expansion =
+            Expansion { root: &schema, nodes: 0, recursions: 0, references: Vec::new() };
+        expansion.walk(&schema, 0)?;
         // `format` is only an annotation to most servers, so it would blame agents unfairly.
         let options = jsonschema::options().offline().should_validate_formats(false);
         let patterns = PatternOptions::fancy_regex().backtrack_limit(100_000);
-        options.with_pattern_options(patterns).build(&schema).ok().map(Self)
+        let validator = options.with_pattern_options(patterns).build(&schema).ok()?;
+        Some(Self { validator, recursions: expansion.recursions })
     }
 
     pub fn violations(&self, value: Json<'_>) -> Vec<Violation> {
         let readable = Some(value.text()).filter(|text| text.len() <= MAX_VALUE_BYTES);
         let value = readable.and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let Some(value) = value.filter(|value| !self.0.is_valid(value)) else { return Vec::new() };
-        self.0.iter_errors(&value).flat_map(|error| describe(&error)).take(MAX_VIOLATIONS).collect()
+        // Where recursions are alternatives, each level of the value multiplies the work.
+        let is_bounded = |value: &Value| {
+            self.recursions < 2 || self.recursions.saturating_pow(depth(value)) <= MAX_BRANCHES
+        };
+        let Some(value) =
+            value.filter(|value| is_bounded(value) && !self.validator.is_valid(value))
+        else {
+            return Vec::new();
+        };
+        self.validator
+            .iter_errors(&value)
+            .flat_map(|error| describe(&error))
+            .take(MAX_VIOLATIONS)
+            .collect()
+    }
+}
+
+fn depth(value: &Value) -> u32 {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 
@@ -73,6 +101,7 @@ fn describe(error: &ValidationError<'_>) -> Vec<Violation> {
 struct Expansion<'a> {
     root: &'a Value,
     nodes: usize,
+    recursions: usize,
     /// The references being followed, each with how deep in the value it was met.
     references: Vec<(&'a str, usize)>,
 }
@@ -104,6 +133,7 @@ impl<'a> Expansion<'a> {
     fn follow(&mut self, reference: &'a str, depth: usize) -> Option<()> {
         if let Some((_, met_at)) = self.references.iter().find(|(other, _)| *other == reference) {
             // Recursion is fine as long as each turn goes further into the value.
+            self.recursions += 1;
             return (*met_at < depth).then_some(());
         }
         let target = self.root.pointer(reference.strip_prefix('#')?)?;
@@ -141,6 +171,18 @@ mod tests {
             r#"$.parts[0].size: "2" is not of type "integer""#,
         ];
         assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn branching_recursion_is_followed_only_a_few_levels_down() {
+        let branch = r##"{"properties": {"a": {"$ref": "#"}}}"##;
+        let schema =
+            compile(&format!(r#"{{"type": "object", "anyOf": [{branch}, {branch}]}}"#)).unwrap();
+        let violations = |depth| {
+            let value = r#"{"a":"#.repeat(depth) + "5" + &"}".repeat(depth);
+            schema.violations(Json::parse(value.as_bytes()).unwrap()).len()
+        };
+        assert_eq!([violations(3), violations(60)], [1, 0]);
     }
 
     #[test]

@@ -169,3 +169,15 @@ fn a_changed_list_is_told_once_all_its_pages_are_in() {
         "The tool list has changed since it was last given: added place_order; removed add; changed sum (at $.outputSchema)."
     );
 }
+
+#[test]
+fn each_client_is_held_to_the_list_that_it_was_given() {
+    let script = r#"> #1 POST user-agent=Cursor | {"id":1,"method":"tools/list"}
+        < #1 200 | {"id":1,"result":{"tools":[TOOL]}}
+        > #2 POST user-agent=curl | {"id":1,"method":"tools/list"}
+        < #2 200 | {"id":1,"result":{"tools":[]}}
+        > #3 POST user-agent=Cursor | {"id":2,"method":"tools/call","params":{"name":"place_order"}}
+        > #4 POST user-agent=curl | {"id":2,"method":"tools/call","params":{"name":"place_order"}}"#;
+    let rows = fold(&script.lines().map(|line| event(line.trim())).collect::<Vec<_>>(), 1);
+    assert_eq!(rows.iter().map(|row| row.detail.notes.len()).collect::<Vec<_>>(), [0, 0, 0, 1]);
+}

@@ -103,7 +103,7 @@ fn errors_by_design_are_benign_but_a_tool_call_stays_red() {
 #[test]
 fn a_fallback_is_benign_only_if_it_succeeds() {
     check(
-        r#"> #1 POST user-agent=node | {"id":0,"method":"initialize"}
+        r#"> #1 POST /sse user-agent=node | {"id":0,"method":"initialize"}
            < #1 405
            > #2 GET /sse user-agent=node
            < #2 200 stream_start
@@ -289,6 +289,56 @@ fn a_sessionless_client_is_named_only_while_that_is_unambiguous() {
             "[3] Pending: first called ping",
             "[4, 5] Ok: second plugged in · Your server said hello back",
             "[6] Pending: Node.js called ping",
+        ],
+    );
+}
+
+#[test]
+fn a_call_that_begins_inside_a_gap_does_not_wait_for_ever() {
+    check(
+        r#"< drop dropped=2 at=5
+           > #1 POST at=4 | {"id":1,"method":"inside"}
+           > #2 POST at=6 | {"id":1,"method":"after"}
+           < timeout at=40"#,
+        &[
+            "[1] Failed: Too busy to record some events · 2 events lost · events_dropped",
+            "[2, 4] Failed: A client called inside · No answer came · answer_not_recorded",
+            "[3] Pending: A client called after",
+        ],
+    );
+}
+
+#[test]
+fn the_side_that_ended_a_call_is_the_one_blamed() {
+    check(
+        r#"> #1 @mcp:s POST | {"id":1,"method":"crash"}
+           < #1 @mcp:s 200 stream_start
+           < #1 @mcp:s stream_event id=e1
+           < #1 @mcp:s end fault=connection_lost
+           > @p | {"id":1,"method":"quit"}
+           < @p exit code=0
+           > #2 POST | {"id":1,"method":"left"}
+           < #2 end fault=client_closed
+           < #2 | {"id":1,"result":{}}
+           < timeout at=31"#,
+        &[
+            "[1, 2, 3, 4, 10] Failed: A client called crash · No answer came · connection_lost",
+            "[5, 6] Failed: A client called quit · Your server was stopped first · client_closed",
+            "[7, 8, 9] Cancelled: A client called left · A client hung up before the answer · late_answer",
+        ],
+    );
+}
+
+#[test]
+fn a_slow_handshake_is_not_a_failed_fallback() {
+    check(
+        r#"> #1 POST | {"id":0,"method":"server/discover"}
+           < #1 400 | {"id":0,"error":{"code":-32601}}
+           > #2 POST | {"id":0,"method":"initialize"}
+           < timeout at=60"#,
+        &[
+            "[1, 2] Benign: A client called server/discover · Your server declined",
+            "[3] Pending: A client plugged in",
         ],
     );
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use staple_protocol::Json;
-use staple_protocol::redact::REDACTED;
+
 use staple_protocol::revision::{
     META_CLIENT_CAPABILITIES, META_CLIENT_INFO, META_VERSION, VERSION_HEADER,
 };
@@ -252,7 +252,7 @@ impl Introduction {
             protocol_version: text(agreed.or(either("protocolVersion", META_VERSION)))
                 .or(sent.headers.get(VERSION_HEADER).map(Into::into)),
             capabilities: capabilities.into_iter().map(|(name, _)| name.into()).collect(),
-            has_credentials: sent.headers.iter().any(|(_, value)| value.contains(REDACTED)),
+            has_credentials: sent.had_credentials(),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Tool arguments and results are kept as they are, so an MCP message is touched only where it is
 //! an HTTP error, which may quote the credential that it refuses.
 
+use memchr::memmem;
 use staple_protocol::Payload;
 use staple_protocol::redact::Redactor;
 use staple_timeline::{Event, EventKind};
@@ -15,20 +16,14 @@ pub fn redact(redactor: &mut Redactor, event: &mut Event) {
         event.sse.as_ref().is_some_and(|sse| sse.event.as_deref() == Some("endpoint"));
     let body = match event.kind {
         _ if event.body.is_empty() => None,
-        EventKind::Message | EventKind::Handshake if is_json_rpc(&event.body) => {
+        EventKind::Message | EventKind::Handshake if is_json_rpc(event) => {
             is_refusal.then(|| redactor.text(&event.body)).flatten()
         }
         EventKind::StreamEvent if is_endpoint => {
             str::from_utf8(&event.body).ok().and_then(|url| redactor.url(url)).map(Vec::from)
         }
         // An HTTP body on the MCP path that is not MCP may be OAuth that went to the wrong place.
-        EventKind::Message
-            if !event.headers.is_empty()
-                && !event.cut
-                && Payload::parse(&event.body).messages().is_empty() =>
-        {
-            redactor.body(&event.body)
-        }
+        EventKind::Message if !event.headers.is_empty() => redactor.body(&event.body),
         EventKind::ToolList => None,
         EventKind::Http => redactor.body(&event.body),
         _ => redactor.text(&event.body),
@@ -45,12 +40,39 @@ pub fn redact(redactor: &mut Redactor, event: &mut Event) {
     }
 }
 
-/// A guess that costs no parse. It only decides whether known secrets are looked for.
-fn is_json_rpc(body: &[u8]) -> bool {
-    const MARK: &[u8] = b"\"jsonrpc\"";
-    let start = body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(body).trim_ascii_start();
-    // The member is usually first or last, and a message that was cut has only its start.
-    let is_marked =
-        || memchr::memmem::find(body, MARK).is_some() || start.starts_with(b"{\"result\"");
-    matches!(start.first(), Some(b'{' | b'[')) && is_marked()
+/// Nearly every message shows what it is by how it begins, and one that was cut has only that.
+fn is_json_rpc(event: &Event) -> bool {
+    let begins = |start: &[u8]| event.body.starts_with(start);
+    begins(b"{\"jsonrpc\":")
+        || begins(b"{\"result\":")
+            && (event.cut
+                || event.body.ends_with(b"}")
+                    && memmem::rfind(&event.body, b"\"jsonrpc\"").is_some())
+        || event.cut && begins(b"{")
+        || !Payload::parse(&event.body).messages().is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_kept_in_a_message_and_taken_out_of_a_log_line_that_quotes_one() {
+        let message = r#"{"id":1,"result":"planted","jsonrpc":"2.0"}"#;
+        for (line, is_kept) in [
+            (message.to_owned(), true),
+            (format!("[debug] sent {message}"), false),
+            (format!(r#"{{"level":30,"sent":{message}}}"#), false),
+        ] {
+            let (mut redactor, mut event) =
+                (Redactor::default(), Event { body: line.clone().into(), ..Event::default() });
+            redactor.learn("planted");
+            redact(&mut redactor, &mut event);
+            assert_eq!(
+                (event.body == line.as_bytes(), event.redacted),
+                (is_kept, !is_kept),
+                "{line}"
+            );
+        }
+    }
 }

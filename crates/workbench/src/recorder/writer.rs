@@ -81,7 +81,7 @@ impl Writer {
         let written = self.append(session.key, batch).await;
         match written {
             Ok(()) => self.session = Some(session),
-            Err(Error::SessionGone) => self.start_afresh(),
+            Err(Error::SessionGone) => self.start_afresh(self.folder.has_pending()),
             Err(_) => {}
         }
         written
@@ -123,21 +123,24 @@ impl Writer {
         if self.folder.has_pending() && waited < HANDOVER_TIME {
             return Ok(earlier);
         }
+        let strands_calls = self.folder.has_pending();
         let end = self.sink.own(self.sink.event(EventKind::RunEnd, Direction::ToClient));
         match self.append(earlier.key, &[end.into()]).await {
-            Ok(()) | Err(Error::SessionGone) => self.start_afresh(),
+            Ok(()) | Err(Error::SessionGone) => self.start_afresh(strands_calls),
             Err(error) => return Err(error),
         }
         Ok(current)
     }
 
-    fn start_afresh(&mut self) {
-        (self.folder, self.session, self.superseded_at) = (Folder::default(), None, None);
+    /// The answers to calls that are left behind will come as no surprise.
+    fn start_afresh(&mut self, strands_calls: bool) {
+        self.folder = if strands_calls { Folder::resuming(Vec::new()) } else { Folder::default() };
+        (self.session, self.superseded_at) = (None, None);
         self.looked_up.clear();
         self.has_recalled_tools = false;
     }
 
-    /// Copies in the session's last tool list when this run is about to see its first, so that a
+    /// Copies in each client's last tool list when this run is about to see its first, so that a
     /// change is noticed across a restart.
     async fn recall_tools(&mut self, session: SessionKey, batch: &mut Vec<Entry>) -> Result<()> {
         let asks = |event: &&Event| {
@@ -147,8 +150,10 @@ impl Writer {
             && let Some(request) = batch.iter().map(|entry| &entry.captured.event).find(asks)
         {
             let (time, offset_us) = (request.time, request.offset_us);
-            if let Some((_, tools)) = self.node.listed_tools(session).await? {
-                let body = format!("[{}]", tools.join(",")).into_bytes();
+            for listing in self.node.store.listings(session).await?.into_iter().rev() {
+                let client = serde_json::to_string(&listing.client)?;
+                let tools = self.node.listed_tools(session, &listing).await?.join(",");
+                let body = format!(r#"{{"client":{client},"tools":[{tools}]}}"#).into_bytes();
                 let blank = self.sink.event(EventKind::ToolList, Direction::ToClient);
                 batch.insert(0, self.sink.own(Event { time, offset_us, body, ..blank }).into());
             }
