@@ -103,6 +103,18 @@ test("an unedited replay shows what the fix changed", async ({ staple, shop }) =
   await expectCount(newest(page).getByRole("heading", { name: "Arguments" }), 0);
 });
 
+test("a replay that dies in its handshake says why", async ({ staple, shop }) => {
+  const node = await staple.up(shop.command);
+  await (await connect(node.mcp_url)).callTool({ name: "place_order", arguments: bulkOrder });
+  const page = await openRow(node, /^failed .* place_order/);
+
+  shop.sabotage("Half-finished edit");
+  await button(page, "Try it again").click();
+
+  await expectShown(newest(page).getByText("Half-finished edit").first());
+  await expectShown(newest(page).getByText("It never got as far as the call."));
+});
+
 test("a destructive tool asks before either kind of replay", async ({ staple }) => {
   const annotations = { destructiveHint: true };
   const tools = [{ name: "wipe", inputSchema: { type: "object" }, annotations }];

@@ -12,7 +12,10 @@ const SIDES = {
 export function Difference({ replay }: { replay: AttemptDetail }) {
   const { attempt, comparison } = replay;
   if (comparison === null) {
-    return <p className="px-3 py-2 text-muted">There is no original to compare it with.</p>;
+    const reason = attempt.supporting
+      ? "It never got as far as the call."
+      : "There is no original to compare it with.";
+    return <p className="px-3 py-2 text-muted">{reason}</p>;
   }
   const pending = attempt.outcome === "pending";
   return (

@@ -87,8 +87,7 @@ function* scanSource(
       if (at === MALFORMED) {
         return { offset: start, expected: first === '"' ? "a well-formed string" : "a value" };
       }
-      HOLDS_JSON.lastIndex = start;
-      if (first === '"' && HOLDS_JSON.test(text)) {
+      if (first === '"' && beginsLikeJson(text, start)) {
         yield* scanString(document, text.slice(start, at), node, depth + 1);
       }
     }
@@ -111,6 +110,11 @@ function* scanSource(
     position = document.position(node) + 1;
     at = skipSpace(text, at + 1);
   }
+}
+
+function beginsLikeJson(text: string, stringStart: number): boolean {
+  HOLDS_JSON.lastIndex = stringStart;
+  return HOLDS_JSON.test(text);
 }
 
 /** Gives a string the JSON that it holds as a child, unless it only began like JSON. */
