@@ -11,6 +11,8 @@ import { useWork } from "./work";
 
 type View = "Tree" | "Raw" | "Hex";
 
+const PAGES = { Raw: pagesOfText, Hex: pagesOfUtf8 };
+
 interface Props {
   /** Goes into the names of its controls: "Filter Sent", "Sent: payload". */
   name: string;
@@ -39,8 +41,11 @@ function Text({ name, text, cut }: { name: string; text: string; cut: boolean })
   const { result, busy } = useWork(useCallback(() => scan(text, cut), [text, cut]));
   const [chosen, choose] = useState<View | null>(null);
   const offered: View[] = result?.document ? ["Tree", "Raw", "Hex"] : ["Raw", "Hex"];
-  const view = offered.find((each) => each === chosen) ?? offered[0];
-  const pages = useMemo(() => (view === "Hex" ? pagesOfUtf8 : pagesOfText)(text), [view, text]);
+  const view = offered.find((each) => each === chosen) ?? (result?.document ? "Tree" : "Raw");
+  const pages = useMemo(
+    () => (view === "Tree" || busy ? null : PAGES[view](text)),
+    [view, busy, text],
+  );
   const remark = useMemo(
     () => (result?.fault && /^\s*[[{]/.test(text) ? describeFault(text, result.fault) : null),
     [result, text],
@@ -73,7 +78,7 @@ function Text({ name, text, cut }: { name: string; text: string; cut: boolean })
           <TreeView name={name} document={result.document} />
         </div>
       )}
-      {view !== "Tree" && <PagedView key={view} name={name} pages={pages} remark={remark} />}
+      {pages && <PagedView key={view} name={name} pages={pages} remark={remark} />}
     </div>
   );
 }

@@ -91,7 +91,7 @@ describe("what is not JSON", () => {
     ["[1 2]", 3, "a comma or ]"],
     ["[1}", 2, "a comma or ]"],
     ["[1,]", 3, "a value"],
-    ["[01]", 2, "a comma or ]"],
+    ["[01,2]", 2, "a comma or ]"],
     ["{a:1}", 1, "a key in double quotes"],
     ['{"a" 1}', 5, "a colon"],
     ['["a\nb"]', 1, "a well-formed string"],
@@ -138,6 +138,11 @@ describe("a text that was cut", () => {
       expect(listing(text).join()).toContain(listing(cut, true).join());
     }
   });
+});
+
+test("a string of millions of escapes is read whole", () => {
+  const text = JSON.stringify("a\n".repeat(3_000_000));
+  expect(read(text).text(ROOT).length).toBe(text.length);
 });
 
 test("a long scan can be paused many times", () => {

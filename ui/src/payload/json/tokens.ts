@@ -4,9 +4,11 @@
 export const MALFORMED = -1;
 
 const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
+const ZERO = 0x30;
+const NINE = 0x39;
 const SPACE = 0x20;
-const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
+/** Bounded, since the engine would run out of stack on megabytes of escapes in one match. */
+const STRING_CONTENT = /(?:[ !#-[\]-\uffff]+|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4}){1,1000}/y;
 const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
 
 export function skipSpace(text: string, start: number): number {
@@ -21,29 +23,33 @@ function isSpace(code: number): boolean {
   return code === SPACE || code === 0x0a || code === 0x0d || code === 0x09;
 }
 
-/** A loop, since a pattern for the whole string would run out of stack on megabytes of escapes. */
 export function endOfString(text: string, start: number): number {
   if (text.charCodeAt(start) !== QUOTE) {
     return MALFORMED;
   }
   let at = start + 1;
-  while (at !== MALFORMED && at < text.length) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) {
-      return at + 1;
-    }
-    if (code < SPACE) {
-      break;
-    }
-    at = code === BACKSLASH ? endOfMatch(ESCAPE, text, at) : at + 1;
+  while (at !== MALFORMED && text.charCodeAt(at) !== QUOTE) {
+    at = endOfMatch(STRING_CONTENT, text, at);
   }
-  return MALFORMED;
+  return at === MALFORMED ? MALFORMED : at + 1;
 }
 
 export function endOfScalar(text: string, start: number): number {
-  return text.charCodeAt(start) === QUOTE
-    ? endOfString(text, start)
-    : endOfMatch(LITERAL, text, start);
+  const first = text.charCodeAt(start);
+  if (first === QUOTE) {
+    return endOfString(text, start);
+  }
+  // Whole numbers fill the densest payloads, where calling the pattern would be half the work.
+  let at = start;
+  while (isDigit(text.charCodeAt(at))) {
+    at += 1;
+  }
+  const isWhole = at > start && text[at] === "," && (first !== ZERO || at === start + 1);
+  return isWhole ? at : endOfMatch(LITERAL, text, start);
+}
+
+function isDigit(code: number): boolean {
+  return code >= ZERO && code <= NINE;
 }
 
 function endOfMatch(pattern: RegExp, text: string, start: number): number {
