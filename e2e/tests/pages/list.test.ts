@@ -183,3 +183,20 @@ test("j, k, Enter, r and / do what the hint says", async ({ staple, shop }) => {
   expect(await page.getByRole("searchbox", { name: "Search payloads" }).inputValue()).toBe("jkr");
   expect(shop.received("tools/call")).toHaveLength(3);
 });
+
+test("a row can be clicked while new ones stream past", async ({ staple, shop }) => {
+  const node = await staple.up((await shop.listen()).url);
+  const client = await connect(node.mcp_url);
+  const burst = () => Promise.all(Array.from({ length: 40 }, () => client.ping()));
+  await burst();
+  const page = await visit(node.inspector_url);
+  await expect.poll(() => rows(page).count()).toBeGreaterThan(25);
+
+  await page.mouse.move(400, 400);
+  await Promise.all([burst(), page.mouse.down()]);
+  await burst();
+  await expectShown(page.getByRole("button", { name: /new rows$/ }));
+  await page.mouse.up();
+
+  await expectShown(region(page, "Sent"));
+});

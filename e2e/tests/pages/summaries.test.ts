@@ -72,7 +72,7 @@ test("each tool has its figures, which lead to its rows", async ({ staple, shop 
       "3",
       "2",
       expect.stringMatching(/^p50\s+[\d.]+m?s\s+p95\s+[\d.]+m?s$/),
-      expect.stringContaining("$.quantity 1 time"),
+      expect.stringContaining("$.quantity once"),
       expect.stringMatching(/^≈ \d+ tokens$/),
     ]);
   await expectShown(page.getByText("That is an estimate"));
@@ -81,7 +81,7 @@ test("each tool has its figures, which lead to its rows", async ({ staple, shop 
   await order.getByRole("link", { name: "2 failures" }).click();
   await expectCount(rows(page), 2);
   await page.goBack();
-  await order.getByRole("link", { name: "1 time" }).click();
+  await order.getByRole("link", { name: "once" }).click();
   await expect.poll(() => region(page, "Sent").innerText()).toContain('"quantity": "two"');
 });
 

@@ -551,6 +551,8 @@ export interface components {
             /** @description The URL that agents can connect to now. */
             mcp_url: string | null;
             name: string;
+            /** @description Agents have to present the agent token there. */
+            needs_agent_token: boolean;
             /** Format: int64 */
             problems: number;
             /** @description The server's URL or command, redacted. */

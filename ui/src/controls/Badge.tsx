@@ -22,7 +22,7 @@ export function Badge({ tone = "neutral", title, children }: Props) {
   return (
     <span
       title={title}
-      className={`inline-flex h-5 shrink-0 items-center gap-1.5 rounded-full px-2 text-xs font-medium whitespace-nowrap tabular-nums ${TONES[tone]}`}
+      className={`inline-flex h-5 shrink-0 items-center gap-1.5 rounded-full px-2 text-xs font-medium whitespace-nowrap tabular-nums inset-ring inset-ring-current/15 ${TONES[tone]}`}
     >
       {children}
     </span>

@@ -14,7 +14,7 @@ import { FilterBar } from "./FilterBar";
 import { isListed, isSearch } from "./filter";
 import { RowList } from "./RowList";
 import { StatusBar } from "./StatusBar";
-import { hasNewer, hasOlder } from "./stretch";
+import { isWhole } from "./stretch";
 import type { Timeline, TimelineState } from "./timeline";
 import { useTimeline } from "./useTimeline";
 
@@ -75,11 +75,10 @@ function Rows({ session, view, rows, timeline, state }: RowsProps) {
       />
     );
   }
-  const unfinished = stretch === null || hasOlder(stretch) || hasNewer(stretch);
-  if (stretch === null || (searching && unfinished && rows.length === 0)) {
+  if (stretch === null || (searching && state.paging && rows.length === 0)) {
     return <Loading what={searching ? "Searching, newest first" : "Loading the rows"} />;
   }
-  if (unfinished || rows.length > 0) {
+  if (rows.length > 0 || !isWhole(stretch)) {
     return <RowList rows={rows} stretch={stretch} view={view} timeline={timeline} state={state} />;
   }
   if (searching) {

@@ -35,6 +35,9 @@ export function NoAttempts({ session }: { session: Session }) {
       <Placeholder icon="plug" tone="accent" title="Waiting for an agent">
         <p>Paste this URL into your MCP client, where your server's own URL would go.</p>
         <CodeLine copyAs="this URL">{session.mcp_url}</CodeLine>
+        {session.needs_agent_token && (
+          <p>The client has to send the agent token as a bearer token.</p>
+        )}
         <p>Every call will appear here as it happens.</p>
         <ConnectButton session={session} weight="primary" />
       </Placeholder>

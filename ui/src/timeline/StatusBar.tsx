@@ -3,7 +3,7 @@
 import type { Session } from "../api/model";
 import { formatCount, formatNumber } from "../format/quantities";
 import { type Filter, isSearch } from "./filter";
-import { hasNewer, hasOlder } from "./stretch";
+import { isWhole } from "./stretch";
 import type { TimelineState } from "./timeline";
 
 const KEYS = [
@@ -50,7 +50,7 @@ export function StatusBar({ session, filter, matches, state }: Props) {
 
 function SearchStatus({ matches, state }: Pick<Props, "matches" | "state">) {
   const { stretch, progress } = state;
-  const finished = stretch !== null && !hasOlder(stretch) && !hasNewer(stretch);
+  const finished = stretch !== null && isWhole(stretch);
   const running = state.paging || (stretch === null && state.connectionError === null);
   const found = formatCount(matches, "match", "matches");
   return (

@@ -48,9 +48,15 @@ export async function pageAfter(source: Source, seq: number, signal: AbortSignal
 }
 
 export async function pageAround(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
-  const older = await pageBefore(source, seq + 1, signal);
-  const newer = await pageAfter(source, seq, signal);
-  const beyond = { ...older.beyond, ...newer.beyond };
-  // The feed must start from the page that was read first, or changes in between would be lost.
-  return { ...older, ...join(older, newer, () => true), beyond };
+  const [older, newer] = await Promise.all([
+    pageBefore(source, seq + 1, signal),
+    pageAfter(source, seq, signal),
+  ]);
+  return {
+    ...join(older, newer, () => true),
+    // The feed must start from the page that was read first, or changes in between would be lost.
+    cursor: Math.min(older.cursor, newer.cursor),
+    problems: newer.problems,
+    beyond: { ...older.beyond, ...newer.beyond },
+  };
 }

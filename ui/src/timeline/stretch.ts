@@ -18,6 +18,7 @@ export type Wanted = (attempt: Attempt) => boolean;
 
 export const hasOlder = (stretch: Stretch): boolean => stretch.from > 0;
 export const hasNewer = (stretch: Stretch): boolean => stretch.to < Infinity;
+export const isWhole = (stretch: Stretch): boolean => !hasOlder(stretch) && !hasNewer(stretch);
 
 /**
  * Takes in new and changed attempts. One outside the stretch is left for paging to find, and a

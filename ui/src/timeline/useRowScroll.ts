@@ -59,8 +59,11 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
   const viewportHeight = virtualizer.scrollRect?.height;
   // biome-ignore lint/correctness/useExhaustiveDependencies: either height moves the bottom.
   useLayoutEffect(() => {
-    if (following) {
-      scroller.current?.scrollTo({ top: contentHeight });
+    const list = scroller.current;
+    if (following && list) {
+      list.scrollTo({ top: contentHeight });
+      // The scroll event comes a frame late. If following ended first, the wrong rows would be drawn.
+      virtualizer.scrollOffset = list.scrollTop;
       setJumping(false);
     }
     notePosition();

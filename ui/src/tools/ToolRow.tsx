@@ -90,7 +90,7 @@ function Mistakes({ mistakes }: Pick<Tool, "mistakes">) {
         <li key={path}>
           <Code>{path}</Code>{" "}
           <Link href={addressOfAttempt(attempt)} title="See the latest" className="link">
-            {formatCount(count, "time")}
+            {count === 1 ? "once" : formatCount(count, "time")}
           </Link>
           <span title={message} className="line-clamp-2 text-xs/5 text-muted">
             {message}
