@@ -164,24 +164,24 @@ impl Connection {
         let mut parser = LineParser::new(MAX_MESSAGE_BYTES);
         while stdout_open || stderr_open {
             tokio::select! {
-                            // What was logged before a result belongs to its call, so it is read first.
-                            biased;
-                            count = stderr.read(&mut errors), if stderr_open => {
-                                let bytes = &errors[..count.unwrap_or(0)];
-                                stderr_open = !bytes.is_empty();
-                                let exchange = self.router.lock().latest_exchange();
-                                tail.push(bytes, |line| self.record(EventKind::Stderr, exchange, None, line));
-                            }
-                            count = stdout.read(&mut output), if stdout_open => {
-                                let bytes = &output[..count.unwrap_or(0)];
-                                stdout_open = !bytes.is_empty();
-                                parser.push(bytes, |line| self.receive(&line.bytes));
-            if !stdout_open {
-            // It can answer nothing more, whether or not it goes on to exit.
-            self.end(Phase::Mute);
+                // What was logged before a result belongs to its call, so it is read first.
+                biased;
+                count = stderr.read(&mut errors), if stderr_open => {
+                    let bytes = &errors[..count.unwrap_or(0)];
+                    stderr_open = !bytes.is_empty();
+                    let exchange = self.router.lock().latest_exchange();
+                    tail.push(bytes, |line| self.record(EventKind::Stderr, exchange, None, line));
+                }
+                count = stdout.read(&mut output), if stdout_open => {
+                    let bytes = &output[..count.unwrap_or(0)];
+                    stdout_open = !bytes.is_empty();
+                    parser.push(bytes, |line| self.receive(&line.bytes));
+                    if !stdout_open {
+                        // It can answer nothing more, whether or not it goes on to exit.
+                        self.end(Phase::Mute);
+                    }
+                }
             }
-                            }
-                        }
         }
         parser.finish().inspect(|line| self.receive(&line.bytes));
     }

@@ -79,11 +79,14 @@ pub struct Choices {
     pub tools: BTreeSet<String>,
 }
 
+/// A row's seq and part.
+type Place = (u64, u32);
+
 /// One client's rows.
 struct Rows(Vec<Tally>);
 
 impl Rows {
-    fn latest(&self, wanted: impl Fn(&Tally) -> bool) -> Option<(u64, u32)> {
+    fn latest(&self, wanted: impl Fn(&Tally) -> bool) -> Option<Place> {
         self.0.iter().filter(|tally| wanted(tally)).map(|tally| tally.latest).max()
     }
 
@@ -92,7 +95,7 @@ impl Rows {
     }
 
     /// The newest request that has what the client says of itself, in either era.
-    fn introduction(&self) -> Option<(u64, u32)> {
+    fn introduction(&self) -> Option<Place> {
         let opens = |tally: &Tally| calls(tally, "initialize") && tally.outcome == Outcome::Ok;
         self.latest(opens).or(self.latest(|tally| calls(tally, "initialize"))).or(self.latest(
             |tally| {
@@ -101,7 +104,7 @@ impl Rows {
         ))
     }
 
-    fn steps(&self, has_credentials: bool) -> [(Stage, StepState, Option<(u64, u32)>); 4] {
+    fn steps(&self, has_credentials: bool) -> [(Stage, StepState, Option<Place>); 4] {
         use StepState::*;
         let worked = self.latest(|tally| tally.outcome == Outcome::Ok && tally.method.is_some());
         let challenged = self.latest(|tally| tally.challenged);
