@@ -49,8 +49,16 @@ export class Staple {
     return parseJsonLines(stdout);
   }
 
-  /** Starts `staple up`, on free ports unless `flags` names some, and waits until it listens. */
+  /**
+   * Starts `staple up`, on free ports unless `flags` names some, and waits until it listens.
+   * It does not probe, so that the server sees the test's own traffic alone.
+   */
   up(target: Target, flags: string[] = [], options?: ProgramOptions): Promise<StapleNode> {
+    return this.upProbing(target, ["--no-probe", ...flags], options);
+  }
+
+  /** As `up`, with the probe that runs at start-up. */
+  upProbing(target: Target, flags: string[] = [], options?: ProgramOptions): Promise<StapleNode> {
     const last = typeof target === "string" ? [target] : ["--", ...target];
     return this.#node(["up", ...withFreePorts(flags), ...last], options);
   }

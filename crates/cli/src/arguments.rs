@@ -36,6 +36,10 @@ pub enum Command {
     Stdio(Stdio),
     /// Serve the pages alone
     Serve(Serve),
+    /// Find out why a server works in one client and fails in another. It calls no tool
+    #[command(after_help = "Examples:\n  staple probe 3000\n  staple probe -- node server.js\n  \
+                      staple probe 3000 --wait 30s --fail-on warning --junit probe.xml")]
+    Probe(Probe),
     /// List the recordings
     Sessions(Sessions),
     /// Print a session's rows
@@ -83,7 +87,7 @@ pub struct Target {
     /// A header for Staple's own requests. It is never added to an agent's
     #[arg(long = "header", short = 'H', value_name = "NAME: VALUE")]
     pub headers: Vec<String>,
-    /// How long to wait, such as 30s: for `up` to connect, for `replay` to be answered
+    /// How long to wait, such as 30s: for `up` to connect, and otherwise for an answer
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
     #[command(flatten)]
@@ -135,13 +139,51 @@ pub struct Up {
     /// The public address of a tunnel (ngrok, cloudflared) in front of the agent port
     #[arg(long, value_name = "URL")]
     pub external_url: Option<String>,
-    /// Send the server nothing of Staple's own at start-up, beyond finding its path
-    #[arg(long, hide = true)]
+    /// Do not probe the server at start-up
+    #[arg(long)]
     pub no_probe: bool,
     #[command(flatten)]
     pub listening: Listening,
     #[command(flatten)]
     pub target: Target,
+}
+
+#[derive(Args)]
+pub struct Probe {
+    /// The server: a URL, a port, or the slug of one that Staple knows
+    #[arg(value_name = "TARGET", conflicts_with = "on")]
+    pub named: Option<String>,
+    /// Exit with 1 on a finding this grave, or graver
+    #[arg(long, value_enum, default_value_t, value_name = "SEVERITY")]
+    pub fail_on: FailOn,
+    /// Set aside the check with this code
+    #[arg(long = "ignore", value_name = "CODE", value_delimiter = ',')]
+    pub ignored: Vec<String>,
+    /// Also write the report as JUnit XML to this file, or to - for standard output
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Wait up to this long for a server that is still starting
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub wait: Option<Duration>,
+    /// Watch a quiet stream this long for a keep-alive
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub idle: Option<Duration>,
+    /// List the checks, and probe nothing
+    #[arg(long)]
+    pub list_checks: bool,
+    #[command(flatten)]
+    pub output: Json,
+    #[command(flatten)]
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum FailOn {
+    #[default]
+    Error,
+    Warning,
+    Info,
+    Never,
 }
 
 #[derive(Args)]
@@ -314,6 +356,10 @@ impl Target {
         let choice = self.launch.choice(first_argument.or(self.on.as_deref()), name)?;
         Ok(choice.map(|choice| TargetChoice { headers, ..choice }))
     }
+}
+
+pub fn milliseconds(duration: Duration) -> u64 {
+    u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
 }
 
 /// A bare number is seconds.

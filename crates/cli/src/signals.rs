@@ -1,7 +1,9 @@
 //! Catching signals: to stop cleanly, or to pass them on to a child.
 
 use std::io;
+use std::time::Duration;
 
+use staple_workbench::Node;
 use tokio::sync::mpsc;
 
 /// The signals that ask a process to stop. They are caught from this call on.
@@ -49,4 +51,19 @@ fn catch(_: bool) -> io::Result<mpsc::Receiver<i32>> {
         while arrivals.recv().await.is_some() && sender.send(number).await.is_ok() {}
     });
     Ok(receiver)
+}
+
+/// Runs an errand of the node's. After a signal it has a moment to clean up, and may then be left.
+pub async fn unless_stopped<T>(
+    node: &Node,
+    errand: impl Future<Output = staple_workbench::Result<T>>,
+) -> anyhow::Result<Option<T>> {
+    const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
+    let (mut signals, mut errand) = (to_stop()?, std::pin::pin!(errand));
+    tokio::select! {
+        outcome = &mut errand => return Ok(Some(outcome?)),
+        _ = signals.recv() => node.interrupt_errands(),
+    }
+    // One that another process is running goes on there.
+    Ok(tokio::time::timeout(CLEAN_UP_TIME, errand).await.ok().and_then(Result::ok))
 }

@@ -254,7 +254,7 @@ async fn discard(mut response: Response) {
 }
 
 /// The path and query that a reference names, seen from `base`.
-fn resolve(base: &Uri, reference: &str) -> Option<Uri> {
+pub fn resolve(base: &Uri, reference: &str) -> Option<Uri> {
     let url = Url::parse(&format!("http://edge{base}")).ok()?.join(reference).ok()?;
     url[Position::BeforePath..Position::AfterQuery].parse().ok()
 }

@@ -5,13 +5,14 @@
 mod client;
 mod edits;
 mod locate;
+pub mod oauth;
 mod reading;
 mod recorded;
 mod replay;
 mod rounds;
 
-pub use client::{Client, Failure};
+pub use client::{Client, Failure, resolve};
 pub use edits::{Edit, Edits};
 pub use locate::answers_as_mcp;
-pub use recorded::{Credentials, Recorded};
+pub use recorded::{Credentials, Recorded, header_map};
 pub use replay::{Replay, ReplayError};

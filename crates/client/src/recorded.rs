@@ -1,10 +1,10 @@
 //! What a replay needs to know of the original, read out of its events.
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue};
-use staple_edge::is_hop_by_hop;
+use http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use staple_edge::{Target, is_hop_by_hop};
 use staple_protocol::redact::{REDACTED, authenticates};
-use staple_protocol::revision::{LATEST_LEGACY, RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
+use staple_protocol::revision::{RESUME_HEADER, Revision, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{Json, Message, Payload, mirror};
 use staple_timeline::{Direction, Event, Scope};
 
@@ -34,6 +34,21 @@ impl Credentials {
     /// Whether there is more to them than a header such as a client's own session id.
     pub fn authenticate(&self) -> bool {
         self.headers.iter().any(|(name, _)| authenticates(name)) || !self.query.is_empty()
+    }
+
+    /// A target's path and query, with these credentials in place of any that it has itself.
+    pub fn address_of(&self, target: &Target) -> Option<Uri> {
+        let shown = target.to_string();
+        let query = shown.split_once('?').filter(|_| matches!(target, Target::Url(_)));
+        self.address(target.path(), query.map_or("", |(_, query)| query))
+    }
+
+    /// A path and a redacted query, with these credentials put in.
+    pub(crate) fn address(&self, path: &str, query: &str) -> Option<Uri> {
+        let plain = query.split('&').filter(|field| !field.is_empty() && !field.contains(REDACTED));
+        let fields: Vec<_> = plain.chain(self.query.iter().map(String::as_str)).collect();
+        let mark = if fields.is_empty() { "" } else { "?" };
+        format!("{path}{mark}{}", fields.join("&")).parse().ok()
     }
 }
 
@@ -92,8 +107,12 @@ impl Recorded {
             Some((event, Payload::Single(_))) => Some(event.body.clone().into()),
             _ if self.request.scope.is_none() => None,
             _ => {
-                let version =
-                    Json::quote(self.request.headers.get(VERSION_HEADER).unwrap_or(LATEST_LEGACY));
+                let version = Json::quote(
+                    self.request
+                        .headers
+                        .get(VERSION_HEADER)
+                        .unwrap_or(Revision::LATEST_LEGACY.name()),
+                );
                 let client =
                     format!(r#"{{"name":"staple","version":"{}"}}"#, env!("CARGO_PKG_VERSION"));
                 let params = format!(
@@ -152,7 +171,7 @@ pub(crate) fn request_text(id: &str, method: &str, params: &str) -> String {
 }
 
 /// Leaves out any pair that is not a valid header, as one from an imported file may not be.
-pub(crate) fn header_map(
+pub fn header_map(
     pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
 ) -> HeaderMap {
     let mut map = HeaderMap::new();

@@ -8,7 +8,6 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{HeaderMap, Uri};
 use staple_edge::{Caller, Edge, Target};
-use staple_protocol::redact::REDACTED;
 use staple_protocol::revision::{self, VERSION_HEADER};
 use staple_protocol::{Json, Message, Payload, mirror};
 use staple_timeline::Origin;
@@ -157,20 +156,13 @@ impl Replay {
     /// The path is always the target's own, so that no recording chooses what is reached.
     fn uri(&self) -> Option<Uri> {
         let recorded = self.recorded.request.path.as_deref().and_then(|path| path.split_once('?'));
-        let target = self.target.to_string();
-        let query = match (recorded, &self.target) {
-            (_, Target::Command(_)) => None,
-            (Some(_), _) if self.same_server && !self.recorded.was_over_legacy_transport() => {
-                recorded
-            }
-            _ => target.split_once('?'),
-        };
-        let plain =
-            query.iter().flat_map(|(_, query)| query.split('&')).filter(|f| !f.contains(REDACTED));
-        let fields: Vec<_> =
-            plain.chain(self.credentials.query.iter().map(String::as_str)).collect();
-        let mark = if fields.is_empty() { "" } else { "?" };
-        format!("{}{mark}{}", self.target.path(), fields.join("&")).parse().ok()
+        let is_as_recorded = self.same_server
+            && !self.recorded.was_over_legacy_transport()
+            && matches!(self.target, Target::Url(_));
+        match recorded.filter(|_| is_as_recorded) {
+            Some((_, query)) => self.credentials.address(self.target.path(), query),
+            None => self.credentials.address_of(&self.target),
+        }
     }
 
     fn caller(&self, supporting: bool) -> Caller {

@@ -25,6 +25,8 @@ pub struct Options {
     pub keep_host: bool,
     /// The origin of a tunnel that is in front of the edge.
     pub external_url: Option<Url>,
+    /// Other URLs at which agents reach the same server, through another edge.
+    pub aliases: Vec<Url>,
     /// A bearer token that agents must present. It is the edge's own, and goes no further.
     pub agent_token: Option<String>,
     /// Variables for a command, on top of those that it inherits.
@@ -61,7 +63,11 @@ impl Edge {
                 Upstream::Http(Box::new(Forwarder::new(url, &options, paths.clone())?))
             }
             Target::Command(command) => {
-                let launch = Launch { command: command.clone(), variables: options.variables };
+                let launch = Launch {
+                    command: command.clone(),
+                    variables: options.variables,
+                    is_bare: false,
+                };
                 Upstream::Stdio(Bridge::new(launch, sink.clone()))
             }
         };
@@ -69,8 +75,28 @@ impl Edge {
     }
 
     /// Takes a request through the edge. Whatever goes wrong comes back as a response.
-    pub async fn call(&self, mut request: Request, caller: Caller) -> Response {
+    ///
+    /// One of Staple's own clients may give an absolute URL, which is for OAuth and may lead elsewhere.
+    pub async fn call(&self, request: Request, caller: Caller) -> Response {
+        self.pass(self.sink.next_exchange(), request, caller).await
+    }
+
+    /// As [`Self::call`], and gives at once the number of the exchange that it is recorded as.
+    pub fn begin(&self, request: Request, caller: Caller) -> (u64, impl Future<Output = Response>) {
+        let exchange = self.sink.next_exchange();
+        (exchange, self.pass(exchange, request, caller))
+    }
+
+    async fn pass(&self, exchange: u64, mut request: Request, caller: Caller) -> Response {
         let is_agent = caller.origin == Origin::Agent;
+        if let Upstream::Http(http) = &self.upstream
+            && caller.origin.is_own()
+            && let Ok(url) = Url::parse(&request.uri().to_string())
+        {
+            let mut tap = Tap::open(&self.sink, exchange, caller.origin, None, EventKind::Http);
+            let request = tap.request(request, caller.replay, false).await;
+            return tap.response(http.fetch(request, &url, exchange).await);
+        }
         let refusal = is_agent.then(|| self.door.refusal(&mut request)).flatten();
         let route = self.paths.route(request.uri());
         let scope = match route {
@@ -81,15 +107,18 @@ impl Edge {
         };
         let is_mcp = matches!(route, Some(Route::Mcp | Route::Messages { .. }));
         let kind = if is_mcp { EventKind::Message } else { EventKind::Http };
-        let mut tap = Tap::open(&self.sink, caller.origin, scope, kind);
+        let mut tap = Tap::open(&self.sink, exchange, caller.origin, scope, kind);
         let admitted = is_agent && is_mcp && refusal.is_none();
         let request = tap.request(request, caller.replay, admitted).await;
-        let exchange = tap.exchange();
+        let is_probe = caller.origin == Origin::Probe;
 
         let response = match (refusal, route, &self.upstream) {
             (Some(refusal), ..) => refusal,
             (None, Some(route), Upstream::Http(http)) => {
-                http.forward(request, route, exchange).await
+                http.forward(request, route, exchange, is_probe).await
+            }
+            (None, Some(route), Upstream::Stdio(bridge)) if is_probe => {
+                bridge.serve_verbatim(request, route, exchange, &self.paths).await
             }
             (None, Some(Route::Mcp), Upstream::Stdio(bridge)) => {
                 bridge.serve(request, exchange, caller.origin).await

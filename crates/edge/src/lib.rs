@@ -19,6 +19,7 @@ mod tee;
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
 
+pub use bridge::{BareEnvironment, Farewell};
 pub use edge::{Caller, Edge, Options};
 pub use forward::is_hop_by_hop;
 pub use limits::Limits;

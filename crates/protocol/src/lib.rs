@@ -13,6 +13,7 @@ pub mod mirror;
 mod path;
 pub mod redact;
 pub mod revision;
+pub mod shape;
 pub mod sse;
 
 pub use difference::{Difference, differences};

@@ -14,10 +14,16 @@ pub mod code {
     pub const INVALID_PARAMS: i64 = -32602;
     pub const INTERNAL_ERROR: i64 = -32603;
     pub const SERVER_ERROR: i64 = -32000;
+    pub const RESOURCE_NOT_FOUND: i64 = -32002;
     pub const HEADER_MISMATCH: i64 = -32020;
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_VERSION: i64 = -32022;
     pub const URL_ELICITATION_REQUIRED: i64 = -32042;
+
+    /// Whether only a server that speaks a modern revision would send this.
+    pub fn is_modern(code: i64) -> bool {
+        (UNSUPPORTED_VERSION..=HEADER_MISMATCH).contains(&code)
+    }
 }
 
 /// What one body, line or SSE event holds.

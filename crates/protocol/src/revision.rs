@@ -4,12 +4,52 @@
 //! handshake, and repeat what it said in each request's `_meta`.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use crate::Json;
 
-/// The newest revision that opens with `initialize`.
-pub const LATEST_LEGACY: &str = "2025-11-25";
+/// The revisions that Staple knows, the oldest first. The edge forwards any other just as well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Revision {
+    November2024,
+    March2025,
+    June2025,
+    November2025,
+    July2026,
+}
 
+impl Revision {
+    pub const ALL: [Self; 5] =
+        [Self::November2024, Self::March2025, Self::June2025, Self::November2025, Self::July2026];
+    /// The newest that opens with `initialize`.
+    pub const LATEST_LEGACY: Self = Self::November2025;
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|revision| revision.name() == name)
+    }
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::November2024 => "2024-11-05",
+            Self::March2025 => "2025-03-26",
+            Self::June2025 => "2025-06-18",
+            Self::November2025 => "2025-11-25",
+            Self::July2026 => "2026-07-28",
+        }
+    }
+
+    pub fn is_modern(self) -> bool {
+        self > Self::LATEST_LEGACY
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+pub const META_SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
 pub const META_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 pub const META_CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
 pub const META_CLIENT_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";

@@ -1,7 +1,7 @@
 //! Adding events, and the attempts that they change, to a session.
 
 use sqlx::{Sqlite, Transaction};
-use staple_timeline::{Change, RunId};
+use staple_timeline::{Change, Origin, RunId};
 
 use crate::{
     Block, Error, NodeId, Result, Session, SessionKey, Store, now_us, rows, sessions, signed,
@@ -58,7 +58,7 @@ impl Append {
         let session = &mut self.session;
         changes.retain(|change| change.attempt.seq >= session.first_seq);
         for change in &changes {
-            session.attempts += u64::from(change.is_new);
+            session.attempts += u64::from(change.is_new && change.attempt.origin != Origin::Probe);
             session.problems += u64::from(change.attempt.is_problem());
             session.problems = session.problems.saturating_sub(u64::from(change.was_problem));
         }

@@ -34,6 +34,8 @@ pub struct Lease {
     pub agent_url: Option<String>,
     /// Agents have to present the agent token at `agent_url`.
     pub needs_token: bool,
+    /// How far the probe that the node runs as it starts has got, until that is over.
+    pub probing: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +75,17 @@ impl Store {
         self.execute(query).await
     }
 
+    pub async fn set_probing(
+        &self,
+        instance: &InstanceId,
+        node: &NodeId,
+        probing: Option<&str>,
+    ) -> Result<()> {
+        let sql = "UPDATE leases SET probing = $3 WHERE instance_id = $1 AND node_id = $2";
+        self.execute(sqlx::query(sql).bind(instance.as_str()).bind(node.as_str()).bind(probing))
+            .await
+    }
+
     /// The leases of the nodes that are alive, the youngest node's first.
     pub async fn leases(&self) -> Result<Vec<Lease>> {
         let sql = "SELECT * FROM leases JOIN nodes ON id = node_id ORDER BY started_at_us DESC";
@@ -86,6 +99,7 @@ impl Store {
                     api_url: row.try_get("api_url")?,
                     agent_url: row.try_get("agent_url")?,
                     needs_token: row.try_get("needs_token")?,
+                    probing: row.try_get("probing")?,
                     node,
                     token,
                 });

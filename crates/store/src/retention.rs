@@ -78,7 +78,8 @@ async fn remove_through(
     of: SessionKey,
     seq: u64,
 ) -> Result<Removed> {
-    let sql = "SELECT count(*), count(*) FILTER (WHERE problem), max(time_us),
+    let sql = "SELECT count(*) FILTER (WHERE origin <> 'probe'), count(*) FILTER (WHERE problem),
+                 max(time_us),
                  (SELECT coalesce(sum(last_seq - first_seq + 1), 0) FROM blocks
                   WHERE session_key = $1 AND last_seq <= $2)
                FROM attempts WHERE session_key = $1 AND seq <= $2";

@@ -41,7 +41,7 @@ impl Store {
         let sql = "SELECT client, method, outcome,
                      outcome <> 'ok' AND coalesce(detail ->> 'status', 0) = 401,
                      origin IN ('agent', 'app'), count(*), max(seq), part
-                   FROM attempts WHERE session_key = $1 GROUP BY 1, 2, 3, 4, 5";
+                   FROM attempts WHERE session_key = $1 AND origin <> 'probe' GROUP BY 1, 2, 3, 4, 5";
         let found = sqlx::query_as(sql).bind(session.0).fetch_all(&self.readers).await?;
         let tally = |(client, method, outcome, challenged, from_agent, count, seq, part): (
             _,

@@ -124,6 +124,13 @@ pub enum Origin {
     Chat,
 }
 
+impl Origin {
+    /// Whether it is one of Staple's own clients.
+    pub fn is_own(self) -> bool {
+        !matches!(self, Self::Agent | Self::App)
+    }
+}
+
 /// The fields of an SSE event, other than its data.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SseFields {
@@ -161,6 +168,8 @@ pub enum FaultCode {
     HostRefused,
     OriginRefused,
     TokenRefused,
+    /// A server named a URL that Staple will not go to.
+    UrlRefused,
     /// The body is not in the content coding that its header names.
     Undecodable,
     /// The node died without ending its run.

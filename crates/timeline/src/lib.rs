@@ -17,6 +17,7 @@ pub use attempt::{Attempt, Detail, Outcome, Reason, RowKind, State};
 pub use event::{Direction, Event, EventKind, Exit, Fault, FaultCode, Origin, Replay, SseFields};
 pub use fold::{Change, Folder};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
+pub use inspect::schema::{Schema, Violation, path_of};
 pub use note::{Blame, Note};
 pub use wording::{Wording, carrier, label};
 

@@ -77,6 +77,8 @@ impl Note {
             FaultCode::OriginRefused => note("origin_refused", Blame::Client),
             FaultCode::TokenRefused => note("agent_token_refused", Blame::Client)
                 .fix("Have the client send the value of --agent-token as a bearer token."),
+            FaultCode::UrlRefused => note("url_refused", Blame::Server)
+                .fix("Have your server's OAuth metadata name a public https URL."),
             FaultCode::Undecodable => note("undecodable", Blame::Server)
                 .fix("Make Content-Encoding name the coding that the body is really in."),
             FaultCode::EndedAbruptly => note("ended_abruptly", Blame::Staple),

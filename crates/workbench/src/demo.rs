@@ -4,7 +4,7 @@ use http::header::HOST;
 use http::{HeaderMap, HeaderValue, Uri};
 use staple_client::{Client, Failure};
 use staple_edge::Caller;
-use staple_protocol::revision::LATEST_LEGACY;
+use staple_protocol::revision::Revision;
 
 use crate::{ErrorKind, Result, Up};
 
@@ -35,8 +35,9 @@ async fn visit(client: &mut Client) -> std::result::Result<(), Failure> {
     let request = |id: usize, method: &str, params: &str| {
         format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#).into()
     };
+    let version = Revision::LATEST_LEGACY;
     let hello = format!(
-        r#"{{"protocolVersion":"{LATEST_LEGACY}","capabilities":{{}},"clientInfo":{{"name":"Demo agent","version":"1"}}}}"#
+        r#"{{"protocolVersion":"{version}","capabilities":{{}},"clientInfo":{{"name":"Demo agent","version":"1"}}}}"#
     );
     client.initialize(request(0, "initialize", &hello)).await?;
     client.request(request(1, "tools/list", "{}"), HeaderMap::new()).await?;

@@ -13,8 +13,8 @@ use crate::recorder;
 use crate::serving::Serving;
 
 const CHORES_EVERY: Duration = Duration::from_secs(2);
-/// Long enough for a replay to end its MCP session and its child.
-const REPLAYS_TIME: Duration = Duration::from_secs(6);
+/// Long enough for an errand to end its MCP session and its child.
+const ERRANDS_TIME: Duration = Duration::from_secs(6);
 /// Leaving is a courtesy: the others notice a node's end by themselves.
 const LEAVING_TIME: Duration = Duration::from_millis(500);
 
@@ -48,7 +48,7 @@ pub struct Shared {
     pub(crate) serving: OnceLock<Serving>,
     /// Marked whenever this node has stored something, which spares its followers a wait.
     pub(crate) stored: watch::Sender<()>,
-    /// Each replay holds a receiver until it has been recorded.
+    /// Each errand holds a receiver until it has been recorded.
     pub(crate) stopping: watch::Sender<bool>,
     membership: OnceCell<Membership>,
 }
@@ -104,14 +104,14 @@ impl Node {
         });
     }
 
-    /// Has the replays that are running clean up and end.
-    pub fn interrupt_replays(&self) {
+    /// Has the replays and probes that are running clean up and end.
+    pub fn interrupt_errands(&self) {
         self.stopping.send_replace(true);
     }
 
     pub async fn close(&self) {
-        self.interrupt_replays();
-        tokio::time::timeout(REPLAYS_TIME, self.stopping.closed()).await.ok();
+        self.interrupt_errands();
+        tokio::time::timeout(ERRANDS_TIME, self.stopping.closed()).await.ok();
         let leave = async {
             if let Some(membership) = self.membership.get() {
                 self.store.leave(&membership.id).await.ok();

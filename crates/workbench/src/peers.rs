@@ -6,26 +6,27 @@ use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use secrecy::ExposeSecret;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use staple_edge::BoxError;
 use staple_store::Lease;
-use staple_timeline::AttemptId;
 use tokio::net::TcpStream;
 
 use crate::api::ErrorBody;
-use crate::{Attempt, ErrorKind, ReplayRequest, Result};
+use crate::{ErrorKind, Result};
 
-/// Has another node run a replay. `None` means that it was not there, and so ran nothing.
-pub async fn replay(
+/// Posts to a route of another node's API. `None` means that it was not there, and so did nothing.
+pub async fn post<T: DeserializeOwned>(
     lease: &Lease,
-    id: &AttemptId,
-    request: &ReplayRequest,
-) -> Option<Result<Attempt>> {
+    route: &str,
+    request: &impl Serialize,
+) -> Option<Result<T>> {
     let address = lease.api_url.strip_prefix("http://")?;
     let stream = TcpStream::connect(address).await.ok()?;
     let answer = async {
         let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
         tokio::spawn(connection);
-        let request = http::Request::post(format!("/api/v1/attempts/{id}/replay"))
+        let request = http::Request::post(format!("/api/v1/{route}"))
             .header(HOST, address)
             .header(AUTHORIZATION, format!("Bearer {}", lease.token.expose_secret()))
             .header(CONTENT_TYPE, "application/json")
@@ -38,8 +39,7 @@ pub async fn replay(
         })
     };
     Some(answer.await.unwrap_or_else(|cause| {
-        let why =
-            format!("The Staple process that was running the replay stopped answering: {cause}.");
+        let why = format!("The Staple process in front of this server stopped answering: {cause}.");
         Err(ErrorKind::Unreachable.because(why))
     }))
 }

@@ -40,9 +40,7 @@ impl Node {
 
     /// Begins the session that an instance records into from now on.
     pub async fn new_session(&self, instance: &str) -> Result<Session> {
-        let instance = self.store.instance(&instance.into()).await?;
-        let instance =
-            instance.ok_or_else(|| ErrorKind::NotFound.because("There is no such MCP."))?;
+        let instance = self.instance(instance).await?;
         self.session(Some(self.store.new_session(&instance.id).await?.id.as_str())).await
     }
 
@@ -131,13 +129,20 @@ impl Node {
 
     async fn describe(&self, sessions: Vec<store::Session>) -> Result<Vec<Session>> {
         let (instances, leases) = (self.store.instances().await?, self.store.leases().await?);
+        let reports = self.store.latest_reports().await?;
         let describe = |session: store::Session| {
             let instance =
                 instances.iter().find(|instance| Some(&instance.id) == session.instance.as_ref());
             let current = instance.filter(|instance| instance.session == Some(session.key));
             let live =
                 || leases.iter().filter(|lease| current.is_some_and(|i| i.id == lease.instance));
+            let report =
+                reports.iter().find(|report| Some(&report.instance) == session.instance.as_ref());
+            let probing = live().find_map(|lease| lease.probing.clone());
             Session {
+                report: report.map(|report| report.id.clone()),
+                findings: report.map(|report| report.findings),
+                probing: probing.and_then(|name| serde_json::from_value(name.into()).ok()),
                 id: session.id.to_string(),
                 name: session.name,
                 mcp_id: instance.map(|instance| instance.id.to_string()),

@@ -1,19 +1,14 @@
 //! Try it again: gathering what a replay needs, and running it on the node best placed to.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use staple_client::{Credentials, Edits, Recorded, Replay};
-use staple_edge::Options;
-use staple_protocol::redact::authenticates;
+use staple_client::{Edits, Recorded, Replay};
 use staple_store::{self as store, Filter, Lease, Position};
 use staple_timeline::{self as timeline, AttemptId, Direction, Note, RowKind};
 use utoipa::ToSchema;
 
-use crate::recorder::Recorder;
-use crate::serving::{Serving, new_edge};
-use crate::targets::{Reachable, parse_header};
+use crate::targets::{Reachable, parse_headers};
 use crate::{Attempt, ErrorKind, Node, Result, TargetChoice, peers};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -52,8 +47,7 @@ impl Node {
         let set =
             request.set.iter().map(|edit| edit.parse().map_err(invalid)).collect::<Result<_>>()?;
         let edits = Edits { arguments: request.arguments.clone(), set };
-        let headers =
-            request.headers.iter().map(|text| parse_header(text)).collect::<Result<Vec<_>>>()?;
+        let headers = parse_headers(&request.headers)?;
 
         let server = match on {
             Some(choice) => self.find(choice).await?,
@@ -64,12 +58,11 @@ impl Node {
         if as_it_runs
             && let Some(lease) = self.best_lease(&session, &original).await?
             && !self.is(&lease.node)
-            && let Some(answer) = peers::replay(&lease, id, &request).await
+            && let Some(answer) =
+                peers::post(&lease, &format!("attempts/{id}/replay"), &request).await
         {
             return answer;
         }
-        let serving =
-            self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id);
         let definition = self.definition(&session, original.tool.as_deref()).await?;
         let is_about_schemas = |note: &Note| {
             matches!(
@@ -84,7 +77,7 @@ impl Node {
             edits,
             target: server.target.clone(),
             same_server,
-            credentials: choose_credentials(&headers, serving, &server, &original),
+            credentials: self.credentials_for(&server, &headers, original.client.as_deref()),
             link: timeline::Replay {
                 session: Some(id.session.clone()),
                 seq: id.seq,
@@ -93,45 +86,11 @@ impl Node {
             },
             timeout: request.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis),
         };
-        let options = serving.map_or_else(
-            || Options { variables: server.secrets.variables.clone(), ..Options::default() },
-            |serving| serving.options.clone(),
-        );
-        self.run(id, &replay, &server, options, &headers).await
-    }
-
-    /// A replay is a run of its own with an edge of its own, which for a command is a fresh child.
-    async fn run(
-        &self,
-        id: &AttemptId,
-        replay: &Replay,
-        server: &Reachable,
-        options: Options,
-        given_headers: &[(String, String)],
-    ) -> Result<Attempt> {
-        let sink = self.settings.new_run();
-        let edge = Arc::new(new_edge(&server.target, options, &sink)?);
-        let redactor = server.redactor(given_headers);
-        // A call with side effects must not be sent when its outcome cannot be told.
-        self.id().await?;
-        let recorder = Recorder::start(
-            self,
-            server.instance.id.clone(),
-            sink.clone(),
-            redactor,
-            Arc::default(),
-        );
-        let mut stopping = self.stopping.subscribe();
-        let interrupted = async {
-            stopping.wait_for(|stopping| *stopping).await.ok();
-            sink.begin_stopping();
-        };
-        let ran = replay.run(edge.clone(), interrupted).await;
-        edge.stop().await;
-        recorder.finish().await;
+        let errand = self.begin_errand(&server, &headers).await?;
+        let ran = replay.run(errand.edge.clone(), errand.interrupted()).await;
+        let own_run = errand.finish().await;
         ran.map_err(|error| ErrorKind::Invalid.because(error))?;
-        let outcome =
-            self.replay_outcomes(id).await?.into_iter().rfind(|(run, _)| run == sink.run());
+        let outcome = self.replay_outcomes(id).await?.into_iter().rfind(|(run, _)| *run == own_run);
         let unknown = "The replay was not recorded, or your server did not complete a handshake.";
         Ok(outcome.ok_or_else(|| ErrorKind::Unreachable.because(unknown))?.1)
     }
@@ -195,27 +154,4 @@ impl Node {
         let conversation = events.into_iter().map(|(_, event)| event).collect();
         Ok(Recorded { request, part: original.part, handshake, conversation })
     }
-}
-
-/// Those given, else those that this node has seen an agent send, else the instance's.
-fn choose_credentials(
-    given: &[(String, String)],
-    serving: Option<&Serving>,
-    server: &Reachable,
-    original: &timeline::Attempt,
-) -> Credentials {
-    let held = serving.and_then(|serving| serving.held.of(original.client.as_deref()));
-    let mut credentials = held.unwrap_or_default();
-    if !credentials.authenticate() {
-        let own = server.credentials();
-        credentials.headers.extend(own.headers);
-        credentials.query = own.query;
-    }
-    // A header such as a trace id is sent beside the credentials, not instead of them.
-    let replaces_all = given.iter().any(|(name, _)| authenticates(name));
-    credentials
-        .headers
-        .retain(|(name, _)| !replaces_all && given.iter().all(|(other, _)| other != name));
-    credentials.headers.extend_from_slice(given);
-    credentials
 }

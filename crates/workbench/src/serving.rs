@@ -27,7 +27,7 @@ pub struct UpOptions {
     pub connect_timeout: Option<Duration>,
 }
 
-/// What is live in a node for its instance, and is why replays are forwarded to it.
+/// What is live in a node for its instance, and is why errands are forwarded to it.
 pub struct Serving {
     pub server: Reachable,
     pub options: Options,
@@ -112,6 +112,7 @@ impl Node {
             discovered_paths: server.instance.discovered_paths.clone(),
             keep_host: up.keep_host,
             external_url,
+            aliases: Vec::new(),
             agent_token: up.agent_token,
             variables: server.secrets.variables.clone(),
             connect_timeout: up.connect_timeout,
@@ -175,6 +176,7 @@ impl Node {
                 token,
                 agent_url,
                 needs_token,
+                probing: None,
             })
             .await?;
         self.start_chores();

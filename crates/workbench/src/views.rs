@@ -157,6 +157,15 @@ pub struct Session {
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
     pub events: u64,
+    /// The probe's are not counted.
     pub attempts: u64,
     pub problems: u64,
+    /// The id of its instance's newest report, and how many findings that has.
+    #[schema(required)]
+    pub report: Option<String>,
+    #[schema(required)]
+    pub findings: Option<u64>,
+    /// The probe that `staple up` runs as it starts, until that is over.
+    #[schema(required)]
+    pub probing: Option<crate::Probing>,
 }

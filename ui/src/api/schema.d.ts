@@ -75,6 +75,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/mcps/{id}/reports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an instance's reports, the newest first. */
+        get: operations["listReports"];
+        put?: never;
+        /** Run the probe, and answer with its report. */
+        post: operations["createReport"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reports/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one report. */
+        get: operations["readReport"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions": {
         parameters: {
             query?: never;
@@ -369,6 +404,26 @@ export interface components {
             before: string | null;
             path: string;
         };
+        /** @description A check, as the API and the manual list it. */
+        CheckDescription: {
+            /** @description The heading that it is listed under. */
+            area: string;
+            /** @description The clients known to trip on it. */
+            clients: string[];
+            code: string;
+            /** @description What it expects of a server. */
+            rule: string;
+            severity: components["schemas"]["Severity"];
+            /** @description A public report of a client tripping on it. */
+            source: string | null;
+        };
+        CheckResult: components["schemas"]["CheckDescription"] & {
+            /** @description Why it did not run or does not apply, or that it found more than the report holds. */
+            reason: string | null;
+            status: components["schemas"]["CheckStatus"];
+        };
+        /** @enum {string} */
+        CheckStatus: "passed" | "failed" | "not_run" | "not_applicable";
         /** @description The values that a session's rows can be filtered by. */
         Choices: {
             clients: string[];
@@ -449,6 +504,27 @@ export interface components {
         ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "unreachable" | "store";
         /** @enum {string} */
         EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
+        Finding: {
+            /** @description The clients known to trip on it. */
+            clients: string[];
+            /** @description The code of its check. */
+            code: string;
+            /** @description The ids of the attempts that show it. */
+            evidence: string[];
+            fix: string;
+            /** @description The same in every report that finds the same thing. */
+            key: string;
+            /** @description What was seen, and what was expected. */
+            message: string;
+            /** @description There is a previous report, and it did not have this. */
+            new: boolean;
+            /** @description Within the tool's definition if there is a tool, and otherwise within the message's result. */
+            path: string | null;
+            severity: components["schemas"]["Severity"];
+            /** @description A public report of a client tripping on it. */
+            source: string | null;
+            tool: string | null;
+        };
         /** @description One event of an attempt. */
         Half: {
             /** @description The exact text. It is a string so that no number in it passes through a float. */
@@ -510,6 +586,43 @@ export interface components {
         Origin: "agent" | "app" | "probe" | "replay" | "playground" | "chat";
         /** @enum {string} */
         Outcome: "ok" | "failed" | "benign" | "pending" | "cancelled";
+        /** @description How the probe is to run. It never names a command or a URL. */
+        ProbeRequest: {
+            /**
+             * @description Headers to send, each as `Name: value`.
+             * @default []
+             */
+            headers?: string[];
+            /**
+             * Format: int64
+             * @description How long to watch a quiet stream for a sign of life. Without it, that check is not run.
+             * @default null
+             */
+            idle_ms?: number | null;
+            /**
+             * Format: int64
+             * @description How long the server has for each answer. The default is five seconds.
+             * @default null
+             */
+            timeout_ms?: number | null;
+        };
+        /** @description What the server turned out to be. */
+        ProbedServer: {
+            name: string | null;
+            /** @description It turns away callers that have no credentials. */
+            needs_sign_in: boolean;
+            /** @description The revisions that it agreed to speak, the oldest first. */
+            revisions: string[];
+            /** @description How many tools it lists. */
+            tools: number | null;
+            transport: components["schemas"]["Transport"] | null;
+            version: string | null;
+        };
+        /**
+         * @description How far the probe that a node runs as it starts has got.
+         * @enum {string}
+         */
+        Probing: "waiting" | "running";
         /** @description How a replay is to differ from its original. It never names a command or a URL. */
         ReplayRequest: {
             /**
@@ -534,14 +647,61 @@ export interface components {
              */
             timeout_ms?: number | null;
         };
+        Report: components["schemas"]["ReportHeading"] & {
+            /** @description Every check, whether or not it ran. */
+            checks: components["schemas"]["CheckResult"][];
+            /** @description The gravest first. */
+            findings: components["schemas"]["Finding"][];
+            /** @description The previous report's findings whose checks ran again, and no longer find them. */
+            fixed: components["schemas"]["Finding"][];
+            server: components["schemas"]["ProbedServer"];
+            verdicts: components["schemas"]["Verdict"][];
+        };
+        /** @description What a list of reports shows of each. */
+        ReportHeading: {
+            /** Format: int64 */
+            duration_ms: number;
+            id: string;
+            mcp_id: string;
+            /** @description The id of the report that this one is compared with. */
+            previous: string | null;
+            /** @description The session that its traffic was recorded in. */
+            session: string;
+            tally: components["schemas"]["ReportTally"];
+            /** @description The server's URL or command, redacted. */
+            target: string;
+            /** Format: date-time */
+            time: string;
+        };
+        ReportList: {
+            reports: components["schemas"]["ReportHeading"][];
+        };
+        ReportTally: {
+            errors: number;
+            /** @description All the findings, which the next three divide by severity. */
+            findings: number;
+            fixed: number;
+            info: number;
+            new: number;
+            not_applicable: number;
+            not_run: number;
+            /** @description These three count checks. */
+            passed: number;
+            warnings: number;
+        };
         /** @description A recording. */
         Session: {
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description The probe's are not counted.
+             */
             attempts: number;
             /** Format: date-time */
             created_at: string;
             /** Format: int64 */
             events: number;
+            /** Format: int64 */
+            findings: number | null;
             id: string;
             imported: boolean;
             /** @description A running node is recording into it. */
@@ -553,8 +713,11 @@ export interface components {
             name: string;
             /** @description Agents have to present the agent token there. */
             needs_agent_token: boolean;
+            probing: components["schemas"]["Probing"] | null;
             /** Format: int64 */
             problems: number;
+            /** @description The id of its instance's newest report, and how many findings that has. */
+            report: string | null;
             /** @description The server's URL or command, redacted. */
             target: string | null;
             /** Format: date-time */
@@ -566,6 +729,11 @@ export interface components {
         SessionList: {
             sessions: components["schemas"]["Session"][];
         };
+        /**
+         * @description The gravest first.
+         * @enum {string}
+         */
+        Severity: "error" | "warning" | "info";
         Snippet: {
             client: string;
             note: string | null;
@@ -579,6 +747,8 @@ export interface components {
         };
         /** @enum {string} */
         Stage: "connected" | "signed_in" | "listed" | "called";
+        /** @enum {string} */
+        Standing: "trips" | "unknown" | "at_risk" | "clear";
         Step: {
             /** @description The newest attempt that shows it. */
             attempt: string | null;
@@ -613,6 +783,8 @@ export interface components {
             /** @description The most called first. */
             tools: components["schemas"]["Tool"][];
         };
+        /** @enum {string} */
+        Transport: "streamable_http" | "http_sse" | "stdio";
         Update: {
             /** @description New and changed rows. A row replaces any earlier one with its id. */
             attempts: components["schemas"]["Attempt"][];
@@ -630,6 +802,14 @@ export interface components {
             problems: number;
             /** @description The ids of earlier rows that have changed, and do not match the search now. */
             removed: string[];
+        };
+        Verdict: {
+            /** @description What the verdict rests on. The probe never runs the client itself. */
+            basis: string;
+            client: string;
+            /** @description The codes of the findings that it rests on. */
+            codes: string[];
+            standing: components["schemas"]["Standing"];
         };
     };
     responses: never;
@@ -753,6 +933,97 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listReports: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReportList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createReport: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProbeRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Report"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readReport: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Report"];
                 };
             };
             default: {

@@ -50,7 +50,10 @@ pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
             complain(&format!("{error:#}"));
         }
     };
-    serve::until_stopped(signals, &mut ticker, fix_on_enter).await;
+    let beside = async {
+        tokio::join!(fix_on_enter, serve::probe(node, &up, false));
+    };
+    serve::until_stopped(signals, &mut ticker, beside).await;
     serve::stop(up, ticker).await
 }
 

@@ -1,6 +1,7 @@
 //! What each command does.
 
 mod demo;
+mod probe;
 mod read;
 mod replay;
 mod serve;
@@ -18,6 +19,8 @@ pub async fn run(command: Command) -> Result<Ending> {
         Command::Demo(flags) => on_node(async |node| demo::run(node, flags).await).await,
         Command::Up(flags) => on_node(async |node| serve::up(node, flags).await).await,
         Command::Serve(flags) => on_node(async |node| serve::pages(node, flags).await).await,
+        Command::Probe(flags) if flags.list_checks => probe::list_checks(flags.output.json).await,
+        Command::Probe(flags) => on_node(async |node| probe::run(node, flags).await).await,
         Command::Sessions(flags) => on_node(async |node| read::sessions(node, flags).await).await,
         Command::Log(flags) => on_node(async |node| read::log(node, flags).await).await,
         Command::Show(flags) => on_node(async |node| read::show(node, flags).await).await,

@@ -1,26 +1,22 @@
 //! `replay`: try a recorded call again.
 
 use std::io::{self, IsTerminal, Write};
-use std::time::Duration;
 
 use anyhow::Result;
 use staple_timeline::{EventKind, Outcome};
 use staple_workbench::{Node, ReplayRequest};
 
-use crate::arguments::Replay;
+use crate::arguments::{Replay, milliseconds};
 use crate::exit::Ending;
 use crate::signals;
 use crate::terminal::{complain, detail, json_line, print, rows};
-
-const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
 
 pub async fn run(
     node: &Node,
     Replay { attempt, edits, arguments, yes, output, target }: Replay,
 ) -> Result<Ending> {
     let on = target.choice(None, None)?;
-    let timeout_ms =
-        target.timeout.map(|timeout| u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX));
+    let timeout_ms = target.timeout.map(milliseconds);
     let request = ReplayRequest { arguments, set: edits, headers: target.headers, timeout_ms };
     let id = attempt.parse()?;
     let original = node.detail(&id).await?;
@@ -30,16 +26,10 @@ pub async fn run(
     {
         return Ok(Ending::Refused);
     }
-    let mut signals = signals::to_stop()?;
-    let stopped = async {
-        signals.recv().await;
-        node.interrupt_replays();
-        // One that another process is running goes on there.
-        tokio::time::sleep(CLEAN_UP_TIME).await;
-    };
-    let replay = tokio::select! {
-        replay = node.replay(&id, request, on.as_ref()) => replay?,
-        () = stopped => return Ok(Ending::Failed),
+    let Some(replay) =
+        signals::unless_stopped(node, node.replay(&id, request, on.as_ref())).await?
+    else {
+        return Ok(Ending::Failed);
     };
     if output.json {
         print(json_line(&replay)?).await?;

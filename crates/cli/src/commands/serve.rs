@@ -11,7 +11,7 @@ use crate::arguments::{self, Listening};
 use crate::exit::Ending;
 use crate::signals;
 use crate::terminal::ticker::Ticker;
-use crate::terminal::{BOLD, json_line, paint, print, welcome};
+use crate::terminal::{BOLD, complain, json_line, paint, print, report, welcome};
 
 /// How long the ticker's last lines wait for a reader.
 const LAST_LINES_TIME: Duration = Duration::from_millis(500);
@@ -36,8 +36,26 @@ pub async fn up(node: &Node, flags: arguments::Up) -> Result<Ending> {
     let up = node.up(&choice, options).await?;
     let signals = signals::to_stop()?;
     let mut ticker = announce(node, &up, &flags.listening, &welcome::render(&up)).await?;
-    until_stopped(signals, &mut ticker, std::future::pending()).await;
+    let probing = async {
+        if !flags.no_probe {
+            probe(node, &up, !flags.listening.output.json).await;
+        }
+    };
+    until_stopped(signals, &mut ticker, probing).await;
     stop(up, ticker).await
+}
+
+/// Probes the server once it listens. It is a task of its own, so that it can clean up on a stop.
+pub async fn probe(node: &Node, up: &Up, is_told: bool) {
+    let node = node.clone();
+    match tokio::spawn(async move { node.probe_at_start().await }).await {
+        Ok(Ok(found)) if is_told => {
+            let link = up.pages.link(&format!("/s/{}/handshake", found.heading.session));
+            print(report::brief(&found, &link)).await.ok();
+        }
+        Ok(Err(error)) => complain(&format!("The probe has no report. {error}")),
+        _ => {}
+    }
 }
 
 pub async fn pages(node: &Node, flags: arguments::Serve) -> Result<Ending> {

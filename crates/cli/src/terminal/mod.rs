@@ -5,6 +5,7 @@
 
 pub mod detail;
 pub mod progress;
+pub mod report;
 pub mod rows;
 pub mod ticker;
 pub mod welcome;

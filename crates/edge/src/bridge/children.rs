@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use staple_timeline::{FaultCode, Origin};
 
-use super::connection::Connection;
+use super::connection::{Connection, Role};
 use crate::process::Launch;
 use crate::{Response, Sink, respond};
 
@@ -33,16 +33,19 @@ impl Children {
         let mut random = [0; 16];
         getrandom::fill(&mut random)
             .map_err(|cause| respond::fault(FaultCode::StartFailed, cause.to_string()))?;
-        self.start(
-            &mut self.all.lock(),
-            Some(format!("{:032x}", u128::from_ne_bytes(random))),
-            origin,
-        )
+        let role = Role::Session(format!("{:032x}", u128::from_ne_bytes(random)));
+        self.start(&mut self.all.lock(), &self.launch, role, origin)
     }
 
     pub fn shared(&self, origin: Origin) -> Found {
         let mut all = self.all.lock();
-        find(&all, None).map_or_else(|| self.start(&mut all, None, origin), Ok)
+        find(&all, None)
+            .map_or_else(|| self.start(&mut all, &self.launch, Role::Shared, origin), Ok)
+    }
+
+    pub fn verbatim(&self, role: Role, is_bare: bool) -> Found {
+        let launch = Launch { is_bare, ..self.launch.clone() };
+        self.start(&mut self.all.lock(), &launch, role, Origin::Probe)
     }
 
     pub async fn stop(&self) {
@@ -54,11 +57,13 @@ impl Children {
     fn start(
         &self,
         all: &mut Vec<Arc<Connection>>,
-        session: Option<String>,
+        launch: &Launch,
+        role: Role,
         origin: Origin,
     ) -> Found {
         all.retain(|child| !child.is_gone());
-        let limit = self.sink.limits().children;
+        // The probe has an edge of its own, and starts only a few.
+        let limit = if origin == Origin::Probe { usize::MAX } else { self.sink.limits().children };
         let serving = || all.iter().filter(|child| child.is_serving());
         if serving().count() >= limit {
             let idle = serving().filter_map(|child| Some((child.idle_since()?, child)));
@@ -69,7 +74,7 @@ impl Children {
             };
             longest_idle.ask_to_stop();
         }
-        let child = Connection::start(&self.launch, &self.sink, session, origin)
+        let child = Connection::start(launch, &self.sink, role, origin)
             .map_err(|cause| respond::fault(FaultCode::StartFailed, cause.to_string()))?;
         all.push(child.clone());
         Ok(child)

@@ -15,6 +15,7 @@ use tokio::sync::{mpsc, watch};
 use super::MAX_MESSAGE_BYTES;
 use super::outlet::{self, Inlet};
 use super::router::Router;
+use super::verbatim::Lines;
 use crate::Sink;
 use crate::process::{Child, Launch, StartError, Stderr};
 
@@ -32,9 +33,18 @@ enum Phase {
     Gone,
 }
 
+/// Whom a child serves.
+pub enum Role {
+    /// One legacy MCP session, with this id.
+    Session(String),
+    /// All modern requests.
+    Shared,
+    /// The probe, which reads its very lines from the stream of this exchange.
+    Verbatim { stream: u64, lines: Lines },
+}
+
 pub struct Connection {
-    /// The MCP session that it serves. The child that modern requests share has none.
-    session: Option<String>,
+    role: Role,
     origin: Origin,
     sink: Sink,
     router: Mutex<Router>,
@@ -46,25 +56,25 @@ impl Connection {
     pub fn start(
         launch: &Launch,
         sink: &Sink,
-        session: Option<String>,
+        role: Role,
         origin: Origin,
     ) -> Result<Arc<Self>, StartError> {
         let child = Child::start(launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
         let (stdin, lines) = mpsc::channel(STDIN_QUEUE);
-        // A replay has its edge to itself, and so its request can go in byte for byte.
-        let router = Mutex::new(Router::new(
-            session.is_none(),
-            session.is_none() && origin != Origin::Replay,
-        ));
+        let is_shared = matches!(role, Role::Shared);
+        // Staple's own clients each have an edge to themselves, so a request goes in byte for byte.
+        let router = Mutex::new(Router::new(is_shared, is_shared && !origin.is_own()));
         let phase = watch::Sender::new(Phase::Serving);
-        let connection =
-            Arc::new(Self { session, origin, sink: sink.clone(), router, stdin, phase });
+        let connection = Arc::new(Self { role, origin, sink: sink.clone(), router, stdin, phase });
         tokio::spawn(connection.clone().supervise(child, lines));
         Ok(connection)
     }
 
     pub fn session(&self) -> Option<&str> {
-        self.session.as_deref()
+        match &self.role {
+            Role::Session(id) => Some(id),
+            _ => None,
+        }
     }
 
     pub fn is_serving(&self) -> bool {
@@ -103,6 +113,10 @@ impl Connection {
         let lines = self.router.lock().outgoing(messages, exchange, outlet);
         room.map(|room| room.send(lines)).ok();
         inlet
+    }
+
+    pub async fn write_line(&self, line: String) {
+        self.stdin.send(line + "\n").await.ok();
     }
 
     /// Opens the stream for what the child says outside any call.
@@ -188,6 +202,9 @@ impl Connection {
 
     /// What reaches a client is recorded by the tee. The rest is recorded here.
     fn receive(&self, line: &[u8]) {
+        if let Role::Verbatim { lines, .. } = &self.role {
+            return lines.line(line);
+        }
         let payload = Payload::parse(line);
         if payload.messages().is_empty() {
             self.record_undelivered(line, None);
@@ -211,6 +228,9 @@ impl Connection {
         for exchange in exchanges {
             self.record(EventKind::Exit, exchange, Some(exit), tail.tail());
         }
+        if let Role::Verbatim { lines, .. } = &self.role {
+            lines.farewell(exit, &tail.tail().bytes);
+        }
         router.close(exit);
         self.phase.send_replace(Phase::Gone);
     }
@@ -222,7 +242,12 @@ impl Connection {
     }
 
     fn record(&self, kind: EventKind, exchange: Option<u64>, exit: Option<Exit>, body: Capped) {
-        let (origin, scope) = (self.origin, self.session().map(Scope::mcp_session));
+        let scope = match &self.role {
+            Role::Session(id) => Some(Scope::mcp_session(id)),
+            Role::Shared => None,
+            Role::Verbatim { stream, .. } => Some(Scope::legacy_stream(self.sink.run(), *stream)),
+        };
+        let origin = self.origin;
         let event = self.sink.event(kind, Direction::ToClient);
         self.sink.record(Event { origin, scope, exchange, exit, ..event }, body);
     }

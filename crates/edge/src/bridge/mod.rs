@@ -8,6 +8,9 @@ mod connection;
 mod outlet;
 mod reply;
 mod router;
+mod verbatim;
+
+use std::sync::Arc;
 
 use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
@@ -17,10 +20,13 @@ use staple_protocol::revision::SESSION_HEADER;
 use staple_protocol::{Message, Payload, code, coding, mirror};
 use staple_timeline::Origin;
 
+use crate::policy::{Paths, Route};
 use crate::process::Launch;
 use crate::{Body, Request, Response, Sink, respond};
 use children::Children;
 use reply::Reply;
+use verbatim::Verbatim;
+pub use verbatim::{BareEnvironment, Farewell};
 
 /// A message has to be held whole to be routed, so here, unlike in front of an HTTP server, there
 /// is a size past which it cannot be forwarded.
@@ -28,11 +34,12 @@ const MAX_MESSAGE_BYTES: usize = 512 << 20;
 
 pub struct Bridge {
     children: Children,
+    verbatim: Verbatim,
 }
 
 impl Bridge {
     pub fn new(launch: Launch, sink: Sink) -> Self {
-        Self { children: Children::new(launch, sink) }
+        Self { children: Children::new(launch, sink), verbatim: Verbatim::default() }
     }
 
     pub async fn serve(&self, request: Request, exchange: u64, origin: Origin) -> Response {
@@ -55,6 +62,22 @@ impl Bridge {
                 response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
                 response
             }
+        }
+    }
+
+    pub async fn serve_verbatim(
+        &self,
+        request: Request,
+        route: Route,
+        exchange: u64,
+        paths: &Arc<Paths>,
+    ) -> Response {
+        match route {
+            Route::Mcp if request.method() == Method::GET => {
+                self.verbatim.open(&request, exchange, &self.children, paths)
+            }
+            Route::Messages { stream: Some(stream) } => self.verbatim.write(request, stream).await,
+            _ => respond::empty(StatusCode::NOT_FOUND),
         }
     }
 

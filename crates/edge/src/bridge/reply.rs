@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode};
 use http_body_util::{BodyExt, StreamBody};
@@ -148,7 +148,11 @@ fn event_stream(first: Vec<String>, inlet: Inlet, waiting: Option<Waiting>) -> R
         Some((frame, (inlet, waiting)))
     });
     let frames = stream::iter(first).map(|text| sse::frame(&text)).chain(rest);
-    let body = StreamBody::new(frames.map(|frame| Ok(Frame::data(Bytes::from(frame)))));
+    sse_response(frames.map(Bytes::from))
+}
+
+pub fn sse_response(frames: impl Stream<Item = Bytes> + Send + 'static) -> Response {
+    let body = StreamBody::new(frames.map(|frame| Ok(Frame::data(frame))));
     let mut response = Response::new(body.boxed_unsync());
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));

@@ -4,7 +4,7 @@ use http::header::{HOST, LOCATION};
 use http::{HeaderMap, HeaderValue};
 use url::{Position, Url};
 
-use super::{FORWARDED_FOR, FORWARDED_HOST};
+use super::{FORWARDED_FOR, FORWARDED_HOST, FORWARDED_PROTO};
 use crate::BoxError;
 use crate::policy::{host_name, is_loopback};
 
@@ -37,6 +37,12 @@ impl Front {
                 .cloned()
                 .unwrap_or(Self { scheme: "http", host: host.clone() }),
         )
+    }
+
+    /// Tells the upstream that this is what was dialled.
+    pub fn declare(&self, headers: &mut HeaderMap) {
+        headers.insert(FORWARDED_HOST, self.host.clone());
+        headers.insert(FORWARDED_PROTO, HeaderValue::from_static(self.scheme));
     }
 
     fn origin(&self) -> String {
@@ -79,7 +85,7 @@ impl Addresses {
 }
 
 /// Servers call their own machine by any of its names, or by the address that they listen on.
-fn same_place(left: &Url, right: &Url) -> bool {
+pub fn same_place(left: &Url, right: &Url) -> bool {
     let is_here = |url: &Url| {
         url.host_str().is_some_and(|host| is_loopback(host) || matches!(host, "0.0.0.0" | "[::]"))
     };

@@ -3,6 +3,7 @@
 mod addresses;
 mod discovery;
 mod endpoint;
+mod outside;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +25,7 @@ use crate::policy::{Paths, Route};
 use crate::respond::{self, root_cause};
 use crate::tee::UploadBroke;
 use crate::{Body, BoxError, Options, Request, Response};
-use addresses::{Addresses, Front};
+use addresses::{Addresses, Front, same_place};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Node and uvicorn close an idle connection after five seconds. Letting go of it first means that
@@ -43,14 +44,19 @@ pub struct Forwarder {
     host: HeaderValue,
     keep_host: bool,
     external: Option<Front>,
+    aliases: Vec<Url>,
+    connect_timeout: Duration,
     paths: Arc<Paths>,
 }
 
 impl Forwarder {
     pub fn new(url: &Url, options: &Options, paths: Arc<Paths>) -> Result<Self, BoxError> {
         let authority = &url[Position::BeforeHost..Position::AfterPort];
+        let connect_timeout = options.connect_timeout.unwrap_or(CONNECT_TIMEOUT);
         Ok(Self {
-            client: client(url, options.connect_timeout.unwrap_or(CONNECT_TIMEOUT))?,
+            client: client(url, connect_timeout)?,
+            aliases: options.aliases.clone(),
+            connect_timeout,
             url: url.clone(),
             scheme: url.scheme().parse()?,
             authority: authority.parse()?,
@@ -61,11 +67,29 @@ impl Forwarder {
         })
     }
 
-    pub async fn forward(&self, mut request: Request, route: Route, exchange: u64) -> Response {
+    /// Goes to a URL that OAuth discovery has named, whether or not it is the server's own.
+    pub async fn fetch(&self, mut request: Request, url: &Url, exchange: u64) -> Response {
+        let alias = self.aliases.iter().find(|alias| same_place(alias, url));
+        if let Some(Ok(front)) = alias.map(Front::of_url) {
+            front.declare(request.headers_mut());
+        } else if !same_place(url, &self.url) || url.scheme() != self.url.scheme() {
+            return outside::fetch(request, url, &self.url, self.connect_timeout).await;
+        }
+        self.forward(request, Route::OAuth, exchange, true).await
+    }
+
+    /// With `as_sent`, `Host` and `X-Forwarded-*` stay as the caller has set them.
+    pub async fn forward(
+        &self,
+        mut request: Request,
+        route: Route,
+        exchange: u64,
+        as_sent: bool,
+    ) -> Response {
         let is_get = request.method() == Method::GET;
         let may_announce =
             is_get && route == Route::Mcp && !request.headers().contains_key(SESSION_HEADER);
-        let front = self.readdress(&mut request);
+        let front = self.readdress(&mut request, as_sent);
         let mut response = match self.client.request(request).await {
             Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
             Err(error) if error.is_connect() => {
@@ -98,7 +122,7 @@ impl Forwarder {
     }
 
     /// Points a request at the upstream, and gives the address that its client dialled.
-    fn readdress(&self, request: &mut Request) -> Option<Front> {
+    fn readdress(&self, request: &mut Request, as_sent: bool) -> Option<Front> {
         let mut uri = std::mem::take(request.uri_mut()).into_parts();
         (uri.scheme, uri.authority) = (Some(self.scheme.clone()), Some(self.authority.clone()));
         *request.uri_mut() = Uri::from_parts(uri).unwrap_or_default();
@@ -106,10 +130,13 @@ impl Forwarder {
 
         let headers = request.headers_mut();
         remove_hop_by_hop(headers);
+        if as_sent {
+            headers.entry(header::HOST).or_insert(self.host.clone());
+            return None;
+        }
         let front = Front::of_request(headers, self.external.as_ref());
         if let Some(front) = &front {
-            headers.insert(FORWARDED_HOST, front.host.clone());
-            headers.insert(FORWARDED_PROTO, HeaderValue::from_static(front.scheme));
+            front.declare(headers);
             // The agent port is on loopback, so only a tunnel in front knows a better address.
             headers.entry(FORWARDED_FOR).or_insert(HeaderValue::from_static("127.0.0.1"));
         }

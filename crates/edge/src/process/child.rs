@@ -18,6 +18,26 @@ use crate::CommandLine;
 pub const SECRET_VARIABLES: [&str; 4] =
     ["STAPLE_AGENT_TOKEN", "STAPLE_RELAY_TOKEN", "STAPLE_SECRET_KEY", "STAPLE_TOKEN"];
 
+/// All that the official SDKs, and so most clients, let a server inherit.
+const BARE_VARIABLES: &[&str] = &[
+    "APPDATA",
+    "HOME",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "LOGNAME",
+    "PATH",
+    "PROGRAMFILES",
+    "SHELL",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TERM",
+    "USER",
+    "USERNAME",
+    "USERPROFILE",
+];
+
 /// How long a child has to leave after its stdin is closed, and again after SIGTERM.
 const PATIENCE: Duration = Duration::from_secs(1);
 const SIGTERM: i32 = 15;
@@ -33,6 +53,8 @@ kill -s KILL -- "-$0""#;
 pub struct Launch {
     pub command: CommandLine,
     pub variables: Vec<(String, String)>,
+    /// It inherits only [`BARE_VARIABLES`].
+    pub is_bare: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -74,8 +96,13 @@ pub struct Child {
 
 impl Child {
     pub fn start(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, StartError> {
-        let Launch { command: line, variables } = launch;
+        let Launch { command: line, variables, is_bare } = launch;
         let mut command = Command::new(line.locate(variables)?);
+        if *is_bare {
+            let is_kept =
+                |name: &OsString| BARE_VARIABLES.iter().any(|kept| name.eq_ignore_ascii_case(kept));
+            command.env_clear().envs(std::env::vars_os().filter(|(name, _)| is_kept(name)));
+        }
         for name in SECRET_VARIABLES {
             command.env_remove(name);
         }

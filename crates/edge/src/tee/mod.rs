@@ -36,13 +36,15 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub fn open(sink: &Sink, origin: Origin, scope: Option<Scope>, kind: EventKind) -> Self {
-        let (sink, exchange) = (sink.clone(), sink.next_exchange());
+    pub fn open(
+        sink: &Sink,
+        exchange: u64,
+        origin: Origin,
+        scope: Option<Scope>,
+        kind: EventKind,
+    ) -> Self {
+        let sink = sink.clone();
         Self { sink, exchange, origin, scope, kind, held_back: None, is_open: false }
-    }
-
-    pub fn exchange(&self) -> u64 {
-        self.exchange
     }
 
     pub async fn request(
@@ -52,9 +54,13 @@ impl Tap {
         admitted: bool,
     ) -> Request {
         let (head, body) = request.into_parts();
+        let path = match head.uri.path_and_query() {
+            _ if self.origin.is_own() => head.uri.to_string().into(),
+            path => path.map_or("/", |path| path.as_str()).into(),
+        };
         let event = Event {
             http_method: Some(head.method.as_str().into()),
-            path: Some(head.uri.path_and_query().map_or("/", |path| path.as_str()).into()),
+            path: Some(path),
             headers: recorded(&head.headers),
             replay: replay.map(Box::new),
             ..self.event(self.kind, Direction::ToServer)
@@ -67,12 +73,12 @@ impl Tap {
     }
 
     pub fn response(mut self, response: Response) -> Response {
-        let (mut head, body) = response.into_parts();
+        let (head, body) = response.into_parts();
         self.scope = self.scope.take().or_else(|| session_scope(&head.headers));
         let event = Event {
             status: Some(head.status.as_u16()),
             headers: recorded(&head.headers),
-            fault: head.extensions.remove::<Fault>().map(Box::new),
+            fault: head.extensions.get::<Fault>().cloned().map(Box::new),
             ..self.event(self.kind, Direction::ToClient)
         };
         Response::from_parts(head, download::tap(body, event, self))

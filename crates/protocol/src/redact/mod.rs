@@ -51,6 +51,12 @@ impl Redactor {
         }
     }
 
+    /// Redacts the known values in a sentence of Staple's own, which may quote a server.
+    pub fn sentence(&self, text: String) -> String {
+        self.text(text.as_bytes())
+            .map_or(text, |redacted| String::from_utf8_lossy(&redacted).into())
+    }
+
     /// Learns what may be secret in a variable that a server inherits.
     pub fn learn_inherited(&mut self, name: &str, value: &str) {
         if is_credential(name, Place::Variable) {

@@ -95,6 +95,20 @@ CREATE INDEX attempts_lists     ON attempts (session_key, seq, part) WHERE metho
 CREATE INDEX attempts_opened    ON attempts (opened)                 WHERE opened IS NOT NULL;
 CREATE INDEX attempts_replays   ON attempts (replay_of)              WHERE replay_of IS NOT NULL;
 
+-- One for each run of the probe.
+CREATE TABLE reports (
+    key           INTEGER PRIMARY KEY AUTOINCREMENT,
+    id            TEXT NOT NULL UNIQUE,
+    instance_id   TEXT NOT NULL REFERENCES instances ON DELETE CASCADE,
+    session_key   BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    findings      BIGINT NOT NULL,
+    heading       TEXT NOT NULL, -- JSON: what a list of reports shows
+    body          BLOB NOT NULL, -- JSON, compressed: all of it
+    created_at_us BIGINT NOT NULL
+);
+
+CREATE INDEX reports_instance ON reports (instance_id, key);
+
 CREATE TABLE nodes (
     id            TEXT PRIMARY KEY,
     started_at_us BIGINT NOT NULL
@@ -108,6 +122,7 @@ CREATE TABLE leases (
     token       BLOB NOT NULL, -- sealed: what other nodes present at api_url
     agent_url   TEXT,
     needs_token BOOLEAN NOT NULL, -- agents have to present the agent token
+    probing     TEXT,             -- 'waiting' or 'running', until its first probe is over
     PRIMARY KEY (instance_id, node_id)
 );
 

@@ -46,6 +46,7 @@ async fn what_a_node_holds_ends_with_it() {
         token: "token".into(),
         agent_url: None,
         needs_token: false,
+        probing: None,
     };
     store.lease(&lease).await.unwrap();
     let mut append = store.append(session.key).await.unwrap();

@@ -70,6 +70,7 @@ impl Folder {
             FaultCode::HostRefused
             | FaultCode::OriginRefused
             | FaultCode::TokenRefused
+            | FaultCode::UrlRefused
             | FaultCode::TooManyChildren => State::Refused,
             FaultCode::Undecodable => State::NotMcp,
             FaultCode::ServerExited => State::Exited,

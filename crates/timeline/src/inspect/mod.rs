@@ -6,7 +6,7 @@ pub mod catalog;
 pub mod headers;
 pub mod numbers;
 pub mod results;
-mod schema;
+pub mod schema;
 
 /// Several items in a sentence, cut short if there are many.
 fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {

@@ -74,12 +74,16 @@ fn depth(value: &Value) -> u32 {
     }
 }
 
+/// Where an error is, in a value that is itself at `root`.
+pub fn path_of(error: &ValidationError<'_>, root: JsonPath) -> JsonPath {
+    error.instance_path().segments().fold(root, |path, segment| match segment {
+        LocationSegment::Property(key) => path.key(&key),
+        LocationSegment::Index(index) => path.index(index),
+    })
+}
+
 fn describe(error: &ValidationError<'_>) -> Vec<Violation> {
-    let path =
-        error.instance_path().segments().fold(JsonPath::root(), |path, segment| match segment {
-            LocationSegment::Property(key) => path.key(&key),
-            LocationSegment::Index(index) => path.index(index),
-        });
+    let path = path_of(error, JsonPath::root());
     let at = |path, why: &str| Violation { path, why: why.into() };
     match error.kind() {
         ValidationErrorKind::BacktrackLimitExceeded { .. } => Vec::new(),

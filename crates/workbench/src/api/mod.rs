@@ -3,6 +3,7 @@
 mod attempts;
 mod extract;
 mod guard;
+mod reports;
 mod rows;
 mod sessions;
 mod summaries;
@@ -44,6 +45,8 @@ fn routes() -> (Router<Node>, utoipa::openapi::OpenApi) {
         .routes(routes!(summaries::connect))
         .routes(routes!(transfer::export))
         .routes(routes!(transfer::import))
+        .routes(routes!(reports::list, reports::create))
+        .routes(routes!(reports::read))
         .routes(routes!(attempts::curl))
         .routes(routes!(attempts::read))
         .routes(routes!(attempts::replay));

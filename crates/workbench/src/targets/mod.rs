@@ -13,11 +13,12 @@ use staple_edge::{CommandLine, Target};
 use staple_protocol::Headers;
 use staple_protocol::redact::Redactor;
 use staple_store::{Enrolment, Instance};
+use url::Url;
 
 use crate::recorder::credentials_in;
 use crate::{ErrorKind, Node, Result};
 use parse::Typed;
-pub use parse::{parse_header, parse_variable};
+pub use parse::{parse_header, parse_headers, parse_variable};
 
 #[derive(Clone)]
 pub enum TargetName {
@@ -98,6 +99,17 @@ impl Reachable {
 }
 
 impl TargetChoice {
+    /// The URL or the origin that it gives, unless it is a slug or a command.
+    pub(crate) fn url(&self) -> Option<Url> {
+        match &self.target {
+            TargetName::Text(text) => match parse::target(text).ok()? {
+                Typed::Url(url) | Typed::Origin(url) => Some(url),
+                Typed::Slug(_) => None,
+            },
+            TargetName::Command(..) => None,
+        }
+    }
+
     /// A command in this choice's folder, once it is known that it can be run.
     pub(crate) fn command(&self, program: &str, arguments: &[String]) -> Result<CommandLine> {
         let folder = self.folder.clone().unwrap_or_else(|| ".".into());
@@ -112,6 +124,15 @@ impl TargetChoice {
 }
 
 impl Node {
+    pub(crate) async fn instance(&self, id: &str) -> Result<Instance> {
+        let instance = self.store.instance(&id.into()).await?;
+        instance.ok_or_else(|| ErrorKind::NotFound.because("There is no such MCP."))
+    }
+
+    pub(crate) async fn server(&self, instance: &str) -> Result<Reachable> {
+        Reachable::open(self.instance(instance).await?)
+    }
+
     /// Finds or makes the instance of a target. The choice's variables apply to it, unsaved.
     pub(crate) async fn find(&self, choice: &TargetChoice) -> Result<Reachable> {
         let target = match &choice.target {

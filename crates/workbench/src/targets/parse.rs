@@ -97,6 +97,10 @@ pub fn parse_header(text: &str) -> Result<(String, String)> {
     Ok((name.to_ascii_lowercase(), value.into()))
 }
 
+pub fn parse_headers(texts: &[String]) -> Result<Vec<(String, String)>> {
+    texts.iter().map(|text| parse_header(text)).collect()
+}
+
 /// `NAME=VALUE`. Errors never quote the value.
 pub fn parse_variable(text: &str) -> Result<(String, String)> {
     let pair = text.split_once('=').filter(|(name, _)| !name.is_empty() && !name.contains(' '));

@@ -1,0 +1,69 @@
+//! `probe`: the handshake report.
+
+use anyhow::{Context, Result, ensure};
+use staple_probe::{Severity, catalog};
+use staple_workbench::{Node, ProbeRequest};
+
+use crate::arguments::{FailOn, Probe, milliseconds};
+use crate::exit::Ending;
+use crate::signals;
+use crate::terminal::{json_line, print, report};
+
+pub async fn list_checks(json: bool) -> Result<Ending> {
+    let checks = catalog();
+    print(match json {
+        true => checks.iter().map(json_line).collect::<Result<_, _>>()?,
+        false => report::catalog(&checks),
+    })
+    .await?;
+    Ok(Ending::Fine)
+}
+
+pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
+    let choice = flags.target.choice(flags.named.as_deref(), None)?.context(
+        "Name your server: `staple probe 3000`, `staple probe URL` or `staple probe -- COMMAND`.",
+    )?;
+    let checks = catalog();
+    for code in &flags.ignored {
+        let is_known = checks.iter().any(|check| check.code == *code);
+        ensure!(is_known, "There is no check \"{code}\". `staple probe --list-checks` lists them.");
+    }
+    let junit_to_stdout = flags.junit.as_ref().is_some_and(|file| file.as_os_str() == "-");
+    ensure!(
+        !(junit_to_stdout && flags.output.json),
+        "--json and `--junit -` cannot share standard output."
+    );
+
+    let request = ProbeRequest {
+        headers: flags.target.headers,
+        timeout_ms: flags.target.timeout.map(milliseconds),
+        idle_ms: flags.idle.map(milliseconds),
+    };
+    let probing = node.probe_target(&choice, &request, flags.wait.unwrap_or_default());
+    let Some(mut report) = signals::unless_stopped(node, probing).await? else {
+        return Ok(Ending::Failed);
+    };
+    let was_unreachable = report.was_unreachable();
+    report.ignore(&flags.ignored);
+    let fail_on = match flags.fail_on {
+        FailOn::Error => Some(Severity::Error),
+        FailOn::Warning => Some(Severity::Warning),
+        FailOn::Info => Some(Severity::Info),
+        FailOn::Never => None,
+    };
+    print(match flags.output.json {
+        true => json_line(&report)?,
+        false if junit_to_stdout => report.junit(fail_on),
+        false => report::render(&report),
+    })
+    .await?;
+    if let Some(file) = flags.junit.filter(|_| !junit_to_stdout) {
+        let written = std::fs::write(&file, report.junit(fail_on));
+        written.with_context(|| format!("Staple cannot write {}", file.display()))?;
+    }
+    Ok(match report.findings.iter().any(|finding| Some(finding.severity) <= fail_on) {
+        _ if was_unreachable => Ending::Unreachable,
+        true => Ending::Failed,
+        false => Ending::Fine,
+    })
+}

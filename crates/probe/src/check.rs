@@ -1,0 +1,178 @@
+//! What a check is: a stable code, a rule, a fix, and the clients known to trip on it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::clients::Client;
+
+/// Declares an area's checks, each under a name, and all of them as `CHECKS`.
+macro_rules! checks {
+    ($($name:ident = $check:expr;)*) => {
+        $(pub const $name: $crate::check::Check = $check;)*
+        pub const CHECKS: &[$crate::check::Check] = &[$($name),*];
+    };
+}
+pub(crate) use checks;
+
+/// The gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// It breaks the specification, or no client can get through.
+    Error,
+    /// It is legal, but clients reject it.
+    Warning,
+    /// It goes against advice, and no client is known to mind.
+    Info,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    pub code: &'static str,
+    pub severity: Severity,
+    /// It does not apply to a server that lacks one of these.
+    pub needs: &'static [Need],
+    /// A clause that follows what was seen, after a semicolon.
+    pub expects: &'static str,
+    pub fix: &'static str,
+    pub clients: &'static [Client],
+    pub source: Option<&'static str>,
+}
+
+/// A check, as the API and the manual list it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct CheckDescription {
+    pub code: String,
+    /// The heading that it is listed under.
+    pub area: String,
+    pub severity: Severity,
+    /// What it expects of a server.
+    pub rule: String,
+    /// The clients known to trip on it.
+    pub clients: Vec<String>,
+    /// A public report of a client tripping on it.
+    #[schema(required)]
+    pub source: Option<String>,
+}
+
+pub const fn error(code: &'static str, needs: &'static [Need]) -> Check {
+    Check {
+        code,
+        severity: Severity::Error,
+        needs,
+        expects: "",
+        fix: "",
+        clients: &[],
+        source: None,
+    }
+}
+
+pub const fn warning(code: &'static str, needs: &'static [Need]) -> Check {
+    Check { severity: Severity::Warning, ..error(code, needs) }
+}
+
+pub const fn info(code: &'static str, needs: &'static [Need]) -> Check {
+    Check { severity: Severity::Info, ..error(code, needs) }
+}
+
+impl Check {
+    pub const fn expects(self, expects: &'static str) -> Self {
+        Self { expects, ..self }
+    }
+
+    pub const fn fix(self, fix: &'static str) -> Self {
+        Self { fix, ..self }
+    }
+
+    pub const fn trips(self, clients: &'static [Client]) -> Self {
+        Self { clients, ..self }
+    }
+
+    pub const fn source(self, url: &'static str) -> Self {
+        Self { source: Some(url), ..self }
+    }
+
+    pub fn describe(&self, area: &str) -> CheckDescription {
+        let mut letters = self.expects.chars();
+        let first = letters.next().unwrap_or_default().to_ascii_uppercase();
+        CheckDescription {
+            code: self.code.into(),
+            area: area.into(),
+            severity: self.severity,
+            rule: format!("{first}{}.", letters.as_str()),
+            clients: self.clients.iter().map(|client| client.name().into()).collect(),
+            source: self.source.map(Into::into),
+        }
+    }
+}
+
+/// Something that a server may or may not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    Url,
+    Command,
+    Loopback,
+    Streamable,
+    HttpSse,
+    Legacy,
+    Modern,
+    LegacyOnly,
+    ModernOnly,
+    Batches,
+    VersionHeader,
+    Sessions,
+    SessionEnd,
+    StreamedAnswers,
+    StandingStream,
+    EventIds,
+    Cors,
+    Subscriptions,
+    Tools,
+    Prompts,
+    Resources,
+    Pages,
+    SignIn,
+    Open,
+    OAuth,
+    ResourceMetadata,
+    Credentials,
+    AgentUrl,
+    PublicUrl,
+}
+
+impl Need {
+    /// Why a check does not apply to a server that lacks it.
+    pub fn absence(self) -> &'static str {
+        match self {
+            Self::Url => "The server is a command.",
+            Self::Command => "The server is not a command.",
+            Self::Loopback => "The server is not on this machine.",
+            Self::Streamable => "The server does not use Streamable HTTP.",
+            Self::HttpSse => "The server does not use HTTP+SSE.",
+            Self::Legacy => "The server speaks no revision that opens with initialize.",
+            Self::Modern => "The server does not speak 2026-07-28.",
+            Self::LegacyOnly => "The server speaks 2026-07-28.",
+            Self::ModernOnly => "The server speaks a revision that opens with initialize.",
+            Self::Batches => "The server does not speak 2025-03-26.",
+            Self::VersionHeader => "The server's revision has no MCP-Protocol-Version header.",
+            Self::Sessions => "The server keeps no MCP sessions.",
+            Self::SessionEnd => "The server does not let clients end an MCP session.",
+            Self::StreamedAnswers => "The server answers in plain JSON.",
+            Self::StandingStream => "The server keeps no stream open.",
+            Self::EventIds => "The server's events have no ids.",
+            Self::Cors => "The server does not invite requests from web pages.",
+            Self::Subscriptions => "The server offers no change notifications.",
+            Self::Tools => "The server has no tools.",
+            Self::Prompts => "The server has no prompts.",
+            Self::Resources => "The server has no resources.",
+            Self::Pages => "Each of the server's lists fits on one page.",
+            Self::SignIn => "The server asks for no sign-in.",
+            Self::Open => "The server asks for a sign-in.",
+            Self::OAuth => "The server names no authorization server.",
+            Self::ResourceMetadata => "The server has no protected resource metadata.",
+            Self::Credentials => "The probe was given no credentials.",
+            Self::AgentUrl => "Staple is not in front of the server.",
+            Self::PublicUrl => "No --external-url was declared.",
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! One run of the probe. Its serialised form is public: the store, the API and `--json` use it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{CheckDescription, Severity, Verdict};
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Report {
+    #[serde(flatten)]
+    pub heading: Heading,
+    pub server: Server,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    /// The previous report's findings whose checks ran again, and no longer find them.
+    pub fixed: Vec<Finding>,
+    pub verdicts: Vec<Verdict>,
+    /// Every check, whether or not it ran.
+    pub checks: Vec<CheckResult>,
+}
+
+/// What a list of reports shows of each.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[schema(as = ReportHeading)]
+pub struct Heading {
+    pub id: String,
+    pub mcp_id: String,
+    /// The session that its traffic was recorded in.
+    pub session: String,
+    /// The server's URL or command, redacted.
+    pub target: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub time: Timestamp,
+    pub duration_ms: u64,
+    /// The id of the report that this one is compared with.
+    #[schema(required)]
+    pub previous: Option<String>,
+    pub tally: Tally,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[schema(as = ReportTally)]
+pub struct Tally {
+    /// All the findings, which the next three divide by severity.
+    pub findings: usize,
+    pub errors: usize,
+    pub warnings: usize,
+    pub info: usize,
+    pub new: usize,
+    pub fixed: usize,
+    /// These three count checks.
+    pub passed: usize,
+    pub not_run: usize,
+    pub not_applicable: usize,
+}
+
+/// What the server turned out to be.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[schema(as = ProbedServer)]
+pub struct Server {
+    #[schema(required)]
+    pub name: Option<String>,
+    #[schema(required)]
+    pub version: Option<String>,
+    #[schema(required)]
+    pub transport: Option<Transport>,
+    /// The revisions that it agreed to speak, the oldest first.
+    pub revisions: Vec<String>,
+    /// How many tools it lists.
+    #[schema(required)]
+    pub tools: Option<usize>,
+    /// It turns away callers that have no credentials.
+    pub needs_sign_in: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
+    StreamableHttp,
+    HttpSse,
+    Stdio,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Finding {
+    /// The same in every report that finds the same thing.
+    pub key: String,
+    /// The code of its check.
+    pub code: String,
+    pub severity: Severity,
+    /// What was seen, and what was expected.
+    pub message: String,
+    pub fix: String,
+    /// The clients known to trip on it.
+    pub clients: Vec<String>,
+    /// A public report of a client tripping on it.
+    #[schema(required)]
+    pub source: Option<String>,
+    #[schema(required)]
+    pub tool: Option<String>,
+    /// Within the tool's definition if there is a tool, and otherwise within the message's result.
+    #[schema(required)]
+    pub path: Option<String>,
+    /// The ids of the attempts that show it.
+    pub evidence: Vec<String>,
+    /// There is a previous report, and it did not have this.
+    pub new: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct CheckResult {
+    #[serde(flatten)]
+    pub check: CheckDescription,
+    pub status: Status,
+    /// Why it did not run or does not apply, or that it found more than the report holds.
+    #[schema(required)]
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = CheckStatus)]
+pub enum Status {
+    Passed,
+    Failed,
+    /// It may apply, and the probe could not find out. This is never a pass.
+    NotRun,
+    NotApplicable,
+}
+
+impl Report {
+    /// Marks what is new since the report before, and lists what was fixed.
+    pub fn compare_with(&mut self, previous: Report) {
+        for finding in &mut self.findings {
+            finding.new = previous.findings.iter().all(|earlier| earlier.key != finding.key);
+        }
+        // A check that did not run, or that found too much to list, cannot vouch for a fix.
+        let is_settled = |code: &str| {
+            let result = self.checks.iter().find(|result| result.check.code == code);
+            result.is_some_and(|result| match result.status {
+                Status::Passed | Status::NotApplicable => true,
+                Status::Failed => result.reason.is_none(),
+                Status::NotRun => false,
+            })
+        };
+        let is_gone = |earlier: &Finding| self.findings.iter().all(|now| now.key != earlier.key);
+        let fixed = previous.findings.into_iter().filter(|f| is_gone(f) && is_settled(&f.code));
+        self.fixed = fixed.map(|finding| Finding { new: false, ..finding }).collect();
+        self.heading.previous = Some(previous.heading.id);
+        self.sum_up();
+    }
+
+    /// Sets aside the checks with these codes, as if they had not been made.
+    pub fn ignore(&mut self, codes: &[String]) {
+        self.findings.retain(|finding| !codes.contains(&finding.code));
+        self.fixed.retain(|finding| !codes.contains(&finding.code));
+        for result in self.checks.iter_mut().filter(|result| codes.contains(&result.check.code)) {
+            result.status = Status::NotApplicable;
+            result.reason = Some("It is ignored.".into());
+        }
+        self.sum_up();
+    }
+
+    /// Whether the server could not be reached or started at all.
+    pub fn was_unreachable(&self) -> bool {
+        self.findings.iter().any(|finding| finding.code == crate::areas::opening::UNREACHABLE.code)
+    }
+
+    /// Works out the tally and the verdicts from the findings and the checks.
+    pub(crate) fn sum_up(&mut self) {
+        let findings = |severity| self.findings.iter().filter(|f| f.severity == severity).count();
+        let checks = |status| self.checks.iter().filter(|result| result.status == status).count();
+        self.heading.tally = Tally {
+            findings: self.findings.len(),
+            errors: findings(Severity::Error),
+            warnings: findings(Severity::Warning),
+            info: findings(Severity::Info),
+            new: self.findings.iter().filter(|finding| finding.new).count(),
+            fixed: self.fixed.len(),
+            passed: checks(Status::Passed),
+            not_run: checks(Status::NotRun),
+            not_applicable: checks(Status::NotApplicable),
+        };
+        self.verdicts = crate::clients::verdicts(self);
+    }
+}

@@ -1,0 +1,45 @@
+//! The probe's reports.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use serde::Serialize;
+use staple_probe::{Heading, Report};
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use super::extract::{self, RawBody};
+use crate::{Node, ProbeRequest, Result};
+
+#[derive(Serialize, ToSchema)]
+pub struct ReportList {
+    reports: Vec<Heading>,
+}
+
+/// List an instance's reports, the newest first.
+#[utoipa::path(get, path = "/mcps/{id}/reports", operation_id = "listReports",
+    params(("id" = String, Path)),
+    responses((status = OK, body = ReportList), (status = "default", body = ErrorBody)))]
+pub async fn list(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ReportList>> {
+    Ok(Json(ReportList { reports: node.reports(&id).await? }))
+}
+
+/// Run the probe, and answer with its report.
+#[utoipa::path(post, path = "/mcps/{id}/reports", operation_id = "createReport",
+    params(("id" = String, Path)), request_body = ProbeRequest,
+    responses((status = OK, body = Report), (status = "default", body = ErrorBody)))]
+pub async fn create(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+    body: RawBody,
+) -> Result<Json<Report>> {
+    let request = extract::body(body)?;
+    super::see_through(async move { node.probe(&id, &request).await }).await.map(Json)
+}
+
+/// Read one report.
+#[utoipa::path(get, path = "/reports/{id}", operation_id = "readReport",
+    params(("id" = String, Path)),
+    responses((status = OK, body = Report), (status = "default", body = ErrorBody)))]
+pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Report>> {
+    node.report(&id).await.map(Json)
+}

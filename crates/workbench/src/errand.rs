@@ -1,0 +1,98 @@
+//! Something that Staple asks of a server for itself, such as a replay or a probe.
+//!
+//! Each is a run of its own with an edge of its own, which for a command means a fresh child. So it
+//! runs today's code, and never disturbs a live agent.
+
+use std::sync::Arc;
+
+use staple_client::Credentials;
+use staple_edge::{Edge, Options, Sink};
+use staple_protocol::redact::authenticates;
+use staple_timeline::RunId;
+use tokio::sync::watch;
+
+use crate::recorder::Recorder;
+use crate::serving::{Serving, new_edge};
+use crate::targets::Reachable;
+use crate::{Node, Result};
+
+pub struct Errand {
+    pub edge: Arc<Edge>,
+    sink: Sink,
+    recorder: Recorder,
+    /// While it is held, the node waits for this errand before it closes.
+    stopping: watch::Receiver<bool>,
+}
+
+impl Node {
+    /// What is live in this node for a server, if it is in front of it.
+    pub(crate) fn serving_of(&self, server: &Reachable) -> Option<&Serving> {
+        self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id)
+    }
+
+    /// `given` are headers that the user gave for this errand, and are redacted like the server's own.
+    pub(crate) async fn begin_errand(
+        &self,
+        server: &Reachable,
+        given: &[(String, String)],
+    ) -> Result<Errand> {
+        let options = self.serving_of(server).map_or_else(
+            || Options { variables: server.secrets.variables.clone(), ..Options::default() },
+            |serving| serving.options.clone(),
+        );
+        let options =
+            Options { aliases: Vec::from_iter(self.agent_url_of(server).await?), ..options };
+        let sink = self.settings.new_run();
+        let edge = Arc::new(new_edge(&server.target, options, &sink)?);
+        // A call with side effects must not be sent when its outcome cannot be told.
+        self.id().await?;
+        let (instance, redactor) = (server.instance.id.clone(), server.redactor(given));
+        let recorder = Recorder::start(self, instance, sink.clone(), redactor, Arc::default());
+        Ok(Errand { edge, sink, recorder, stopping: self.stopping.subscribe() })
+    }
+
+    /// Where agents can reach a server now, through whichever node.
+    pub(crate) async fn agent_url_of(&self, server: &Reachable) -> Result<Option<url::Url>> {
+        let leases = self.store.leases().await?.into_iter();
+        let mut leases = leases.filter(|lease| lease.instance == server.instance.id);
+        Ok(leases.find_map(|lease| lease.agent_url?.split('?').next()?.parse().ok()))
+    }
+
+    /// Those given, else those that this node has seen `client` or another agent send, else the
+    /// instance's.
+    pub(crate) fn credentials_for(
+        &self,
+        server: &Reachable,
+        given: &[(String, String)],
+        client: Option<&str>,
+    ) -> Credentials {
+        let held = self.serving_of(server).and_then(|serving| serving.held.of(client));
+        let mut credentials = held.unwrap_or_default();
+        if !credentials.authenticate() {
+            let own = server.credentials();
+            credentials.headers.extend(own.headers);
+            credentials.query = own.query;
+        }
+        // A header such as a trace id is sent beside the credentials, not instead of them.
+        let replaces_all = given.iter().any(|(name, _)| authenticates(name));
+        let is_kept = |name: &String| !replaces_all && given.iter().all(|(other, _)| other != name);
+        credentials.headers.retain(|(name, _)| is_kept(name));
+        credentials.headers.extend_from_slice(given);
+        credentials
+    }
+}
+
+impl Errand {
+    /// Resolves when the node is stopping.
+    pub async fn interrupted(&self) {
+        self.stopping.clone().wait_for(|stopping| *stopping).await.ok();
+        self.sink.begin_stopping();
+    }
+
+    /// Ends its children, and stores all that it recorded.
+    pub async fn finish(self) -> RunId {
+        self.edge.stop().await;
+        self.recorder.finish().await;
+        self.sink.run().clone()
+    }
+}
