@@ -2,6 +2,7 @@
 
 import { Link } from "wouter";
 import type { Attempt, AttemptDetail } from "../api/model";
+import { Code } from "../controls/Code";
 import { CopyAction } from "../controls/CopyAction";
 import { CopyButton } from "../controls/CopyButton";
 import { Failure, Loading } from "../controls/Placeholder";
@@ -18,9 +19,11 @@ interface Props {
   attempt: Attempt;
   /** The timeline's rows, among which replays of this attempt turn up as they happen. */
   liveRows: readonly Attempt[];
+  /** Its session came from a file, and so has no server to try it again on. */
+  imported?: boolean;
 }
 
-export function AttemptPanel({ attempt, liveRows }: Props) {
+export function AttemptPanel({ attempt, liveRows, imported }: Props) {
   const { data: detail, error, refetch } = useAttemptDetail(attempt);
   return (
     <section
@@ -44,7 +47,14 @@ export function AttemptPanel({ attempt, liveRows }: Props) {
             </div>
           )}
           <Halves detail={detail} />
-          <TryAgain detail={detail} liveRows={liveRows} aside={<Identity detail={detail} />} />
+          {imported ? (
+            <div className="flex flex-wrap items-center gap-2">
+              {attempt.replayable && <ReplayElsewhere id={attempt.id} />}
+              <Identity detail={detail} />
+            </div>
+          ) : (
+            <TryAgain detail={detail} liveRows={liveRows} aside={<Identity detail={detail} />} />
+          )}
         </>
       )}
     </section>
@@ -69,6 +79,15 @@ function Halves({ detail }: { detail: AttemptDetail }) {
       {between.length > 0 && <Between events={between} />}
       {hasHalves && <ExchangeDetails detail={detail} />}
     </>
+  );
+}
+
+function ReplayElsewhere({ id }: { id: string }) {
+  return (
+    <p className="text-muted">
+      An imported session has no server of its own. To try this again, name one:{" "}
+      <Code>{`staple replay ${id} --on TARGET`}</Code>
+    </p>
   );
 }
 

@@ -79,7 +79,16 @@ function Rows({ session, view, rows, timeline, state }: RowsProps) {
     return <Loading what={searching ? "Searching, newest first" : "Loading the rows"} />;
   }
   if (rows.length > 0 || !isWhole(stretch)) {
-    return <RowList rows={rows} stretch={stretch} view={view} timeline={timeline} state={state} />;
+    return (
+      <RowList
+        rows={rows}
+        stretch={stretch}
+        view={view}
+        timeline={timeline}
+        state={state}
+        imported={session.imported}
+      />
+    );
   }
   if (searching) {
     return <NoMatches view={view} />;
@@ -88,16 +97,22 @@ function Rows({ session, view, rows, timeline, state }: RowsProps) {
 }
 
 function MissingRow({ view: { session, filter }, id }: { view: View; id: string }) {
-  return filter.problems || isSearch(filter) ? (
+  const among = isSearch(filter) ? "matches" : filter.problems ? "problems" : "agents' rows";
+  const isNarrowed = isSearch(filter) || filter.problems;
+  if (filter.all && !isNarrowed) {
+    return (
+      <Banner>
+        This session has no attempt <Code>{id}</Code>.
+      </Banner>
+    );
+  }
+  const wider = isNarrowed ? { all: filter.all } : { all: true };
+  return (
     <Banner>
-      <Code>{id}</Code> is not among the {isSearch(filter) ? "matches" : "problems"}.{" "}
-      <Link href={addressOf({ session, open: id })} className="link">
-        Look for it in the whole session
+      <Code>{id}</Code> is not among the {among}.{" "}
+      <Link href={addressOf({ session, filter: wider, open: id })} className="link">
+        Look for it in {isNarrowed ? "the whole session" : "Staple's own check"}
       </Link>
-    </Banner>
-  ) : (
-    <Banner>
-      This session has no attempt <Code>{id}</Code>.
     </Banner>
   );
 }

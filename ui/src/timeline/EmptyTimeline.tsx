@@ -6,13 +6,14 @@ import { Code, CodeLine } from "../controls/Code";
 import { Placeholder } from "../controls/Placeholder";
 import { ConnectButton } from "../sessions/ConnectButton";
 import { addressOf, type View } from "./address";
+import { withoutSearch } from "./filter";
 
 export function NoMatches({ view }: { view: View }) {
   const { problems } = view.filter;
   return (
     <Placeholder icon="search" title={problems ? "No problem matches" : "No row matches"}>
       <p>The whole session was searched. New rows that match will appear here.</p>
-      <Link href={addressOf({ ...view, filter: { problems } })} className="link">
+      <Link href={addressOf({ ...view, filter: withoutSearch(view.filter) })} className="link">
         Clear the search
       </Link>
     </Placeholder>

@@ -12,7 +12,14 @@ import { SettlingInput } from "../controls/SettlingInput";
 import { useShortcuts } from "../controls/useShortcuts";
 import { formatNumber } from "../format/quantities";
 import { addressOf, type View } from "./address";
-import { type Filter, isSearch, OUTCOME_NAMES, parseMilliseconds, parseOutcome } from "./filter";
+import {
+  type Filter,
+  isSearch,
+  OUTCOME_NAMES,
+  parseMilliseconds,
+  parseOutcome,
+  withoutSearch,
+} from "./filter";
 
 const NAMED_PARTS = [
   { part: "client", label: "Client", among: "clients" },
@@ -113,7 +120,7 @@ export function FilterBar({ view, problems, choices }: Props) {
           <Button
             weight="quiet"
             icon="cross"
-            onClick={() => navigate(widened({ problems: filter.problems }))}
+            onClick={() => navigate(widened(withoutSearch(filter)))}
           >
             Clear
           </Button>

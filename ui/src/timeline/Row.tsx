@@ -7,7 +7,7 @@ import { Badge } from "../controls/Badge";
 import { Code } from "../controls/Code";
 import { formatDuration } from "../format/quantities";
 import { ClockTime } from "../format/Time";
-import { splitAtSubject, unnamedAuthor } from "./sentence";
+import { outcomeSubject, splitAtSubject, unnamedAuthor } from "./sentence";
 import { ROW_HEIGHT } from "./useRowScroll";
 
 interface Props {
@@ -17,7 +17,12 @@ interface Props {
 }
 
 export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
-  const failed = attempt.outcome === "failed";
+  // The probe provokes errors on purpose, so its rows raise no alarm.
+  const failed = attempt.outcome === "failed" && attempt.origin !== "probe";
+  const [before, found, after] = splitAtSubject(
+    attempt.outcome_text ?? "",
+    outcomeSubject(attempt),
+  );
   const colours = failed ? "bg-bad-wash text-bad" : open ? "bg-hover" : "hover:bg-panel";
   return (
     <button
@@ -36,7 +41,9 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
           title={attempt.outcome_text ?? undefined}
           className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}
         >
-          {attempt.outcome_text}
+          {before}
+          {found && <Code>{found}</Code>}
+          {after}
         </span>
         {attempt.notes.length > 0 && <Blame notes={attempt.notes} />}
       </span>

@@ -5,7 +5,7 @@ import { navigate } from "wouter/use-browser-location";
 import type { Attempt } from "../api/model";
 import { AttemptPanel } from "../attempt/AttemptPanel";
 import { Icon } from "../controls/Icon";
-import { formatCount } from "../format/quantities";
+import { formatCount, formatNumber } from "../format/quantities";
 import { addressOf, type View } from "./address";
 import { ColumnHeadings, Row } from "./Row";
 import { hasNewer, hasOlder, type Stretch } from "./stretch";
@@ -23,9 +23,11 @@ interface Props {
   view: View;
   timeline: Timeline;
   state: TimelineState;
+  /** The session came from a file. */
+  imported: boolean;
 }
 
-export function RowList({ rows, stretch, view, timeline, state }: Props) {
+export function RowList({ rows, stretch, view, timeline, state, imported }: Props) {
   const openIndex = rows.findIndex((row) => row.id === view.open);
   const { scroller, virtualizer, following, showsLatest, notePosition, follow } = useRowScroll({
     rows,
@@ -60,14 +62,16 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
 
   const onKeyDown = useRowKeys({ scroller, rows, openIndex, lastInSight: endIndex, setOpen });
 
-  const seenArrivals = useRef(state.arrivals);
+  const seen = useRef(state);
   useEffect(() => {
     if (showsLatest) {
-      seenArrivals.current = state.arrivals;
+      seen.current = state;
     }
   });
   const rowsBelow = hasNewer(stretch) ? Infinity : rows.length - 1 - endIndex;
-  const newRows = Math.min(state.arrivals - seenArrivals.current, rowsBelow);
+  const newRows = Math.min(state.arrivals - seen.current.arrivals, rowsBelow);
+  const mayBeMore = state.skips > seen.current.skips && newRows < rowsBelow;
+  const offer = mayBeMore ? `${formatNumber(newRows)}+ new rows` : formatCount(newRows, "new row");
 
   return (
     <div className="flex min-h-0 flex-1 flex-col">
@@ -100,7 +104,9 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
                   onKeyDown={onKeyDown}
                 >
                   <Row attempt={attempt} open={open} onOpen={setOpen} />
-                  {open && <AttemptPanel attempt={attempt} liveRows={stretch.rows} />}
+                  {open && (
+                    <AttemptPanel attempt={attempt} liveRows={stretch.rows} imported={imported} />
+                  )}
                 </li>
               )
             );
@@ -115,7 +121,7 @@ export function RowList({ rows, stretch, view, timeline, state }: Props) {
           className={`absolute right-0 bottom-0 flex h-7 items-center gap-1.5 border-t border-l border-line px-3 text-xs font-medium tabular-nums md:px-4 ${newRows > 0 ? "bg-accent text-page -outline-offset-4 outline-page" : "bg-page hover:bg-hover"}`}
         >
           <Icon name="down" className="size-3.5" />
-          {newRows > 0 ? formatCount(newRows, "new row") : "Jump to latest"}
+          {newRows > 0 ? offer : "Jump to latest"}
         </button>
       )}
     </div>

@@ -1,7 +1,10 @@
-// The line under the list: how many rows there are or how a search is going, and the keys.
+// The line under the list: how many rows there are or how a search is going, the keys, and
+// the way to the probe's rows.
 
+import { Link } from "wouter";
 import type { Session } from "../api/model";
 import { formatCount, formatNumber } from "../format/quantities";
+import { addressOf } from "./address";
 import { type Filter, isSearch } from "./filter";
 import { isWhole } from "./stretch";
 import type { TimelineState } from "./timeline";
@@ -9,7 +12,7 @@ import type { TimelineState } from "./timeline";
 const KEYS = [
   { keys: ["j", "k"], action: "move" },
   { keys: ["Enter"], action: "open" },
-  { keys: ["r"], action: "try it again" },
+  { keys: ["r"], action: "try it again", needsServer: true },
   { keys: ["/"], action: "search" },
 ];
 
@@ -22,10 +25,13 @@ interface Props {
 }
 
 export function StatusBar({ session, filter, matches, state }: Props) {
+  const usable = KEYS.filter(({ needsServer }) => !needsServer || !session.imported);
+  const mayHaveProbeRows = session.report !== null || session.probing !== null || session.imported;
   return (
-    <div className="flex h-7 shrink-0 items-center gap-8 border-t border-line bg-panel px-3 text-xs whitespace-nowrap text-muted md:px-4">
+    // The padding at the end is where the list offers to jump to its latest row.
+    <div className="flex h-7 shrink-0 items-center gap-3 border-t border-line bg-panel pr-32 pl-3 text-xs whitespace-nowrap text-muted md:gap-8 md:pl-4">
       <ul aria-label="Keys" className="flex gap-4 max-lg:hidden">
-        {KEYS.map(({ keys, action }) => (
+        {usable.map(({ keys, action }) => (
           <li key={action} className="flex items-center gap-1">
             {keys.map((key) => (
               <kbd
@@ -42,7 +48,23 @@ export function StatusBar({ session, filter, matches, state }: Props) {
       {isSearch(filter) ? (
         <SearchStatus matches={matches} state={state} />
       ) : (
-        <p className="tabular-nums">{formatCount(session.attempts, "attempt")} in this session</p>
+        <p className="truncate tabular-nums">
+          {formatCount(session.attempts, "attempt")}
+          <span className="max-md:hidden">
+            {filter.all ? " besides the probe's" : " in this session"}
+          </span>
+        </p>
+      )}
+      {(mayHaveProbeRows || filter.all) && (
+        <Link
+          href={addressOf({
+            session: session.id,
+            filter: { ...filter, all: !filter.all || undefined },
+          })}
+          className="link"
+        >
+          {filter.all ? "Hide" : "Show"} Staple's own check
+        </Link>
       )}
     </div>
   );

@@ -7,6 +7,7 @@ test.each<[View, string]>([
     { session: "x7k2", filter: { problems: true }, open: "x7k2-12" },
     "/s/x7k2?filter=problems&open=x7k2-12",
   ],
+  [{ session: "x7k2", filter: { all: true }, open: null }, "/s/x7k2?all=true"],
   [{ session: "x7k2", filter: {}, open: "x7k2-12.1" }, "/s/x7k2?open=x7k2-12.1"],
   [
     {
@@ -26,6 +27,7 @@ test.each([
   "outcome=constructor",
   "slower_than_ms=-1",
   "text=",
+  "all=false",
   "open=x7k2-",
   "open=other-3",
   "open=x7k2-99999999999999999999",

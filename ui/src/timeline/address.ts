@@ -49,6 +49,7 @@ function filterIn(query: URLSearchParams): Filter {
   const given = (name: keyof Filter) => query.get(name) || undefined;
   return {
     problems: query.get("filter") === "problems" || undefined,
+    all: given("all") === "true" || undefined,
     text: given("text"),
     client: given("client"),
     tool: given("tool"),

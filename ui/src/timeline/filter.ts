@@ -5,6 +5,8 @@ import type { Attempt, Outcome } from "../api/model";
 /** Named as the API's parameters are. A row has to meet every part that is given. */
 export interface Filter {
   problems?: boolean;
+  /** Takes in the probe's rows, which are otherwise left out. */
+  all?: boolean;
   text?: string;
   client?: string;
   tool?: string;
@@ -22,8 +24,12 @@ export const OUTCOME_NAMES: Record<Outcome, string> = {
 };
 
 /** Whether it asks for more than All or Problems. */
-export function isSearch({ problems, ...search }: Filter): boolean {
+export function isSearch({ problems, all, ...search }: Filter): boolean {
   return Object.values(search).some((part) => part !== undefined);
+}
+
+export function withoutSearch({ problems, all }: Filter): Filter {
+  return { problems, all };
 }
 
 /** A supporting row, such as a replay's handshake, is worth a line only when it went wrong. */

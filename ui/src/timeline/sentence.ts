@@ -1,4 +1,4 @@
-// Finds the part of a row's sentence that is set as code, and the author that it leaves out.
+// Finds the parts of a row's sentences that are set as code, and the author that they leave out.
 
 import type { Attempt } from "../api/model";
 
@@ -6,6 +6,11 @@ import type { Attempt } from "../api/model";
 export function unnamedAuthor({ text, client, origin, direction }: Attempt): string | null {
   const sentByClient = client !== null && direction === "to_server" && origin !== "replay";
   return sentByClient && !text.startsWith(`${client} `) ? client : null;
+}
+
+/** The "3 tools" of "Found 3 tools". */
+export function outcomeSubject({ method, outcome_text }: Attempt): string | null {
+  return (method === "tools/list" && outcome_text?.match(/\d+ tools?$/)?.[0]) || null;
 }
 
 /** Takes the last match, since a sentence starts with the client, whose name may contain anything. */

@@ -107,6 +107,16 @@ describe("the live feed", () => {
     source.backlog = 100;
     record(range(51, 3000));
     await expect.poll(held).toEqual(range(1, 20 + PAGE_ROWS));
+    expect(timeline.state).toMatchObject({ arrivals: 20 + PAGE_ROWS - 50, skips: 1 });
+  });
+
+  test("counts every row that it skipped, if it could load them all", async () => {
+    const { source, timeline, record, held } = await start(range(1, 50));
+    timeline.readAt(20);
+    source.backlog = 100;
+    record(range(51, 300));
+    await expect.poll(held).toEqual(range(1, 300));
+    expect(timeline.state).toMatchObject({ arrivals: 250, skips: 0 });
   });
 });
 

@@ -17,6 +17,8 @@ export interface TimelineState {
   readonly problems: number | null;
   /** How many rows the feed has added to the end of the session, held or not. */
   readonly arrivals: number;
+  /** How often the feed skipped rows that `arrivals` could not count. */
+  readonly skips: number;
   /** How much of the session a search has looked through, from 0 to 1. */
   readonly progress: number;
   /** Why the rows are not live. The timeline is already trying again. */
@@ -33,6 +35,7 @@ export class Timeline {
     stretch: null,
     problems: null,
     arrivals: 0,
+    skips: 0,
     progress: 0,
     connectionError: null,
     paging: false,
@@ -51,6 +54,7 @@ export class Timeline {
   /** The open row has stopped matching the filter, and is held only until it closes. */
   #lingering = false;
   #newestSeq = 0;
+  #fellBehind = false;
   #beyond = { older: 0, newer: 0 };
   /** What the feed said while a page was on its way, which may be newer than that page. */
   #changedWhilePaging: FeedUpdate[] | null = null;
@@ -125,6 +129,8 @@ export class Timeline {
 
   readonly #wanted = (attempt: Attempt): boolean => isListed(attempt) || attempt.id === this.#open;
 
+  readonly #isArrival = (row: Attempt): boolean => row.seq > this.#newestSeq && isListed(row);
+
   /** A search goes on by itself until it has a page of matches. Scrolling takes it further. */
   #searchOn(): void {
     const { stretch, pagingError } = this.#state;
@@ -150,6 +156,7 @@ export class Timeline {
         for await (const update of this.#source.feed(cursor, signal)) {
           signal.throwIfAborted();
           if (update.behind) {
+            this.#fellBehind = true;
             return this.#reload(this.#reading);
           }
           delay = FIRST_RETRY_MS;
@@ -181,12 +188,24 @@ export class Timeline {
     const open = this.#open;
     const sought = open !== null && parseAttemptId(open)?.seq === around;
     const missing = sought && !holds(stretch, open) ? open : null;
+    if (this.#fellBehind) {
+      this.#countSkipped(stretch);
+    }
     this.#cursor = cursor;
     this.#lingering = false;
     this.#newestSeq = hasNewer(stretch) ? cursor : (rows.at(-1)?.seq ?? 0);
     this.#beyond = { older: 0, newer: 0 };
     this.#update({ stretch, problems, missing, progress: this.#cover(page), pagingError: null });
     return cursor;
+  }
+
+  /** Of the rows that the feed skipped, only those that were loaded in their place are known. */
+  #countSkipped(stretch: Stretch): void {
+    const { arrivals, skips } = this.#state;
+    const found = stretch.rows.filter(this.#isArrival).length;
+    const hasAll = !hasNewer(stretch) && stretch.from <= this.#newestSeq + 1;
+    this.#fellBehind = false;
+    this.#update({ arrivals: arrivals + found, skips: hasAll ? skips : skips + 1 });
   }
 
   #receive(update: FeedUpdate): void {
@@ -198,7 +217,7 @@ export class Timeline {
     if (attempts.some(({ id }) => id === missing)) {
       this.#update({ missing: null });
     }
-    const added = attempts.filter((attempt) => attempt.seq > this.#newestSeq && isListed(attempt));
+    const added = attempts.filter(this.#isArrival);
     this.#newestSeq = Math.max(this.#newestSeq, ...added.map(({ seq }) => seq));
     this.#changedWhilePaging?.push(update);
     this.#update({
