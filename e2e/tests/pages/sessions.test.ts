@@ -97,7 +97,11 @@ test("a session is exported in both formats, and imported again", async ({ stapl
   await goToList(page);
   await upload(page, lines);
   await expectShown(page.getByRole("banner").getByText("Imported", { exact: true }));
-  await expectShown(rows(page, /my-client tried place_order .* hmm, that broke/));
+  await rows(page, /my-client tried place_order .* hmm, that broke/).click();
+  await expectShown(page.getByText(/staple replay \S+ --on TARGET/));
+  expect(await page.getByRole("button", { name: /try (it )?again/i }).count()).toBe(0);
+  await page.getByRole("link", { name: "Handshake" }).click();
+  await expectShown(page.getByRole("heading", { name: /has no server to check/ }));
 });
 
 test("a file that cannot be imported is named, with what is wrong", async ({ staple }) => {

@@ -7,6 +7,8 @@ import { Clients } from "../clients/Clients";
 import { Code } from "../controls/Code";
 import { NavLink } from "../controls/NavLink";
 import { Failure, Loading } from "../controls/Placeholder";
+import { FindingsCount } from "../handshake/FindingsCount";
+import { Handshake } from "../handshake/Handshake";
 import { NotFoundPage } from "../shell/NotFoundPage";
 import { Page } from "../shell/Page";
 import { Activity } from "../timeline/Activity";
@@ -23,8 +25,17 @@ export interface TabProps {
   connectionError: Error | null;
 }
 
-const TABS: { name: string; path: string; View: ComponentType<TabProps> }[] = [
+interface Tab {
+  name: string;
+  path: string;
+  View: ComponentType<TabProps>;
+  /** Follows the name. */
+  Count?: ComponentType<{ session: Session }>;
+}
+
+const TABS: Tab[] = [
   { name: "Activity", path: "", View: Activity },
+  { name: "Handshake", path: "/handshake", View: Handshake, Count: FindingsCount },
   { name: "Clients", path: "/clients", View: Clients },
   { name: "Tools", path: "/tools", View: Tools },
 ];
@@ -69,14 +80,14 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
       tabs={
         <div className="-mt-1 -mb-px flex items-center gap-6 pr-3 pl-1 md:pr-4 md:pl-2">
           <nav aria-label="Session" className="flex gap-1">
-            {TABS.map(({ name, path }) => (
+            {TABS.map(({ name, path, Count }) => (
               <NavLink
                 key={name}
                 shape="tab"
                 href={addressOf({ session: id }) + path}
                 current={name === current.name}
               >
-                {name}
+                {name} {Count && <Count session={session} />}
               </NavLink>
             ))}
           </nav>

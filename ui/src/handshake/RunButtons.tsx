@@ -1,0 +1,47 @@
+// The button that runs the probe, the one that asks for its options, and which of those are set.
+
+import type { ProbeRequest } from "../api/model";
+import { Button } from "../controls/Button";
+import { formatCount } from "../format/quantities";
+import type { Run } from "./useRun";
+
+interface Props {
+  run: Run;
+  /** This page or another started the probe, and it has not ended. */
+  running: boolean;
+  /** There is no report yet. */
+  first: boolean;
+  onAsk: () => void;
+}
+
+export function RunButtons({ run, running, first, onAsk }: Props) {
+  const idle = first ? "Run the probe" : "Run it again";
+  return (
+    <div className="flex flex-col gap-1 md:items-end">
+      <div className="flex gap-2 text-ink">
+        <Button
+          weight="primary"
+          icon={running ? "spinner" : "replay"}
+          // Not `disabled`, which would drop the keyboard's focus.
+          aria-disabled={running}
+          onClick={() => running || run.start(run.options)}
+        >
+          {running ? "Running…" : idle}
+        </Button>
+        <Button aria-haspopup="dialog" onClick={onAsk}>
+          Options
+        </Button>
+      </div>
+      <p className="text-xs text-muted empty:hidden">{describeOptions(run.options)}</p>
+    </div>
+  );
+}
+
+function describeOptions({ headers = [], timeout_ms, idle_ms }: ProbeRequest): string | null {
+  const parts = [
+    headers.length > 0 && formatCount(headers.length, "header"),
+    timeout_ms && `${timeout_ms / 1000}s for each answer`,
+    idle_ms && `${idle_ms / 1000}s on a quiet stream`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `With ${parts.join(", ")}` : null;
+}

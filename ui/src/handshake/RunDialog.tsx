@@ -1,0 +1,88 @@
+// Asks how to run the probe: with which headers, and how long it is to wait.
+
+import { useState } from "react";
+import { FormDialog } from "../controls/FormDialog";
+import type { Run } from "./useRun";
+
+export function RunDialog({ run, onClose }: { run: Run; onClose: () => void }) {
+  const { options } = run;
+  const [headers, setHeaders] = useState(options.headers?.join("\n") ?? "");
+  const [patience, setPatience] = useState(toSeconds(options.timeout_ms));
+  const [idle, setIdle] = useState(toSeconds(options.idle_ms));
+
+  function start() {
+    run.start({
+      headers: headers.split("\n").flatMap((line) => line.trim() || []),
+      timeout_ms: toMilliseconds(patience),
+      idle_ms: toMilliseconds(idle),
+    });
+  }
+
+  return (
+    <FormDialog title="Run the probe" action="Run" status={run} onSubmit={start} onClose={onClose}>
+      <label className="flex flex-col gap-1">
+        <span className="font-medium">Headers</span>
+        <textarea
+          rows={2}
+          autoComplete="off"
+          spellCheck={false}
+          placeholder="Authorization: Bearer …"
+          value={headers}
+          onChange={(event) => setHeaders(event.target.value)}
+          className="field h-auto! py-1.5 font-mono"
+        />
+        <span className="text-xs text-muted">
+          One to a line, for a server behind a sign-in. They are kept in this page's memory only.
+        </span>
+      </label>
+      <Seconds
+        label="Wait for each answer"
+        hint="Allow more for a server that is slow to start."
+        unset="5"
+        value={patience}
+        onChange={setPatience}
+      />
+      <Seconds
+        label="Watch a quiet stream"
+        hint="Finds a stream without keep-alives. The run takes that much longer. Try 30."
+        unset="Off"
+        value={idle}
+        onChange={setIdle}
+      />
+    </FormDialog>
+  );
+}
+
+interface SecondsProps {
+  label: string;
+  hint: string;
+  /** What leaving it empty comes to. */
+  unset: string;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+function Seconds({ label, hint, unset, value, onChange }: SecondsProps) {
+  return (
+    <label className="flex items-center gap-2">
+      <span className="flex-1">
+        <span className="block font-medium">{label}</span>
+        <span className="block text-xs text-muted">{hint}</span>
+      </span>
+      <input
+        type="number"
+        min={0.1}
+        step="any"
+        placeholder={unset}
+        value={value}
+        onChange={(event) => onChange(event.target.value)}
+        className="field w-18 tabular-nums"
+      />
+      <span className="text-muted">seconds</span>
+    </label>
+  );
+}
+
+const toSeconds = (milliseconds?: number | null) =>
+  milliseconds ? String(milliseconds / 1000) : "";
+const toMilliseconds = (seconds: string) => Math.round(Number(seconds) * 1000) || undefined;

@@ -1,0 +1,48 @@
+// Runs the probe on an instance, with the options that last worked for it.
+
+import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-query";
+import { api } from "../api/client";
+import { dataOf } from "../api/failure";
+import type { ProbeRequest } from "../api/model";
+import { SESSIONS_KEY } from "../sessions/queries";
+import { reportKey } from "./queries";
+
+export interface Run {
+  options: ProbeRequest;
+  isPending: boolean;
+  error: Error | null;
+  start: (options: ProbeRequest) => void;
+  forgetError: () => void;
+}
+
+/** By instance. Headers hold credentials, so they go to no storage and end with the page. */
+const lastOptions = new Map<string, ProbeRequest>();
+
+/** `onReported` is called once the session names the new report, unless the tab was left. */
+export function useRun(id: string, onReported: () => void): Run {
+  const queries = useQueryClient();
+  const mutationKey = ["probe", id];
+  const { mutate, error, reset } = useMutation({
+    mutationKey,
+    mutationFn: (body: ProbeRequest) =>
+      dataOf(api.POST("/api/v1/mcps/{id}/reports", { params: { path: { id } }, body })),
+    onSuccess(report, options) {
+      lastOptions.set(id, options);
+      queries.setQueryData(reportKey(report.id), report);
+      return queries.invalidateQueries({ queryKey: SESSIONS_KEY });
+    },
+  });
+  // This also counts a run that began before a visit to another tab.
+  const isPending = useIsMutating({ mutationKey }) > 0;
+  return {
+    options: lastOptions.get(id) ?? {},
+    isPending,
+    error,
+    start(options) {
+      if (!isPending) {
+        mutate(options, { onSuccess: onReported });
+      }
+    },
+    forgetError: reset,
+  };
+}
