@@ -1,0 +1,6 @@
+// The harness, and beside it the faulty server and the means to probe it.
+
+export * from "../../../harness/index.ts";
+export * from "./faulty.ts";
+export * from "./probing.ts";
+export * from "./report.ts";
