@@ -3,10 +3,10 @@
 import { type JsonDocument, type Node, ROOT } from "./document";
 
 /** A member to a line. */
-export const printIndented = (document: JsonDocument): string => print(document, ROOT, "\n");
+export const printIndented = (document: JsonDocument, node = ROOT) => print(document, node, "\n");
 
 /** On one line, with no space between tokens. */
-export const printCompact = (document: JsonDocument): string => print(document, ROOT, "");
+export const printCompact = (document: JsonDocument, node = ROOT) => print(document, node, "");
 
 /** `lineBreak` starts a line at the node's own indentation, or is empty for no spacing at all. */
 function print(document: JsonDocument, node: Node, lineBreak: string): string {

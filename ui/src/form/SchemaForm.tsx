@@ -1,0 +1,72 @@
+// Edits an object by its JSON Schema, in fields or as JSON. Its text is the only state behind both.
+
+import { type ReactNode, useId, useMemo } from "react";
+import { Json } from "../payload/json/value";
+import { FieldRow } from "./FieldRow";
+import type { InputProps } from "./inputs/input";
+import { JsonInput } from "./inputs/JsonInput";
+import { Members } from "./Nested";
+import type { Shape } from "./schema/shape";
+import { propertiesIn } from "./schema/variants";
+import { readObject } from "./typed";
+import { useVariant } from "./useVariant";
+import { WarningList } from "./WarningList";
+import type { Warning } from "./warnings";
+
+export const MODES = ["Form", "JSON"] as const;
+export type Mode = (typeof MODES)[number];
+
+interface Props {
+  shape: Shape;
+  mode?: Mode;
+  /** A JSON object, without spacing. */
+  text: string;
+  onChange: (text: string) => void;
+  warnings?: Warning[];
+  /** Shown where there are no fields. */
+  children?: ReactNode;
+}
+
+/** Goes inside a `<form>`, which cannot be submitted while something typed is not JSON. */
+export function SchemaForm(props: Props) {
+  const { shape, mode = "Form", text, onChange, warnings = [], children } = props;
+  const id = useId();
+  const value = useMemo(() => Json.read(text), [text]);
+  const object: Pick<InputProps, "value" | "onChange"> = {
+    value,
+    onChange: (next) => onChange(next ?? "{}"),
+  };
+  const { variant, picker, fill } = useVariant(shape, object, { id });
+  const properties = propertiesIn(variant);
+
+  if (mode === "JSON") {
+    return (
+      <div>
+        <label htmlFor={id} className="sr-only">
+          Parameters as JSON
+        </label>
+        <JsonInput {...object} element={{ id }} read={readObject} roomy />
+        <WarningList warnings={warnings} />
+      </div>
+    );
+  }
+  return (
+    <div className="@container flex flex-col gap-2">
+      {picker && (
+        <FieldRow id={id} label="Variant" help={variant.description}>
+          {picker}
+        </FieldRow>
+      )}
+      {properties.length === 0 && text === "{}" && children}
+      <Members
+        key={shape.variants.indexOf(variant)}
+        properties={properties}
+        depth={0}
+        warnings={warnings}
+        value={value}
+        onChange={fill}
+      />
+      <WarningList warnings={warnings.filter(({ steps }) => steps.length === 0)} />
+    </div>
+  );
+}
