@@ -4,7 +4,7 @@ import type { JsonDocument, Node } from "../json/document";
 import { decodeString } from "../json/tokens";
 
 /** Raster types only: an SVG is a document, and may hold script. */
-const RASTER_TYPE = /^image\/(?:png|jpeg|gif|webp|avif|bmp)$/i;
+export const RASTER_TYPE = /^image\/(?:png|jpeg|gif|webp|avif|bmp)$/i;
 const MAX_BLOCK_KEYS = 8;
 
 export interface Image {
