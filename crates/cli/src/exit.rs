@@ -31,6 +31,12 @@ pub fn leave(outcome: anyhow::Result<Ending>) -> ! {
         terminal::complain(&format!("{error:#}"));
         match error.downcast_ref::<Error>().map(|error| error.code) {
             Some(ErrorKind::Unreachable) => Ending::Unreachable,
+            Some(
+                ErrorKind::Disabled
+                | ErrorKind::ServerFailed
+                | ErrorKind::SignInNeeded
+                | ErrorKind::SignInFailed,
+            ) => Ending::Failed,
             _ => Ending::Refused,
         }
     });

@@ -1,6 +1,7 @@
 //! The `staple` command: arguments, the terminal and exit codes.
 
 mod arguments;
+mod browser;
 mod commands;
 mod exit;
 mod settings;

@@ -1,260 +1,308 @@
-//! One conversation with a server, over Streamable HTTP or HTTP+SSE.
+//! One conversation with a server, over Streamable HTTP or HTTP+SSE, with any number of requests in
+//! flight.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
-use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
-use http_body_util::BodyExt;
-use staple_edge::{Caller, Edge, Request, Response, whole};
+use http::{HeaderMap, Method, StatusCode, Uri};
+use parking_lot::Mutex;
+use staple_edge::{Caller, Edge};
 use staple_protocol::revision::{RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
-use staple_protocol::{Json, Message, Payload, code, error_reply, result_reply};
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
-use url::{Position, Url};
+use staple_protocol::{Json, Message, Payload, RequestId};
+use staple_timeline::Fault;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::{AbortHandle, JoinSet};
 
-use crate::reading::{self, Heard};
+use crate::host::{Host, Question};
+use crate::line::{Line, resolve};
+use crate::oauth::Challenge;
+use crate::reading::Heard;
 
-const MAX_REDIRECTS: usize = 3;
 const GOODBYE_TIME: Duration = Duration::from_secs(2);
+/// Some servers send no headers on a standing stream until they have something to say.
+const OPENING_TIME: Duration = Duration::from_millis(250);
 /// So that a server which closes its streams at once is not asked again in a tight loop.
 const MIN_RETRY_MS: u64 = 50;
 
 /// Why a request has no answer. The row that the edge recorded for it has the details.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Failure {
-    #[error("the server answered HTTP {0}")]
-    Status(StatusCode),
+    #[error("the server answered HTTP {status}")]
+    Status {
+        status: StatusCode,
+        challenge: Option<Challenge>,
+        /// The JSON-RPC message in the body, if there was one.
+        answer: Option<String>,
+    },
+    /// The edge refused the request, or could not deliver it.
+    #[error("{}", .0.message)]
+    Edge(Fault),
     #[error("the server did not answer")]
     NoAnswer,
 }
 
+impl Failure {
+    pub fn has_status(&self, statuses: &[u16]) -> bool {
+        matches!(self, Self::Status { status, .. } if statuses.contains(&status.as_u16()))
+    }
+}
+
 pub struct Client {
-    edge: Arc<Edge>,
-    /// Who the next requests are recorded as being from.
-    pub caller: Caller,
-    /// Sent with every request.
-    pub headers: HeaderMap,
-    /// Answers to give when the server asks: a method, and a response with any id. Each is used once.
-    pub answers: Vec<(String, String)>,
-    uri: Uri,
-    /// The stream that every answer comes on, if the transport is HTTP+SSE.
-    legacy_stream: Option<u64>,
-    streams: u64,
-    readers: JoinSet<Option<()>>,
-    /// What the readers have heard, and on which stream.
-    heard: mpsc::Receiver<(u64, Heard)>,
-    report: mpsc::Sender<(u64, Heard)>,
+    shared: Arc<Shared>,
+    standing: Mutex<JoinSet<()>>,
+}
+
+struct Shared {
+    line: Line,
+    /// It answers what the server asks outside any call.
+    host: Arc<dyn Host>,
+    /// Every answer comes on the standing stream.
+    is_legacy_transport: AtomicBool,
+    has_lost_stream: AtomicBool,
+    requests: AtomicU64,
+    /// The requests in flight, the newest last.
+    waiting: Mutex<Vec<Waiter>>,
+}
+
+struct Waiter {
+    id: Option<RequestId>,
+    heard: mpsc::Sender<Heard>,
 }
 
 impl Client {
-    pub fn new(edge: Arc<Edge>, uri: Uri, caller: Caller) -> Self {
-        let mut headers = HeaderMap::new();
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let (readers, (report, heard), answers) = (JoinSet::new(), mpsc::channel(16), Vec::new());
-        Self {
-            edge,
-            caller,
-            headers,
-            answers,
-            uri,
-            legacy_stream: None,
-            streams: 0,
-            readers,
-            heard,
-            report,
-        }
+    pub fn new(edge: Arc<Edge>, uri: Uri, caller: Caller, host: Arc<dyn Host>) -> Self {
+        let (is_legacy_transport, has_lost_stream, requests, waiting) = Default::default();
+        let line = Line::new(edge, uri, caller);
+        let shared = Shared { line, host, is_legacy_transport, has_lost_stream, requests, waiting };
+        Self { shared: Arc::new(shared), standing: Mutex::default() }
+    }
+
+    /// Changes the headers that go with every request.
+    pub fn edit_headers<T>(&self, edit: impl FnOnce(&mut HeaderMap) -> T) -> T {
+        edit(&mut self.shared.line.headers.lock())
+    }
+
+    /// Changes who the next requests are recorded as being from.
+    pub fn set_caller(&self, caller: Caller) {
+        *self.shared.line.caller.lock() = caller;
+    }
+
+    /// The JSON text of an id that no recorded client's would equal.
+    pub fn next_id(&self) -> String {
+        format!("\"staple-{}\"", self.shared.requests.fetch_add(1, Relaxed) + 1)
+    }
+
+    /// Whether it speaks HTTP+SSE, and the stream that answers come on has ended.
+    pub fn is_cut_off(&self) -> bool {
+        self.shared.is_legacy_transport.load(Relaxed) && self.shared.has_lost_stream.load(Relaxed)
     }
 
     /// Opens an HTTP+SSE stream, and posts to its endpoint from then on.
-    pub async fn use_legacy_transport(&mut self) -> Result<(), Failure> {
-        let stream = self.get(HeaderMap::new());
-        while let Some((from, heard)) = self.heard.recv().await {
-            match heard {
-                _ if from != stream => {}
-                Heard::Head(status, _) if !status.is_success() => {
-                    return Err(Failure::Status(status));
-                }
-                Heard::Head(..) => {}
-                Heard::Endpoint(url) => {
-                    self.uri = resolve(&self.uri, &url).ok_or(Failure::NoAnswer)?;
-                    self.legacy_stream = Some(stream);
-                    return Ok(());
-                }
-                Heard::Message(_) | Heard::End(_) => break,
-            }
-        }
-        Err(Failure::NoAnswer)
+    pub async fn use_legacy_transport(&self) -> Result<(), Failure> {
+        self.open_standing(true).await.unwrap_or(Err(Failure::NoAnswer))
     }
 
-    /// Makes a legacy handshake with this `initialize` request.
-    pub async fn initialize(&mut self, request: Bytes) -> Result<(), Failure> {
+    /// Makes a legacy handshake with this `initialize` request, and gives the answer's text.
+    pub async fn initialize(
+        &self,
+        request: Bytes,
+        host: &Arc<dyn Host>,
+    ) -> Result<String, Failure> {
         let listens = Payload::parse(&request).messages().iter().any(|message| {
             message.params().get("capabilities").is_some_and(|all| !all.members().is_empty())
         });
-        let answer = self.request(request, HeaderMap::new()).await?;
-        let result =
-            Message::parse(&answer).and_then(|answer| answer.result()).ok_or(Failure::NoAnswer)?;
+        let answer = self.request(request, HeaderMap::new(), host).await?;
+        let Some(result) = Message::parse(&answer).and_then(|answer| answer.result()) else {
+            return Err(Failure::Status {
+                status: StatusCode::OK,
+                challenge: None,
+                answer: Some(answer),
+            });
+        };
         let version = result.get("protocolVersion").and_then(Json::as_str);
         if let Some(version) = version.and_then(|version| version.parse().ok()) {
-            self.headers.insert(VERSION_HEADER, version);
+            self.edit_headers(|headers| headers.insert(VERSION_HEADER, version));
         }
         self.deliver(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#.into()).await;
         // A server may ask a client with capabilities for something outside any call.
-        if listens && self.headers.contains_key(SESSION_HEADER) {
-            let stream = self.get(HeaderMap::new());
-            let opened =
-                async { while self.heard.recv().await.is_some_and(|(from, _)| from != stream) {} };
-            // Some servers send no headers until they have something to say.
-            tokio::time::timeout(Duration::from_millis(250), opened).await.ok();
+        if listens && self.edit_headers(|headers| headers.contains_key(SESSION_HEADER)) {
+            tokio::time::timeout(OPENING_TIME, self.open_standing(false)).await.ok();
         }
-        Ok(())
+        Ok(answer)
     }
 
-    /// Sends a request as it is, and gives the response's text. Meanwhile it answers the server.
-    pub async fn request(&mut self, body: Bytes, headers: HeaderMap) -> Result<String, Failure> {
-        let id = Payload::parse(&body).messages().first().and_then(Message::request_id);
-        let mut stream = self.open(self.build(Method::POST, headers, body));
-        let mut status = StatusCode::OK;
-        while let Some((from, heard)) = self.heard.recv().await {
-            let is_own = from == stream;
+    /// Sends a request as it is, and gives the response's text. Meanwhile `host` answers the server.
+    pub async fn request(
+        &self,
+        body: Bytes,
+        headers: HeaderMap,
+        host: &Arc<dyn Host>,
+    ) -> Result<String, Failure> {
+        let (line, id) = (
+            &self.shared.line,
+            Payload::parse(&body).messages().first().and_then(Message::request_id),
+        );
+        let (report, mut heard) = mpsc::channel(16);
+        self.shared.wait(Waiter { id: id.clone(), heard: report.clone() });
+
+        let (mut tasks, mut questions) = (JoinSet::new(), HashMap::<_, AbortHandle>::new());
+        tasks.spawn(line.read(
+            line.build(Method::POST, headers, body),
+            Some(host.clone()),
+            report.clone(),
+        ));
+        let (mut refusal, mut has_resumed) = (None, false);
+        let is_legacy = self.shared.is_legacy_transport.load(Relaxed);
+        while let Some(heard) = heard.recv().await {
             match heard {
-                Heard::Head(got, headers) if is_own => {
-                    status = got;
-                    if let Some(session) = headers.get(SESSION_HEADER) {
-                        self.headers.insert(SESSION_HEADER, session.clone());
+                Heard::Head(head) => refusal = line.take_in(*head),
+                Heard::Message(text) => match (Message::parse(&text), &mut refusal) {
+                    (Some(message), Some(Failure::Status { answer, .. }))
+                        if message.is_response() =>
+                    {
+                        *answer = Some(text);
                     }
-                }
-                Heard::Message(text) if !is_own || status.is_success() => {
-                    match Message::parse(&text) {
-                        Some(message) if message.is_request() => self.answer(&message).await,
-                        Some(message) if message.is_response() && message.request_id() == id => {
-                            return Ok(text);
-                        }
-                        // A subscription has worked once it is acknowledged, and would never end.
-                        Some(m)
-                            if m.method() == Some("notifications/subscriptions/acknowledged") =>
-                        {
-                            return Ok(text);
-                        }
-                        _ => {}
+                    (Some(message), None) if is_answer(&message, id.as_ref()) => return Ok(text),
+                    (Some(message), _) if message.is_request() => {
+                        let answering =
+                            tasks.spawn(self.shared.clone().answer(&message, host.clone()));
+                        questions.insert(message.request_id(), answering);
                     }
-                }
-                Heard::End(_) if is_own && !status.is_success() => {
-                    return Err(Failure::Status(status));
-                }
-                Heard::End(_) if Some(from) == self.legacy_stream => break,
-                Heard::End(resume) if is_own && self.legacy_stream.is_none() => {
-                    let (last_id, retry_ms) = resume.ok_or(Failure::NoAnswer)?;
+                    (Some(message), _) => {
+                        let withdrawn = message.params().get("requestId").map(RequestId::new);
+                        questions.get(&withdrawn).inspect(|answering| answering.abort());
+                        message.method().inspect(|method| host.hear(method, message.params()));
+                    }
+                    (None, _) => {}
+                },
+                Heard::End(_) if refusal.is_some() => break,
+                Heard::End(Some((last_id, retry_ms))) if !is_legacy => {
                     tokio::time::sleep(Duration::from_millis(retry_ms.max(MIN_RETRY_MS))).await;
                     let mut headers = HeaderMap::new();
                     headers.insert(RESUME_HEADER, last_id.parse().map_err(|_| Failure::NoAnswer)?);
-                    stream = self.get(headers);
+                    tasks.spawn(line.read(line.build_get(headers), None, report.clone()));
+                    has_resumed = true;
                 }
-                _ => {}
+                Heard::End(_) if !is_legacy || self.is_cut_off() => break,
+                Heard::End(_) | Heard::Endpoint(_) => {}
             }
         }
-        Err(Failure::NoAnswer)
-    }
-
-    /// Hangs up on whatever is still open, and ends the MCP session if there is one.
-    pub async fn close(mut self) {
-        self.readers.shutdown().await;
-        if self.headers.contains_key(SESSION_HEADER) {
-            let goodbye = self.complete(self.build(Method::DELETE, HeaderMap::new(), Bytes::new()));
-            tokio::time::timeout(GOODBYE_TIME, goodbye).await.ok();
-        }
-    }
-
-    async fn answer(&mut self, request: &Message<'_>) {
-        let (Some(id), Some(method)) = (request.id, request.method()) else { return };
-        let known = self.answers.iter().position(|(answered, _)| answered == method);
-        let recorded = known.map(|place| self.answers.remove(place).1);
-        let recorded = recorded.as_deref().and_then(|text| Json::parse(text.as_bytes()));
-        let response = match (recorded, default_answer(method)) {
-            (Some(response), _) => response.with(&["id"], id.text()),
-            (None, Some(result)) => result_reply(id, result),
-            (None, None) => error_reply(
-                Some(id),
-                code::METHOD_NOT_FOUND,
-                "Staple has no answer to this request.",
-            ),
-        };
-        self.deliver(response.into()).await;
+        // What went wrong in resuming says nothing of whether the request itself was taken.
+        Err(refusal.filter(|_| !has_resumed).unwrap_or(Failure::NoAnswer))
     }
 
     /// Posts a message that gets no answer.
-    async fn deliver(&self, message: Bytes) {
-        self.complete(self.build(Method::POST, HeaderMap::new(), message)).await;
+    pub async fn deliver(&self, message: Bytes) {
+        self.shared.line.deliver(message).await;
     }
 
-    async fn complete(&self, request: http::Request<Bytes>) {
-        discard(send(&self.edge, request, &self.caller).await).await;
-    }
-
-    fn get(&mut self, mut headers: HeaderMap) -> u64 {
-        headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
-        self.open(self.build(Method::GET, headers, Bytes::new()))
-    }
-
-    /// Sends a request whose response is read in the background, and gives its stream's number.
-    fn open(&mut self, request: http::Request<Bytes>) -> u64 {
-        self.streams += 1;
-        let (edge, caller, heard) = (self.edge.clone(), self.caller.clone(), self.report.clone());
-        let stream = self.streams;
-        self.readers.spawn(async move {
-            reading::read(send(&edge, request, &caller).await, stream, &heard).await
-        });
-        stream
-    }
-
-    fn build(&self, method: Method, headers: HeaderMap, body: Bytes) -> http::Request<Bytes> {
-        let mut request = http::Request::new(body);
-        (*request.method_mut(), *request.uri_mut()) = (method, self.uri.clone());
-        *request.headers_mut() = self.headers.clone();
-        request.headers_mut().extend(headers);
-        if request.body().is_empty() {
-            request.headers_mut().remove(CONTENT_TYPE);
+    /// Hangs up on whatever is still open, and ends the MCP session if there is one.
+    pub async fn close(&self) {
+        let mut standing = std::mem::take(&mut *self.standing.lock());
+        standing.shutdown().await;
+        let line = &self.shared.line;
+        let goodbye = line.build(Method::DELETE, HeaderMap::new(), Bytes::new());
+        if self.edit_headers(|headers| headers.remove(SESSION_HEADER)).is_some() {
+            tokio::time::timeout(GOODBYE_TIME, line.complete(goodbye)).await.ok();
         }
-        request
+    }
+
+    /// Resolves once the stream has begun, or with `wants_endpoint`, has announced its endpoint.
+    fn open_standing(&self, wants_endpoint: bool) -> oneshot::Receiver<Result<(), Failure>> {
+        let (shared, (opened, has_opened)) = (self.shared.clone(), oneshot::channel());
+        self.standing.lock().spawn(shared.listen(wants_endpoint, opened));
+        has_opened
     }
 }
 
-/// What a client with no user and no model can say.
-pub fn default_answer(method: &str) -> Option<&'static str> {
-    match method {
-        "ping" => Some("{}"),
-        "roots/list" => Some(r#"{"roots":[]}"#),
-        "elicitation/create" => Some(r#"{"action":"cancel"}"#),
-        _ => None,
+impl Shared {
+    fn wait(&self, waiter: Waiter) {
+        let mut waiting = self.waiting.lock();
+        waiting.retain(|waiter| !waiter.heard.is_closed());
+        waiting.push(waiter);
     }
-}
 
-/// Follows redirects that keep the request whole. They can only lead where the edge leads.
-async fn send(edge: &Edge, mut request: http::Request<Bytes>, caller: &Caller) -> Response {
-    let mut redirects = 0;
-    loop {
-        let outgoing: Request = request.clone().map(whole);
-        let response = edge.call(outgoing, caller.clone()).await;
-        let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
-        let follows = matches!(response.status().as_u16(), 307 | 308) && redirects < MAX_REDIRECTS;
-        match location.filter(|_| follows).and_then(|location| resolve(request.uri(), location)) {
-            Some(next) => (*request.uri_mut(), redirects) = (next, redirects + 1),
-            None => return response,
+    async fn listen(
+        self: Arc<Self>,
+        wants_endpoint: bool,
+        opened: oneshot::Sender<Result<(), Failure>>,
+    ) {
+        let ((report, mut heard), mut opened) = (mpsc::channel(16), Some(opened));
+        let mut tell = |outcome| opened.take().map(|opened| opened.send(outcome).ok());
+        let mut tasks = JoinSet::new();
+        tasks.spawn(self.line.read(self.line.build_get(HeaderMap::new()), None, report));
+        while let Some(heard) = heard.recv().await {
+            match heard {
+                Heard::Head(head) => match self.line.take_in(*head) {
+                    Some(refusal) => drop(tell(Err(refusal))),
+                    None if !wants_endpoint => drop(tell(Ok(()))),
+                    None => {}
+                },
+                Heard::Endpoint(url) if wants_endpoint => {
+                    let endpoint = resolve(&self.line.uri.lock(), &url);
+                    self.is_legacy_transport.store(endpoint.is_some(), Relaxed);
+                    tell(endpoint.map(|uri| *self.line.uri.lock() = uri).ok_or(Failure::NoAnswer));
+                }
+                Heard::Message(text) => {
+                    tell(Err(Failure::NoAnswer));
+                    let Some(message) = Message::parse(&text) else { continue };
+                    match self.waiter_for(&message) {
+                        Some(waiter) => drop(waiter.send(Heard::Message(text.clone())).await),
+                        None if message.is_request() => {
+                            tasks.spawn(self.clone().answer(&message, self.host.clone()));
+                        }
+                        None => {
+                            self.host.hear(message.method().unwrap_or_default(), message.params())
+                        }
+                    }
+                }
+                Heard::Endpoint(_) | Heard::End(_) => {}
+            }
         }
-        discard(response).await;
+        self.has_lost_stream.store(true, Relaxed);
+        let stranded = std::mem::take(&mut *self.waiting.lock());
+        for waiter in stranded.into_iter().filter(|_| self.is_legacy_transport.load(Relaxed)) {
+            waiter.heard.send(Heard::End(None)).await.ok();
+        }
+    }
+
+    /// The request that a message on the standing stream is about, or else the newest.
+    fn waiter_for(&self, message: &Message<'_>) -> Option<mpsc::Sender<Heard>> {
+        let token = message.params().get("progressToken").map(RequestId::new);
+        let named = if message.is_response() { message.request_id() } else { token };
+        let waiting = self.waiting.lock();
+        let open = || waiting.iter().rev().filter(|waiter| !waiter.heard.is_closed());
+        // What a server asks as it meets its client may outlast the request that is in flight.
+        let is_unrelated = matches!(message.method(), Some("roots/list" | "ping"));
+        let waiter = open().find(|waiter| waiter.id == named).or(open().next());
+        waiter.filter(|_| !is_unrelated).map(|waiter| waiter.heard.clone())
+    }
+
+    fn answer(
+        self: Arc<Self>,
+        request: &Message<'_>,
+        host: Arc<dyn Host>,
+    ) -> impl Future<Output = ()> + use<> {
+        let id = request.id.map_or("null", Json::text).to_owned();
+        let (method, params) =
+            (request.method().unwrap_or_default().into(), request.params().to_string());
+        async move {
+            let (member, value) = match host.answer(Question { method, params, key: None }).await {
+                Ok(result) => ("result", result),
+                Err(error) => ("error", error),
+            };
+            let response = format!(r#"{{"jsonrpc":"2.0","id":{id},"{member}":{value}}}"#);
+            // The call may be answered before this is, and it must still be seen through.
+            tokio::spawn(async move { self.line.deliver(response.into()).await });
+        }
     }
 }
 
-/// Reads a response to its end, so that it is not recorded as hung up on.
-async fn discard(mut response: Response) {
-    while let Some(Ok(_)) = response.body_mut().frame().await {}
-}
-
-/// The path and query that a reference names, seen from `base`.
-pub fn resolve(base: &Uri, reference: &str) -> Option<Uri> {
-    let url = Url::parse(&format!("http://edge{base}")).ok()?.join(reference).ok()?;
-    url[Position::BeforePath..Position::AfterQuery].parse().ok()
+fn is_answer(message: &Message<'_>, id: Option<&RequestId>) -> bool {
+    // A subscription has worked once it is acknowledged, and would never end.
+    message.is_response() && message.request_id().as_ref() == id
+        || message.method() == Some("notifications/subscriptions/acknowledged")
 }

@@ -4,6 +4,9 @@ use std::str::FromStr;
 
 use staple_protocol::Json;
 
+/// So that references which go round in a circle end.
+const MAX_ALTERNATIVES: usize = 64;
+
 #[derive(Clone, Debug, Default)]
 pub struct Edits {
     /// JSON text that replaces all the arguments, before `set` is applied.
@@ -47,11 +50,7 @@ impl Edits {
     }
 
     /// The edited arguments. `schema` is the tool's `inputSchema`, if that is known.
-    pub(crate) fn apply(
-        &self,
-        original: Json<'_>,
-        schema: Option<Json<'_>>,
-    ) -> Result<String, String> {
+    pub fn apply(&self, original: Json<'_>, schema: Option<Json<'_>>) -> Result<String, String> {
         let mut text = self.arguments.clone().unwrap_or_else(|| original.to_string());
         let not_an_object = || "The arguments must be a JSON object.".to_owned();
         if !Json::parse(text.as_bytes()).is_some_and(Json::is_object) && self.arguments.is_some() {
@@ -60,9 +59,8 @@ impl Edits {
         for edit in &self.set {
             let arguments = Json::parse(text.as_bytes()).ok_or_else(not_an_object)?;
             let path = edit.path(arguments, schema);
-            let property =
-                path.iter().try_fold(schema, |schema, key| Some(schema?.at(&["properties", key])));
-            text = arguments.with(&path, &edit.typed(arguments.at(&path), property.flatten())?);
+            let types = schema.map(|root| types_at(root, &path)).unwrap_or_default();
+            text = arguments.with(&path, &edit.typed(arguments.at(&path), &types)?);
         }
         Ok(text.trim().to_owned())
     }
@@ -71,17 +69,18 @@ impl Edits {
 impl Edit {
     /// Dots lead into an object, unless an argument really has them in its name.
     fn path(&self, arguments: Json<'_>, schema: Option<Json<'_>>) -> Vec<&str> {
-        let is_known =
-            |name| arguments.get(name).or_else(|| schema?.at(&["properties", name])).is_some();
+        let is_known = |name| {
+            arguments.get(name).is_some()
+                || schema.is_some_and(|root| !schemas_at(root, &[name]).is_empty())
+        };
         let steps: Vec<_> = self.name.split('.').collect();
         let nests = !is_known(&self.name) && steps.first().is_some_and(|first| is_known(first));
         if nests { steps } else { vec![&self.name] }
     }
 
-    fn typed(&self, before: Option<Json<'_>>, schema: Option<Json<'_>>) -> Result<String, String> {
+    fn typed(&self, before: Option<Json<'_>>, types: &[String]) -> Result<String, String> {
         let literal =
             Json::parse(self.value.as_bytes()).filter(|json| self.is_json || !json.is_string());
-        let types = schema.map(allowed_types).unwrap_or_default();
         let allows = |name: &str| types.iter().any(|allowed| allowed == name);
         let fits = |json: &Json<'_>| match type_of(*json) {
             _ if self.is_json => true,
@@ -103,18 +102,47 @@ impl Edit {
     }
 }
 
-/// Empty where the schema does not say, as behind a `$ref`.
-fn allowed_types(schema: Json<'_>) -> Vec<String> {
-    let own = |schema: Json<'_>| -> Option<Vec<String>> {
-        let named = schema.get("type")?;
-        let names = if named.is_array() { named.elements() } else { vec![named] };
-        names.into_iter().map(|name| Some(name.as_str()?.into_owned())).collect()
+/// The types that a schema allows at a path of properties. Empty where it does not say.
+fn types_at(root: Json<'_>, path: &[&str]) -> Vec<String> {
+    let of = |schema: Json<'_>| -> Vec<String> {
+        match schema.pick(["type", "enum", "const"]) {
+            [Some(named), ..] if named.is_array() => crate::oauth::texts(Some(named)),
+            [Some(named), ..] => Vec::from_iter(named.as_str().map(Into::into)),
+            [None, values, value] => values
+                .iter()
+                .flat_map(|all| all.elements())
+                .chain(value)
+                .map(|v| type_of(v).into())
+                .collect(),
+        }
     };
-    let of_branches = || -> Option<Vec<String>> {
-        let branches = schema.get("anyOf").or(schema.get("oneOf"))?.elements();
-        branches.into_iter().map(own).collect::<Option<Vec<_>>>().map(|types| types.concat())
-    };
-    own(schema).or_else(of_branches).unwrap_or_default()
+    let mut types: Vec<_> = schemas_at(root, path).into_iter().flat_map(of).collect();
+    types.dedup();
+    types
+}
+
+fn schemas_at<'a>(root: Json<'a>, path: &[&str]) -> Vec<Json<'a>> {
+    path.iter().fold(alternatives(root, vec![root]), |schemas, key| {
+        alternatives(root, schemas.iter().filter_map(|s| s.at(&["properties", key])).collect())
+    })
+}
+
+/// These schemas, and those that their local references and their unions lead to.
+fn alternatives<'a>(root: Json<'a>, mut schemas: Vec<Json<'a>>) -> Vec<Json<'a>> {
+    let mut next = 0;
+    while let Some(schema) = schemas.get(next).filter(|_| next < MAX_ALTERNATIVES) {
+        let [reference, unions @ ..] = schema.pick(["$ref", "anyOf", "oneOf", "allOf"]);
+        let target = reference.and_then(Json::as_str).and_then(|reference| {
+            let mut steps = reference.strip_prefix('#')?.split('/').skip(1);
+            steps.try_fold(root, |value, step| {
+                let element = || value.elements().get(step.parse::<usize>().ok()?).copied();
+                value.get(&step.replace("~1", "/").replace("~0", "~")).or_else(element)
+            })
+        });
+        schemas.extend(unions.into_iter().flatten().flat_map(Json::elements).chain(target));
+        next += 1;
+    }
+    schemas
 }
 
 fn type_of(json: Json<'_>) -> &'static str {
@@ -134,10 +162,11 @@ mod tests {
     use super::*;
 
     fn apply(original: &str, edit: &str) -> Result<String, String> {
-        let schema = br#"{"properties": {
+        let schema = br##"{"properties": {
+            "again": {"$ref": "#/properties/zip"}, "size": {"enum": ["1", "2"]},
             "count": {"type": "integer"}, "zip": {"type": "string"},
             "limit": {"anyOf": [{"type": "number"}, {"type": "null"}]},
-            "to": {"type": "object", "properties": {"floor": {"type": "string"}}}}}"#;
+            "to": {"type": "object", "properties": {"floor": {"type": "string"}}}}}"##;
         let edits = Edits { arguments: None, set: vec![edit.parse()?] };
         edits.apply(Json::parse(original.as_bytes()).unwrap(), Json::parse(schema))
     }
@@ -151,6 +180,8 @@ mod tests {
                 r#"{"count":9007199254740993, "n":1.0}"#,
             ),
             ("{}", "zip=10115", r#"{"zip":"10115"}"#),
+            ("{}", "again=1", r#"{"again":"1"}"#),
+            ("{}", "size=2", r#"{"size":"2"}"#),
             ("{}", "zip=", r#"{"zip":""}"#),
             ("{}", "zip=a=\"b\"", r#"{"zip":"a=\"b\""}"#),
             ("{}", "zip:=10115", r#"{"zip":10115}"#),

@@ -1,9 +1,12 @@
-//! Staple's own MCP client, and replay on top of it.
+//! Staple's own MCP client, with sign-in and replay on top of it.
 //!
 //! It works on raw JSON and goes through the edge, so what it sends is exact and is recorded.
 
 mod client;
+mod connection;
 mod edits;
+mod host;
+mod line;
 mod locate;
 pub mod oauth;
 mod reading;
@@ -11,8 +14,12 @@ mod recorded;
 mod replay;
 mod rounds;
 
-pub use client::{Client, Failure, resolve};
+pub use client::{Client, Failure};
+pub use connection::Connection;
 pub use edits::{Edit, Edits};
+pub use host::{Answer, Host, Nobody, Question, default_answer, refusal};
+pub use line::resolve;
 pub use locate::answers_as_mcp;
 pub use recorded::{Credentials, Recorded, header_map};
 pub use replay::{Replay, ReplayError};
+pub use rounds::{Listing, MAX_PAGES, Rounds, mirrored_headers, named};

@@ -10,8 +10,8 @@ use staple_timeline::Origin;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use crate::Client;
 use crate::reading::{self, Heard};
+use crate::{Client, Nobody};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const PING: &str = r#"{"jsonrpc":"2.0","id":"staple-find","method":"ping"}"#;
@@ -22,7 +22,7 @@ pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
     {
         return true;
     }
-    let mut client = Client::new(edge, path, caller);
+    let client = Client::new(edge, path, caller, Arc::new(Nobody));
     matches!(timeout(PATIENCE, client.use_legacy_transport()).await, Ok(Ok(())))
 }
 
@@ -39,7 +39,7 @@ async fn answers_ping(edge: &Edge, path: Uri, caller: Caller) -> Option<bool> {
     }
     let (sender, mut heard) = mpsc::channel(4);
     let has_message = async {
-        while let Some((_, heard)) = heard.recv().await {
+        while let Some(heard) = heard.recv().await {
             if matches!(heard, Heard::Message(_)) {
                 return true;
             }
@@ -47,7 +47,7 @@ async fn answers_ping(edge: &Edge, path: Uri, caller: Caller) -> Option<bool> {
         false
     };
     let read = async move {
-        reading::read(response, 0, &sender).await;
+        reading::read(response, &sender).await;
         drop(sender);
         std::future::pending().await
     };

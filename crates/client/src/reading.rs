@@ -1,7 +1,7 @@
 //! Reading a response, JSON or event stream alike, as the messages in it.
 
 use http::header::CONTENT_TYPE;
-use http::{HeaderMap, StatusCode};
+use http::response::Parts;
 use http_body_util::BodyExt;
 use staple_edge::Response;
 use staple_protocol::Payload;
@@ -15,7 +15,7 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// What one of a client's responses has brought.
 #[derive(Debug)]
 pub enum Heard {
-    Head(StatusCode, HeaderMap),
+    Head(Box<Parts>),
     Message(String),
     /// The URL that an HTTP+SSE server takes messages at.
     Endpoint(String),
@@ -23,16 +23,12 @@ pub enum Heard {
     End(Option<(String, u64)>),
 }
 
-/// Sends on all that a response holds, each piece marked with `stream`.
-pub async fn read(
-    response: Response,
-    stream: u64,
-    heard: &mpsc::Sender<(u64, Heard)>,
-) -> Option<()> {
+/// Sends on all that a response holds.
+pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()> {
     let (head, mut body) = response.into_parts();
     let is_stream =
         head.headers.get(CONTENT_TYPE).is_some_and(|t| sse::is_event_stream(t.as_bytes()));
-    heard.send((stream, Heard::Head(head.status, head.headers))).await.ok()?;
+    heard.send(Heard::Head(Box::new(head))).await.ok()?;
 
     let (mut parser, mut whole) = (SseParser::new(MAX_MESSAGE_BYTES), Capped::default());
     let (mut last_id, mut retry_ms) = (None, 0);
@@ -50,13 +46,13 @@ pub async fn read(
             whole.extend(&bytes, MAX_MESSAGE_BYTES);
         }
         for piece in pieces {
-            heard.send((stream, piece)).await.ok()?;
+            heard.send(piece).await.ok()?;
         }
     }
     for piece in
         messages(&whole.bytes).into_iter().chain([Heard::End(last_id.map(|id| (id, retry_ms)))])
     {
-        heard.send((stream, piece)).await.ok()?;
+        heard.send(piece).await.ok()?;
     }
     Some(())
 }

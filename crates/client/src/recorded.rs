@@ -1,12 +1,18 @@
 //! What a replay needs to know of the original, read out of its events.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use parking_lot::Mutex;
 use staple_edge::{Target, is_hop_by_hop};
 use staple_protocol::redact::{REDACTED, authenticates};
 use staple_protocol::revision::{RESUME_HEADER, Revision, SESSION_HEADER, VERSION_HEADER};
-use staple_protocol::{Json, Message, Payload, mirror};
+use staple_protocol::{Json, Message, Payload, Shape, mirror};
 use staple_timeline::{Direction, Event, Scope};
+
+use crate::host::{Answer, Host, Question, default_answer};
 
 pub struct Recorded {
     /// The event that holds the request, and its place there if that is a batch.
@@ -118,56 +124,61 @@ impl Recorded {
                 let params = format!(
                     r#"{{"protocolVersion":{version},"capabilities":{{}},"clientInfo":{client}}}"#
                 );
-                Some(request_text("initialize", "initialize", &params).into())
+                let head = r#""jsonrpc":"2.0","id":"staple-initialize","method":"initialize""#;
+                Some(format!(r#"{{{head},"params":{params}}}"#).into())
             }
         }
     }
 
-    /// How the client answered each of the server's requests: the method, and the response.
-    pub(crate) fn answers(&self) -> Vec<(String, String)> {
+    /// A host that answers the server as the recorded client did.
+    pub(crate) fn host(&self) -> Arc<dyn Host> {
         let (mut asked, mut answers) = (Vec::new(), Vec::new());
         for event in &self.conversation {
             for message in Payload::parse(&event.body).messages() {
-                match (event.direction, message.method(), message.request_id()) {
-                    (Direction::ToClient, Some(method), Some(id)) => {
-                        asked.push((id, method.to_owned()))
+                match (event.direction, &message.shape, message.request_id()) {
+                    (Direction::ToClient, Shape::Call { method, .. }, Some(id)) => {
+                        asked.push((id, method.to_string()))
                     }
-                    (Direction::ToServer, None, Some(id)) => {
-                        let request = asked.iter().position(|(asked, _)| *asked == id);
+                    (Direction::ToServer, Shape::Call { params, .. }, _) => {
+                        let inputs =
+                            params.get("inputResponses").map(Json::members).unwrap_or_default();
                         answers.extend(
-                            request.map(|at| (asked.remove(at).1, message.json.to_string())),
+                            inputs
+                                .into_iter()
+                                .map(|(key, input)| (key.into(), Ok(input.to_string()))),
                         );
+                    }
+                    (Direction::ToServer, Shape::Result(value) | Shape::Error(value), Some(id)) => {
+                        let answer =
+                            if message.result().is_some() { Ok } else { Err }(value.to_string());
+                        let request = asked.iter().position(|(asked, _)| *asked == id);
+                        answers.extend(request.map(|place| (asked.remove(place).1, answer)));
                     }
                     _ => {}
                 }
             }
         }
-        answers
+        Arc::new(RecordedAnswers(answers.into()))
     }
+}
 
-    /// The input that the client gave in later rounds: each key, and its response.
-    pub(crate) fn inputs(&self) -> Vec<(String, String)> {
-        let mut inputs = Vec::new();
-        for event in self.conversation.iter().filter(|event| event.direction == Direction::ToServer)
-        {
-            for message in Payload::parse(&event.body).messages() {
-                let given =
-                    message.params().get("inputResponses").map(Json::members).unwrap_or_default();
-                inputs
-                    .extend(given.into_iter().map(|(key, value)| (key.into(), value.to_string())));
-            }
-        }
-        inputs
+/// Each under its input's key, or its request's method. Each is given once.
+struct RecordedAnswers(Mutex<Vec<(String, Answer)>>);
+
+impl Host for RecordedAnswers {
+    fn answer(
+        self: Arc<Self>,
+        Question { method, key, .. }: Question,
+    ) -> BoxFuture<'static, Answer> {
+        let mut answers = self.0.lock();
+        let known = answers.iter().position(|(name, _)| name == key.as_ref().unwrap_or(&method));
+        let answer = known.map_or_else(|| default_answer(&method), |place| answers.remove(place).1);
+        Box::pin(std::future::ready(answer))
     }
 }
 
 fn is_mirrored(name: &str) -> bool {
     matches!(name, "mcp-method" | "mcp-name") || name.starts_with(mirror::PARAM_PREFIX)
-}
-
-/// A request of Staple's own, with an id that no client's would equal.
-pub(crate) fn request_text(id: &str, method: &str, params: &str) -> String {
-    format!(r#"{{"jsonrpc":"2.0","id":"staple-{id}","method":"{method}","params":{params}}}"#)
 }
 
 /// Leaves out any pair that is not a valid header, as one from an imported file may not be.

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderMap, Uri};
+use http::Uri;
 use staple_edge::{Caller, Edge, Target};
 use staple_protocol::revision::{self, VERSION_HEADER};
-use staple_protocol::{Json, Message, Payload, mirror};
+use staple_protocol::{Json, Message, Payload};
 use staple_timeline::Origin;
 
-use crate::recorded::header_map;
-use crate::rounds::Rounds;
-use crate::{Client, Credentials, Edits, Failure, Recorded};
+use crate::{
+    Client, Credentials, Edits, Failure, Host, Recorded, Rounds, header_map, mirrored_headers,
+    named,
+};
 
 pub struct Replay {
     pub recorded: Recorded,
@@ -62,26 +63,25 @@ impl Replay {
         let payload = Payload::parse(&body);
         let request = payload.messages().first().ok_or(ReplayError::Unreadable)?;
 
-        let mut client =
-            Client::new(edge, self.uri().ok_or(ReplayError::Unreadable)?, self.caller(true));
-        if self.recorded.was_over_http() {
-            let usual = std::mem::replace(
-                &mut client.headers,
-                self.recorded.client_headers(self.same_server),
-            );
-            if !self.same_server {
-                // What suited one transport may not suit another.
-                client.headers.extend(usual);
+        let (uri, host) = (self.uri().ok_or(ReplayError::Unreadable)?, self.recorded.host());
+        let client = Client::new(edge, uri, self.caller(true), host.clone());
+        client.edit_headers(|headers| {
+            if self.recorded.was_over_http() {
+                let usual =
+                    std::mem::replace(headers, self.recorded.client_headers(self.same_server));
+                if !self.same_server {
+                    // What suited one transport may not suit another.
+                    headers.extend(usual);
+                }
             }
-        }
-        client.headers.extend(header_map(self.credentials.headers.iter().cloned()));
-        client.answers = self.recorded.answers();
+            headers.extend(header_map(self.credentials.headers.iter().cloned()));
+        });
         let outcome = tokio::select! {
-            outcome = self.converse(&mut client, &body, request) => outcome,
+            outcome = self.converse(&client, host, &body, request) => outcome,
             () = tokio::time::sleep(self.timeout) => Ok(()),
             () = interrupted => Ok(()),
         };
-        client.caller = self.caller(true);
+        client.set_caller(self.caller(true));
         client.close().await;
         match outcome {
             Err(Stop::Error(error)) => Err(error),
@@ -91,7 +91,8 @@ impl Replay {
 
     async fn converse(
         &self,
-        client: &mut Client,
+        client: &Client,
+        host: Arc<dyn Host>,
         body: &Bytes,
         request: &Message<'_>,
     ) -> Result<(), Stop> {
@@ -101,38 +102,44 @@ impl Replay {
         }
         let needs_opening = !is_modern && request.method() != Some("initialize");
         if let Some(opening) = self.recorded.opening(request).filter(|_| needs_opening) {
-            self.initialize(client, opening).await?;
+            self.initialize(client, &host, opening).await?;
         }
 
-        let mut rounds = Rounds::new(request, self.recorded.inputs());
+        let meta = request.params().get("_meta").filter(|_| is_modern).map(|meta| meta.to_string());
+        let rounds = Rounds::new(client, host, meta);
         let recorded_headers = self.recorded.mirrored_headers();
         let recorded_headers =
             recorded_headers.filter(|_| self.edits.is_empty() && self.same_server);
         let mirrors_arguments =
             is_modern && recorded_headers.is_none() && matches!(self.target, Target::Url(_));
         let tool = request.params().get("name").filter(|_| request.method() == Some("tools/call"));
-        let schema = match tool
-            .filter(|_| mirrors_arguments || self.lists_tools || self.edits.needs_schema())
-        {
-            Some(tool) => rounds.input_schema(client, tool).await,
+        let tool =
+            tool.filter(|_| mirrors_arguments || self.lists_tools || self.edits.needs_schema());
+        let tools = match tool {
+            Some(_) => rounds.list("tools/list", "tools").await.ok().and_then(|all| all.items.ok()),
             None => None,
         };
-        let schema = schema.as_deref().and_then(|text| Json::parse(text.as_bytes()));
+        let schema =
+            tools.as_ref().and_then(|all| named(all, &tool?.as_str()?)?.get("inputSchema"));
         let body = self.edited(request, schema)?.map_or_else(|| body.clone(), Bytes::from);
         let headers = recorded_headers.unwrap_or_else(|| mirrored_headers(&body, schema));
 
-        client.caller = self.caller(false);
-        Ok(rounds.call(client, body, headers).await?)
+        client.set_caller(self.caller(false));
+        rounds.call(body, headers).await?;
+        Ok(())
     }
 
-    async fn initialize(&self, client: &mut Client, opening: Bytes) -> Result<(), Failure> {
-        client.headers.remove(VERSION_HEADER);
-        match client.initialize(opening.clone()).await {
-            Err(Failure::Status(status))
-                if !self.same_server && matches!(status.as_u16(), 400 | 404 | 405) =>
-            {
+    async fn initialize(
+        &self,
+        client: &Client,
+        host: &Arc<dyn Host>,
+        opening: Bytes,
+    ) -> Result<String, Failure> {
+        client.edit_headers(|headers| headers.remove(VERSION_HEADER));
+        match client.initialize(opening.clone(), host).await {
+            Err(refusal) if !self.same_server && refusal.has_status(&[400, 404, 405]) => {
                 client.use_legacy_transport().await?;
-                client.initialize(opening).await
+                client.initialize(opening, host).await
             }
             outcome => outcome,
         }
@@ -176,10 +183,4 @@ impl Replay {
         };
         Caller { origin: Origin::Replay, replay: Some(replay) }
     }
-}
-
-/// The headers that a modern request needs, worked out from its body.
-pub(crate) fn mirrored_headers(body: &[u8], schema: Option<Json<'_>>) -> HeaderMap {
-    let payload = Payload::parse(body);
-    header_map(payload.messages().iter().flat_map(|request| mirror::all(request, schema)))
 }

@@ -1,87 +1,155 @@
-//! Seeing a call through: its rounds of input, its task, and the tool list that it may need first.
+//! Seeing a request through: its rounds of input, its task, or its pages.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::future::try_join_all;
 use http::HeaderMap;
-use staple_protocol::revision::{self, Progress};
-use staple_protocol::{Json, Message, Payload};
+use parking_lot::Mutex;
+use staple_protocol::revision::Progress;
+use staple_protocol::{Json, Message, Payload, mirror};
 
-use crate::client::default_answer;
-use crate::recorded::request_text;
-use crate::replay::mirrored_headers;
-use crate::{Client, Failure};
+use crate::host::{Host, Question};
+use crate::{Client, Failure, header_map};
 
 const MAX_ROUNDS: usize = 32;
-const MAX_PAGES: usize = 1_000;
+pub const MAX_PAGES: usize = 1_000;
 const POLL_MS: std::ops::RangeInclusive<i64> = 50..=2_000;
+const TASK_STATUS: &str = "notifications/tasks/status";
 
-pub struct Rounds {
+pub struct Rounds<'a> {
+    client: &'a Client,
+    host: Arc<dyn Host>,
     /// The `_meta` that each request needs, if the revision is a modern one.
     meta: Option<String>,
-    /// Input to give when it is asked for: each key, and its response.
-    inputs: Vec<(String, String)>,
-    requests: u64,
+    /// What there is to cancel.
+    underway: Mutex<Option<Underway>>,
 }
 
-impl Rounds {
-    pub fn new(request: &Message<'_>, inputs: Vec<(String, String)>) -> Self {
-        let params = request.params();
-        let meta =
-            revision::modern_version(params).and(params.get("_meta")).map(|meta| meta.to_string());
-        Self { meta, inputs, requests: 0 }
+enum Underway {
+    /// The JSON text of its id.
+    Request(String),
+    Task(String),
+}
+
+/// A list, with its pages put together.
+pub struct Listing {
+    /// The JSON text of each item, or if a page was refused, of that answer.
+    pub items: Result<Vec<String>, String>,
+    /// It repeated a cursor, or went past [`MAX_PAGES`].
+    pub is_cut: bool,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(client: &'a Client, host: Arc<dyn Host>, meta: Option<String>) -> Self {
+        Self { client, host, meta, underway: Mutex::default() }
     }
 
-    /// The `inputSchema` that the server gives for a tool today.
-    pub async fn input_schema(&mut self, client: &mut Client, name: Json<'_>) -> Option<String> {
-        let mut params = String::from("{}");
-        for _ in 0..MAX_PAGES {
-            let answer = self.ask(client, "tools/list", &params).await.ok()?;
-            let [tools, cursor] = Message::parse(&answer)?.result()?.pick(["tools", "nextCursor"]);
-            let is_it = |tool: &Json<'_>| tool.get("name").and_then(Json::as_str) == name.as_str();
-            if let Some(tool) = tools?.elements().into_iter().find(is_it) {
-                return Some(tool.get("inputSchema")?.to_string());
+    /// The text of a request of Staple's own.
+    pub fn request(&self, id: &str, method: &str, params: &str) -> String {
+        let meta = self.meta.as_deref().and_then(|meta| Json::parse(meta.as_bytes()));
+        let params = meta.map(Json::members).unwrap_or_default().iter().fold(
+            params.to_owned(),
+            |params, (key, value)| {
+                Json::parse(params.as_bytes())
+                    .unwrap_or(Json::EMPTY_OBJECT)
+                    .with(&["_meta", key], value.text())
+            },
+        );
+        format!(
+            r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":{params}}}"#,
+            Json::quote(method)
+        )
+    }
+
+    /// Sends a request that has one round, and gives its answer's text.
+    pub async fn ask(&self, method: &str, params: &str) -> Result<String, Failure> {
+        let body = Bytes::from(self.request(&self.client.next_id(), method, params));
+        let headers = mirrored_headers(&body, None);
+        self.client.request(body, headers, &self.host).await
+    }
+
+    /// `key` is the member of each result that holds the items.
+    pub async fn list(&self, method: &str, key: &str) -> Result<Listing, Failure> {
+        let (mut items, mut cursors, mut params) = (Vec::new(), HashSet::new(), String::from("{}"));
+        loop {
+            let answer = self.ask(method, &params).await?;
+            let page = Message::parse(&answer).and_then(|answer| answer.result());
+            let [listed, cursor] = page.unwrap_or(Json::EMPTY_OBJECT).pick([key, "nextCursor"]);
+            let Some(listed) = listed.filter(|listed| listed.is_array()) else {
+                return Ok(Listing { items: Err(answer), is_cut: false });
+            };
+            let cursor = cursor.filter(|cursor| cursor.is_string());
+            let repeats = cursor.is_some_and(|cursor| !cursors.insert(cursor.to_string()));
+            let is_seen = |item: &String| repeats && items.contains(item);
+            let fresh: Vec<_> =
+                listed.elements().iter().map(Json::to_string).filter(|i| !is_seen(i)).collect();
+            items.extend(fresh);
+            match cursor {
+                Some(cursor) if !repeats && cursors.len() < MAX_PAGES => {
+                    params = format!(r#"{{"cursor":{cursor}}}"#);
+                }
+                _ => return Ok(Listing { items: Ok(items), is_cut: cursor.is_some() }),
             }
-            params = format!(r#"{{"cursor":{}}}"#, cursor.filter(|cursor| cursor.is_string())?);
         }
-        None
     }
 
-    /// Sends a request, and goes on until it has its final answer.
-    pub async fn call(
-        &mut self,
-        client: &mut Client,
-        first: Bytes,
-        headers: HeaderMap,
-    ) -> Result<(), Failure> {
+    /// Sends a request, goes on until it has its final answer, and gives that one's text.
+    pub async fn call(&self, first: Bytes, headers: HeaderMap) -> Result<String, Failure> {
         let mut body = first.clone();
         for _ in 0..MAX_ROUNDS {
-            let answer = client.request(body, headers.clone()).await?;
+            let id = Payload::parse(&body).messages().first().and_then(|m| Some(m.id?.to_string()));
+            *self.underway.lock() = id.map(Underway::Request);
+            let answer = self.client.request(body, headers.clone(), &self.host).await;
+            *self.underway.lock() = None;
+            let answer = answer?;
             let Some(result) = Message::parse(&answer).and_then(|answer| answer.result()) else {
-                break;
+                return Ok(answer);
             };
             match Progress::of(result) {
-                Progress::Complete { .. } => break,
-                Progress::Task { id } => return self.await_task(client, &id).await,
+                Progress::Complete { .. } => return Ok(answer),
+                Progress::Task { id } => return self.await_task(&id).await,
                 Progress::InputRequired { state } => {
-                    body = self.next_round(&first, result, state).ok_or(Failure::NoAnswer)?.into();
+                    body = self
+                        .next_round(&first, result, state)
+                        .await
+                        .ok_or(Failure::NoAnswer)?
+                        .into();
                 }
             }
         }
-        Ok(())
+        Err(Failure::NoAnswer)
     }
 
-    fn next_round(
-        &mut self,
+    /// Tells the server to stop, once the future of [`Self::call`] has been dropped.
+    pub async fn cancel(&self) {
+        let underway = self.underway.lock().take();
+        match underway {
+            Some(Underway::Task(params)) => drop(self.ask("tasks/cancel", &params).await),
+            // Under a modern revision, hanging up has said it already.
+            Some(Underway::Request(id)) if self.meta.is_none() => {
+                let params = format!(r#"{{"requestId":{id},"reason":"The user cancelled it."}}"#);
+                let message = format!(
+                    r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{params}}}"#
+                );
+                self.client.deliver(message.into()).await;
+            }
+            _ => {}
+        }
+    }
+
+    async fn next_round(
+        &self,
         first: &[u8],
         result: Json<'_>,
         state: Option<Json<'_>>,
     ) -> Option<String> {
         let mut text = Payload::parse(first).messages().first()?.json.to_string();
-        self.requests += 1;
-        let id = format!("\"staple-{}\"", self.requests);
+        let id = self.client.next_id();
         let inputs = match result.get("inputRequests") {
-            Some(requests) => Some(self.inputs_for(requests)?),
+            Some(requests) => Some(self.inputs_for(requests).await?),
             None => None,
         };
         let members: [(&[_], _); 3] = [
@@ -97,62 +165,71 @@ impl Rounds {
         Some(text)
     }
 
-    /// `None` if the server asks for something that neither the recording nor a default answers.
-    fn inputs_for(&mut self, requests: Json<'_>) -> Option<String> {
+    /// `None` if the host refuses one of them, which a modern revision has no way to tell a server.
+    async fn inputs_for(&self, requests: Json<'_>) -> Option<String> {
         let members = requests.members().into_iter().map(|(key, request)| {
-            let recorded = self.inputs.iter().position(|(given, _)| *given == key);
-            let response = match recorded {
-                Some(place) => self.inputs.remove(place).1,
-                None => default_answer(&request.get("method")?.as_str()?)?.to_owned(),
-            };
-            Some(format!("{}:{response}", Json::quote(&key)))
+            let [method, params] = request.pick(["method", "params"]);
+            let (method, params) =
+                (method.and_then(Json::as_str), params.unwrap_or(Json::EMPTY_OBJECT));
+            let (method, quoted) = (method.unwrap_or_default().into(), Json::quote(&key));
+            let question = Question { method, params: params.to_string(), key: Some(key.into()) };
+            let answer = self.host.clone().answer(question);
+            async move { answer.await.map(|response| format!("{quoted}:{response}")) }
         });
-        Some(format!("{{{}}}", members.collect::<Option<Vec<_>>>()?.join(",")))
+        let members: Vec<_> = members.collect();
+        Some(format!("{{{}}}", try_join_all(members).await.ok()?.join(",")))
     }
 
-    async fn await_task(&mut self, client: &mut Client, id: &str) -> Result<(), Failure> {
+    async fn await_task(&self, id: &str) -> Result<String, Failure> {
         let params = format!(r#"{{"taskId":{}}}"#, Json::quote(id));
-        if self.meta.is_none() {
-            // In 2025-11-25 this waits for the task's end.
-            return self.ask(client, "tasks/result", &params).await.map(drop);
-        }
+        *self.underway.lock() = Some(Underway::Task(params.clone()));
+        let mut answered = None;
         loop {
-            let answer = self.ask(client, "tasks/get", &params).await?;
+            let answer = self.ask("tasks/get", &params).await?;
             let Some(task) = Message::parse(&answer).and_then(|answer| answer.result()) else {
-                return Ok(());
+                return Ok(answer);
             };
-            let [status, requests, interval] =
-                task.pick(["status", "inputRequests", "pollIntervalMs"]);
+            self.host.hear(TASK_STATUS, task);
+            let [status, requests, interval, old_interval] =
+                task.pick(["status", "inputRequests", "pollIntervalMs", "pollInterval"]);
             match (status.and_then(Json::as_str).as_deref(), requests) {
-                (Some("input_required"), Some(requests)) => {
-                    let inputs = self.inputs_for(requests).ok_or(Failure::NoAnswer)?;
-                    let update =
-                        format!(r#"{{"taskId":{},"inputResponses":{inputs}}}"#, Json::quote(id));
-                    self.ask(client, "tasks/update", &update).await?;
+                (Some("working"), _) => {}
+                // In 2025-11-25 this carries the server's questions, and waits for the task's end.
+                _ if self.meta.is_none() => return self.ask("tasks/result", &params).await,
+                (Some("input_required"), Some(requests))
+                    if answered.as_deref() != Some(requests.text()) =>
+                {
+                    let inputs = self.inputs_for(requests).await.ok_or(Failure::NoAnswer)?;
+                    let update = Json::parse(params.as_bytes())
+                        .map(|p| p.with(&["inputResponses"], &inputs));
+                    self.ask("tasks/update", &update.unwrap_or_default()).await?;
+                    answered = Some(requests.to_string());
                 }
-                (Some("working" | "input_required"), _) => {}
-                _ => return Ok(()),
+                (Some("input_required"), _) => {}
+                _ => return outcome_of(task).ok_or(Failure::NoAnswer),
             }
-            let pause = interval
-                .and_then(Json::as_i64)
-                .unwrap_or(0)
-                .clamp(*POLL_MS.start(), *POLL_MS.end());
+            let pause = interval.or(old_interval).and_then(Json::as_i64).unwrap_or(0);
+            let pause = pause.clamp(*POLL_MS.start(), *POLL_MS.end());
             tokio::time::sleep(Duration::from_millis(pause.unsigned_abs())).await;
         }
     }
+}
 
-    async fn ask(
-        &mut self,
-        client: &mut Client,
-        method: &str,
-        params: &str,
-    ) -> Result<String, Failure> {
-        self.requests += 1;
-        let with_meta = self.meta.as_deref().zip(Json::parse(params.as_bytes()));
-        let params =
-            with_meta.map_or(params.to_owned(), |(meta, params)| params.with(&["_meta"], meta));
-        let body = Bytes::from(request_text(&self.requests.to_string(), method, &params));
-        let headers = mirrored_headers(&body, None);
-        client.request(body, headers).await
-    }
+/// A finished task's result or error, as the answer that it stands for.
+fn outcome_of(task: Json<'_>) -> Option<String> {
+    let member =
+        |name| Some(format!(r#"{{"jsonrpc":"2.0","id":null,"{name}":{}}}"#, task.get(name)?));
+    member("result").or_else(|| member("error"))
+}
+
+/// The headers that a modern request needs, worked out from its body and its tool's schema.
+pub fn mirrored_headers(body: &[u8], schema: Option<Json<'_>>) -> HeaderMap {
+    let payload = Payload::parse(body);
+    header_map(payload.messages().iter().flat_map(|request| mirror::all(request, schema)))
+}
+
+/// The definition with this name, among those of a list.
+pub fn named<'a>(definitions: &'a [String], name: &str) -> Option<Json<'a>> {
+    let mut all = definitions.iter().filter_map(|text| Json::parse(text.as_bytes()));
+    all.find(|definition| definition.get("name").and_then(Json::as_str).as_deref() == Some(name))
 }

@@ -3,17 +3,21 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::header::CONTENT_TYPE;
+use http::{Method, StatusCode};
+use http_body_util::BodyExt;
 use staple_protocol::revision::SESSION_HEADER;
+use staple_protocol::sse;
 use staple_timeline::{EventKind, FaultCode, Origin, Replay, Scope};
 use tokio::sync::watch;
 use url::Url;
 
 use crate::bridge::Bridge;
 use crate::forward::Forwarder;
-use crate::policy::{AllowedPath, Door, Paths, Route};
+use crate::policy::{AllowedPath, Door, LivePermit, Paths, Route};
 use crate::process::Launch;
 use crate::tee::Tap;
-use crate::{BoxError, Request, Response, Sink, Target, respond};
+use crate::{BoxError, Request, Response, Sink, Target, enforce, respond};
 
 /// How an edge treats its callers and its upstream.
 #[derive(Clone, Default)]
@@ -31,6 +35,8 @@ pub struct Options {
     pub agent_token: Option<String>,
     /// Variables for a command, on top of those that it inherits.
     pub variables: Vec<(String, String)>,
+    /// Without one, nothing is switched off or filtered.
+    pub permit: Option<LivePermit>,
     /// How long connecting may take. Nothing else has a time limit.
     pub connect_timeout: Option<Duration>,
 }
@@ -46,6 +52,7 @@ pub struct Edge {
     door: Door,
     paths: Arc<Paths>,
     upstream: Upstream,
+    permit: LivePermit,
     sink: Sink,
 }
 
@@ -58,6 +65,7 @@ impl Edge {
     pub fn new(target: &Target, options: Options, sink: Sink) -> Result<Self, BoxError> {
         let paths = Arc::new(Paths::new(target.path(), &options));
         let door = Door::new(&options, matches!(target, Target::Command(_)));
+        let permit = options.permit.clone().unwrap_or_else(|| watch::channel(Arc::default()).1);
         let upstream = match target {
             Target::Url(url) => {
                 Upstream::Http(Box::new(Forwarder::new(url, &options, paths.clone())?))
@@ -71,7 +79,7 @@ impl Edge {
                 Upstream::Stdio(Bridge::new(launch, sink.clone()))
             }
         };
-        Ok(Self { door, paths, upstream, sink })
+        Ok(Self { door, paths, upstream, permit, sink })
     }
 
     /// Takes a request through the edge. Whatever goes wrong comes back as a response.
@@ -110,26 +118,90 @@ impl Edge {
         let mut tap = Tap::open(&self.sink, exchange, caller.origin, scope, kind);
         let admitted = is_agent && is_mcp && refusal.is_none();
         let request = tap.request(request, caller.replay, admitted).await;
-        let is_probe = caller.origin == Origin::Probe;
-
-        let response = match (refusal, route, &self.upstream) {
-            (Some(refusal), ..) => refusal,
-            (None, Some(route), Upstream::Http(http)) => {
-                http.forward(request, route, exchange, is_probe).await
-            }
-            (None, Some(route), Upstream::Stdio(bridge)) if is_probe => {
-                bridge.serve_verbatim(request, route, exchange, &self.paths).await
-            }
-            (None, Some(Route::Mcp), Upstream::Stdio(bridge)) => {
-                bridge.serve(request, exchange, caller.origin).await
-            }
-            // Clients look for OAuth metadata everywhere, and a command has none.
-            (None, Some(_), Upstream::Stdio(_)) => respond::empty(http::StatusCode::NOT_FOUND),
-            (None, None, _) => {
+        let response = match (refusal, route) {
+            (Some(refusal), _) => refusal,
+            (None, Some(route)) => self.permitted(request, route, exchange, caller.origin).await,
+            (None, None) => {
                 respond::fault(FaultCode::PathRefused, self.paths.refusal(request.uri()))
             }
         };
         tap.response(response)
+    }
+
+    async fn permitted(
+        &self,
+        request: Request,
+        route: Route,
+        exchange: u64,
+        origin: Origin,
+    ) -> Response {
+        let standing = (request.method() == Method::GET).then(|| {
+            let mut live = self.permit.clone();
+            live.mark_unchanged();
+            live
+        });
+        let permit =
+            Some(self.permit.borrow()).filter(|permit| permit.restricts()).map(|p| p.clone());
+        // The probe calls no tool, and has to be able to send what is malformed.
+        let permit =
+            permit.filter(|permit| origin != Origin::Probe || permit.switched_off().is_some());
+        let response = match permit {
+            None => self.deliver(request, route, exchange, origin).await,
+            Some(permit) => match Box::pin(enforce::admit(&permit, request, route)).await {
+                Err(refusal) => return *refusal,
+                Ok(request) => {
+                    let response = Box::pin(self.deliver(request, route, exchange, origin)).await;
+                    // The user's own pages show the hidden tools too, dimmed.
+                    let hides = !origin.is_own()
+                        && route != Route::OAuth
+                        && response.status() == StatusCode::OK;
+                    if hides { enforce::hide_tools(response, permit) } else { response }
+                }
+            },
+        };
+        let content_type = response.headers().get(CONTENT_TYPE);
+        match standing.filter(|_| !origin.is_own()) {
+            Some(live)
+                if content_type.is_some_and(|kind| sse::is_event_stream(kind.as_bytes())) =>
+            {
+                enforce::until_changed(response, live)
+            }
+            _ => response,
+        }
+    }
+
+    async fn deliver(
+        &self,
+        request: Request,
+        route: Route,
+        exchange: u64,
+        origin: Origin,
+    ) -> Response {
+        let is_probe = origin == Origin::Probe;
+        match &self.upstream {
+            Upstream::Http(http) => http.forward(request, route, exchange, is_probe).await,
+            Upstream::Stdio(bridge) if is_probe => {
+                bridge.serve_verbatim(request, route, exchange, &self.paths).await
+            }
+            Upstream::Stdio(bridge) if route == Route::Mcp => {
+                bridge.serve(request, exchange, origin).await
+            }
+            // Clients look for OAuth metadata everywhere, and a command has none.
+            Upstream::Stdio(_) => respond::empty(StatusCode::NOT_FOUND),
+        }
+    }
+
+    /// Records an exchange that takes place elsewhere, as the user's visit to a sign-in page does.
+    pub async fn witness(
+        &self,
+        request: Request,
+        caller: Caller,
+        response: impl Future<Output = Response>,
+    ) {
+        let exchange = self.sink.next_exchange();
+        let mut tap = Tap::open(&self.sink, exchange, caller.origin, None, EventKind::Http);
+        tap.request(request, None, false).await;
+        tap.response(response.await).into_body().collect().await.ok();
     }
 
     /// The paths that OAuth discovery has named, for keeping until the next run.

@@ -6,6 +6,7 @@
 
 mod bridge;
 mod edge;
+mod enforce;
 mod forward;
 mod limits;
 mod listener;
@@ -24,7 +25,7 @@ pub use edge::{Caller, Edge, Options};
 pub use forward::is_hop_by_hop;
 pub use limits::Limits;
 pub use listener::Listener;
-pub use policy::{AllowedPath, host_name, is_loopback};
+pub use policy::{AllowedPath, LivePermit, Permit, host_name, is_loopback};
 pub use process::{SECRET_VARIABLES, StandIn, StartError};
 pub use respond::whole;
 pub use sink::{Captured, Sink};

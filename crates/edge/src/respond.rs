@@ -36,7 +36,11 @@ pub fn fault(code: FaultCode, message: impl Into<String>) -> Response {
     let status = match code {
         FaultCode::ClientClosed => StatusCode::BAD_REQUEST,
         FaultCode::PathRefused => StatusCode::NOT_FOUND,
-        FaultCode::HostRefused | FaultCode::OriginRefused => StatusCode::FORBIDDEN,
+        FaultCode::FilterUnclear => StatusCode::BAD_REQUEST,
+        FaultCode::HostRefused
+        | FaultCode::OriginRefused
+        | FaultCode::Disabled
+        | FaultCode::ToolFiltered => StatusCode::FORBIDDEN,
         FaultCode::TokenRefused => StatusCode::UNAUTHORIZED,
         FaultCode::TooManyChildren => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::BAD_GATEWAY,

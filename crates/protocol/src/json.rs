@@ -1,6 +1,7 @@
 //! A lossless view of JSON text: reading and editing without re-serialising.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -141,6 +142,13 @@ impl<'a> Json<'a> {
             }
         }
         false
+    }
+
+    /// Whether any object in the value has a key twice. Check [`Self::is_too_deep`] first.
+    pub fn repeats_a_key(self) -> bool {
+        let (members, mut keys) = (self.members(), HashSet::new());
+        members.iter().any(|(key, value)| !keys.insert(key) || value.repeats_a_key())
+            || self.elements().into_iter().any(Self::repeats_a_key)
     }
 
     /// This text with some of the values inside it replaced, and every other byte kept.

@@ -1,15 +1,17 @@
 //! The HTTP headers that repeat parts of a modern request's body.
 
 use std::borrow::Cow;
+use std::collections::{HashSet, VecDeque};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::revision::{self, VERSION_HEADER};
-use crate::{Json, MAX_NESTING, Message};
+use crate::{Json, JsonPath, MAX_NESTING, Message};
 
 /// How the name of a header that repeats an argument begins.
 pub const PARAM_PREFIX: &str = "mcp-param-";
+const ANNOTATION: &str = "x-mcp-header";
 
 /// The headers that every modern request needs. Empty for a legacy one.
 pub fn standard(request: &Message<'_>) -> Vec<(&'static str, String)> {
@@ -46,7 +48,7 @@ fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
     let mut headers = Vec::new();
     let mut unvisited = vec![(schema, arguments, 0)];
     while let Some((schema, value, depth)) = unvisited.pop() {
-        let [header, properties] = schema.pick(["x-mcp-header", "properties"]);
+        let [header, properties] = schema.pick([ANNOTATION, "properties"]);
         if let Some((name, value)) = header.and_then(Json::as_str).zip(header_value(value)) {
             headers.push((format!("{PARAM_PREFIX}{}", name.to_ascii_lowercase()), value));
         }
@@ -56,6 +58,70 @@ fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
         }
     }
     headers
+}
+
+/// One `x-mcp-header` in a tool's `inputSchema`.
+pub struct Annotation {
+    pub path: JsonPath,
+    /// Its parameter's name, or what makes it invalid, as in "that repeats another".
+    pub parameter: Result<String, &'static str>,
+}
+
+/// Every annotation in a schema that is at `root`. A tool with an invalid one must not be called.
+pub fn annotations(schema: Json<'_>, root: JsonPath) -> Vec<Annotation> {
+    let (mut found, mut names) = (Vec::new(), HashSet::new());
+    // Each with its parameter's name, if nothing but `properties` leads to it. The root's is empty.
+    let mut unvisited = VecDeque::from([(root, schema, Some(String::new()))]);
+    while let Some((path, schema, parameter)) = unvisited.pop_front() {
+        if !schema.text().contains(ANNOTATION) || schema.is_too_deep() {
+            continue;
+        }
+        let elements = schema.elements().into_iter().enumerate();
+        unvisited.extend(elements.map(|(index, inner)| (path.index(index), inner, None)));
+        for (keyword, value) in schema.members() {
+            let path = path.key(&keyword);
+            match &*keyword {
+                ANNOTATION => {
+                    let parameter = parameter.clone().filter(|name| !name.is_empty());
+                    let parameter = parameter.ok_or("where no chain of properties leads");
+                    let parameter = parameter
+                        .and_then(|name| fault(schema, value, &mut names).map_or(Ok(name), Err));
+                    found.push(Annotation { path, parameter });
+                }
+                "const" | "default" | "enum" | "examples" => {}
+                "properties" | "patternProperties" | "dependentSchemas" | "$defs"
+                | "definitions" => {
+                    let is_direct = keyword == "properties" && parameter.is_some();
+                    let named = value.members().into_iter();
+                    unvisited
+                        .extend(named.map(|(n, v)| (path.key(&n), v, is_direct.then(|| n.into()))));
+                }
+                _ => unvisited.push_back((path, value, None)),
+            }
+        }
+    }
+    found
+}
+
+fn fault(
+    schema: Json<'_>,
+    annotation: Json<'_>,
+    names: &mut HashSet<String>,
+) -> Option<&'static str> {
+    let name = annotation.as_str().unwrap_or_default().to_ascii_lowercase();
+    let is_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
+    let types = schema.get("type").map(|t| if t.is_array() { t.elements() } else { vec![t] });
+    let mut types =
+        types.unwrap_or_default().into_iter().filter(|t| t.text() != "\"null\"").peekable();
+    let is_scalar = types.peek().is_some()
+        && types.all(|t| matches!(t.as_str().as_deref(), Some("string" | "integer" | "boolean")));
+    if name.is_empty() || !name.bytes().all(is_token) {
+        Some("that is no header name")
+    } else if !names.insert(name) {
+        Some("that repeats another")
+    } else {
+        (!is_scalar).then_some("on a parameter that is not a string, an integer or a boolean")
+    }
 }
 
 /// A scalar as it travels in a header: plain where HTTP would keep it so, otherwise in base64.

@@ -7,10 +7,15 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("Staple cannot use the data folder {}: {cause}. Set STAPLE_HOME to a folder that you can write to.", path.display())]
+    #[error(
+        "Staple cannot use the data folder {}: {cause}. Set STAPLE_HOME to a folder that you can \
+         write to.",
+        path.display()
+    )]
     Home { path: PathBuf, cause: io::Error },
     #[error(
-        "The store was written by a newer Staple (format {found}; this one knows {known}). Upgrade Staple, or set STAPLE_HOME to another folder."
+        "The store was written by a newer Staple (format {found}; this one knows {known}). Upgrade \
+         Staple, or set STAPLE_HOME to another folder."
     )]
     Newer { found: i64, known: i64 },
     #[error("The store is locked by another program.")]
@@ -22,13 +27,28 @@ pub enum Error {
     )]
     Damaged(String),
     #[error(
-        "This was sealed with another key. Set STAPLE_SECRET_KEY as it was then, or restore the key file."
+        "This was sealed with another key. Set STAPLE_SECRET_KEY as it was then, or restore the \
+         key file."
     )]
     WrongKey,
+    #[error("Another MCP has that slug.")]
+    SlugTaken,
+    #[error("Another server in the catalog has that URL or command.")]
+    ServerExists,
     #[error("The session has been deleted.")]
     SessionGone,
     #[error("The store failed: {0}.")]
     Database(sqlx::Error),
+}
+
+impl Error {
+    /// `meaning` if a value that must be unique was not, and otherwise this error.
+    pub(crate) fn if_duplicate(self, meaning: Self) -> Self {
+        match &self {
+            Self::Database(sqlx::Error::Database(cause)) if cause.is_unique_violation() => meaning,
+            _ => self,
+        }
+    }
 }
 
 impl From<sqlx::Error> for Error {

@@ -19,3 +19,8 @@ pub fn token() -> String {
 pub(crate) fn fill(bytes: &mut [u8]) {
     getrandom::fill(bytes).expect("the system has no source of randomness");
 }
+
+/// An id that is long enough never to meet another.
+pub fn id() -> String {
+    text(12)
+}

@@ -67,7 +67,9 @@ impl Store {
         if if_none && let Some(session) = current(&mut *write, instance).await? {
             return Ok(session);
         }
-        let name = sqlx::query_scalar("SELECT coalesce(name, slug) FROM instances WHERE id = $1");
+        let name = sqlx::query_scalar(
+            "SELECT coalesce(name, given_name, slug) FROM instances WHERE id = $1",
+        );
         let name: String = name.bind(instance.as_str()).fetch_one(&mut *write).await?;
         let session = insert(&mut write, &name, Some(instance), None).await?;
         sqlx::query("UPDATE instances SET session_key = $2 WHERE id = $1")

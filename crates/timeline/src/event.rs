@@ -170,6 +170,11 @@ pub enum FaultCode {
     TokenRefused,
     /// A server named a URL that Staple will not go to.
     UrlRefused,
+    /// The server or the instance is switched off.
+    Disabled,
+    ToolFiltered,
+    /// There is a tool filter, and the request could not be held to it.
+    FilterUnclear,
     /// The body is not in the content coding that its header names.
     Undecodable,
     /// The node died without ending its run.

@@ -79,6 +79,13 @@ impl Note {
                 .fix("Have the client send the value of --agent-token as a bearer token."),
             FaultCode::UrlRefused => note("url_refused", Blame::Server)
                 .fix("Have your server's OAuth metadata name a public https URL."),
+            FaultCode::Disabled => note("disabled", Blame::Staple)
+                .fix("Enable it on the MCPs page, or with `staple mcps set SLUG --enable`."),
+            FaultCode::ToolFiltered => note("tool_filtered", Blame::Staple)
+                .fix("If the tool should run, add it to this MCP's whitelist."),
+            FaultCode::FilterUnclear => note("filter_unclear", Blame::Client).fix(
+                "Send plain JSON-RPC, or take the tool filter off to see what your server does.",
+            ),
             FaultCode::Undecodable => note("undecodable", Blame::Server)
                 .fix("Make Content-Encoding name the coding that the body is really in."),
             FaultCode::EndedAbruptly => note("ended_abruptly", Blame::Staple),

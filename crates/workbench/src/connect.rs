@@ -138,14 +138,14 @@ pub fn by_url(slug: &str, url: &str, needs_token: bool) -> Vec<Snippet> {
 fn by_command(server: &Reachable, command: &CommandLine) -> Vec<Snippet> {
     let staple =
         std::env::current_exe().map_or("staple".into(), |path| path.to_string_lossy().into_owned());
-    let (slug, name) = (&*server.instance.slug, &*server.instance.name);
+    let slug = &*server.instance.slug;
+    let name = server.instance.given_name.as_deref().unwrap_or(slug);
     let mut arguments: Vec<String> =
         ["stdio", "--name", name, "--cwd", &command.folder.to_string_lossy()]
             .map(Into::into)
             .into();
     arguments.extend(
         server
-            .secrets
             .variables
             .iter()
             .flat_map(|(name, _)| ["--env".into(), format!("{name}={REDACTED}")]),

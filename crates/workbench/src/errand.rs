@@ -36,18 +36,20 @@ impl Node {
         server: &Reachable,
         given: &[(String, String)],
     ) -> Result<Errand> {
-        let options = self.serving_of(server).map_or_else(
-            || Options { variables: server.secrets.variables.clone(), ..Options::default() },
-            |serving| serving.options.clone(),
-        );
-        let options =
-            Options { aliases: Vec::from_iter(self.agent_url_of(server).await?), ..options };
+        // A node that is in front of no server is told of no change, so it looks for itself.
+        self.reload_permits().await?;
+        let options = Options {
+            variables: server.variables.clone(),
+            permit: Some(self.permits.of(&server.instance)),
+            aliases: Vec::from_iter(self.agent_url_of(server).await?),
+            ..self.serving_of(server).map(|serving| serving.options.clone()).unwrap_or_default()
+        };
         let sink = self.settings.new_run();
         let edge = Arc::new(new_edge(&server.target, options, &sink)?);
         // A call with side effects must not be sent when its outcome cannot be told.
         self.id().await?;
         let (instance, redactor) = (server.instance.id.clone(), server.redactor(given));
-        let recorder = Recorder::start(self, instance, sink.clone(), redactor, Arc::default());
+        let recorder = Recorder::start(self, instance, sink.clone(), redactor, None);
         Ok(Errand { edge, sink, recorder, stopping: self.stopping.subscribe() })
     }
 
@@ -73,16 +75,37 @@ impl Node {
             credentials.headers.extend(own.headers);
             credentials.query = own.query;
         }
-        // A header such as a trace id is sent beside the credentials, not instead of them.
-        let replaces_all = given.iter().any(|(name, _)| authenticates(name));
-        let is_kept = |name: &String| !replaces_all && given.iter().all(|(other, _)| other != name);
-        credentials.headers.retain(|(name, _)| is_kept(name));
-        credentials.headers.extend_from_slice(given);
-        credentials
+        with_given(credentials, given)
+    }
+
+    /// Those given, else the instance's, else those that this node has seen an agent send.
+    pub(crate) fn own_credentials(
+        &self,
+        server: &Reachable,
+        given: &[(String, String)],
+    ) -> Credentials {
+        match server.credentials() {
+            own if own.authenticate() => with_given(own, given),
+            _ => self.credentials_for(server, given, None),
+        }
     }
 }
 
+/// A header such as a trace id is sent beside the credentials, not instead of them.
+fn with_given(mut credentials: Credentials, given: &[(String, String)]) -> Credentials {
+    let replaces_all = given.iter().any(|(name, _)| authenticates(name));
+    credentials
+        .headers
+        .retain(|(name, _)| !replaces_all && given.iter().all(|(other, _)| other != name));
+    credentials.headers.extend_from_slice(given);
+    credentials
+}
+
 impl Errand {
+    pub fn run(&self) -> &RunId {
+        self.sink.run()
+    }
+
     /// Resolves when the node is stopping.
     pub async fn interrupted(&self) {
         self.stopping.clone().wait_for(|stopping| *stopping).await.ok();

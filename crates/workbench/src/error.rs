@@ -22,6 +22,12 @@ pub enum ErrorKind {
     NotFound,
     TooLarge,
     Unreachable,
+    /// The server or the instance is switched off.
+    Disabled,
+    /// The server answered, with an error.
+    ServerFailed,
+    SignInNeeded,
+    SignInFailed,
     Store,
 }
 
@@ -35,6 +41,9 @@ impl From<staple_store::Error> for Error {
     fn from(error: staple_store::Error) -> Self {
         match error {
             staple_store::Error::SessionGone => ErrorKind::NotFound.because(error),
+            staple_store::Error::SlugTaken | staple_store::Error::ServerExists => {
+                ErrorKind::Invalid.because(error)
+            }
             _ => ErrorKind::Store.because(error),
         }
     }

@@ -1,9 +1,11 @@
-//! Wires the other crates into a node: the recorder, replay, the HTTP API and the pages.
+//! Wires the other crates into a node: the recorder, the catalog, errands such as replay and the
+//! probe, the Playground, the HTTP API and the pages.
 //!
 //! It knows nothing of the terminal. What a user must be told while a node runs goes out as
 //! `tracing` warnings.
 
 mod api;
+mod catalog;
 mod clients;
 mod connect;
 mod curl;
@@ -17,6 +19,8 @@ mod import;
 mod node;
 mod pages;
 mod peers;
+mod permits;
+mod playground;
 mod ports;
 mod probing;
 mod reading;
@@ -24,23 +28,31 @@ mod recorder;
 mod replay;
 mod search;
 mod serving;
+mod sign_in;
 mod stand_in;
 mod targets;
 mod tools;
 mod views;
 
+pub use catalog::{
+    EntryStatus, ImportOutcome, ImportRequest, Mcp, McpChanges, OAuthChanges, Pair, PairChange,
+    SignInState,
+};
 pub use connect::Snippet;
 pub use detail::{AttemptDetail, Change, Comparison, Half};
 pub use error::{Error, ErrorKind, Result};
 pub use export::Export;
 pub use follow::{Follower, Update};
 pub use node::{Node, Settings};
+pub use playground::{
+    Call, CallEvent, Execution, FailureCode, Playground, Request, ToolList, typed_arguments,
+};
 pub use probing::{ProbeRequest, Probing};
 pub use replay::ReplayRequest;
 pub use search::Search;
 pub use serving::{Pages, Up, UpOptions};
 pub use stand_in::stand_in;
-pub use staple_edge::{AllowedPath, Limits};
+pub use staple_edge::{AllowedPath, Limits, SECRET_VARIABLES};
 pub use staple_store::{Config as StoreConfig, Filter, Position, Query};
 pub use targets::{TargetChoice, TargetName, parse_header, parse_variable};
 pub use views::{Attempt, AttemptPage, Session};

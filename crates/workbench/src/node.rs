@@ -1,5 +1,6 @@
 //! A running Staple process, and its place among the others that share its store.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -8,9 +9,11 @@ use staple_edge::{Limits, Sink};
 use staple_store::{Config, Membership, NodeId, Store, random};
 use tokio::sync::{OnceCell, watch};
 
-use crate::Result;
-use crate::recorder;
+use crate::permits::Permits;
+use crate::playground::{Calls, Links};
 use crate::serving::Serving;
+use crate::sign_in::SignIns;
+use crate::{ErrorKind, Result, recorder};
 
 const CHORES_EVERY: Duration = Duration::from_secs(2);
 /// Long enough for an errand to end its MCP session and its child.
@@ -50,6 +53,13 @@ pub struct Shared {
     pub(crate) stored: watch::Sender<()>,
     /// Each errand holds a receiver until it has been recorded.
     pub(crate) stopping: watch::Sender<bool>,
+    pub(crate) permits: Permits,
+    pub(crate) reloading: tokio::sync::Mutex<()>,
+    pub(crate) links: Links,
+    pub(crate) sign_ins: SignIns,
+    pub calls: Calls,
+    /// Its API listens beyond loopback.
+    pub(crate) is_exposed: AtomicBool,
     membership: OnceCell<Membership>,
 }
 
@@ -70,6 +80,12 @@ impl Node {
             serving: OnceLock::new(),
             stored: watch::Sender::new(()),
             stopping: watch::Sender::new(false),
+            permits: Permits::default(),
+            reloading: Default::default(),
+            links: Links::default(),
+            sign_ins: SignIns::default(),
+            calls: Calls::default(),
+            is_exposed: AtomicBool::new(false),
             membership: OnceCell::new(),
         })))
     }
@@ -81,6 +97,12 @@ impl Node {
 
     pub(crate) fn is(&self, node: &NodeId) -> bool {
         self.membership.get().is_some_and(|membership| membership.id == *node)
+    }
+
+    /// No caller from another machine chooses what this one runs.
+    pub(crate) fn require_local_pages(&self) -> Result<()> {
+        let why = "These pages listen beyond this machine, so they cannot set up a command. Use `staple mcps`.";
+        if self.is_exposed.load(Relaxed) { Err(ErrorKind::Forbidden.because(why)) } else { Ok(()) }
     }
 
     /// Ends the runs of nodes that have died, so that their calls are not left pending.
@@ -96,8 +118,9 @@ impl Node {
         let node = self.clone();
         tokio::spawn(async move {
             loop {
-                // The recorder reports a store that fails, and both of these are tried again.
+                // The recorder reports a store that fails, and all of these are tried again.
                 node.tidy().await.ok();
+                node.reload_permits().await.ok();
                 node.store.trim(node.settings.retention_bytes).await.ok();
                 tokio::time::sleep(CHORES_EVERY).await;
             }

@@ -105,7 +105,9 @@ impl Node {
 
     async fn run_probe(&self, server: &Reachable, request: &ProbeRequest) -> Result<Report> {
         let (given, instance) = (parse_headers(&request.headers)?, &server.instance.id);
-        let credentials = self.credentials_for(server, &given, None);
+        let server = &mut server.clone();
+        self.renew(server, false).await?;
+        let credentials = self.own_credentials(server, &given);
         let redactor = server.redactor(&credentials.headers);
         let session = self.store.current_session(instance).await?;
         let (time, began) = (jiff::Timestamp::now(), Instant::now());

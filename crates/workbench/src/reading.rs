@@ -3,7 +3,7 @@
 use staple_store::{self as store, Page, Position, Query};
 use staple_timeline::{self as timeline, AttemptId};
 
-use crate::targets::Reachable;
+use crate::targets::Definition;
 use crate::{Attempt, AttemptPage, ErrorKind, Node, Result, Session};
 
 pub const MAX_NAME_LETTERS: usize = 100;
@@ -146,8 +146,7 @@ impl Node {
                 id: session.id.to_string(),
                 name: session.name,
                 mcp_id: instance.map(|instance| instance.id.to_string()),
-                target: instance
-                    .and_then(|i| Some(Reachable::open(i.clone()).ok()?.target.to_string())),
+                target: instance.and_then(|i| Some(Definition::of(&i.server).ok()?.shown())),
                 mcp_url: live().find_map(|lease| lease.agent_url.clone()),
                 needs_agent_token: live()
                     .find(|lease| lease.agent_url.is_some())

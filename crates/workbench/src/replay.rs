@@ -49,7 +49,7 @@ impl Node {
         let edits = Edits { arguments: request.arguments.clone(), set };
         let headers = parse_headers(&request.headers)?;
 
-        let server = match on {
+        let mut server = match on {
             Some(choice) => self.find(choice).await?,
             None => self.server_of(&session).await?,
         };
@@ -63,6 +63,7 @@ impl Node {
         {
             return answer;
         }
+        self.renew(&mut server, false).await?;
         let definition = self.definition(&session, original.tool.as_deref()).await?;
         let is_about_schemas = |note: &Note| {
             matches!(

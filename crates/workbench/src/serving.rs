@@ -2,6 +2,7 @@
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use secrecy::ExposeSecret;
@@ -114,7 +115,8 @@ impl Node {
             external_url,
             aliases: Vec::new(),
             agent_token: up.agent_token,
-            variables: server.secrets.variables.clone(),
+            variables: server.variables.clone(),
+            permit: Some(self.permits.of(&server.instance)),
             connect_timeout: up.connect_timeout,
         };
         let sink = self.settings.new_run();
@@ -180,11 +182,12 @@ impl Node {
             })
             .await?;
         self.start_chores();
-        Ok(Recorder::start(self, instance, sink.clone(), redactor, held))
+        Ok(Recorder::start(self, instance, sink.clone(), redactor, Some(held)))
     }
 
     pub(crate) fn serve_api(&self, socket: TcpListener, with_pages: bool) -> Result<Pages> {
         let address = socket.local_addr().map_err(cannot_listen)?;
+        self.is_exposed.fetch_or(!address.ip().is_loopback(), Ordering::Relaxed);
         let address =
             if address.ip().is_unspecified() { ports::loopback(address.port()) } else { address };
         socket.set_nonblocking(true).map_err(cannot_listen)?;

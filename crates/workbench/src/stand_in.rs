@@ -1,11 +1,13 @@
 //! `staple stdio`: the server runs at once, and recording catches up when the store allows.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use staple_edge::{Options, Sink, StandIn};
 use staple_timeline::Exit;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
+use crate::permits::{self, PermitSender};
 use crate::recorder::{Recorder, count_traffic, report_lost};
 use crate::{ErrorKind, Node, Result, Settings, TargetChoice, TargetName, ports};
 
@@ -27,23 +29,31 @@ pub async fn stand_in(
     let sink = settings
         .as_ref()
         .map_or_else(|_| Sink::new(Default::default(), Default::default()), Settings::new_run);
-    let child = StandIn::start(
-        choice.command(program, arguments)?,
-        choice.variables.clone(),
-        sink.clone(),
-    )?;
+    let command = choice.command(program, arguments)?;
+    let ((permit, live), (knowing, known)) =
+        (watch::channel(Arc::default()), std::sync::mpsc::channel());
+    let child =
+        StandIn::start(command.clone(), choice.variables.clone(), sink.clone(), live, known)?;
 
-    let (failing, mut has_failed) = tokio::sync::watch::channel(false);
+    let (failing, mut has_failed) = watch::channel(false);
     let mut attaching = tokio::spawn({
         let sink = sink.clone();
         async move {
+            let mut knowing = Some(knowing);
             loop {
-                let error = match &settings {
-                    Ok(settings) => match attach(settings, &choice, &sink).await {
-                        Ok(attached) => return attached,
-                        Err(error) => error.to_string(),
-                    },
-                    Err(error) => error.to_string(),
+                let attached = async {
+                    // However this try goes, the client's first message waits no longer than for it.
+                    let knowing = knowing.take();
+                    let settings = settings.as_ref().map_err(|error| error.code.because(error))?;
+                    let node = Node::open(settings.clone()).await?;
+                    let known = node.enrolled(command.clone(), choice.name.as_deref()).await?;
+                    known.inspect(|instance| permits::update(&permit, instance));
+                    drop(knowing);
+                    attach(node, &choice, &sink, permit.clone()).await
+                };
+                let error = match attached.await {
+                    Ok(attached) => return attached,
+                    Err(error) => error,
                 };
                 if !failing.send_replace(true) {
                     tracing::warn!(
@@ -76,16 +86,16 @@ pub async fn stand_in(
 }
 
 async fn attach(
-    settings: &Settings,
+    node: Node,
     choice: &TargetChoice,
     sink: &Sink,
+    permit: PermitSender,
 ) -> Result<(Node, Recorder)> {
-    let node = Node::open(settings.clone()).await?;
     let server = node.adopt(choice).await?;
+    node.permits.adopt(&server.instance, permit);
     node.store.current_session(&server.instance.id).await?;
-    let options = Options { variables: server.secrets.variables.clone(), ..Options::default() };
-    // Other nodes bring replays here, since only this one has the environment that the client set.
+    // Other nodes bring errands here, since only this one has the environment that the client set.
     let api = node.serve_api(ports::first_free([], "--port")?, false)?;
-    let recorder = node.take_on(server, options, sink, &api, None).await?;
+    let recorder = node.take_on(server, Options::default(), sink, &api, None).await?;
     Ok((node, recorder))
 }

@@ -75,6 +75,94 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/mcps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the instances. */
+        get: operations["listMcps"];
+        put?: never;
+        /** Add an instance of a catalog server. */
+        post: operations["createMcp"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take in another program's server list. Nothing in it is run. */
+        post: operations["importMcps"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one instance. */
+        get: operations["readMcp"];
+        put?: never;
+        post?: never;
+        /** Remove an instance. Its recordings stay. */
+        delete: operations["deleteMcp"];
+        options?: never;
+        head?: never;
+        /** Change an instance. Nodes that are in front of it take the change up before this answers. */
+        patch: operations["changeMcp"];
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/calls/{call}/answers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer a question that a running call has asked. */
+        post: operations["answerQuestion"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/calls/{call}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a running call. */
+        post: operations["cancelCall"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/mcps/{id}/reports": {
         parameters: {
             query?: never;
@@ -87,6 +175,151 @@ export interface paths {
         put?: never;
         /** Run the probe, and answer with its report. */
         post: operations["createReport"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/requests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask for resources, prompts or completions. It answers as calling a tool does. */
+        post: operations["sendRequest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/saved-calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an instance's saved calls. */
+        get: operations["listSavedCalls"];
+        put?: never;
+        /** Save a call. It replaces one of the same tool that has the same name. */
+        post: operations["saveCall"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/saved-calls/{saved}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a saved call. */
+        delete: operations["deleteSavedCall"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Begin an OAuth sign-in, and say where to send the user.
+         * @description The instance's `sign_in` says how it ends.
+         */
+        post: operations["signIn"];
+        /** Disconnect: forget the tokens, and revoke them where that is offered. */
+        delete: operations["signOut"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the tools as they were last fetched. */
+        get: operations["readMcpTools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/tools/refresh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Connect afresh, and list the tools again. */
+        post: operations["refreshTools"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/tools/{tool}/execute": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Call a tool.
+         * @description However the call ends, the status is 200. With `Accept: text/event-stream` the answer is a stream
+         *     of call events, and the server's questions can be answered. Without it they are turned down.
+         */
+        post: operations["executeTool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/tools/{tool}/validate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check arguments against a tool's cached schema. */
+        post: operations["validateArguments"];
         delete?: never;
         options?: never;
         head?: never;
@@ -108,6 +341,42 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/api/v1/servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the catalog. */
+        get: operations["listServers"];
+        put?: never;
+        /** Add a server, or find the one that has this URL or command already. */
+        post: operations["createServer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/servers/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a server with its instances. Their recordings stay. */
+        delete: operations["deleteServer"];
+        options?: never;
+        head?: never;
+        /** Change a server. A new URL or command signs its instances out. */
+        patch: operations["changeServer"];
         trace?: never;
     };
     "/api/v1/sessions": {
@@ -293,6 +562,9 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Arguments: {
+            params?: Record<string, never> | null;
+        };
         /** @description One row of the timeline. */
         Attempt: {
             client: string | null;
@@ -395,8 +667,38 @@ export interface components {
              */
             progress: number;
         };
+        /**
+         * @description How Staple's own requests prove themselves to a server. Agents bring their own credentials.
+         * @enum {string}
+         */
+        Auth: "none" | "headers" | "oauth";
         /** @enum {string} */
         Blame: "agent" | "client" | "server" | "network" | "staple";
+        /** @description What is sent while a call runs. JSON that came from the server is given as text, to stay exact. */
+        CallEvent: {
+            call: string;
+            /** @enum {string} */
+            type: "started";
+        } | {
+            method: string;
+            params: string;
+            /** @enum {string} */
+            type: "notice";
+        } | {
+            method: string;
+            params: string;
+            question: string;
+            /** @enum {string} */
+            type: "question";
+        } | {
+            question: string;
+            /** @enum {string} */
+            type: "withdrawn";
+        } | {
+            execution: string;
+            /** @enum {string} */
+            type: "done";
+        };
         /** @description A place that was added (no `before`), removed (no `after`) or changed. Long values are cut. */
         Change: {
             after: string | null;
@@ -458,6 +760,8 @@ export interface components {
             /** @description There were more changes than are listed. */
             more: boolean;
         };
+        /** @enum {string} */
+        ConfigClient: "claude-desktop" | "claude-code" | "cursor" | "vscode" | "gemini" | "windsurf" | "zed" | "codex";
         /** @description One thing in which the two differ. A side that lacks it has null. */
         Contrast: {
             other: string | null;
@@ -492,6 +796,8 @@ export interface components {
             /** @description What happened, as a sentence. */
             text: string;
         };
+        /** @enum {string} */
+        EntryStatus: "added" | "known" | "skipped";
         Error: {
             code: components["schemas"]["ErrorKind"];
             /** @description Names the cause, and where it can, what to do about it. */
@@ -501,9 +807,30 @@ export interface components {
             error: components["schemas"]["Error"];
         };
         /** @enum {string} */
-        ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "unreachable" | "store";
+        ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "unreachable" | "disabled" | "server_failed" | "sign_in_needed" | "sign_in_failed" | "store";
         /** @enum {string} */
         EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
+        /** @description It has either `result` or `error`. */
+        Execution: {
+            error?: string | null;
+            metadata: components["schemas"]["ExecutionMetadata"];
+            /** @description The server's own, exactly. */
+            result?: Record<string, never> | null;
+        };
+        ExecutionMetadata: {
+            /** @description The id of its row. */
+            attempt: string | null;
+            code: components["schemas"]["FailureCode"] | null;
+            /** Format: double */
+            duration_ms: number;
+            notes: components["schemas"]["Note"][];
+            /** @description With an error, the server's exact result or error object, if it gave one. */
+            reply: Record<string, never> | null;
+            /** @description The revision that was spoken. */
+            revision: string | null;
+        };
+        /** @enum {string} */
+        FailureCode: "tool_error" | "rpc_error" | "http_error" | "unreachable" | "server_exited" | "no_answer" | "timed_out" | "cancelled" | "disabled" | "tool_filtered" | "invalid_tool" | "sign_in_needed" | "staple";
         Finding: {
             /** @description The clients known to trip on it. */
             clients: string[];
@@ -555,6 +882,144 @@ export interface components {
             /** Format: date-time */
             time: string;
         };
+        /** @description A value that VS Code asks its user for, and keeps outside the file. */
+        ImportInput: {
+            description: string | null;
+            id: string;
+            password: boolean;
+        };
+        ImportOutcome: {
+            /** @description Whose list it was taken for. */
+            client: string | null;
+            entries: components["schemas"]["ImportedEntry"][];
+            /** @description Those that skipped entries still need. */
+            inputs: components["schemas"]["ImportInput"][];
+        };
+        ImportRequest: {
+            /**
+             * @description A file's exact bytes, in whatever encoding it was saved.
+             * @default null
+             */
+            base64?: string | null;
+            /** @default null */
+            client?: components["schemas"]["ConfigClient"] | null;
+            /**
+             * @description Say what would happen, and store nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * @description It helps to tell which client's list this is.
+             * @default null
+             */
+            file_name?: string | null;
+            /**
+             * @description The project's folder, which commands run in. The default is where Staple does.
+             * @default null
+             */
+            folder?: string | null;
+            /**
+             * @description The answers to VS Code's inputs, by id.
+             * @default {}
+             */
+            inputs?: {
+                [key: string]: string;
+            };
+            /**
+             * @description The list, if it was pasted.
+             * @default null
+             */
+            text?: string | null;
+        };
+        ImportedEntry: {
+            mcp_id: string | null;
+            name: string;
+            notes: string[];
+            /** @description Why it was skipped. */
+            reason: string | null;
+            slug: string | null;
+            status: components["schemas"]["EntryStatus"];
+            /** @description Its URL or command, redacted. */
+            target: string | null;
+        };
+        /** @description An instance: one user's use of a server. */
+        Mcp: {
+            auth: components["schemas"]["Auth"];
+            enabled: boolean;
+            headers: components["schemas"]["Pair"][];
+            id: string;
+            /** @description A running `staple up` or `staple stdio` is in front of it. */
+            live: boolean;
+            /** @description The URL that agents can connect to now. */
+            mcp_url: string | null;
+            name: string;
+            oauth: components["schemas"]["OAuthSettings"];
+            /** @description The revision that Staple's own client speaks to it. Null means whichever it finds. */
+            revision: string | null;
+            /** @description What a server that asks for roots is given. */
+            roots: string[];
+            server: components["schemas"]["Server"];
+            /** @description The session that it records into. */
+            session: string | null;
+            sign_in: components["schemas"]["SignIn"];
+            slug: string;
+            /**
+             * Format: int64
+             * @description How many tools are cached.
+             */
+            tools: number | null;
+            /** @description Null allows every tool, and an empty list none. */
+            tools_filter: string[] | null;
+            /** Format: date-time */
+            tools_refreshed_at: string | null;
+            variables: components["schemas"]["Pair"][];
+        };
+        /** @description What is left out stays as it is. */
+        McpChanges: {
+            /** @default null */
+            auth?: components["schemas"]["Auth"] | null;
+            /** @default null */
+            enabled?: boolean | null;
+            /**
+             * @description The whole new list.
+             * @default null
+             */
+            headers?: components["schemas"]["PairChange"][] | null;
+            /** @default null */
+            name?: string | null;
+            /**
+             * @default {
+             *       "client_id": null,
+             *       "client_secret": null,
+             *       "client_metadata_url": null,
+             *       "scope": null,
+             *       "callback_port": null
+             *     }
+             */
+            oauth?: components["schemas"]["OAuthChanges"];
+            /**
+             * @description Null has Staple find one.
+             * @default null
+             */
+            revision?: string | null;
+            /**
+             * @description Each a `file://` URI, or an absolute path.
+             * @default null
+             */
+            roots?: string[] | null;
+            /** @default null */
+            slug?: string | null;
+            /**
+             * @description Null allows every tool, and an empty list none.
+             * @default null
+             */
+            tools_filter?: string[] | null;
+            /** @default null */
+            variables?: components["schemas"]["PairChange"][] | null;
+        };
+        McpList: {
+            mcps: components["schemas"]["Mcp"][];
+        };
         Mistake: {
             attempt: string;
             /** Format: int64 */
@@ -563,6 +1028,15 @@ export interface components {
             message: string;
             /** @description The argument, such as `$.quantity`. */
             path: string;
+        };
+        NewMcp: components["schemas"]["McpChanges"] & {
+            server_id: string;
+        };
+        NewSavedCall: {
+            name: string;
+            /** @description The JSON text of an object. */
+            params: string;
+            tool: string;
         };
         NewSession: {
             mcp_id: string;
@@ -579,6 +1053,30 @@ export interface components {
             /** @description The place in the arguments or the result that it is about, such as `$.items[0]`. */
             path: string | null;
         };
+        /** @description An empty value, or the port 0, clears a setting. */
+        OAuthChanges: {
+            /**
+             * Format: int32
+             * @default null
+             */
+            callback_port?: number | null;
+            /** @default null */
+            client_id?: string | null;
+            /** @default null */
+            client_metadata_url?: string | null;
+            /** @default null */
+            client_secret?: string | null;
+            /** @default null */
+            scope?: string | null;
+        };
+        OAuthSettings: {
+            /** Format: int32 */
+            callback_port: number | null;
+            client_id: string | null;
+            client_metadata_url: string | null;
+            has_client_secret: boolean;
+            scope: string | null;
+        };
         /**
          * @description Who sent a request. Staple knows its own from inside, never from a header.
          * @enum {string}
@@ -586,6 +1084,17 @@ export interface components {
         Origin: "agent" | "app" | "probe" | "replay" | "playground" | "chat";
         /** @enum {string} */
         Outcome: "ok" | "failed" | "benign" | "pending" | "cancelled";
+        /** @description A header or a variable. */
+        Pair: {
+            name: string;
+            /** @description Redacted, unless it is only a placeholder such as `${env:TOKEN}`. */
+            value: string;
+        };
+        PairChange: {
+            name: string;
+            /** @description Null keeps the stored value. */
+            value?: string | null;
+        };
         /** @description How the probe is to run. It never names a command or a URL. */
         ProbeRequest: {
             /**
@@ -623,6 +1132,13 @@ export interface components {
          * @enum {string}
          */
         Probing: "waiting" | "running";
+        QuestionAnswer: {
+            /** @description Why the request is turned down, in place of a result. */
+            error?: string | null;
+            question: string;
+            /** @description The result to give the server. An accepted form gets the defaults that it leaves out. */
+            result?: Record<string, never> | null;
+        };
         /** @description How a replay is to differ from its original. It never names a command or a URL. */
         ReplayRequest: {
             /**
@@ -689,6 +1205,71 @@ export interface components {
             passed: number;
             warnings: number;
         };
+        SavedCall: {
+            /** Format: date-time */
+            created_at: string;
+            id: string;
+            name: string;
+            /** @description JSON text, so that it stays exact. */
+            params: string;
+            tool: string;
+        };
+        SavedCallList: {
+            saved_calls: components["schemas"]["SavedCall"][];
+        };
+        /** @description A catalog entry. */
+        Server: {
+            description: string | null;
+            enabled: boolean;
+            /** @description Where a command runs. */
+            folder: string | null;
+            id: string;
+            kind: components["schemas"]["ServerKind"];
+            /** @description How many instances it has. */
+            mcps: number;
+            name: string;
+            /** @description Its URL or command, redacted. */
+            target: string;
+        };
+        /** @description What is left out stays as it is. */
+        ServerChanges: {
+            /**
+             * @description One line, split into words as a shell would. No shell runs it.
+             * @default null
+             */
+            command?: string | null;
+            /** @default null */
+            description?: string | null;
+            /** @default null */
+            enabled?: boolean | null;
+            /**
+             * @description Where a command runs. The default is where Staple does.
+             * @default null
+             */
+            folder?: string | null;
+            /** @default null */
+            name?: string | null;
+            /**
+             * @description A URL, or a port on this machine.
+             * @default null
+             */
+            url?: string | null;
+        };
+        /** @enum {string} */
+        ServerKind: "url" | "command";
+        ServerList: {
+            servers: components["schemas"]["Server"][];
+        };
+        ServerRequest: {
+            /**
+             * @description `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`, `prompts/get`
+             *     or `completion/complete`. A list comes with its pages put together.
+             */
+            method: string;
+            params?: Record<string, never> | null;
+            /** Format: int64 */
+            timeout_ms?: number | null;
+        };
         /** @description A recording. */
         Session: {
             /**
@@ -734,6 +1315,23 @@ export interface components {
          * @enum {string}
          */
         Severity: "error" | "warning" | "info";
+        SignIn: {
+            /** @description Where the last sign-in stopped. */
+            error: string | null;
+            /** Format: date-time */
+            expires_at: string | null;
+            issuer: string | null;
+            scope: string | null;
+            state: components["schemas"]["SignInState"];
+        };
+        /** @description A sign-in that waits for the user. */
+        SignInStart: {
+            /** @description Where to send the user. It is https, or on this machine. */
+            authorization_url: string;
+            redirect_uri: string;
+        };
+        /** @enum {string} */
+        SignInState: "signed_out" | "waiting" | "signed_in" | "failed";
         Snippet: {
             client: string;
             note: string | null;
@@ -775,6 +1373,27 @@ export interface components {
             /** Format: double */
             p95_ms: number | null;
         };
+        ToolCall: {
+            /** @description The tool's arguments, which are sent exactly as they are written. */
+            params?: Record<string, never> | null;
+            /**
+             * @description Ask for a task, where the tool leaves that to its caller.
+             * @default false
+             */
+            task?: boolean;
+            /**
+             * Format: int64
+             * @description How long the server may stay silent. The default is a minute.
+             * @default null
+             */
+            timeout_ms?: number | null;
+        };
+        ToolList: {
+            /** Format: date-time */
+            refreshed_at: string | null;
+            /** @description The server's own definitions, byte for byte, whether or not the filter allows them. */
+            tools: Record<string, never>[];
+        };
         ToolSummary: {
             /** @description An estimate of what all the definitions take of a model's context. */
             estimated_tokens: number;
@@ -810,6 +1429,14 @@ export interface components {
             /** @description The codes of the findings that it rests on. */
             codes: string[];
             standing: components["schemas"]["Standing"];
+        };
+        Violation: {
+            message: string;
+            /** @description Within the arguments, such as `$.items[0]`. */
+            path: string;
+        };
+        ViolationList: {
+            violations: components["schemas"]["Violation"][];
         };
     };
     responses: never;
@@ -945,6 +1572,244 @@ export interface operations {
             };
         };
     };
+    listMcps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["McpList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createMcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMcp"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    importMcps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportOutcome"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readMcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    deleteMcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    changeMcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["McpChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    answerQuestion: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                call: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuestionAnswer"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    cancelCall: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                call: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     listReports: {
         parameters: {
             query?: never;
@@ -1007,6 +1872,315 @@ export interface operations {
             };
         };
     };
+    sendRequest: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                    "text/event-stream": components["schemas"]["CallEvent"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listSavedCalls: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedCallList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    saveCall: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSavedCall"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedCall"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    deleteSavedCall: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                saved: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    signIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInStart"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    signOut: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readMcpTools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    refreshTools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    executeTool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                tool: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolCall"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                    "text/event-stream": components["schemas"]["CallEvent"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    validateArguments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                tool: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Arguments"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ViolationList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     readReport: {
         parameters: {
             query?: never;
@@ -1024,6 +2198,124 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Report"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listServers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createServer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Server"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    deleteServer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    changeServer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Server"];
                 };
             };
             default: {

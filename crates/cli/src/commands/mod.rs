@@ -1,6 +1,9 @@
 //! What each command does.
 
+mod configs;
 mod demo;
+mod mcps;
+mod playground;
 mod probe;
 mod read;
 mod replay;
@@ -21,6 +24,9 @@ pub async fn run(command: Command) -> Result<Ending> {
         Command::Serve(flags) => on_node(async |node| serve::pages(node, flags).await).await,
         Command::Probe(flags) if flags.list_checks => probe::list_checks(flags.output.json).await,
         Command::Probe(flags) => on_node(async |node| probe::run(node, flags).await).await,
+        Command::Tools(flags) => on_node(async |node| playground::tools(node, flags).await).await,
+        Command::Call(flags) => on_node(async |node| playground::call(node, flags).await).await,
+        Command::Mcps(flags) => on_node(async |node| mcps::run(node, flags).await).await,
         Command::Sessions(flags) => on_node(async |node| read::sessions(node, flags).await).await,
         Command::Log(flags) => on_node(async |node| read::log(node, flags).await).await,
         Command::Show(flags) => on_node(async |node| read::show(node, flags).await).await,

@@ -20,9 +20,7 @@ pub async fn list_checks(json: bool) -> Result<Ending> {
 }
 
 pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
-    let choice = flags.target.choice(flags.named.as_deref(), None)?.context(
-        "Name your server: `staple probe 3000`, `staple probe URL` or `staple probe -- COMMAND`.",
-    )?;
+    let choice = flags.target.choice("probe", None)?;
     let checks = catalog();
     for code in &flags.ignored {
         let is_known = checks.iter().any(|check| check.code == *code);
@@ -35,8 +33,8 @@ pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
     );
 
     let request = ProbeRequest {
-        headers: flags.target.headers,
-        timeout_ms: flags.target.timeout.map(milliseconds),
+        headers: flags.target.target.headers,
+        timeout_ms: flags.target.target.timeout.map(milliseconds),
         idle_ms: flags.idle.map(milliseconds),
     };
     let probing = node.probe_target(&choice, &request, flags.wait.unwrap_or_default());

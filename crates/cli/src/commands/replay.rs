@@ -1,6 +1,6 @@
 //! `replay`: try a recorded call again.
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
 
 use anyhow::Result;
 use staple_timeline::{EventKind, Outcome};
@@ -9,7 +9,7 @@ use staple_workbench::{Node, ReplayRequest};
 use crate::arguments::{Replay, milliseconds};
 use crate::exit::Ending;
 use crate::signals;
-use crate::terminal::{complain, detail, json_line, print, rows};
+use crate::terminal::{complain, detail, json_line, print, prompt, rows};
 
 pub async fn run(
     node: &Node,
@@ -22,7 +22,7 @@ pub async fn run(
     let original = node.detail(&id).await?;
     if original.destructive
         && !yes
-        && !confirm(original.attempt.tool.as_deref().unwrap_or_default())?
+        && !confirm(original.attempt.tool.as_deref().unwrap_or_default()).await?
     {
         return Ok(Ending::Refused);
     }
@@ -50,15 +50,9 @@ pub async fn run(
 }
 
 /// Asks whoever is at the terminal. A script has nobody to ask, and meant what it ran.
-fn confirm(tool: &str) -> io::Result<bool> {
+async fn confirm(tool: &str) -> io::Result<bool> {
     complain(&format!(
         "Your server marks {tool} as destructive, and its effects will happen again."
     ));
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return Ok(true);
-    }
-    write!(io::stderr(), "Try it again? [y/N] ")?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(&*answer.trim().to_ascii_lowercase(), "y" | "yes"))
+    if prompt::is_possible() { prompt::confirm("Try it again?").await } else { Ok(true) }
 }

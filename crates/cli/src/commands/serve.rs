@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 use staple_workbench::{Filter, Node, Up, UpOptions};
 use tokio::sync::mpsc;
@@ -17,10 +17,7 @@ use crate::terminal::{BOLD, complain, json_line, paint, print, report, welcome};
 const LAST_LINES_TIME: Duration = Duration::from_millis(500);
 
 pub async fn up(node: &Node, flags: arguments::Up) -> Result<Ending> {
-    let choice = flags.target.choice(flags.named.as_deref(), flags.name)?;
-    let choice = choice.context(
-        "Name your server: `staple up 3000`, `staple up URL` or `staple up -- COMMAND`.",
-    )?;
+    let choice = flags.target.choice("up", flags.name)?;
     let agent_token = flags.agent_token.map(|token| token.trim().to_owned());
     ensure!(agent_token.as_deref() != Some(""), "The agent token is empty. Is its variable set?");
 
@@ -30,7 +27,7 @@ pub async fn up(node: &Node, flags: arguments::Up) -> Result<Ending> {
         keep_host: flags.keep_host,
         agent_token,
         external_url: flags.external_url,
-        connect_timeout: flags.target.timeout,
+        connect_timeout: flags.target.target.timeout,
         ..ports(&flags.listening)
     };
     let up = node.up(&choice, options).await?;

@@ -3,8 +3,12 @@
 //! Text that came from a server, an agent or a file goes through [`plain`] on its way here, so it
 //! can never act on the terminal.
 
+pub mod calls;
 pub mod detail;
+pub mod mcps;
 pub mod progress;
+pub mod prompt;
+pub mod questions;
 pub mod report;
 pub mod rows;
 pub mod ticker;
@@ -80,6 +84,11 @@ pub async fn print(text: impl AsRef<str>) -> io::Result<()> {
 /// Writes one line to standard error.
 pub fn complain(message: &str) {
     writeln!(io::stderr(), "staple: {}", plain(message)).ok();
+}
+
+/// Writes text that is already harmless to standard error.
+pub fn note(text: &str) {
+    writeln!(io::stderr(), "{text}").ok();
 }
 
 /// Sends the warnings of Staple's own crates to standard error.

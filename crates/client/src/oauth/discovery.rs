@@ -2,12 +2,13 @@
 
 use http::HeaderMap;
 use http::header::WWW_AUTHENTICATE;
+use serde::{Deserialize, Serialize};
 use staple_edge::is_loopback;
 use staple_protocol::Json;
 use url::Url;
 
 /// The parameters of a `WWW-Authenticate` header.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Challenge {
     pub resource_metadata: Option<String>,
     pub scope: Option<String>,

@@ -123,7 +123,8 @@ impl Bridge {
     }
 }
 
-async fn read(headers: &HeaderMap, mut body: Body) -> Result<Vec<u8>, (StatusCode, String)> {
+/// A whole body, with its content coding undone.
+pub async fn read(headers: &HeaderMap, mut body: Body) -> Result<Vec<u8>, (StatusCode, String)> {
     let too_large = || {
         let why =
             format!("A command can be sent messages of up to {} MiB.", MAX_MESSAGE_BYTES >> 20);

@@ -1,12 +1,14 @@
-//! What the edge lets through: which callers, and to which paths.
+//! What the edge lets through: which callers, to which paths, and to which tools.
 
 mod door;
 mod paths;
+mod permit;
 
 use std::net::IpAddr;
 
 pub use door::Door;
 pub use paths::{AllowedPath, Announcement, Paths, Route};
+pub use permit::{LivePermit, Objection, Permit, unclear};
 
 /// Whether a host, without its port, can only mean this machine.
 pub fn is_loopback(host: &str) -> bool {

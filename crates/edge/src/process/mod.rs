@@ -1,6 +1,7 @@
 //! Running a stdio server as a child.
 
 mod child;
+mod pump;
 mod stand_in;
 mod stderr;
 

@@ -1,25 +1,25 @@
 //! Standing in for a stdio server in a client's configuration.
-//!
-//! Each of the three streams has a thread that blocks on it. That is the shortest path for a
-//! message, and a stream that is not being read holds up no other.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::borrow::Cow;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use staple_protocol::lines::{Capped, LineParser};
+use staple_protocol::{Message, code, error_reply};
 use staple_timeline::{Direction, Event, EventKind, Exit, Scope};
 use tokio::sync::mpsc;
 
+use super::pump::Pump;
 use super::{Child, Launch, StartError, Stderr};
+use crate::enforce::LineGate;
+use crate::policy::{LivePermit, Objection, Permit, unclear};
 use crate::{CommandLine, Sink};
 
-/// How long an output stream that has gone quiet is waited for after the child's exit. Only a
-/// process that left the child's group can keep one open.
-const LINGER: Duration = Duration::from_millis(300);
+/// How long the client's first message waits for the permit, should the store be slow to give it.
+const PERMIT_TIME: Duration = Duration::from_secs(1);
 
 /// A child that is wired to this process's own standard streams.
 pub struct StandIn {
@@ -31,10 +31,13 @@ pub struct StandIn {
 }
 
 impl StandIn {
+    /// `permit_known` is hung up on once `permit` has its first real value.
     pub fn start(
         command: CommandLine,
         variables: Vec<(String, String)>,
         sink: Sink,
+        permit: LivePermit,
+        permit_known: std::sync::mpsc::Receiver<()>,
     ) -> Result<Self, StartError> {
         let pipe =
             || io::pipe().map_err(|cause| StartError::Failed(command.program.clone(), cause));
@@ -46,15 +49,34 @@ impl StandIn {
         let (stdin_closed, stderr) =
             (Arc::<AtomicBool>::default(), Arc::<Mutex<Stderr>>::default());
         let (mut requests, closed) = (messages(&sink, Direction::ToServer), stdin_closed.clone());
+        let (mut gate, refusals) = (LineGate::new(permit.clone()), sink.clone());
+        let mut permit_known = Some(permit_known);
         Pump::start(io::stdin(), stdin, move |bytes| {
             closed.store(bytes.is_empty(), Relaxed);
             requests(bytes);
+            if let Some(known) = permit_known.take() {
+                known.recv_timeout(PERMIT_TIME).ok();
+            }
+            gate.pass(bytes, |permit, line| admit(permit, line, &refusals))
         });
+        let (mut gate, mut answers) = (LineGate::new(permit), messages(&sink, Direction::ToClient));
         let (lines, recorder) = (stderr.clone(), sink.clone());
         let record = move |line| record(&recorder, EventKind::Stderr, Direction::ToClient, line);
         let outputs = [
-            Pump::start(stdout, Stdout(io::stdout()), messages(&sink, Direction::ToClient)),
-            Pump::start(errors, io::stderr(), move |bytes| lines.lock().push(bytes, &record)),
+            Pump::start(stdout, Stdout(io::stdout()), move |bytes| {
+                let passed = gate.pass(bytes, hide_tools);
+                if !passed.is_empty() {
+                    answers(&passed);
+                }
+                if bytes.is_empty() {
+                    answers(bytes);
+                }
+                passed
+            }),
+            Pump::start(errors, io::stderr(), move |bytes| {
+                lines.lock().push(bytes, &record);
+                Cow::Borrowed(bytes)
+            }),
         ];
         Ok(Self { child, sink, stdin_closed, stderr, outputs })
     }
@@ -83,6 +105,38 @@ impl StandIn {
         self.sink.record(Event { exit: Some(exit), ..event }, self.stderr.lock().tail());
         exit
     }
+}
+
+/// The line if it may go to the server. If not, the client is answered in the server's place.
+fn admit(permit: &Permit, line: Vec<u8>, sink: &Sink) -> Vec<u8> {
+    let message = line.trim_ascii();
+    // To a Python server, a carriage return ends a line too.
+    let hides_a_line =
+        || Objection { fault: unclear("it has a carriage return in it"), reply: None };
+    let objection =
+        permit.objection(message).or_else(|| message.contains(&b'\r').then(hides_a_line));
+    let Some(Objection { fault, reply }) =
+        objection.filter(|_| permit.restricts() && !message.is_empty())
+    else {
+        return line;
+    };
+    let is_notification =
+        Message::parse(&String::from_utf8_lossy(message)).is_some_and(|m| !m.is_request());
+    if !is_notification {
+        let reply =
+            reply.unwrap_or_else(|| error_reply(None, code::INVALID_REQUEST, &fault.message));
+        let event = Event {
+            fault: Some(Box::new(fault)),
+            ..event(sink, EventKind::Message, Direction::ToClient)
+        };
+        sink.record(event, Capped { bytes: reply.clone().into(), cut: false });
+        io::stdout().write_all((reply + "\n").as_bytes()).ok();
+    }
+    Vec::new()
+}
+
+fn hide_tools(permit: &Permit, line: Vec<u8>) -> Vec<u8> {
+    permit.without_hidden_tools(&line).map_or(line, |filtered| (filtered + "\n").into())
 }
 
 fn event(sink: &Sink, kind: EventKind, direction: Direction) -> Event {
@@ -118,6 +172,11 @@ impl Write for Stdout {
         self.0.write(bytes)
     }
 
+    /// Under one lock, so that no refusal of the edge's lands in the middle of a line.
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_all(bytes)
+    }
+
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
@@ -129,53 +188,6 @@ impl Drop for Stdout {
         // Its number stays taken, or the next file to be opened would become standard output.
         if let Ok(nothing) = std::fs::File::create("/dev/null") {
             rustix::stdio::dup2_stdout(nothing).ok();
-        }
-    }
-}
-
-struct Pump {
-    thread: JoinHandle<()>,
-    /// It has bytes that the other side has yet to take.
-    writing: Arc<AtomicBool>,
-}
-
-impl Pump {
-    /// Copies until either side closes, and then closes the other. `tap` sees the bytes before they
-    /// go on, so that a request is recorded before its answer can be, and no bytes at the end.
-    fn start(
-        mut from: impl Read + Send + 'static,
-        mut to: impl Write + Send + 'static,
-        mut tap: impl FnMut(&[u8]) + Send + 'static,
-    ) -> Self {
-        let writing = Arc::<AtomicBool>::default();
-        let flag = writing.clone();
-        let thread = std::thread::spawn(move || {
-            let mut buffer = vec![0; 64 * 1024];
-            loop {
-                let bytes = match from.read(&mut buffer) {
-                    Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                    Ok(0) | Err(_) => break,
-                    Ok(count) => &buffer[..count],
-                };
-                flag.store(true, Relaxed);
-                tap(bytes);
-                if to.write_all(bytes).and_then(|()| to.flush()).is_err() {
-                    break;
-                }
-                flag.store(false, Relaxed);
-            }
-            tap(&[]);
-        });
-        Self { thread, writing }
-    }
-
-    async fn drained(&self) {
-        let mut last_busy = Instant::now();
-        while !self.thread.is_finished() && last_busy.elapsed() < LINGER {
-            tokio::time::sleep(Duration::from_millis(1)).await;
-            if self.writing.load(Relaxed) {
-                last_busy = Instant::now();
-            }
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use staple_protocol::JsonPath;
+use staple_protocol::mirror::{self, Annotation};
 use staple_protocol::redact::{Place, is_credential};
 use staple_timeline::excerpt;
 
@@ -125,8 +126,6 @@ struct Node<'a> {
     path: JsonPath,
     keywords: &'a Map<String, Value>,
     depth: usize,
-    /// Its name, if nothing but `properties` leads from the root to it.
-    parameter: Option<&'a str>,
 }
 
 /// `mirrors` is whether clients copy arguments into headers, as they do over HTTP in 2026-07-28.
@@ -164,7 +163,7 @@ pub fn examine(tool: &Tool<'_>, mirrors: bool) {
             examine_input(tool, &nodes);
         }
         if member == "inputSchema" && mirrors {
-            examine_header_annotations(tool, &nodes);
+            examine_header_annotations(tool, mirror::annotations(text, root));
         }
     }
 }
@@ -172,29 +171,27 @@ pub fn examine(tool: &Tool<'_>, mirrors: bool) {
 /// The root first. `None` if there are too many, or they go too deep.
 fn nodes_of<'a>(schema: &'a Value, root: &JsonPath) -> Option<Vec<Node<'a>>> {
     let keywords = schema.as_object()?;
-    let mut nodes = vec![Node { path: root.clone(), keywords, depth: 0, parameter: None }];
+    let mut nodes = vec![Node { path: root.clone(), keywords, depth: 0 }];
     let mut next = 0;
-    while let Some(&Node { ref path, keywords, depth, parameter }) = nodes.get(next) {
+    while let Some(&Node { ref path, keywords, depth }) = nodes.get(next) {
         (nodes.len() <= MAX_NODES && depth <= MAX_DEPTH).then_some(())?;
         let mut inner = Vec::new();
         for (keyword, value) in keywords {
             let path = path.key(keyword);
             match value {
                 Value::Object(named) if HOLDS_NAMED_SCHEMAS.contains(&&**keyword) => {
-                    let is_direct = keyword == "properties" && (depth == 0 || parameter.is_some());
-                    inner.extend(
-                        named.iter().map(|(n, v)| (path.key(n), v, is_direct.then_some(&**n))),
-                    );
+                    inner.extend(named.iter().map(|(name, schema)| (path.key(name), schema)));
                 }
                 _ if !HOLDS_SCHEMAS.contains(&&**keyword) => {}
                 Value::Array(each) => {
-                    inner.extend(each.iter().enumerate().map(|(i, v)| (path.index(i), v, None)));
+                    inner
+                        .extend(each.iter().enumerate().map(|(i, schema)| (path.index(i), schema)));
                 }
-                _ => inner.push((path, value, None)),
+                _ => inner.push((path, value)),
             }
         }
-        nodes.extend(inner.into_iter().filter_map(|(path, value, parameter)| {
-            Some(Node { path, keywords: value.as_object()?, depth: depth + 1, parameter })
+        nodes.extend(inner.into_iter().filter_map(|(path, value)| {
+            Some(Node { path, keywords: value.as_object()?, depth: depth + 1 })
         }));
         next += 1;
     }
@@ -312,26 +309,23 @@ fn examine_input(tool: &Tool<'_>, nodes: &[Node<'_>]) {
     }
 }
 
-fn examine_header_annotations(tool: &Tool<'_>, nodes: &[Node<'_>]) {
-    let mut names = HashSet::new();
-    for node in nodes {
-        let Some(annotation) = node.keywords.get("x-mcp-header") else { continue };
-        let (path, name) = (node.path.key("x-mcp-header"), annotation.as_str().unwrap_or_default());
-        let is_scalar = ["string", "integer", "boolean"].iter().any(|t| has_type(node.keywords, t));
-        let fault = match node.parameter {
-            None => "where no chain of properties leads",
-            _ if name.parse::<http::HeaderName>().is_err() => "that is no header name",
-            _ if !names.insert(name.to_ascii_lowercase()) => "that repeats another",
-            _ if !is_scalar => "on a parameter of another type",
-            Some(parameter) => {
-                if is_credential(parameter, Place::Field) {
-                    let text = format!("copies {} into a header", quote(parameter));
-                    tool.fail(&HEADER_ANNOTATION_SECRET, &path, &text);
-                }
-                continue;
+fn examine_header_annotations(tool: &Tool<'_>, annotations: Vec<Annotation>) {
+    for Annotation { path, parameter } in annotations {
+        match parameter {
+            Err(fault) => tool.fail(
+                &HEADER_ANNOTATION_INVALID,
+                &path,
+                &format!("has an x-mcp-header {fault}"),
+            ),
+            Ok(name) if is_credential(&name, Place::Field) => {
+                tool.fail(
+                    &HEADER_ANNOTATION_SECRET,
+                    &path,
+                    &format!("copies {} into a header", quote(&name)),
+                );
             }
-        };
-        tool.fail(&HEADER_ANNOTATION_INVALID, &path, &format!("has an x-mcp-header {fault}"));
+            Ok(_) => {}
+        }
     }
 }
 

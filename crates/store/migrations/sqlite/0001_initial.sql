@@ -19,16 +19,24 @@ CREATE TABLE servers (
     id            TEXT PRIMARY KEY,
     fingerprint   BLOB NOT NULL UNIQUE, -- a keyed hash of the definition, to find it again
     definition    BLOB NOT NULL,        -- sealed: a URL, or a command and its folder
+    name          TEXT NOT NULL,
+    description   TEXT,
+    enabled       BOOLEAN NOT NULL DEFAULT TRUE,
     created_at_us BIGINT NOT NULL
 );
 
 CREATE TABLE instances (
     id               TEXT PRIMARY KEY,
     user_id          TEXT NOT NULL REFERENCES users,
-    server_id        TEXT NOT NULL REFERENCES servers,
+    server_id        TEXT NOT NULL REFERENCES servers ON DELETE CASCADE,
     slug             TEXT NOT NULL,
-    name             TEXT,                       -- as the user gave it, if they gave one
-    credentials      BLOB,                       -- sealed: headers and variables
+    given_name       TEXT,                       -- the --name that finds it again
+    name             TEXT,                       -- what it has been renamed to since
+    enabled          BOOLEAN NOT NULL DEFAULT TRUE,
+    tools_filter     TEXT NOT NULL DEFAULT 'null', -- JSON: null, or the names that are allowed
+    settings         TEXT NOT NULL DEFAULT '{}', -- JSON
+    credentials      BLOB,                       -- sealed: headers, variables, OAuth settings
+    oauth_grant      BLOB,                       -- sealed: registrations and tokens
     agent_port       INTEGER,
     pages_port       INTEGER,
     discovered_paths TEXT NOT NULL DEFAULT '[]', -- JSON: what OAuth discovery has named
@@ -36,6 +44,23 @@ CREATE TABLE instances (
     created_at_us    BIGINT NOT NULL,
     used_at_us       BIGINT NOT NULL,
     UNIQUE (user_id, slug)
+);
+
+CREATE TABLE tool_lists (
+    instance_id     TEXT PRIMARY KEY REFERENCES instances ON DELETE CASCADE,
+    count           BIGINT NOT NULL,
+    refreshed_at_us BIGINT NOT NULL,
+    tools           TEXT NOT NULL -- JSON, as the server wrote it
+);
+
+CREATE TABLE saved_calls (
+    id            TEXT PRIMARY KEY,
+    instance_id   TEXT NOT NULL REFERENCES instances ON DELETE CASCADE,
+    tool          TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    params        TEXT NOT NULL, -- JSON, as the user wrote it
+    created_at_us BIGINT NOT NULL,
+    UNIQUE (instance_id, tool, name)
 );
 
 CREATE TABLE sessions (

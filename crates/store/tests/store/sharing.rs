@@ -91,7 +91,16 @@ fn a_slug_is_never_an_address() {
 async fn secrets_are_in_no_file_and_open_only_with_their_key() {
     let (home, store, _) = fresh().await;
     let instance = enrol(&store, "server --key planted-argument", None).await;
-    store.set_credentials(&instance.id, &"planted-header".into()).await.unwrap();
+    store
+        .edit_instance(
+            &instance.id,
+            staple_store::InstanceEdit {
+                credentials: Some("planted-header".into()),
+                ..Default::default()
+            },
+        )
+        .await
+        .unwrap();
     let token = store.issue_token().await.unwrap();
 
     let read = store.instance(&instance.id).await.unwrap().unwrap();
@@ -109,7 +118,7 @@ async fn secrets_are_in_no_file_and_open_only_with_their_key() {
 
     let other = Config { secret_key: Some("another key".into()), ..config(home.path()) };
     let read = Store::open(&other).await.unwrap().instance(&instance.id).await.unwrap().unwrap();
-    assert!(read.definition.is_none() && read.credentials.is_none());
+    assert!(read.server.definition.is_none() && read.credentials.is_none());
 }
 
 #[tokio::test]

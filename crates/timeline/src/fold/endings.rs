@@ -39,7 +39,13 @@ impl Folder {
         match event.fault.as_deref() {
             _ if stake == Stake::Aside || row.state() == State::Exited => {}
             Some(fault)
-                if waits || decided_here && (rejected || fault.code == FaultCode::Undecodable) =>
+                if waits
+                    || decided_here
+                        && (rejected
+                            || matches!(
+                                fault.code,
+                                FaultCode::Undecodable | FaultCode::ToolFiltered
+                            )) =>
             {
                 self.interrupt(at, key, fault);
             }
@@ -48,6 +54,15 @@ impl Folder {
             _ if !waits => {}
             _ if stake == Stake::Delivery => self.accept(at, key),
             _ => self.ended_without_answer(at, key),
+        }
+    }
+
+    /// On stdio, the edge answers a request that it refuses as the server would have.
+    pub(super) fn refused_without_exchange(&mut self, at: At<'_>, fault: &Fault) {
+        let latest = self.rows.recently_finished().next();
+        if let Some((key, _)) = latest.filter(|(_, row)| row.attempt.detail.answer == Some(at.seq))
+        {
+            self.interrupt(at, key, fault);
         }
     }
 
@@ -71,6 +86,9 @@ impl Folder {
             | FaultCode::OriginRefused
             | FaultCode::TokenRefused
             | FaultCode::UrlRefused
+            | FaultCode::Disabled
+            | FaultCode::ToolFiltered
+            | FaultCode::FilterUnclear
             | FaultCode::TooManyChildren => State::Refused,
             FaultCode::Undecodable => State::NotMcp,
             FaultCode::ServerExited => State::Exited,
@@ -80,6 +98,9 @@ impl Folder {
         let Some(mut row) = self.rows.edit(key, at) else { return };
         row.conclude(at, state);
         row.retract(&["host_refused", "no_credentials", "origin_refused", "wrong_path"]);
+        if fault.code == FaultCode::ToolFiltered {
+            row.retract(&[Note::UNKNOWN_TOOL]);
+        }
         match (fault.code, state) {
             (_, State::HungUp) => {}
             (FaultCode::ClientClosed, _) => row.note(Note::replay_timed_out()),

@@ -130,6 +130,8 @@ impl Folder {
         }
         if event.status.is_some() {
             self.exchange_ends(at);
+        } else if let Some(fault) = event.fault.as_deref().filter(|_| event.exchange.is_none()) {
+            self.refused_without_exchange(at, fault);
         } else if !is_message {
             self.plain_request(at, &caller);
         } else if messages.is_empty() {

@@ -15,8 +15,8 @@ use crate::{ErrorKind, Node, Result};
 const RESPONSE_HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; \
-         frame-ancestors 'none'; form-action 'self'",
+        "default-src 'self'; img-src 'self' data:; media-src data:; object-src 'none'; \
+         base-uri 'none'; frame-ancestors 'none'; form-action 'self'",
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "no-referrer"),

@@ -1,18 +1,22 @@
 //! The HTTP API under `/api/v1`, and the router that puts it beside the pages.
 
 mod attempts;
+mod calls;
 mod extract;
 mod guard;
+mod mcps;
 mod reports;
 mod rows;
+mod servers;
 mod sessions;
 mod summaries;
 mod tokens;
+mod tools;
 mod transfer;
 
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -32,8 +36,8 @@ const MAX_BODY_BYTES: usize = 16 << 20;
 )]
 struct Description;
 
-fn routes() -> (Router<Node>, utoipa::openapi::OpenApi) {
-    let api = OpenApiRouter::new()
+fn own_routes() -> OpenApiRouter<Node> {
+    OpenApiRouter::new()
         .routes(routes!(tokens::create))
         .routes(routes!(sessions::list, sessions::create))
         .routes(routes!(sessions::read, sessions::rename, sessions::delete))
@@ -49,19 +53,51 @@ fn routes() -> (Router<Node>, utoipa::openapi::OpenApi) {
         .routes(routes!(reports::read))
         .routes(routes!(attempts::curl))
         .routes(routes!(attempts::read))
-        .routes(routes!(attempts::replay));
-    let (router, mut description) =
-        OpenApiRouter::with_openapi(Description::openapi()).nest("/api/v1", api).split_for_parts();
+        .routes(routes!(attempts::replay))
+        .routes(routes!(servers::list, servers::create))
+        .routes(routes!(servers::change, servers::delete))
+        .routes(routes!(mcps::list, mcps::create))
+        .routes(routes!(mcps::read, mcps::change, mcps::delete))
+        .routes(routes!(mcps::import))
+        .routes(routes!(mcps::sign_in, mcps::sign_out))
+        .routes(routes!(tools::cached))
+        .routes(routes!(tools::validate))
+        .routes(routes!(tools::saved, tools::save))
+        .routes(routes!(tools::delete_saved))
+}
+
+/// These are passed on to the node that is in front of the server.
+fn calling_routes() -> OpenApiRouter<Node> {
+    OpenApiRouter::new()
+        .routes(routes!(calls::refresh))
+        .routes(routes!(calls::execute))
+        .routes(routes!(calls::request))
+        .routes(routes!(calls::answer))
+        .routes(routes!(calls::cancel))
+}
+
+fn description() -> utoipa::openapi::OpenApi {
+    let all = OpenApiRouter::with_openapi(Description::openapi());
+    let mut description = all.nest("/api/v1", own_routes().merge(calling_routes())).into_openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
-    (router, description)
+    description
 }
 
 pub fn router(node: Node, with_pages: bool) -> Router {
     let no_route = async || ErrorKind::NotFound.because("There is no such route.");
-    let (api, _) = routes();
-    let api = api
-        .route("/api/v1/openapi.json", get(async || Json(routes().1)))
+    let calling = Router::new()
+        .nest("/api/v1", calling_routes().into())
+        .route("/bodhi/v1/apps/mcps/{id}/tools/refresh", post(calls::refresh))
+        .route("/bodhi/v1/apps/mcps/{id}/tools/{tool}/execute", post(calls::execute))
+        .route_layer(middleware::from_fn_with_state(node.clone(), calls::at_lease));
+    let reload = async |State(node): State<Node>| node.reload_permits().await.map(Json);
+    let api = Router::new()
+        .nest("/api/v1", own_routes().into())
+        .merge(calling)
+        .route("/api/v1/openapi.json", get(async || Json(description())))
+        // Between nodes only, and so not described.
+        .route("/api/v1/node/reload", post(reload))
         .route("/api/{*rest}", axum::routing::any(no_route))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .route_layer(middleware::from_fn_with_state(node.clone(), guard::require_token));
@@ -89,7 +125,10 @@ impl IntoResponse for Error {
             ErrorKind::Forbidden => StatusCode::FORBIDDEN,
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            ErrorKind::Unreachable => StatusCode::BAD_GATEWAY,
+            ErrorKind::Unreachable | ErrorKind::ServerFailed | ErrorKind::SignInFailed => {
+                StatusCode::BAD_GATEWAY
+            }
+            ErrorKind::Disabled | ErrorKind::SignInNeeded => StatusCode::CONFLICT,
             ErrorKind::Store => StatusCode::SERVICE_UNAVAILABLE,
         };
         (status, Json(ErrorBody { error: self })).into_response()
@@ -101,7 +140,7 @@ mod tests {
     #[test]
     fn the_committed_openapi_document_is_fresh() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.json");
-        let current = super::routes().1.to_pretty_json().unwrap() + "\n";
+        let current = super::description().to_pretty_json().unwrap() + "\n";
         if std::env::var_os("UPDATE_OPENAPI").is_some() {
             std::fs::write(path, &current).unwrap();
         }

@@ -25,6 +25,8 @@ use writer::{Entry, Writer};
 
 /// How long a batch is left to grow. It bounds what a `kill -9` can lose.
 const BATCH_TIME: Duration = Duration::from_millis(40);
+/// An errand has little traffic, and somebody is waiting for its rows.
+const ERRAND_BATCH_TIME: Duration = Duration::from_millis(2);
 const RETRY_TIME: Duration = Duration::from_millis(250);
 
 /// Records one run into its instance's current session.
@@ -37,22 +39,25 @@ struct Work {
     sink: Sink,
     redactor: Redactor,
     writer: Writer,
+    batch_time: Duration,
     finishing: watch::Receiver<bool>,
 }
 
 impl Recorder {
+    /// `held` is where agents' credentials go. A run that has no agents is an errand's.
     pub fn start(
         node: &Node,
         instance: InstanceId,
         sink: Sink,
         redactor: Redactor,
-        held: Arc<HeldCredentials>,
+        held: Option<Arc<HeldCredentials>>,
     ) -> Self {
         let ((finishing, asked), (done, finished)) = (watch::channel(false), oneshot::channel());
         let (node, runtime) = (node.clone(), tokio::runtime::Handle::current());
         std::thread::spawn(move || {
-            let writer = Writer::new(node, instance, sink.clone(), held);
-            runtime.block_on(Work { sink, redactor, writer, finishing: asked }.run());
+            let batch_time = if held.is_some() { BATCH_TIME } else { ERRAND_BATCH_TIME };
+            let writer = Writer::new(node, instance, sink.clone(), held.unwrap_or_default());
+            runtime.block_on(Work { sink, redactor, writer, batch_time, finishing: asked }.run());
             done.send(()).ok();
         });
         Self { finishing, finished }
@@ -98,7 +103,7 @@ impl Work {
         };
         let gathered = async {
             self.sink.has_events().await;
-            tokio::time::timeout(BATCH_TIME, self.sink.has_full_batch()).await.ok();
+            tokio::time::timeout(self.batch_time, self.sink.has_full_batch()).await.ok();
         };
         tokio::select! {
             biased;

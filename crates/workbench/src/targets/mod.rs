@@ -2,23 +2,18 @@
 
 mod find_path;
 mod parse;
+mod reachable;
 
 use std::path::PathBuf;
 
-use secrecy::{ExposeSecret, SecretString};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use staple_client::Credentials;
 use staple_edge::{CommandLine, Target};
-use staple_protocol::Headers;
-use staple_protocol::redact::Redactor;
-use staple_store::{Enrolment, Instance};
+use staple_store::{Enrolment, Instance, InstanceEdit};
 use url::Url;
 
-use crate::recorder::credentials_in;
 use crate::{ErrorKind, Node, Result};
 use parse::Typed;
 pub use parse::{parse_header, parse_headers, parse_variable};
+pub use reachable::{Definition, Preferences, Reachable, Secrets, expand, grant_of, sealable};
 
 #[derive(Clone)]
 pub enum TargetName {
@@ -38,67 +33,22 @@ pub struct TargetChoice {
     pub folder: Option<PathBuf>,
 }
 
-/// What is sealed with an instance.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Secrets {
-    pub headers: Vec<(String, String)>,
-    pub variables: Vec<(String, String)>,
-}
-
-/// An instance with its secrets opened.
-#[derive(Clone)]
-pub struct Reachable {
-    pub instance: Instance,
-    pub target: Target,
-    pub secrets: Secrets,
-}
-
-impl Reachable {
-    pub fn open(instance: Instance) -> Result<Self> {
-        let target = unsealed(instance.definition.as_ref()).ok_or(staple_store::Error::WrongKey)?;
-        Ok(Self {
-            target,
-            secrets: unsealed(instance.credentials.as_ref()).unwrap_or_default(),
-            instance,
-        })
-    }
-
-    /// The instance's own credentials: its headers, and any that are written into its URL.
-    pub fn credentials(&self) -> Credentials {
-        let mut credentials = Credentials::default();
-        if let Target::Url(url) = &self.target {
-            credentials = credentials_in(&Headers::default(), url.as_str());
-            credentials.headers.extend(parse::basic_authorization(url));
-        }
-        credentials.headers.extend(self.secrets.headers.iter().cloned());
-        credentials
-    }
-
-    /// A redactor that already knows every secret in this server's configuration.
-    pub fn redactor(&self, more_headers: &[(String, String)]) -> Redactor {
-        let mut redactor = Redactor::default();
-        self.target.redacted(&mut redactor);
-        for (name, value) in self.secrets.headers.iter().chain(more_headers) {
-            redactor.header(name, value);
-            redactor.learn_variable(name, value);
-        }
-        redactor.keep_known();
-        if matches!(self.target, Target::Command(_)) {
-            for (name, value) in std::env::vars_os() {
-                redactor.learn_inherited(&name.to_string_lossy(), &value.to_string_lossy());
-                redactor.keep_known();
-            }
-        }
-        for (name, value) in &self.secrets.variables {
-            redactor.learn_variable(name, value);
-            redactor.keep_known();
-        }
-        redactor
-    }
-}
-
 impl TargetChoice {
+    pub fn of(target: TargetName) -> Self {
+        Self { target, name: None, headers: Vec::new(), variables: Vec::new(), folder: None }
+    }
+
+    /// The instance's secrets with this choice's variables. A command that is spelled out has only
+    /// those, and a slug has them on top of its own.
+    fn secrets(&self, instance: &Instance) -> Secrets {
+        let mut secrets = Secrets::of(instance);
+        let is_spelled_out = matches!(self.target, TargetName::Command(..));
+        let is_given = |name: &String| self.variables.iter().any(|(given, _)| given == name);
+        secrets.variables.retain(|(name, _)| !is_spelled_out && !is_given(name));
+        secrets.variables.extend(self.variables.iter().cloned());
+        secrets
+    }
+
     /// The URL or the origin that it gives, unless it is a slug or a command.
     pub(crate) fn url(&self) -> Option<Url> {
         match &self.target {
@@ -124,9 +74,13 @@ impl TargetChoice {
 }
 
 impl Node {
+    /// By its id or its slug.
     pub(crate) async fn instance(&self, id: &str) -> Result<Instance> {
         let instance = self.store.instance(&id.into()).await?;
-        instance.ok_or_else(|| ErrorKind::NotFound.because("There is no such MCP."))
+        instance.ok_or_else(|| {
+            ErrorKind::NotFound
+                .because(format!("There is no MCP \"{id}\". `staple mcps list` lists them."))
+        })
     }
 
     pub(crate) async fn server(&self, instance: &str) -> Result<Reachable> {
@@ -135,43 +89,71 @@ impl Node {
 
     /// Finds or makes the instance of a target. The choice's variables apply to it, unsaved.
     pub(crate) async fn find(&self, choice: &TargetChoice) -> Result<Reachable> {
+        let instance = self.enrol(choice).await?;
+        located(Reachable::with_secrets(choice.secrets(&instance), instance)?)
+    }
+
+    /// As [`Self::find`], and keeps the choice's headers and variables with the instance.
+    pub(crate) async fn adopt(&self, choice: &TargetChoice) -> Result<Reachable> {
+        located(Reachable::open(self.keep(choice).await?)?)
+    }
+
+    pub(crate) async fn keep(&self, choice: &TargetChoice) -> Result<Instance> {
+        let instance = self.enrol(choice).await?;
+        let mut secrets = choice.secrets(&instance);
+        if !choice.headers.is_empty() {
+            secrets.headers.clone_from(&choice.headers);
+        }
+        if secrets == Secrets::of(&instance) {
+            return Ok(instance);
+        }
+        let credentials = Some(sealable(&secrets)?);
+        let edit = InstanceEdit { credentials: credentials.clone(), ..InstanceEdit::default() };
+        self.store.edit_instance(&instance.id, edit).await?;
+        Ok(Instance { credentials, ..instance })
+    }
+
+    /// The instance that a command has already. It needs no lock on the store.
+    pub(crate) async fn enrolled(
+        &self,
+        command: CommandLine,
+        name: Option<&str>,
+    ) -> Result<Option<Instance>> {
+        let definition = sealable(&Definition::Command(command))?;
+        Ok(self.store.enrolled(&Enrolment { definition, name, suggested_name: "" }).await?)
+    }
+
+    /// The URL that was typed, with its path found if it had none.
+    pub(crate) async fn url_of(&self, text: &str) -> Result<Url> {
+        match parse::target(text)? {
+            Typed::Url(url) => Ok(url),
+            Typed::Origin(origin) => self.find_path(origin).await,
+            Typed::Slug(slug) => {
+                Err(ErrorKind::Invalid.because(format!("\"{slug}\" is not a URL or a port.")))
+            }
+        }
+    }
+
+    async fn enrol(&self, choice: &TargetChoice) -> Result<Instance> {
         let target = match &choice.target {
             TargetName::Command(program, arguments) => {
                 Target::Command(choice.command(program, arguments)?)
             }
             TargetName::Text(text) => match parse::target(text)? {
-                Typed::Url(url) => Target::Url(url),
-                Typed::Origin(origin) => Target::Url(self.find_path(origin).await?),
                 Typed::Slug(slug) => return self.by_slug(&slug, choice).await,
+                _ if choice.folder.is_some() || !choice.variables.is_empty() => {
+                    let why = "--env and --cwd are for a command, not for a URL.";
+                    return Err(ErrorKind::Invalid.because(why));
+                }
+                _ => Target::Url(self.url_of(text).await?),
             },
         };
-        if matches!(target, Target::Url(_))
-            && (choice.folder.is_some() || !choice.variables.is_empty())
-        {
-            return Err(
-                ErrorKind::Invalid.because("--env and --cwd are for a command, not for a URL.")
-            );
-        }
-        let (definition, suggested_name) = (sealable(&target)?, &target.suggested_name());
-        let enrolment = Enrolment { definition, name: choice.name.as_deref(), suggested_name };
-        let mut found = Reachable::open(self.store.enrol(&enrolment).await?)?;
-        found.secrets.variables.clone_from(&choice.variables);
-        Ok(found)
+        let (suggested_name, name) = (&target.suggested_name(), choice.name.as_deref());
+        let definition = sealable(&Definition::from(target))?;
+        Ok(self.store.enrol(&Enrolment { definition, name, suggested_name }).await?)
     }
 
-    /// As [`Self::find`], and keeps the choice's headers and variables with the instance.
-    pub(crate) async fn adopt(&self, choice: &TargetChoice) -> Result<Reachable> {
-        let mut found = self.find(choice).await?;
-        if !choice.headers.is_empty() {
-            found.secrets.headers.clone_from(&choice.headers);
-        }
-        if found.secrets != unsealed(found.instance.credentials.as_ref()).unwrap_or_default() {
-            self.store.set_credentials(&found.instance.id, &sealable(&found.secrets)?).await?;
-        }
-        Ok(found)
-    }
-
-    async fn by_slug(&self, slug: &str, choice: &TargetChoice) -> Result<Reachable> {
+    async fn by_slug(&self, slug: &str, choice: &TargetChoice) -> Result<Instance> {
         let instances = self.store.instances().await?;
         let Some(instance) = instances.iter().find(|instance| instance.slug == slug) else {
             let known: Vec<_> =
@@ -191,26 +173,14 @@ impl Node {
             );
             return Err(ErrorKind::Invalid.because(why));
         }
-        let mut found = Reachable::open(instance.clone())?;
-        let variables = &mut found.secrets.variables;
-        variables.retain(|(name, _)| choice.variables.iter().all(|(given, _)| given != name));
-        variables.extend(choice.variables.iter().cloned());
-        if let Target::Command(command) = &found.target {
-            command.locate(variables)?;
-        }
-        Ok(found)
+        Ok(instance.clone())
     }
 }
 
-fn sealable(value: &impl Serialize) -> Result<SecretString> {
-    let text = serde_json::to_string(value);
-    Ok(text
-        .map_err(|cause| {
-            ErrorKind::Invalid.because(format!("The target cannot be stored: {cause}."))
-        })?
-        .into())
-}
-
-fn unsealed<T: DeserializeOwned>(secret: Option<&SecretString>) -> Option<T> {
-    serde_json::from_str(secret?.expose_secret()).ok()
+/// A command that cannot be run is better said now than at the first call.
+fn located(server: Reachable) -> Result<Reachable> {
+    if let Target::Command(command) = &server.target {
+        command.locate(&server.variables)?;
+    }
+    Ok(server)
 }

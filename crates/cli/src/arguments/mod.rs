@@ -1,0 +1,196 @@
+//! The commands and flags. They are public, and only ever grow.
+
+mod mcps;
+mod playground;
+mod recordings;
+mod target;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::SignedDuration;
+use staple_workbench::AllowedPath;
+
+pub use mcps::*;
+pub use playground::*;
+pub use recordings::*;
+pub use target::*;
+
+/// See what agents really do to your MCP server, and try a failed call again.
+#[derive(Parser)]
+#[command(
+    name = "staple",
+    version,
+    max_term_width = 100,
+    after_help = "New here? Run `staple demo`."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// See the loop, on a small server with a bug in it
+    Demo(Demo),
+    /// Put Staple in front of a server: an agent URL, the pages and a ticker
+    #[command(
+        after_help = "Examples:\n  staple up 3000\n  staple up localhost:3000/mcp\n  staple up -- node server.js"
+    )]
+    Up(Up),
+    /// Stand in for a stdio server in a client's configuration
+    Stdio(Stdio),
+    /// Serve the pages alone
+    Serve(Serve),
+    /// Find out why a server works in one client and fails in another. It calls no tool
+    #[command(after_help = "Examples:\n  staple probe 3000\n  staple probe -- node server.js\n  \
+                      staple probe 3000 --wait 30s --fail-on warning --junit probe.xml")]
+    Probe(Probe),
+    /// List a server's tools
+    Tools(Tools),
+    /// Call one of a server's tools
+    #[command(after_help = "Examples:\n  staple call add a=1 b=2 --on 3000\n  \
+                      staple call search --args '{\"terms\":[\"a\"]}' -- node server.js")]
+    Call(Call),
+    /// Set up servers, sign in to them, and import or wrap a client's list of them
+    Mcps(Mcps),
+    /// List the recordings
+    Sessions(Sessions),
+    /// Print a session's rows
+    Log(Log),
+    /// Print one attempt with both its halves
+    Show(Show),
+    /// Try a recorded call again
+    Replay(Replay),
+    /// Write a session to a file, without loss
+    Export(Export),
+    /// Read an export into a new session
+    Import(Import),
+    /// The demo's server, which `staple demo` starts
+    #[command(hide = true)]
+    DemoServer { price_list: PathBuf },
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Json {
+    /// Print JSON, an object to a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// The flags of every command that listens for agents.
+#[derive(Args)]
+pub struct Listening {
+    /// The agent port; 0 picks a free one [default: the one that this server had before]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// The port of the pages and the API; 0 picks a free one [default: 7600]
+    #[arg(long, value_name = "PORT")]
+    pub ui_port: Option<u16>,
+    /// Leave out the ticker
+    #[arg(long, short)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub output: Json,
+}
+
+#[derive(Args)]
+pub struct Demo {
+    #[command(flatten)]
+    pub listening: Listening,
+}
+
+#[derive(Args)]
+pub struct Up {
+    /// What to call this server
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Record into a new session, not this server's current one
+    #[arg(long)]
+    pub new_session: bool,
+    /// Also forward this path and all under it
+    #[arg(long = "allow-path", value_name = "PATH")]
+    pub allowed_paths: Vec<AllowedPath>,
+    /// Pass the agent's Host header on, instead of the server's own
+    #[arg(long)]
+    pub keep_host: bool,
+    /// Make agents present this bearer token
+    #[arg(long, value_name = "TOKEN", env = "STAPLE_AGENT_TOKEN", hide_env_values = true)]
+    pub agent_token: Option<String>,
+    /// The public address of a tunnel (ngrok, cloudflared) in front of the agent port
+    #[arg(long, value_name = "URL")]
+    pub external_url: Option<String>,
+    /// Do not probe the server at start-up
+    #[arg(long)]
+    pub no_probe: bool,
+    #[command(flatten)]
+    pub listening: Listening,
+    #[command(flatten)]
+    pub target: Named,
+}
+
+#[derive(Args)]
+pub struct Probe {
+    /// Exit with 1 on a finding this grave, or graver
+    #[arg(long, value_enum, default_value_t, value_name = "SEVERITY")]
+    pub fail_on: FailOn,
+    /// Set aside the check with this code
+    #[arg(long = "ignore", value_name = "CODE", value_delimiter = ',')]
+    pub ignored: Vec<String>,
+    /// Also write the report as JUnit XML to this file, or to - for standard output
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Wait up to this long for a server that is still starting
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub wait: Option<Duration>,
+    /// Watch a quiet stream this long for a keep-alive
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub idle: Option<Duration>,
+    /// List the checks, and probe nothing
+    #[arg(long)]
+    pub list_checks: bool,
+    #[command(flatten)]
+    pub output: Json,
+    #[command(flatten)]
+    pub target: Named,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum FailOn {
+    #[default]
+    Error,
+    Warning,
+    Info,
+    Never,
+}
+
+#[derive(Args)]
+pub struct Stdio {
+    /// What to call this server
+    #[arg(long)]
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub launch: Launch,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// Where to listen [default: 127.0.0.1:7600]
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: Option<SocketAddr>,
+    #[command(flatten)]
+    pub output: Json,
+}
+
+pub fn milliseconds(duration: Duration) -> u64 {
+    u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
+}
+
+/// A bare number is seconds.
+fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| text.parse::<SignedDuration>().ok()?.try_into().ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("give a time such as 30, 500ms or 2m")
+}

@@ -1,0 +1,118 @@
+//! The flags of the commands that work on recordings.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Subcommand, ValueEnum};
+
+use super::{Json, Target, parse_duration};
+
+#[derive(Args)]
+pub struct Sessions {
+    #[command(subcommand)]
+    pub action: Option<SessionAction>,
+    /// Print JSON, an object to a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SessionAction {
+    /// Delete a session for good
+    Delete { id: String },
+    /// Give a session another name
+    Rename { id: String, name: String },
+}
+
+#[derive(Args)]
+pub struct Log {
+    /// [default: the session last written or imported]
+    pub session: Option<String>,
+    /// Only the rows that failed
+    #[arg(long)]
+    pub problems: bool,
+    /// The probe's rows too
+    #[arg(long)]
+    pub all: bool,
+    /// Only rows with this text in a payload
+    #[arg(long, value_name = "TEXT")]
+    pub search: Option<String>,
+    /// Only this client's rows
+    #[arg(long, value_name = "NAME")]
+    pub client: Option<String>,
+    /// Only calls of this tool
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<String>,
+    /// Only rows with this JSON-RPC method
+    #[arg(long)]
+    pub method: Option<String>,
+    /// Only rows with this outcome
+    #[arg(long, value_parser = ["ok", "failed", "benign", "pending", "cancelled"])]
+    pub outcome: Option<String>,
+    /// Only rows that took longer than this, such as 500ms
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub slower_than: Option<Duration>,
+    /// Keep printing. An id comes again when its row changes
+    #[arg(long, short)]
+    pub follow: bool,
+    #[command(flatten)]
+    pub output: Json,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// An id from `staple log`, such as x7k2-12
+    pub attempt: String,
+    #[command(flatten)]
+    pub output: Json,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// An id from `staple log`, such as x7k2-12
+    pub attempt: String,
+    /// Change an argument. The tool's schema types the value; NAME:=JSON sends it as written
+    #[arg(value_name = "NAME=VALUE")]
+    pub edits: Vec<String>,
+    /// Replace all the arguments with this object
+    #[arg(long = "args", value_name = "JSON")]
+    pub arguments: Option<String>,
+    /// Do not ask before replaying a tool that is marked destructive
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub output: Json,
+    #[command(flatten)]
+    pub target: Target,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// [default: the session last written or imported]
+    pub session: Option<String>,
+    /// Write to this file, not to standard output
+    #[arg(long = "output", short = 'o', value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// With -o, say what was written as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Format {
+    /// JSON Lines, which `staple import` reads
+    #[default]
+    Jsonl,
+    /// An HTTP Archive, for other tools. It leaves out stderr and exits
+    Har,
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// An export, or - for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub output: Json,
+}

@@ -1,0 +1,110 @@
+//! `mcps`: the user's instances, and signing them in.
+
+use anyhow::Result;
+use staple_workbench::{Mcp, McpChanges, Node, PairChange, parse_header, parse_variable};
+
+use super::configs;
+use crate::arguments::{McpAction, Mcps, Set};
+use crate::exit::Ending;
+use crate::terminal::{json_line, mcps, note, plain, print};
+use crate::{browser, signals};
+
+pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
+    let (mcp, said): (Mcp, fn(&str) -> String) = match action.unwrap_or(McpAction::List) {
+        McpAction::List => {
+            let all = node.mcps().await?;
+            print(if json {
+                all.iter().map(json_line).collect::<Result<_, _>>()?
+            } else {
+                mcps::table(&all)
+            })
+            .await?;
+            return Ok(Ending::Fine);
+        }
+        McpAction::Import { file, client, inputs, folder, dry_run } => {
+            return configs::import(node, &file, (client, folder), &inputs, dry_run, json).await;
+        }
+        McpAction::Wrap(rewrite) => return configs::rewrite(rewrite, true, json).await,
+        McpAction::Unwrap(rewrite) => return configs::rewrite(rewrite, false, json).await,
+        McpAction::Add { name, oauth, target } => {
+            let changes = McpChanges { oauth: oauth.into(), ..McpChanges::default() };
+            let added = node.add_target(&target.choice("mcps add", name)?, changes).await?;
+            (added, |slug| format!("It is {slug}. `staple tools {slug}` lists its tools."))
+        }
+        McpAction::Set(flags) => {
+            let before = node.mcp(&flags.slug.to_lowercase()).await?;
+            (node.change_mcp(&before.id, changes(flags, &before)?).await?, |slug| {
+                format!("Changed {slug}.")
+            })
+        }
+        McpAction::Remove { slug } => {
+            (node.remove_mcp(&slug.to_lowercase(), true).await?, |slug| {
+                format!("Removed {slug}. Its recordings stay.")
+            })
+        }
+        McpAction::Login { oauth, target } => {
+            let changes = McpChanges { oauth: oauth.into(), ..McpChanges::default() };
+            let id = node.add_target(&target.choice("mcps login", None)?, changes).await?.id;
+            if signals::unless_stopped(node, sign_in(node, &id)).await?.is_none() {
+                return Ok(Ending::Failed);
+            }
+            (node.mcp(&id).await?, |slug| format!("Signed in to {slug}."))
+        }
+        McpAction::Logout { slug } => {
+            (node.sign_out(&slug.to_lowercase()).await?, |slug| format!("Signed out of {slug}."))
+        }
+    };
+    print(if json { json_line(&mcp)? } else { said(&plain(&mcp.slug)) + "\n" }).await?;
+    Ok(Ending::Fine)
+}
+
+/// Sends the user to the authorization server, and waits until they are back.
+pub async fn sign_in(node: &Node, instance: &str) -> staple_workbench::Result<()> {
+    let start = node.sign_in(instance).await?;
+    note(&format!("Sign in at {}", plain(&start.authorization_url)));
+    browser::open(&start.authorization_url);
+    start.finished().await
+}
+
+fn changes(flags: Set, before: &Mcp) -> Result<McpChanges> {
+    let names =
+        |pairs: &[staple_workbench::Pair]| pairs.iter().map(|pair| pair.name.clone()).collect();
+    let roots = flags.roots.map(|roots| {
+        let absolute = |root: String| match std::path::absolute(&root) {
+            Ok(path) if !root.contains("://") => path.to_string_lossy().into(),
+            _ => root,
+        };
+        roots.into_iter().filter(|root| !root.is_empty()).map(absolute).collect()
+    });
+    let tools = flags.tools.map(|names| names.iter().map(|name| name.trim().into()).collect());
+    Ok(McpChanges {
+        name: flags.name,
+        slug: flags.new_slug,
+        enabled: (flags.enable || flags.disable).then_some(flags.enable),
+        auth: None,
+        headers: merged(names(&before.headers), &flags.headers, parse_header)?,
+        variables: merged(names(&before.variables), &flags.variables, parse_variable)?,
+        oauth: flags.oauth.into(),
+        tools_filter: tools
+            .or(flags.no_tools.then(Vec::new))
+            .map(Some)
+            .or(flags.all_tools.then_some(None)),
+        revision: flags
+            .revision
+            .map(|revision| Some(revision).filter(|revision| revision != "auto")),
+        roots,
+    })
+}
+
+/// The stored pairs with the given ones put in, and those given with no value taken out.
+fn merged(
+    stored: Vec<String>,
+    given: &[String],
+    parse: fn(&str) -> staple_workbench::Result<(String, String)>,
+) -> Result<Option<Vec<PairChange>>> {
+    let given = given.iter().map(|text| parse(text)).collect::<Result<Vec<_>, _>>()?;
+    let kept = stored.into_iter().filter(|name| given.iter().all(|(other, _)| other != name));
+    let kept = kept.map(|name| PairChange { name, value: None });
+    let set = given.iter().filter(|(_, value)| !value.is_empty()).cloned().map(PairChange::from);
+    Ok((!given.is_empty()).then(|| kept.chain(set).collect()))
+}

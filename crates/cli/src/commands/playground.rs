@@ -1,0 +1,176 @@
+//! `tools` and `call`: the Playground in a terminal.
+
+use std::io::{IsTerminal, stderr};
+
+use anyhow::{Context, Result, bail};
+use staple_workbench::{
+    CallEvent, ErrorKind, Execution, FailureCode, Node, Playground, Request, TargetChoice,
+    ToolList, typed_arguments,
+};
+
+use super::mcps::sign_in;
+use crate::arguments::{Call, Connecting, Target, Tools};
+use crate::exit::Ending;
+use crate::signals;
+use crate::terminal::questions::Answerer;
+use crate::terminal::{calls, complain, json_line, print};
+
+/// A server that wants yet another scope after this many sign-ins is going round in circles.
+const MAX_SIGN_INS: usize = 3;
+
+/// A playground, and how many more times it may send its user to sign in.
+struct Visit<'a> {
+    node: &'a Node,
+    playground: Playground,
+    sign_ins: usize,
+}
+
+pub async fn tools(node: &Node, Tools { connecting, target }: Tools) -> Result<Ending> {
+    let mut visit =
+        Visit::begin(node, &target.choice("tools", None)?, &target.target, &connecting).await?;
+    let Some(list) = signals::unless_stopped(node, visit.tools()).await? else {
+        return Ok(Ending::Failed);
+    };
+    let filter = visit.playground.instance().tools_filter.as_deref();
+    print(if connecting.output.json {
+        json_line(&list.tools)?
+    } else {
+        calls::tools(&list, filter)
+    })
+    .await?;
+    Ok(Ending::Fine)
+}
+
+pub async fn call(node: &Node, flags: Call) -> Result<Ending> {
+    let choice = flags.target.choice(None, None)?;
+    let choice =
+        choice.context("Name your server, with `--on TARGET` or `-- COMMAND` at the end.")?;
+    let mut visit = Visit::begin(node, &choice, &flags.target, &flags.connecting).await?;
+    let list = match signals::unless_stopped(node, async { Ok(visit.tools().await) }).await? {
+        None => return Ok(Ending::Failed),
+        Some(Ok(list)) => Ok(list),
+        // A server whose list is broken may still run its tools.
+        Some(Err(error)) if error.code == ErrorKind::ServerFailed => Ok(ToolList::default()),
+        Some(Err(error)) if matches!(error.code, ErrorKind::Invalid | ErrorKind::Store) => {
+            return Err(error.into());
+        }
+        Some(Err(error)) => Err(error),
+    };
+    let execution = match list {
+        Ok(list) => {
+            let arguments = checked_arguments(&list, &flags)?;
+            let request = Request::Tool { name: flags.tool, arguments, as_task: flags.task };
+            let answerer = Answerer { accepts: flags.accept, answers: flags.answers };
+            signals::unless_stopped(node, visit.call(&request, &answerer)).await?
+        }
+        Err(error) => Some(error.into()),
+    };
+    let Some(execution) = execution else { return Ok(Ending::Failed) };
+    match (&execution.error, flags.connecting.output.json) {
+        (_, true) => print(json_line(&execution)?).await?,
+        (None, _) => print(calls::result(&execution)).await?,
+        (Some(_), _) => calls::report_failure(&execution, &visit.playground.instance().slug),
+    }
+    Ok(match execution.metadata.code {
+        None => Ending::Fine,
+        Some(FailureCode::Unreachable) => Ending::Unreachable,
+        Some(_) => Ending::Failed,
+    })
+}
+
+fn checked_arguments(list: &ToolList, flags: &Call) -> Result<String> {
+    let Call { tool, no_check, .. } = flags;
+    if list.refreshed_at.is_some() && list.definition(tool).is_none() && !no_check {
+        bail!(
+            "The server has no tool \"{tool}\". {} --no-check calls it anyway.",
+            calls::names(list)
+        );
+    }
+    let arguments = typed_arguments(list.schema(tool), flags.arguments.clone(), &flags.pairs)?;
+    let violations = list.violations(tool, &arguments);
+    let faults: Vec<_> =
+        violations.iter().map(|found| format!("{}: {}", found.path, found.message)).collect();
+    match (faults.join("; "), no_check) {
+        (faults, _) if faults.is_empty() => {}
+        (faults, true) => {
+            complain(&format!("Sending arguments that do not fit the tool's schema. {faults}."))
+        }
+        (faults, false) => bail!(
+            "The arguments do not fit the tool's schema. {faults}. --no-check sends them anyway."
+        ),
+    }
+    Ok(arguments)
+}
+
+impl<'a> Visit<'a> {
+    async fn begin(
+        node: &'a Node,
+        choice: &TargetChoice,
+        target: &Target,
+        flags: &Connecting,
+    ) -> Result<Self> {
+        let mut playground = node.playground_on(choice, flags.revision.as_deref()).await?;
+        playground.timeout = target.timeout.unwrap_or(playground.timeout);
+        // A header that the user gave says how they mean to get in.
+        let is_attended = stderr().is_terminal() && !flags.output.json && choice.headers.is_empty();
+        Ok(Self {
+            node,
+            playground,
+            sign_ins: if flags.sign_in || is_attended { MAX_SIGN_INS } else { 0 },
+        })
+    }
+
+    async fn tools(&mut self) -> staple_workbench::Result<ToolList> {
+        loop {
+            match self.playground.refresh().await {
+                Err(error) if error.code == ErrorKind::SignInNeeded && self.sign_in().await? => {}
+                Err(error) if error.code == ErrorKind::SignInNeeded => {
+                    let slug = &self.playground.instance().slug;
+                    return Err(error
+                        .code
+                        .because(format!("{error} `staple mcps login {slug}` signs in.")));
+                }
+                listed => return listed,
+            }
+        }
+    }
+
+    async fn call(
+        &mut self,
+        request: &Request,
+        answerer: &Answerer,
+    ) -> staple_workbench::Result<Execution> {
+        loop {
+            let (call, mut events) = self.node.calls.begin();
+            let attend = async {
+                while let Some(event) = events.recv().await {
+                    match event {
+                        CallEvent::Notice { method, params } => calls::notice(&method, &params),
+                        CallEvent::Question { question, method, params } => {
+                            call.reply(&question, answerer.answer(&method, &params).await).ok();
+                        }
+                        _ => {}
+                    }
+                }
+                std::future::pending().await
+            };
+            let execution = tokio::select! {
+                biased;
+                never = attend => never,
+                execution = self.playground.run(request, &call) => execution?,
+            };
+            if execution.metadata.code != Some(FailureCode::SignInNeeded) || !self.sign_in().await?
+            {
+                return Ok(execution);
+            }
+        }
+    }
+
+    /// Says whether it was allowed to.
+    async fn sign_in(&mut self) -> staple_workbench::Result<bool> {
+        let Some(left) = self.sign_ins.checked_sub(1) else { return Ok(false) };
+        self.sign_ins = left;
+        sign_in(self.node, self.playground.instance().id.as_str()).await?;
+        self.playground.take_up_sign_in().await.map(|()| true)
+    }
+}

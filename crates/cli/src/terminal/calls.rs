@@ -1,0 +1,142 @@
+//! A server's tools, and what calling one brings.
+
+use std::io::{IsTerminal, stderr};
+
+use staple_protocol::Json;
+use staple_timeline::excerpt;
+use staple_workbench::{Execution, FailureCode, ToolList};
+
+use super::{BOLD, DIM, complain, indented, note, paint, plain};
+
+const NAMES_SHOWN: usize = 12;
+
+fn text(value: Option<Json<'_>>) -> String {
+    value.map(|value| value.as_str().map_or(value.text().into(), Into::into)).unwrap_or_default()
+}
+
+pub fn tools(list: &ToolList, filter: Option<&[String]>) -> String {
+    let definitions = list.definitions();
+    if definitions.is_empty() {
+        return "The server has no tools.\n".into();
+    }
+    let describe = |tool: Json<'_>| {
+        let [name, description, schema, annotations] =
+            tool.pick(["name", "description", "inputSchema", "annotations"]);
+        let says = |hint| annotations.and_then(|all| all.get(hint)).is_some_and(Json::is_true);
+        let marks = [
+            (says("readOnlyHint"), "read-only"),
+            (says("destructiveHint") && !says("readOnlyHint"), "destructive"),
+            (filter.is_some_and(|allowed| !allowed.contains(&text(name))), "not whitelisted"),
+        ];
+        let marks: String =
+            marks.iter().filter(|(is, _)| *is).map(|(_, mark)| format!("  [{mark}]")).collect();
+        let first_line = excerpt(text(description).trim().lines().next().unwrap_or_default(), 200);
+        let parameters = plain(&parameters(schema.unwrap_or(Json::EMPTY_OBJECT))).into_owned();
+        format!(
+            "{}{parameters}{}\n{}",
+            paint(BOLD, plain(&text(name))),
+            paint(DIM, marks),
+            indented(&first_line, 4)
+        )
+    };
+    definitions.into_iter().map(describe).collect()
+}
+
+/// As they would be typed, with the optional ones in brackets.
+fn parameters(schema: Json<'_>) -> String {
+    let [properties, required] = schema.pick(["properties", "required"]);
+    let required: Vec<_> =
+        required.iter().flat_map(|all| all.elements()).filter_map(Json::as_str).collect();
+    let describe = |(name, property): (std::borrow::Cow<'_, str>, Json<'_>)| {
+        let options = |all: Json<'_>| {
+            all.elements().into_iter().map(|one| text(Some(one))).collect::<Vec<_>>().join("|")
+        };
+        let kind = match property.pick(["enum", "type"]) {
+            [Some(values), _] => excerpt(&options(values), 40),
+            [None, Some(types)] if types.is_array() => options(types).to_uppercase(),
+            [None, kind] => kind.map_or("JSON".into(), |kind| text(Some(kind)).to_uppercase()),
+        };
+        if required.contains(&name) {
+            format!(" {name}={kind}")
+        } else {
+            format!(" [{name}={kind}]")
+        }
+    };
+    properties.map(Json::members).unwrap_or_default().into_iter().map(describe).collect()
+}
+
+/// A sentence on which tools there are.
+pub fn names(list: &ToolList) -> String {
+    let names: Vec<_> =
+        list.definitions().iter().map(|tool| excerpt(&text(tool.get("name")), 80)).collect();
+    match names.split_at_checked(NAMES_SHOWN) {
+        _ if names.is_empty() => "It has none.".into(),
+        Some((shown, rest)) if !rest.is_empty() => {
+            format!("It has {} and {} more.", shown.join(", "), rest.len())
+        }
+        _ => format!("It has {}.", names.join(", ")),
+    }
+}
+
+/// The content of a result, with text as it is and anything else named.
+pub fn result(execution: &Execution) -> String {
+    report_notes(execution);
+    let result = execution.result.as_ref().and_then(|result| Json::parse(result.get().as_bytes()));
+    let result = result.unwrap_or(Json::EMPTY_OBJECT);
+    let describe = |block: Json<'_>| {
+        let inner = block.get("resource").unwrap_or(block);
+        let [words, uri, kind, data, blob] =
+            inner.pick(["text", "uri", "mimeType", "data", "blob"]);
+        let size = data
+            .or(blob)
+            .map(|data| format!("{} bytes", data.text().len().saturating_sub(2) * 3 / 4));
+        let parts = [text(block.get("type")), text(uri), text(kind), size.unwrap_or_default()];
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        let label = format!("{}\n", paint(DIM, format_args!("[{}]", plain(&parts.join(", ")))));
+        let label = if parts == ["text"] { String::new() } else { label };
+        label + &indented(&text(words), 0)
+    };
+    match result.get("content").map(Json::elements).filter(|blocks| !blocks.is_empty()) {
+        Some(blocks) => blocks.into_iter().map(describe).collect(),
+        None => indented(&result.get("structuredContent").unwrap_or(result).pretty(), 0),
+    }
+}
+
+pub fn report_failure(execution: &Execution, slug: &str) {
+    let error = execution.error.as_deref().unwrap_or_default();
+    let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
+    complain(first);
+    indented(rest, 2).lines().for_each(note);
+    report_notes(execution);
+    match (execution.metadata.code, &execution.metadata.attempt) {
+        (Some(FailureCode::SignInNeeded), Some(_)) => {
+            note(&format!("`staple mcps login {}` signs in.", plain(slug)))
+        }
+        (_, Some(attempt)) => note(&format!("`staple show {attempt}` has both halves.")),
+        _ => {}
+    }
+}
+
+fn report_notes(execution: &Execution) {
+    let error = execution.error.as_deref().unwrap_or_default();
+    let unsaid = execution.metadata.notes.iter().filter(|found| !error.contains(&found.message));
+    unsaid.for_each(|found| complain(&found.message));
+}
+
+/// Progress and logs, for a person who is watching.
+pub fn notice(method: &str, params: &str) {
+    let Some(params) = Json::parse(params.as_bytes()).filter(|_| stderr().is_terminal()) else {
+        return;
+    };
+    let said = |key| text(params.get(key));
+    let line = match method {
+        "notifications/progress" => {
+            let total = params.get("total").map(|total| format!(" of {total}")).unwrap_or_default();
+            format!("{}{total} {}", said("progress"), said("message"))
+        }
+        "notifications/message" => format!("{}: {}", said("level"), said("data")),
+        "notifications/tasks/status" => format!("{} {}", said("status"), said("statusMessage")),
+        _ => return,
+    };
+    note(&format!("… {}", plain(line.trim_end())));
+}

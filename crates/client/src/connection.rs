@@ -1,0 +1,161 @@
+//! Connecting as Staple's own client, in whichever era and by whichever transport a server speaks.
+
+use std::sync::Arc;
+
+use staple_protocol::revision::{self, Revision};
+use staple_protocol::{Json, Message, code};
+
+use crate::host::Host;
+use crate::{Client, Failure, Rounds};
+
+const CLIENT_INFO: &str =
+    concat!(r#"{"name":"staple","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
+const LEGACY_CAPABILITIES: &str =
+    r#"{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}},"tasks":{}}"#;
+const MODERN_CAPABILITIES: &str = r#"{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}},"extensions":{"io.modelcontextprotocol/tasks":{}}}"#;
+
+pub struct Connection {
+    pub client: Client,
+    /// As the server named it.
+    pub revision: String,
+    /// The JSON text of what the server says it can do.
+    capabilities: String,
+    meta: Option<String>,
+}
+
+impl Connection {
+    /// Without a `wanted` revision it finds one. A command is offered `initialize` first, since an
+    /// older one may die of `server/discover`, and asking both ways would start it twice.
+    pub async fn open(
+        client: Client,
+        wanted: Option<Revision>,
+        is_command: bool,
+        host: &Arc<dyn Host>,
+    ) -> Result<Self, Failure> {
+        let offer = wanted.unwrap_or(Revision::LATEST_LEGACY);
+        let opened = match wanted {
+            Some(revision) if revision.is_modern() => discover(&client, host).await,
+            Some(_) => initialize(&client, offer, host).await,
+            None if is_command => match initialize(&client, offer, host).await {
+                Err(refusal @ Failure::Status { .. }) => {
+                    discover(&client, host).await.map_err(|_| refusal)
+                }
+                opened => opened,
+            },
+            None => match discover(&client, host).await {
+                Err(refusal) if may_be_older(&refusal) => initialize(&client, offer, host).await,
+                opened => opened,
+            },
+        };
+        match opened {
+            Ok((revision, result)) => {
+                let is_modern = Revision::named(&revision).is_some_and(Revision::is_modern);
+                let capabilities =
+                    Json::parse(result.as_bytes()).and_then(|r| r.get("capabilities"));
+                let capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
+                Ok(Self { client, revision, capabilities, meta: is_modern.then(modern_meta) })
+            }
+            Err(failure) => {
+                client.close().await;
+                Err(failure)
+            }
+        }
+    }
+
+    pub fn is_modern(&self) -> bool {
+        self.meta.is_some()
+    }
+
+    pub fn declares(&self, capability: &[&str]) -> bool {
+        Json::parse(self.capabilities.as_bytes()).and_then(|all| all.at(capability)).is_some()
+    }
+
+    pub fn rounds(&self, host: Arc<dyn Host>) -> Rounds<'_> {
+        Rounds::new(&self.client, host, self.meta.clone())
+    }
+
+    /// Whether the server still knows this client, as it may not after a restart.
+    pub async fn is_known(&self) -> bool {
+        let method = if self.is_modern() { "server/discover" } else { "ping" };
+        let asked = self.rounds(Arc::new(crate::Nobody)).ask(method, "{}").await;
+        !asked.is_err_and(|failure| failure.has_status(&[400, 404, 405]))
+    }
+}
+
+fn modern_meta() -> String {
+    let members = [
+        (revision::META_VERSION, &*Json::quote(Revision::July2026.name())),
+        (revision::META_CLIENT_INFO, CLIENT_INFO),
+        (revision::META_CLIENT_CAPABILITIES, MODERN_CAPABILITIES),
+        (revision::META_LOG_LEVEL, "\"debug\""),
+    ];
+    format!("{{{}}}", members.map(|(key, value)| format!("\"{key}\":{value}")).join(","))
+}
+
+/// Gives the revision, and the text of the result.
+async fn discover(client: &Client, host: &Arc<dyn Host>) -> Result<(String, String), Failure> {
+    let (rounds, name) =
+        (Rounds::new(client, host.clone(), Some(modern_meta())), Revision::July2026.name());
+    let lists_it =
+        |list: Option<Json>| crate::oauth::texts(list).iter().any(|version| version == name);
+    let answer = match rounds.ask("server/discover", "{}").await {
+        // Behind a balancer, one of several versions of a server may have answered.
+        Err(Failure::Status { answer: Some(answer), .. })
+            if Json::parse(answer.as_bytes())
+                .is_some_and(|a| lists_it(a.at(&["error", "data", "supported"]))) =>
+        {
+            rounds.ask("server/discover", "{}").await?
+        }
+        answer => answer?,
+    };
+    match Message::parse(&answer).and_then(|answer| answer.result()) {
+        Some(result) if lists_it(result.get("supportedVersions")) => {
+            Ok((name.into(), result.to_string()))
+        }
+        _ => Err(Failure::Status {
+            status: http::StatusCode::OK,
+            challenge: None,
+            answer: Some(answer),
+        }),
+    }
+}
+
+/// An older server may refuse `server/discover` in any way at all, so only a few ways rule it out.
+fn may_be_older(refusal: &Failure) -> bool {
+    match refusal {
+        Failure::Status { answer, .. } => {
+            let code = answer.as_deref().and_then(|answer| Message::parse(answer)?.error_code());
+            !refusal.has_status(&[401, 403])
+                && !matches!(code, Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY))
+        }
+        Failure::Edge(fault) => fault.code == staple_timeline::FaultCode::ConnectionLost,
+        Failure::NoAnswer => true,
+    }
+}
+
+async fn initialize(
+    client: &Client,
+    offer: Revision,
+    host: &Arc<dyn Host>,
+) -> Result<(String, String), Failure> {
+    let params = format!(
+        r#"{{"protocolVersion":"{offer}","capabilities":{LEGACY_CAPABILITIES},"clientInfo":{CLIENT_INFO}}}"#
+    );
+    let request = || {
+        Rounds::new(client, host.clone(), None).request(&client.next_id(), "initialize", &params)
+    };
+    let answer = match client.initialize(request().into(), host).await {
+        Err(refusal) if refusal.has_status(&[400, 404, 405]) => {
+            match client.use_legacy_transport().await {
+                Ok(()) => client.initialize(request().into(), host).await?,
+                Err(challenge) if challenge.has_status(&[401]) => return Err(challenge),
+                Err(_) => return Err(refusal),
+            }
+        }
+        answer => answer?,
+    };
+    let result =
+        Message::parse(&answer).and_then(|answer| answer.result()).ok_or(Failure::NoAnswer)?;
+    let agreed = result.get("protocolVersion").and_then(Json::as_str);
+    Ok((agreed.map_or(offer.to_string(), Into::into), result.to_string()))
+}

@@ -1,0 +1,63 @@
+//! What is kept of a sign-in. All of it is sealed at rest, and its serialised form is stored.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Challenge;
+
+/// A token is renewed this long before it expires.
+const MARGIN: SignedDuration = SignedDuration::from_secs(10);
+
+/// What the user has said about signing in to a server. None of it is needed with most.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Of a client that is already registered.
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    /// Where the user has published a Client ID Metadata Document for Staple.
+    pub client_metadata_url: Option<String>,
+    /// Asked for in place of what the server suggests.
+    pub scope: Option<String>,
+    pub callback_port: Option<u16>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Grant {
+    /// Who Staple is to each issuer that it has met.
+    pub clients: Vec<Identity>,
+    pub tokens: Option<Tokens>,
+    /// What the server last turned a call away with, for the next sign-in to satisfy.
+    pub challenge: Option<Challenge>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Identity {
+    pub issuer: String,
+    pub client_id: String,
+    pub client_secret: Option<String>,
+    /// A `token_endpoint_auth_method`.
+    pub method: String,
+    /// What it was registered with, if it was Staple that registered it.
+    pub redirect_uri: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    pub access_token: String,
+    pub refresh_token: Option<String>,
+    pub expires_at: Option<Timestamp>,
+    pub scope: Option<String>,
+    pub resource: String,
+    pub client: Identity,
+    pub token_endpoint: Url,
+    pub revocation_endpoint: Option<Url>,
+}
+
+impl Tokens {
+    pub fn are_due(&self) -> bool {
+        self.expires_at.is_some_and(|end| Timestamp::now().duration_until(end) < MARGIN)
+    }
+}

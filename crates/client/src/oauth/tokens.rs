@@ -1,0 +1,79 @@
+//! Getting, renewing and giving back tokens.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::Request;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use jiff::{SignedDuration, Timestamp};
+use staple_protocol::Json;
+use url::Url;
+use url::form_urlencoded::{Serializer, byte_serialize};
+
+use super::grant::Identity;
+use super::registration::{BASIC, POST};
+use super::{Authorizer, Fetched, Result, Tokens, refused};
+
+impl Authorizer {
+    pub async fn refresh(&self, tokens: &Tokens) -> Result<Tokens> {
+        let token =
+            tokens.refresh_token.as_deref().ok_or_else(|| refused("There is no refresh token."))?;
+        self.request_tokens(tokens, &[("grant_type", "refresh_token"), ("refresh_token", token)])
+            .await
+    }
+
+    /// Whether it works makes no difference: the tokens are forgotten either way.
+    pub async fn revoke(&self, tokens: &Tokens) {
+        let Some(endpoint) = &tokens.revocation_endpoint else { return };
+        for token in tokens.refresh_token.iter().chain([&tokens.access_token]) {
+            self.post_form(endpoint, &tokens.client, &[("token", token)]).await.ok();
+        }
+    }
+
+    /// What the answer leaves out is kept from `before`.
+    pub(super) async fn request_tokens(
+        &self,
+        before: &Tokens,
+        form: &[(&str, &str)],
+    ) -> Result<Tokens> {
+        let form = [form, &[("resource", &before.resource)]].concat();
+        let fetched = self.post_form(&before.token_endpoint, &before.client, &form).await?;
+        let member = |key| fetched.document()?.get(key);
+        let text = |key| member(key).and_then(Json::as_str).map(String::from);
+        let seconds =
+            member("expires_in").and_then(|seconds| seconds.text().trim_matches('"').parse().ok());
+        let lifetime = seconds.and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
+        Ok(Tokens {
+            access_token: text("access_token")
+                .ok_or_else(|| fetched.refusal("The token endpoint"))?,
+            refresh_token: text("refresh_token").or(before.refresh_token.clone()),
+            expires_at: lifetime.and_then(|lifetime| Timestamp::now().checked_add(lifetime).ok()),
+            scope: text("scope").or(before.scope.clone()),
+            ..before.clone()
+        })
+    }
+
+    async fn post_form(
+        &self,
+        url: &Url,
+        client: &Identity,
+        fields: &[(&str, &str)],
+    ) -> Result<Fetched> {
+        let mut request =
+            Request::post(url.as_str()).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let mut fields = fields.to_vec();
+        let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
+        match (&*client.method, &client.client_secret) {
+            (BASIC, Some(secret)) => {
+                let pair = format!("{}:{}", encoded(&client.client_id), encoded(secret));
+                request = request
+                    .header(AUTHORIZATION, format!("Basic {}", BASE64_STANDARD.encode(pair)));
+            }
+            (POST, Some(secret)) => {
+                fields.extend([("client_id", &*client.client_id), ("client_secret", secret)])
+            }
+            _ => fields.push(("client_id", &client.client_id)),
+        }
+        let body = Serializer::new(String::new()).extend_pairs(fields).finish();
+        self.fetch(request, body).await
+    }
+}

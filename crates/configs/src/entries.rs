@@ -1,0 +1,260 @@
+//! From each entry of a list to a server, or to the reason why it is skipped.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::lists::{self, Found, URL_KEYS};
+use crate::placeholders::{Met, Rules};
+use crate::text::Text;
+use crate::tree::{self, Node, Value};
+use crate::{Client, ConfigError, wrap};
+
+/// What is not imported, and what to tell the user of it.
+const SET_ASIDE: [(&str, &str); 2] = [
+    (
+        "headersHelper",
+        "Its headersHelper is a shell command, which Staple does not run. Add its headers by hand.",
+    ),
+    ("envFile", "Its envFile was not read. Add those variables by hand."),
+];
+
+/// What is known of a list besides its bytes.
+pub struct Source<'a> {
+    pub path: Option<&'a Path>,
+    /// Without it, the client is told from the file.
+    pub client: Option<Client>,
+    /// The project's folder, which commands run in. It is absolute.
+    pub folder: &'a Path,
+    pub home: Option<&'a Path>,
+    /// The answers to VS Code's inputs.
+    pub inputs: &'a HashMap<String, String>,
+}
+
+pub struct Listed {
+    pub client: Option<Client>,
+    pub entries: Vec<Entry>,
+    /// Those that skipped entries still need.
+    pub inputs: Vec<Input>,
+}
+
+pub struct Entry {
+    pub name: String,
+    /// The error is a sentence on why it is skipped.
+    pub server: Result<Server, String>,
+    pub notes: Vec<String>,
+}
+
+/// Any of its texts may hold placeholders.
+pub struct Server {
+    pub address: Address,
+    /// Whether the client would fill in a placeholder in the address, or take it as it is.
+    pub expands: bool,
+    pub headers: Vec<(String, String)>,
+    pub variables: Vec<(String, String)>,
+    pub enabled: bool,
+    pub tools: Option<Vec<String>>,
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    pub scope: Option<String>,
+    pub callback_port: Option<u16>,
+}
+
+pub enum Address {
+    Url(String),
+    Command { program: String, arguments: Vec<String>, folder: PathBuf },
+}
+
+/// A value that VS Code asks its user for, and keeps outside the file.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = ImportInput)]
+pub struct Input {
+    pub id: String,
+    #[schema(required)]
+    pub description: Option<String>,
+    pub password: bool,
+}
+
+pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
+    let (format, root) = tree::parse_pasted(&Text::decode(bytes).text)?;
+    let client = source.client.or_else(|| Client::of(format, &root, source.path));
+    let (mut entries, mut missing) = (Vec::new(), Vec::new());
+    for Found { name, node, project } in lists::servers(&root)? {
+        let project = source.folder.join(project.unwrap_or_default());
+        let project = project.components().collect::<PathBuf>();
+        let rules = Rules { client, project: &project, home: source.home, inputs: source.inputs };
+        let mut reading = Reading { rules, met: Met::default(), notes: Vec::new() };
+        let server = reading.server(node);
+        let Met { missing_inputs, unsupported, literal } = reading.met;
+        let server = match (missing_inputs.first(), unsupported.first()) {
+            (_, Some(placeholder)) => Err(format!(
+                "Staple cannot fill in {placeholder}. Write its value there, or use a variable."
+            )),
+            (Some(id), _) => Err(format!("It needs a value for the input \"{id}\".")),
+            _ => server,
+        };
+        let literal = literal.first().map(|placeholder| {
+            format!(
+                "{placeholder} is kept as it is written, since {} does not fill it in.",
+                client.map_or("Staple", Client::name)
+            )
+        });
+        missing.extend(missing_inputs);
+        entries.push(Entry {
+            name: name.into(),
+            server,
+            notes: reading.notes.into_iter().chain(literal).collect(),
+        });
+    }
+    missing.sort();
+    missing.dedup();
+    Ok(Listed {
+        client,
+        entries,
+        inputs: missing.into_iter().map(|id| describe_input(&root, id)).collect(),
+    })
+}
+
+fn describe_input(root: &Node, id: String) -> Input {
+    let declared = root.get("inputs").or_else(|| root.get("mcp")?.get("inputs"));
+    let mut declared = declared.map(Node::elements).unwrap_or_default().iter();
+    let input = declared.find(|input| text(input, &["id"]) == Some(&id));
+    let said = |key| input.and_then(|input| text(input, &[key]));
+    Input {
+        description: said("description").map(Into::into),
+        password: said("password") == Some("true"),
+        id,
+    }
+}
+
+fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
+    node.first_of(keys)?.text()
+}
+
+fn texts(node: &Node, keys: &[&str]) -> Option<Vec<String>> {
+    Some(node.first_of(keys)?.elements().iter().filter_map(Node::text).map(Into::into).collect())
+}
+
+struct Reading<'a> {
+    rules: Rules<'a>,
+    met: Met,
+    notes: Vec<String>,
+}
+
+impl Reading<'_> {
+    fn server(&mut self, entry: &Node) -> Result<Server, String> {
+        if !matches!(entry.value, Value::Table(_)) {
+            return Err("It is not an object.".into());
+        }
+        let set_aside = SET_ASIDE.iter().filter(|(key, _)| entry.get(key).is_some());
+        self.notes.extend(set_aside.map(|(_, note)| note.to_string()));
+        // Older builds of Zed have the command's parts in an object of their own.
+        let nested = entry.get("command").filter(|command| command.get("path").is_some());
+        let address = match (entry.get("command"), entry.first_of(&URL_KEYS)) {
+            (Some(_), Some(_)) => return Err("It has both a command and a URL.".into()),
+            (Some(_), None) => self.command(nested.unwrap_or(entry), entry)?,
+            (None, Some(url)) => self.url(url, text(entry, &["type"]))?,
+            (None, None) => return Err("It has neither a command nor a URL.".into()),
+        };
+        let expands = self.met.literal.iter().all(|literal| !crate::has_placeholder(literal));
+        let mut headers = self.pairs(entry.first_of(&["headers", "http_headers"]), "headers")?;
+        let named = self.pairs(entry.get("env_http_headers"), "env_http_headers")?;
+        headers
+            .extend(named.into_iter().map(|(header, name)| (header, format!("${{env:{name}:-}}"))));
+        let token = text(entry, &["bearer_token_env_var"]);
+        headers
+            .extend(token.map(|name| ("authorization".into(), format!("Bearer ${{env:{name}}}"))));
+        let oauth = entry.first_of(&["oauth", "auth"]);
+        let mut setting =
+            |keys: &[&str]| Some(self.rules.rewrite(text(oauth?, keys)?, &mut self.met));
+        Ok(Server {
+            client_id: setting(&["clientId", "client_id", "CLIENT_ID"]),
+            client_secret: setting(&["clientSecret", "client_secret", "CLIENT_SECRET"]),
+            callback_port: setting(&["callbackPort"]).and_then(|port| port.parse().ok()),
+            scope: texts(entry, &["scopes"])
+                .or_else(|| texts(oauth?, &["scopes"]))
+                .map(|s| s.join(" ")),
+            variables: self.pairs(nested.unwrap_or(entry).get("env"), "env")?,
+            enabled: text(entry, &["enabled"]) != Some("false")
+                && text(entry, &["disabled"]) != Some("true"),
+            tools: self.tools(entry),
+            address,
+            expands,
+            headers,
+        })
+    }
+
+    fn command(&mut self, launch: &Node, entry: &Node) -> Result<Address, String> {
+        let program = launch.first_of(&["command", "path"]).map(|node| &node.value);
+        let program = match program {
+            Some(Value::Text(program)) if !program.trim().is_empty() => program.trim(),
+            _ => return Err("Its command is empty, or not a string.".into()),
+        };
+        let arguments = match launch.get("args").map(|node| &node.value) {
+            Some(Value::List(arguments)) => arguments.iter().map(Node::text).collect(),
+            Some(_) => None,
+            None => Some(Vec::new()),
+        };
+        let arguments: Vec<_> = arguments.ok_or("Its args are not a list of strings.")?;
+        let words = match wrap::wrapped_at(program, &arguments) {
+            Some(start) => arguments[start..].to_vec(),
+            None => [vec![program], arguments].concat(),
+        };
+        let mut words = words.into_iter().map(|word| self.rules.rewrite(word, &mut self.met));
+        let (program, arguments) = (words.next().unwrap_or_default(), words.collect());
+        let given = text(entry, &["cwd"]).map(|cwd| self.rules.rewrite(cwd, &mut self.met));
+        let folder = match (given.as_deref().map(Path::new), self.rules.home) {
+            (Some(cwd), Some(home)) if cwd.starts_with("~") => {
+                home.join(cwd.iter().skip(1).collect::<PathBuf>())
+            }
+            (Some(cwd), _) if cwd.to_string_lossy().starts_with("${env:") => cwd.into(),
+            (cwd, _) => self.rules.project.join(cwd.unwrap_or(Path::new(""))),
+        };
+        Ok(Address::Command { program, arguments, folder: folder.components().collect() })
+    }
+
+    fn url(&mut self, url: &Node, transport: Option<&str>) -> Result<Address, String> {
+        let url =
+            self.rules.rewrite(url.text().ok_or("Its URL is not a string.")?.trim(), &mut self.met);
+        match url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
+            _ if transport == Some("ws") => {
+                Err("It uses WebSocket, which is no MCP transport.".into())
+            }
+            Some("http" | "https") => Ok(Address::Url(url)),
+            _ if url.starts_with("${env:") => Ok(Address::Url(url)),
+            _ => Err("Its URL does not start with http:// or https://.".into()),
+        }
+    }
+
+    fn pairs(&mut self, table: Option<&Node>, what: &str) -> Result<Vec<(String, String)>, String> {
+        let wrong = || format!("Its {what} are not an object of strings.");
+        let members = match table.map(|node| &node.value) {
+            Some(Value::Table(members)) => &members[..],
+            Some(_) => return Err(wrong()),
+            None => &[],
+        };
+        let given = members.iter().filter(|member| !matches!(member.node.value, Value::Null));
+        given
+            .map(|member| {
+                let value = member.node.text().ok_or_else(wrong)?;
+                Ok((member.key.clone(), self.rules.rewrite(value, &mut self.met)))
+            })
+            .collect()
+    }
+
+    fn tools(&mut self, entry: &Node) -> Option<Vec<String>> {
+        let excluded =
+            texts(entry, &["excludeTools", "disabled_tools", "disabledTools"]).unwrap_or_default();
+        let Some(mut included) = texts(entry, &["includeTools", "enabled_tools"]) else {
+            if !excluded.is_empty() {
+                let names = excluded.join(", ");
+                self.notes.push(format!("It excludes {names}. Staple has a whitelist, so fetch its tools and leave those out."));
+            }
+            return None;
+        };
+        included.retain(|name| !excluded.contains(name));
+        Some(included)
+    }
+}

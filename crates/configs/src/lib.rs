@@ -1,0 +1,32 @@
+//! Other programs' server lists: reading them as people really save them, and routing their
+//! commands through Staple and back.
+//!
+//! It is handed bytes. It opens no file, reads no variable and runs nothing.
+
+mod clients;
+mod entries;
+mod lists;
+mod placeholders;
+mod text;
+mod tree;
+mod wrap;
+
+pub use clients::Client;
+pub use entries::{Address, Entry, Input, Listed, Server, Source, read};
+pub use placeholders::{expand, has_placeholder};
+pub use wrap::{Change, Rewritten, unwrap, wrap};
+
+/// Each message is the end of a sentence that begins with the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("is empty")]
+    Empty,
+    #[error("is not valid {format} at line {line}: {why}")]
+    Syntax { format: &'static str, line: usize, why: String },
+    #[error("lists no MCP servers: it has no mcpServers, servers, context_servers or mcp_servers")]
+    NoServers,
+    #[error("has no server called \"{0}\"")]
+    NoSuchServer(String),
+    #[error("has a character that cannot be written back in its own encoding")]
+    Unwritable,
+}

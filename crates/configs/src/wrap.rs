@@ -1,0 +1,211 @@
+//! Routing a list's commands through `staple stdio`, and back.
+//!
+//! Each edit is a splice, and the original command's own text moves into the arguments, so that
+//! unwrapping gives the file's very bytes again.
+
+use std::ops::Range;
+
+use crate::text::Text;
+use crate::tree::{self, Format, Member, Node, Value};
+use crate::{ConfigError, lists};
+
+pub struct Rewritten {
+    pub bytes: Vec<u8>,
+    pub changes: Vec<Change>,
+}
+
+pub struct Change {
+    pub name: String,
+    /// Why it was left as it is, if it was.
+    pub skipped: Option<&'static str>,
+}
+
+type Splice = (Range<usize>, String);
+type Plan = Result<Vec<Splice>, &'static str>;
+
+/// A command entry, and the text that it is in.
+struct Launch<'a> {
+    text: &'a str,
+    format: Format,
+    name: &'a str,
+    command: &'a Member,
+    arguments: Option<&'a Member>,
+}
+
+/// Wraps the entries with these names, or with none given, all. `staple` is the path to run it by.
+pub fn wrap(bytes: &[u8], names: &[String], staple: &str) -> Result<Rewritten, ConfigError> {
+    rewrite(bytes, names, |launch| launch.wrap(staple))
+}
+
+pub fn unwrap(bytes: &[u8], names: &[String]) -> Result<Rewritten, ConfigError> {
+    rewrite(bytes, names, |launch| launch.unwrap())
+}
+
+/// Where among its arguments the real command begins, if this one is `staple stdio`.
+pub fn wrapped_at(program: &str, arguments: &[&str]) -> Option<usize> {
+    let file = program.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+    let is_staple = file.starts_with("staple") && arguments.first() == Some(&"stdio");
+    let start = arguments.iter().position(|argument| *argument == "--")? + 1;
+    (is_staple && start < arguments.len()).then_some(start)
+}
+
+fn rewrite(
+    bytes: &[u8],
+    names: &[String],
+    plan: impl Fn(&Launch<'_>) -> Plan,
+) -> Result<Rewritten, ConfigError> {
+    let file = Text::decode(bytes);
+    if file.encode(&file.text).as_deref() != Some(bytes) {
+        return Err(ConfigError::Unwritable);
+    }
+    let (format, root) = tree::parse(&file.text)?;
+    let entries = lists::servers(&root)?;
+    if let Some(name) = names.iter().find(|name| entries.iter().all(|entry| entry.name != *name)) {
+        return Err(ConfigError::NoSuchServer(name.clone()));
+    }
+    let (mut splices, mut changes) = (Vec::new(), Vec::new());
+    for entry in entries.iter().filter(|e| names.is_empty() || names.iter().any(|n| n == e.name)) {
+        let planned =
+            Launch::of(&file.text, format, entry.name, entry.node).and_then(|launch| plan(&launch));
+        changes.push(Change { name: entry.name.into(), skipped: planned.as_ref().err().copied() });
+        splices.extend(planned.unwrap_or_default());
+    }
+    splices.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+    let mut text = file.text.clone();
+    for (range, replacement) in splices {
+        text.replace_range(range, &replacement);
+    }
+    // Nothing is ever written that the client could not read back.
+    tree::parse(&text)?;
+    Ok(Rewritten { bytes: file.encode(&text).ok_or(ConfigError::Unwritable)?, changes })
+}
+
+impl<'a> Launch<'a> {
+    fn of(
+        text: &'a str,
+        format: Format,
+        name: &'a str,
+        entry: &'a Node,
+    ) -> Result<Self, &'static str> {
+        let command = entry.member("command").ok_or("It is not a command.")?;
+        let (holder, command) =
+            command.node.member("path").map_or((entry, command), |p| (&command.node, p));
+        let arguments = holder.members().iter().rfind(|member| member.key == "args");
+        match (&command.node.value, arguments.map(|member| &member.node.value)) {
+            (Value::Text(_), None | Some(Value::List(_))) => {
+                Ok(Self { text, format, name, command, arguments })
+            }
+            _ => Err("Its command is not a string, or its args are not a list."),
+        }
+    }
+
+    fn elements(&self) -> &'a [Node] {
+        self.arguments.map(|member| member.node.elements()).unwrap_or_default()
+    }
+
+    fn wrapped_at(&self) -> Option<usize> {
+        let arguments: Vec<_> =
+            self.elements().iter().map(|node| node.text().unwrap_or_default()).collect();
+        wrapped_at(self.command.node.text()?, &arguments)
+    }
+
+    fn wrap(&self, staple: &str) -> Plan {
+        if self.wrapped_at().is_some() {
+            return Err("It is wrapped already.");
+        }
+        let span = self.command.node.span.clone();
+        let name = [format!("--name={}", self.name)].into_iter().filter(|_| !self.name.is_empty());
+        let own =
+            ["stdio".into()].into_iter().chain(name).chain(["--".into()]).map(|word| quote(&word));
+        let words = own.chain([self.text[span.clone()].into()]).collect::<Vec<_>>().join(", ");
+        let insertion = match self.arguments {
+            Some(Member { node, .. }) => {
+                let comma = if self.elements().is_empty() { "" } else { ", " };
+                (node.span.start + 1..node.span.start + 1, format!("{words}{comma}"))
+            }
+            None => {
+                let (start, before, after) = self.new_member();
+                (start..start, format!("{before}[{words}]{after}"))
+            }
+        };
+        Ok(vec![insertion, (span, quote(staple))])
+    }
+
+    fn unwrap(&self) -> Plan {
+        let (elements, start) = (self.elements(), self.wrapped_at().ok_or("It is not wrapped.")?);
+        let (list, real) = (self.arguments.ok_or("It is not wrapped.")?, &elements[start].span);
+        let flags = elements[1..start - 1].iter().filter_map(Node::text);
+        if flags.into_iter().any(|flag| flag.starts_with("--") && !flag.starts_with("--name")) {
+            return Err("It gives staple stdio flags that unwrapping would lose.");
+        }
+        let (here, before, after) = self.new_member();
+        let made = format!("{before}{}{after}", &self.text[list.node.span.clone()]);
+        let removal = if start + 1 == elements.len() && self.text[..here].ends_with(&made) {
+            here - made.len()..here
+        } else {
+            let rest = &self.text[real.end..];
+            let comma =
+                [", ", ","].into_iter().find(|comma| rest.starts_with(comma)).map_or(0, str::len);
+            elements[0].span.start..real.end + comma
+        };
+        Ok(vec![
+            (removal, String::new()),
+            (self.command.node.span.clone(), self.text[real.clone()].into()),
+        ])
+    }
+
+    /// Where an `args` member would go in, just before the command's, and what would stand around its
+    /// list. It is spaced as nobody writes it, so that unwrapping can tell it from the user's own.
+    fn new_member(&self) -> (usize, String, String) {
+        let key = self.command.start;
+        let line = self.text[..key].rfind('\n').map_or(0, |end| end + 1);
+        // In TOML, what comes before the key may be the rest of a dotted one.
+        let lead = &self.text[line..key];
+        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        match self.format {
+            Format::Json if lead.trim().is_empty() => {
+                (key, "\"args\" : ".into(), format!(",{line_end}{lead}"))
+            }
+            Format::Json => (key, "\"args\" : ".into(), ", ".into()),
+            Format::Toml if lead.contains(['{', ',']) => (key, "args  = ".into(), ", ".into()),
+            Format::Toml => (key, "args  = ".into(), format!("{line_end}{lead}")),
+        }
+    }
+}
+
+/// A JSON string is a TOML string too.
+fn quote(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unwrapping_gives_the_same_bytes_back() {
+        for file in [
+            r#"{"mcpServers": {"a": {"command": "x", "args": [ /* é */ "1", ], }, "b": {"url": "u"}}}"#,
+            r#"{"servers": {"a": {"args": [], "command": "\u0078"}, "b": {"command": 'x'}}}"#,
+            "{\r\n\t\"mcpServers\": {\"a\": {\r\n\t\t\"command\": \"x\" // why\r\n}}}",
+            r#"{"context_servers": {"a": {"command": {"path": "x", "args": ["1"]}}}}"#,
+            "[mcp_servers.a] # why\ncommand = 'x'\n[mcp_servers.b]\nargs = [\n  '1',\n]\ncommand = \"x\"",
+            "[mcp_servers]\na = { command = \"x\" }\nb.command = \"x\"\n",
+        ] {
+            let wrapped = wrap(file.as_bytes(), &[], "/bin/staple").unwrap().bytes;
+            let (_, root) = tree::parse(str::from_utf8(&wrapped).unwrap()).unwrap();
+            for entry in
+                lists::servers(&root).unwrap().iter().filter(|e| e.node.get("url").is_none())
+            {
+                let launch = Launch::of("", Format::Json, entry.name, entry.node).unwrap();
+                assert_eq!(
+                    launch.elements()[launch.wrapped_at().unwrap()].text(),
+                    Some("x"),
+                    "{file}"
+                );
+            }
+            assert_eq!(wrap(&wrapped, &[], "/bin/staple").unwrap().bytes, wrapped);
+            assert_eq!(str::from_utf8(&unwrap(&wrapped, &[]).unwrap().bytes), Ok(file));
+        }
+    }
+}

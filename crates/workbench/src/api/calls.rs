@@ -1,0 +1,202 @@
+//! The routes that call an instance's server. Each runs on the node that is in front of it, if any.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::middleware::Next;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::stream;
+use http::header::ACCEPT;
+use http::{HeaderMap, StatusCode};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use super::extract::{self, RawBody};
+use crate::playground::{Call, CallEvent, DEFAULT_TIMEOUT, Execution, Request, ToolList};
+use crate::{ErrorKind, Node, Result, peers};
+
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
+
+/// Only the node that is in front of a server has its environment, and its agents' credentials.
+pub async fn at_lease(
+    State(node): State<Node>,
+    Path(named): Path<HashMap<String, String>>,
+    request: axum::extract::Request,
+    next: Next,
+) -> Result<Response> {
+    let instance = node.instance(named.get("id").map_or("", String::as_str)).await?;
+    let mut leases = node.store.leases().await?;
+    leases.retain(|lease| lease.instance == instance.id);
+    // The oldest stays the same while others come and go, so a call's answers find their way to it.
+    let holder = leases.last().filter(|_| leases.iter().all(|lease| !node.is(&lease.node)));
+    match holder {
+        Some(lease) => peers::forward(lease, request).await,
+        None => Ok(next.run(request).await),
+    }
+}
+
+/// Connect afresh, and list the tools again.
+#[utoipa::path(post, path = "/mcps/{id}/tools/refresh", operation_id = "refreshTools",
+    params(("id" = String, Path)),
+    responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
+pub async fn refresh(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolList>> {
+    super::see_through(async move { node.playground(&id).await?.refresh().await }).await.map(Json)
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct ToolCall {
+    /// The tool's arguments, which are sent exactly as they are written.
+    #[schema(value_type = Option<Object>)]
+    params: Option<Box<RawValue>>,
+    /// How long the server may stay silent. The default is a minute.
+    timeout_ms: Option<u64>,
+    /// Ask for a task, where the tool leaves that to its caller.
+    task: bool,
+}
+
+/// Call a tool.
+///
+/// However the call ends, the status is 200. With `Accept: text/event-stream` the answer is a stream
+/// of call events, and the server's questions can be answered. Without it they are turned down.
+#[utoipa::path(post, path = "/mcps/{id}/tools/{tool}/execute", operation_id = "executeTool",
+    params(("id" = String, Path), ("tool" = String, Path)), request_body = ToolCall,
+    responses(
+        (status = OK, content((Execution = "application/json"), (CallEvent = "text/event-stream"))),
+        (status = "default", body = ErrorBody),
+    ))]
+pub async fn execute(
+    State(node): State<Node>,
+    Path((id, name)): Path<(String, String)>,
+    headers: HeaderMap,
+    body: RawBody,
+) -> Result<Response> {
+    let ToolCall { params, timeout_ms, task } = extract::body(body)?;
+    let request = Request::Tool { name, arguments: text_of(params), as_task: task };
+    run(&node, &id, request, timeout_ms, &headers).await
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct ServerRequest {
+    /// `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`, `prompts/get`
+    /// or `completion/complete`. A list comes with its pages put together.
+    method: String,
+    #[schema(value_type = Option<Object>)]
+    params: Option<Box<RawValue>>,
+    timeout_ms: Option<u64>,
+}
+
+/// Ask for resources, prompts or completions. It answers as calling a tool does.
+#[utoipa::path(post, path = "/mcps/{id}/requests", operation_id = "sendRequest",
+    params(("id" = String, Path)), request_body = ServerRequest,
+    responses(
+        (status = OK, content((Execution = "application/json"), (CallEvent = "text/event-stream"))),
+        (status = "default", body = ErrorBody),
+    ))]
+pub async fn request(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+    body: RawBody,
+) -> Result<Response> {
+    let ServerRequest { method, params, timeout_ms } = extract::body(body)?;
+    run(&node, &id, Request::Other { method, params: text_of(params) }, timeout_ms, &headers).await
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct QuestionAnswer {
+    question: String,
+    /// The result to give the server. An accepted form gets the defaults that it leaves out.
+    #[schema(value_type = Option<Object>)]
+    result: Option<Box<RawValue>>,
+    /// Why the request is turned down, in place of a result.
+    error: Option<String>,
+}
+
+/// Answer a question that a running call has asked.
+#[utoipa::path(post, path = "/mcps/{id}/calls/{call}/answers", operation_id = "answerQuestion",
+    params(("id" = String, Path), ("call" = String, Path)), request_body = QuestionAnswer,
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn answer(
+    State(node): State<Node>,
+    Path((_, call)): Path<(String, String)>,
+    body: RawBody,
+) -> Result<StatusCode> {
+    let QuestionAnswer { question, result, error } = extract::body(body)?;
+    let answer = match (result, error) {
+        (Some(result), None) if result.get().starts_with('{') => Ok(result.get().into()),
+        (None, Some(why)) => Err(why),
+        _ => {
+            return Err(
+                ErrorKind::Invalid.because("Give either an object as `result`, or `error`.")
+            );
+        }
+    };
+    node.calls.get(&call)?.reply(&question, answer).map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Cancel a running call.
+#[utoipa::path(post, path = "/mcps/{id}/calls/{call}/cancel", operation_id = "cancelCall",
+    params(("id" = String, Path), ("call" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn cancel(
+    State(node): State<Node>,
+    Path((_, call)): Path<(String, String)>,
+) -> Result<StatusCode> {
+    node.calls.get(&call)?.cancel();
+    Ok(StatusCode::NO_CONTENT)
+}
+
+fn text_of(params: Option<Box<RawValue>>) -> String {
+    params.as_deref().map_or("{}", RawValue::get).into()
+}
+
+/// Cancels a call whose caller has hung up.
+struct Attended(Arc<Call>);
+
+impl Drop for Attended {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+async fn run(
+    node: &Node,
+    id: &str,
+    request: Request,
+    timeout_ms: Option<u64>,
+    headers: &HeaderMap,
+) -> Result<Response> {
+    request.check()?;
+    let timeout = timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis).min(MAX_TIMEOUT);
+    let mut playground = node.playground(id).await?;
+    playground.timeout = timeout;
+    let accept = headers.get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if !accept.contains("text/event-stream") || accept.contains("application/json") {
+        let attended = Attended(Call::unattended());
+        let call = attended.0.clone();
+        let execution = super::see_through(async move { playground.run(&request, &call).await });
+        return Ok(Json(execution.await?).into_response());
+    }
+    let (call, events) = node.calls.begin();
+    tokio::spawn(async move {
+        let execution = playground.run(&request, &call).await.unwrap_or_else(Execution::from);
+        call.tell(CallEvent::Done {
+            execution: serde_json::to_string(&execution).unwrap_or_default(),
+        })
+        .await;
+    });
+    let events = stream::unfold(Some(events), async |events| {
+        let mut events = events?;
+        let event = events.recv().await?;
+        let rest = (!matches!(event, CallEvent::Done { .. })).then_some(events);
+        Some((Event::default().json_data(event), rest))
+    });
+    Ok(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
+}

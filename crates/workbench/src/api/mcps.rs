@@ -1,0 +1,84 @@
+//! `/mcps`: the instances. Each route takes an instance's id or its slug.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use http::StatusCode;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use super::extract::{self, RawBody};
+use crate::catalog::NewMcp;
+use crate::sign_in::SignInStart;
+use crate::{ImportOutcome, ImportRequest, Mcp, McpChanges, Node, Result};
+
+#[derive(Serialize, ToSchema)]
+pub struct McpList {
+    mcps: Vec<Mcp>,
+}
+
+/// List the instances.
+#[utoipa::path(get, path = "/mcps", operation_id = "listMcps",
+    responses((status = OK, body = McpList), (status = "default", body = ErrorBody)))]
+pub async fn list(State(node): State<Node>) -> Result<Json<McpList>> {
+    Ok(Json(McpList { mcps: node.mcps().await? }))
+}
+
+/// Add an instance of a catalog server.
+#[utoipa::path(post, path = "/mcps", operation_id = "createMcp", request_body = NewMcp,
+    responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
+pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Mcp>> {
+    node.add_mcp(extract::body(body)?).await.map(Json)
+}
+
+/// Read one instance.
+#[utoipa::path(get, path = "/mcps/{id}", operation_id = "readMcp", params(("id" = String, Path)),
+    responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
+pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Mcp>> {
+    node.mcp(&id).await.map(Json)
+}
+
+/// Change an instance. Nodes that are in front of it take the change up before this answers.
+#[utoipa::path(patch, path = "/mcps/{id}", operation_id = "changeMcp",
+    params(("id" = String, Path)), request_body = McpChanges,
+    responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
+pub async fn change(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+    body: RawBody,
+) -> Result<Json<Mcp>> {
+    node.change_mcp(&id, extract::body(body)?).await.map(Json)
+}
+
+/// Remove an instance. Its recordings stay.
+#[utoipa::path(delete, path = "/mcps/{id}", operation_id = "deleteMcp", params(("id" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+    node.remove_mcp(&id, false).await.map(|_| StatusCode::NO_CONTENT)
+}
+
+/// Take in another program's server list. Nothing in it is run.
+#[utoipa::path(post, path = "/mcps/import", operation_id = "importMcps", request_body = ImportRequest,
+    responses((status = OK, body = ImportOutcome), (status = "default", body = ErrorBody)))]
+pub async fn import(State(node): State<Node>, body: RawBody) -> Result<Json<ImportOutcome>> {
+    node.import_mcps(&extract::body(body)?).await.map(Json)
+}
+
+/// Begin an OAuth sign-in, and say where to send the user.
+///
+/// The instance's `sign_in` says how it ends.
+#[utoipa::path(post, path = "/mcps/{id}/sign-in", operation_id = "signIn", params(("id" = String, Path)),
+    responses((status = OK, body = SignInStart), (status = "default", body = ErrorBody)))]
+pub async fn sign_in(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+) -> Result<Json<SignInStart>> {
+    super::see_through(async move { node.sign_in(&id).await }).await.map(Json)
+}
+
+/// Disconnect: forget the tokens, and revoke them where that is offered.
+#[utoipa::path(delete, path = "/mcps/{id}/sign-in", operation_id = "signOut", params(("id" = String, Path)),
+    responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
+pub async fn sign_out(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Mcp>> {
+    super::see_through(async move { node.sign_out(&id).await }).await.map(Json)
+}

@@ -1,0 +1,51 @@
+//! `/servers`
+
+use axum::Json;
+use axum::extract::{Path, State};
+use http::StatusCode;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use super::extract::{self, RawBody};
+use crate::catalog::{Server, ServerChanges};
+use crate::{Node, Result};
+
+#[derive(Serialize, ToSchema)]
+pub struct ServerList {
+    servers: Vec<Server>,
+}
+
+/// List the catalog.
+#[utoipa::path(get, path = "/servers", operation_id = "listServers",
+    responses((status = OK, body = ServerList), (status = "default", body = ErrorBody)))]
+pub async fn list(State(node): State<Node>) -> Result<Json<ServerList>> {
+    Ok(Json(ServerList { servers: node.servers().await? }))
+}
+
+/// Add a server, or find the one that has this URL or command already.
+#[utoipa::path(post, path = "/servers", operation_id = "createServer", request_body = ServerChanges,
+    responses((status = OK, body = Server), (status = "default", body = ErrorBody)))]
+pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Server>> {
+    node.add_server(extract::body(body)?).await.map(Json)
+}
+
+/// Change a server. A new URL or command signs its instances out.
+#[utoipa::path(patch, path = "/servers/{id}", operation_id = "changeServer",
+    params(("id" = String, Path)), request_body = ServerChanges,
+    responses((status = OK, body = Server), (status = "default", body = ErrorBody)))]
+pub async fn change(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+    body: RawBody,
+) -> Result<Json<Server>> {
+    node.change_server(&id, extract::body(body)?).await.map(Json)
+}
+
+/// Remove a server with its instances. Their recordings stay.
+#[utoipa::path(delete, path = "/servers/{id}", operation_id = "deleteServer",
+    params(("id" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+    node.remove_server(&id).await.map(|()| StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,85 @@
+//! An instance's cached tools and saved calls. None of these routes reaches its server.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use super::extract::{self, RawBody};
+use crate::playground::{NewSavedCall, SavedCall, ToolList, Violation};
+use crate::{Node, Result};
+
+/// Read the tools as they were last fetched.
+#[utoipa::path(get, path = "/mcps/{id}/tools", operation_id = "readMcpTools", params(("id" = String, Path)),
+    responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
+pub async fn cached(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolList>> {
+    node.cached_tools(&id).await.map(Json)
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct Arguments {
+    #[schema(value_type = Option<Object>)]
+    params: Option<Box<RawValue>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ViolationList {
+    violations: Vec<Violation>,
+}
+
+/// Check arguments against a tool's cached schema.
+#[utoipa::path(post, path = "/mcps/{id}/tools/{tool}/validate", operation_id = "validateArguments",
+    params(("id" = String, Path), ("tool" = String, Path)), request_body = Arguments,
+    responses((status = OK, body = ViolationList), (status = "default", body = ErrorBody)))]
+pub async fn validate(
+    State(node): State<Node>,
+    Path((id, tool)): Path<(String, String)>,
+    body: RawBody,
+) -> Result<Json<ViolationList>> {
+    let (Arguments { params }, tools) = (extract::body(body)?, node.cached_tools(&id).await?);
+    Ok(Json(ViolationList {
+        violations: tools.violations(&tool, params.as_deref().map_or("{}", RawValue::get)),
+    }))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SavedCallList {
+    saved_calls: Vec<SavedCall>,
+}
+
+/// List an instance's saved calls.
+#[utoipa::path(get, path = "/mcps/{id}/saved-calls", operation_id = "listSavedCalls",
+    params(("id" = String, Path)),
+    responses((status = OK, body = SavedCallList), (status = "default", body = ErrorBody)))]
+pub async fn saved(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+) -> Result<Json<SavedCallList>> {
+    Ok(Json(SavedCallList { saved_calls: node.saved_calls(&id).await? }))
+}
+
+/// Save a call. It replaces one of the same tool that has the same name.
+#[utoipa::path(post, path = "/mcps/{id}/saved-calls", operation_id = "saveCall",
+    params(("id" = String, Path)), request_body = NewSavedCall,
+    responses((status = OK, body = SavedCall), (status = "default", body = ErrorBody)))]
+pub async fn save(
+    State(node): State<Node>,
+    Path(id): Path<String>,
+    body: RawBody,
+) -> Result<Json<SavedCall>> {
+    node.save_call(&id, extract::body(body)?).await.map(Json)
+}
+
+/// Delete a saved call.
+#[utoipa::path(delete, path = "/mcps/{id}/saved-calls/{saved}", operation_id = "deleteSavedCall",
+    params(("id" = String, Path), ("saved" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn delete_saved(
+    State(node): State<Node>,
+    Path((id, saved)): Path<(String, String)>,
+) -> Result<StatusCode> {
+    node.delete_saved_call(&id, &saved).await.map(|()| StatusCode::NO_CONTENT)
+}

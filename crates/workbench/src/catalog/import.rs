@@ -1,0 +1,215 @@
+//! Taking another program's server list into the catalog. Nothing in it is run or reached.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
+use staple_configs::{Address, Client, Entry, Input, Source, has_placeholder};
+use staple_edge::CommandLine;
+use staple_store::{Enrolment, slugify};
+use url::Url;
+use utoipa::ToSchema;
+
+use super::mcps::edit_of;
+use super::{McpChanges, OAuthChanges, PairChange, checked_name};
+use crate::targets::{Definition, parse_header, parse_variable, sealable};
+use crate::{ErrorKind, Node, Result};
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ImportRequest {
+    /// The list, if it was pasted.
+    pub text: Option<String>,
+    /// A file's exact bytes, in whatever encoding it was saved.
+    pub base64: Option<String>,
+    /// It helps to tell which client's list this is.
+    pub file_name: Option<String>,
+    pub client: Option<Client>,
+    /// The project's folder, which commands run in. The default is where Staple does.
+    pub folder: Option<String>,
+    /// The answers to VS Code's inputs, by id.
+    pub inputs: HashMap<String, String>,
+    /// Say what would happen, and store nothing.
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ImportOutcome {
+    /// Whose list it was taken for.
+    #[schema(required)]
+    pub client: Option<String>,
+    pub entries: Vec<ImportedEntry>,
+    /// Those that skipped entries still need.
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ImportedEntry {
+    pub name: String,
+    pub status: EntryStatus,
+    /// Why it was skipped.
+    #[schema(required)]
+    pub reason: Option<String>,
+    pub notes: Vec<String>,
+    /// Its URL or command, redacted.
+    #[schema(required)]
+    pub target: Option<String>,
+    #[schema(required)]
+    pub slug: Option<String>,
+    #[schema(required)]
+    pub mcp_id: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryStatus {
+    Added,
+    /// Staple has it already, and leaves its settings alone.
+    Known,
+    Skipped,
+}
+
+impl Node {
+    pub async fn import_mcps(&self, request: &ImportRequest) -> Result<ImportOutcome> {
+        let bytes = match (&request.text, &request.base64) {
+            (Some(text), None) => Some(text.clone().into_bytes()),
+            (None, Some(encoded)) => BASE64_STANDARD.decode(encoded).ok(),
+            _ => None,
+        };
+        let why = "Give the list as `text`, or a file's bytes as `base64`.";
+        self.import_mcps_from(&bytes.ok_or_else(|| ErrorKind::Invalid.because(why))?, request).await
+    }
+
+    pub async fn import_mcps_from(
+        &self,
+        bytes: &[u8],
+        request: &ImportRequest,
+    ) -> Result<ImportOutcome> {
+        let folder = request.folder.as_deref().map(str::trim).filter(|folder| !folder.is_empty());
+        let folder: PathBuf = std::path::absolute(folder.unwrap_or(".")).map_err(|cause| {
+            ErrorKind::Invalid.because(format!("The project's folder is unusable: {cause}."))
+        })?;
+        let home = std::env::home_dir();
+        let source = Source {
+            path: request.file_name.as_deref().map(Path::new),
+            client: request.client,
+            folder: &folder,
+            home: home.as_deref(),
+            inputs: &request.inputs,
+        };
+        let listed = staple_configs::read(bytes, &source).map_err(|error| {
+            ErrorKind::Invalid
+                .because(format!("{} {error}.", request.file_name.as_deref().unwrap_or("The list")))
+        })?;
+        let mut entries = Vec::new();
+        for Entry { name, server, notes } in listed.entries {
+            let (status, reason, target, slug, mcp_id) =
+                (EntryStatus::Skipped, None, None, None, None);
+            let mut entry = ImportedEntry { name, status, reason, notes, target, slug, mcp_id };
+            let server = server.map_err(|why| ErrorKind::Invalid.because(why));
+            match async { self.import_entry(server?, &mut entry, request.dry_run).await }.await {
+                Err(error) if error.code == ErrorKind::Store => return Err(error),
+                outcome => entry.reason = outcome.err().map(|error| error.message),
+            }
+            entries.push(entry);
+        }
+        let client = listed.client.map(|client| client.name().into());
+        Ok(ImportOutcome { client, entries, inputs: listed.inputs })
+    }
+
+    async fn import_entry(
+        &self,
+        server: staple_configs::Server,
+        entry: &mut ImportedEntry,
+        dry_run: bool,
+    ) -> Result<()> {
+        let definition = definition_of(&server)?;
+        entry.target = Some(definition.shown());
+        if let Some(command) = definition.command() {
+            self.require_local_pages()?;
+            if !command.words().any(has_placeholder)
+                && let Err(why) = command.locate(&server.variables)
+            {
+                entry.notes.push(why.to_string());
+            }
+        }
+        let changes = changes_of(server)?;
+        if entry.name.is_empty() {
+            entry.name = slugify(&definition.suggested_name());
+        }
+        let name = checked_name(&entry.name)?;
+        let enrolment = Enrolment {
+            definition: sealable(&definition)?,
+            name: Some(name),
+            suggested_name: name,
+        };
+        let known = self.store.enrolled(&enrolment).await?;
+        let status = if known.is_some() { EntryStatus::Known } else { EntryStatus::Added };
+        let instance = match known {
+            None if !dry_run => {
+                let instance = self.store.enrol(&enrolment).await?;
+                self.store.edit_instance(&instance.id, edit_of(&instance, &changes)?).await?;
+                Some(instance)
+            }
+            known => known,
+        };
+        entry.slug =
+            Some(instance.as_ref().map_or_else(|| slugify(name), |known| known.slug.clone()));
+        (entry.status, entry.mcp_id) = (status, instance.map(|instance| instance.id.to_string()));
+        Ok(())
+    }
+}
+
+fn definition_of(server: &staple_configs::Server) -> Result<Definition> {
+    let expands = |text: &str| server.expands && has_placeholder(text);
+    Ok(match &server.address {
+        Address::Url(url) if expands(url) => Definition::UrlTemplate(url.clone()),
+        Address::Url(url) => Definition::Url(Url::parse(url).map_err(|cause| {
+            ErrorKind::Invalid.because(format!("Its URL is not valid: {cause}."))
+        })?),
+        Address::Command { program, arguments, folder } => {
+            let (program, arguments, folder) = (program.clone(), arguments.clone(), folder.clone());
+            let command = CommandLine { program, arguments, folder };
+            match command.words().any(expands) || expands(&command.folder.to_string_lossy()) {
+                true => Definition::CommandTemplate(command),
+                false => Definition::Command(command),
+            }
+        }
+    })
+}
+
+/// It fails on what storing would fail on, so that a dry run tells the truth.
+fn changes_of(server: staple_configs::Server) -> Result<McpChanges> {
+    let refuse = |what: &str, name: &str| {
+        ErrorKind::Invalid.because(format!("Its {what} \"{name}\" is not valid."))
+    };
+    for (name, value) in &server.headers {
+        parse_header(&format!("{name}:{value}")).map_err(|_| refuse("header", name))?;
+    }
+    for (name, value) in &server.variables {
+        parse_variable(&format!("{name}={value}")).map_err(|_| refuse("variable", name))?;
+    }
+    let pairs = |pairs: Vec<_>| Some(pairs.into_iter().map(PairChange::from).collect());
+    Ok(McpChanges {
+        enabled: Some(server.enabled),
+        headers: pairs(server.headers),
+        variables: pairs(server.variables),
+        tools_filter: Some(server.tools),
+        oauth: OAuthChanges {
+            client_id: server.client_id,
+            client_secret: server.client_secret,
+            client_metadata_url: None,
+            scope: server.scope,
+            callback_port: server.callback_port,
+        },
+        ..McpChanges::default()
+    })
+}
+
+impl From<(String, String)> for PairChange {
+    fn from((name, value): (String, String)) -> Self {
+        Self { name, value: Some(value) }
+    }
+}

@@ -1,0 +1,241 @@
+//! Adding, changing and removing instances.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use staple_client::oauth::{self, Grant};
+use staple_protocol::redact::REDACTED;
+use staple_protocol::revision::Revision;
+use staple_store::{Instance, InstanceEdit, slugify};
+use url::Url;
+use utoipa::ToSchema;
+
+use super::{Mcp, checked_name};
+use crate::targets::{Preferences, Secrets, grant_of, parse_header, parse_variable, sealable};
+use crate::{ErrorKind, Node, Result, TargetChoice};
+
+/// How Staple's own requests prove themselves to a server. Agents bring their own credentials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Auth {
+    None,
+    Headers,
+    Oauth,
+}
+
+/// What is left out stays as it is.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpChanges {
+    pub name: Option<String>,
+    pub slug: Option<String>,
+    pub enabled: Option<bool>,
+    /// `none` forgets the headers, and anything but `oauth` forgets the sign-in.
+    pub auth: Option<Auth>,
+    /// The whole new list.
+    pub headers: Option<Vec<PairChange>>,
+    pub variables: Option<Vec<PairChange>>,
+    pub oauth: OAuthChanges,
+    /// Null allows every tool, and an empty list none.
+    #[serde(deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub tools_filter: Option<Option<Vec<String>>>,
+    /// Null has Staple find one.
+    #[serde(deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    pub revision: Option<Option<String>>,
+    /// Each a `file://` URI, or an absolute path.
+    pub roots: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct NewMcp {
+    pub server_id: String,
+    #[serde(flatten)]
+    pub changes: McpChanges,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PairChange {
+    pub name: String,
+    /// Null keeps the stored value.
+    pub value: Option<String>,
+}
+
+/// An empty value, or the port 0, clears a setting.
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct OAuthChanges {
+    pub client_id: Option<String>,
+    pub client_secret: Option<String>,
+    pub client_metadata_url: Option<String>,
+    pub scope: Option<String>,
+    pub callback_port: Option<u16>,
+}
+
+/// Tells a member that is null from one that is left out.
+fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    from: D,
+) -> std::result::Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+impl Node {
+    pub async fn add_mcp(&self, NewMcp { server_id, changes }: NewMcp) -> Result<Mcp> {
+        let server = self.stored_server(&server_id).await?;
+        let name = changes.name.as_deref().map(checked_name).transpose()?.unwrap_or(&server.name);
+        let id = self.store.add_instance(&server.id, name).await?;
+        let added = self.change_mcp(id.as_str(), changes).await;
+        if added.is_err() {
+            self.store.delete_instance(&id).await?;
+        }
+        added
+    }
+
+    /// Finds or makes the instance of a target, with the choice's headers and variables.
+    pub async fn add_target(&self, choice: &TargetChoice, changes: McpChanges) -> Result<Mcp> {
+        self.change_mcp(self.keep(choice).await?.id.as_str(), changes).await
+    }
+
+    pub async fn change_mcp(&self, id: &str, changes: McpChanges) -> Result<Mcp> {
+        let instance = self.instance(id).await?;
+        if changes.variables.as_ref().is_some_and(|variables| !variables.is_empty()) {
+            // Variables such as NODE_OPTIONS choose what a command runs.
+            self.require_local_pages()?;
+        }
+        self.store.edit_instance(&instance.id, edit_of(&instance, &changes)?).await?;
+        self.announce_permits().await?;
+        self.mcp(instance.id.as_str()).await
+    }
+
+    /// Its recordings stay, and so does its server's catalog entry unless `with_server` finds it unused.
+    pub async fn remove_mcp(&self, id: &str, with_server: bool) -> Result<Mcp> {
+        let (instance, removed) = (self.instance(id).await?, self.mcp(id).await?);
+        self.require_idle(&instance).await?;
+        self.links.close(&instance.id).await;
+        match with_server && removed.server.mcps == 1 {
+            true => self.store.delete_server(&instance.server.id).await?,
+            false => self.store.delete_instance(&instance.id).await?,
+        }
+        Ok(removed)
+    }
+}
+
+/// Checks all of the changes before any is made.
+pub(super) fn edit_of<'a>(
+    instance: &Instance,
+    changes: &'a McpChanges,
+) -> Result<InstanceEdit<'a>> {
+    let (mut secrets, mut preferences) = (Secrets::of(instance), Preferences::of(instance));
+    let before = secrets.clone();
+    if let Some(headers) = &changes.headers {
+        secrets.headers = merge(headers, &before.headers, |name, value| {
+            parse_header(&format!("{name}:{value}"))
+        })?;
+    }
+    if let Some(variables) = &changes.variables {
+        secrets.variables = merge(variables, &before.variables, |name, value| {
+            parse_variable(&format!("{name}={value}"))
+        })?;
+    }
+    change_oauth(&mut secrets.oauth, &changes.oauth)?;
+    if changes.auth == Some(Auth::None) {
+        secrets.headers.clear();
+    }
+    let is_configured =
+        secrets.oauth != before.oauth && secrets.oauth != oauth::Settings::default();
+    preferences.uses_oauth =
+        changes.auth.map_or(preferences.uses_oauth || is_configured, |auth| auth == Auth::Oauth);
+    if let Some(revision) = &changes.revision {
+        preferences.revision =
+            revision.as_deref().map(parse_revision).transpose()?.map(|r| r.to_string());
+    }
+    if let Some(roots) = &changes.roots {
+        preferences.roots =
+            roots.iter().map(|root| parse_root(root.trim())).collect::<Result<_>>()?;
+    }
+    let grant = match changes.auth {
+        Some(Auth::None | Auth::Headers) => Some(Grant::default()),
+        // Giving the client id again frees it from the issuer that it was first used with.
+        _ if changes.oauth.client_id.is_some() => {
+            Some(Grant { clients: Vec::new(), ..grant_of(instance) })
+        }
+        _ => None,
+    };
+    Ok(InstanceEdit {
+        name: changes.name.as_deref().map(checked_name).transpose()?,
+        slug: changes
+            .slug
+            .as_deref()
+            .map(|slug| checked_slug(slug.trim(), instance))
+            .transpose()?,
+        enabled: changes.enabled,
+        tools_filter: changes.tools_filter.as_ref().map(Option::as_deref),
+        settings: serde_json::to_string(&preferences).ok(),
+        credentials: (secrets != before).then(|| sealable(&secrets)).transpose()?,
+        grant: grant.as_ref().map(sealable).transpose()?,
+    })
+}
+
+fn merge(
+    changes: &[PairChange],
+    before: &[(String, String)],
+    parse: impl Fn(&str, &str) -> Result<(String, String)>,
+) -> Result<Vec<(String, String)>> {
+    let pair = |PairChange { name, value }: &PairChange| {
+        let name = name.trim();
+        let kept =
+            || before.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, v)| v);
+        let value = value.as_ref().filter(|value| !value.contains(REDACTED)).or_else(kept);
+        parse(
+            name,
+            value.ok_or_else(|| ErrorKind::Invalid.because(format!("{name} needs a value.")))?,
+        )
+    };
+    changes.iter().map(pair).collect()
+}
+
+fn change_oauth(settings: &mut oauth::Settings, changes: &OAuthChanges) -> Result<()> {
+    for (setting, change) in [
+        (&mut settings.client_id, &changes.client_id),
+        (&mut settings.client_secret, &changes.client_secret),
+        (&mut settings.client_metadata_url, &changes.client_metadata_url),
+        (&mut settings.scope, &changes.scope),
+    ] {
+        if let Some(value) = change.as_deref().map(str::trim) {
+            *setting = (!value.is_empty()).then(|| value.into());
+        }
+    }
+    settings.callback_port =
+        changes.callback_port.or(settings.callback_port).filter(|port| *port != 0);
+    let is_document = |url: Url| url.scheme() == "https" && url.path() != "/";
+    match &settings.client_metadata_url {
+        Some(url) if !oauth::web_url(url).is_some_and(is_document) => Err(ErrorKind::Invalid
+            .because("A client metadata document's URL is https, and has a path.")),
+        _ => Ok(()),
+    }
+}
+
+fn checked_slug<'a>(slug: &'a str, instance: &Instance) -> Result<&'a str> {
+    if slug != instance.slug && slug != slugify(slug) {
+        return Err(ErrorKind::Invalid.because(format!(
+            "A slug is up to 40 lower-case letters, digits, hyphens and underscores, starts with a \
+             letter, and is not \"localhost\". \"{}\" would do.",
+            slugify(slug)
+        )));
+    }
+    Ok(slug)
+}
+
+pub fn parse_revision(name: &str) -> Result<Revision> {
+    Revision::named(name.trim()).ok_or_else(|| {
+        let known = Revision::ALL.map(Revision::name).join(", ");
+        ErrorKind::Invalid.because(format!("A revision is one of {known}."))
+    })
+}
+
+fn parse_root(text: &str) -> Result<String> {
+    let url = Url::from_file_path(text)
+        .ok()
+        .or(Url::parse(text).ok().filter(|url| url.scheme() == "file"));
+    let why = || format!("The root \"{text}\" is neither a file:// URI nor an absolute path.");
+    url.map(Into::into).ok_or_else(|| ErrorKind::Invalid.because(why()))
+}

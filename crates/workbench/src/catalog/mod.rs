@@ -1,0 +1,24 @@
+//! The catalog of servers, and the user's instances of them, as the API and the CLI change them.
+
+mod import;
+mod mcps;
+mod servers;
+mod views;
+
+pub use import::{EntryStatus, ImportOutcome, ImportRequest};
+pub use mcps::{Auth, McpChanges, NewMcp, OAuthChanges, PairChange, parse_revision};
+pub use servers::ServerChanges;
+pub use views::{Mcp, Pair, Server, SignInState};
+
+use crate::reading::MAX_NAME_LETTERS;
+use crate::{ErrorKind, Result};
+
+pub fn checked_name(name: &str) -> Result<&str> {
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > MAX_NAME_LETTERS || name.contains(char::is_control)
+    {
+        let why = format!("A name is one line of up to {MAX_NAME_LETTERS} letters.");
+        return Err(ErrorKind::Invalid.because(why));
+    }
+    Ok(name)
+}

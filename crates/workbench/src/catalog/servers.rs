@@ -1,0 +1,179 @@
+//! Adding, changing and removing the catalog's servers.
+
+use serde::Deserialize;
+use staple_edge::Target;
+use staple_protocol::redact::REDACTED;
+use staple_store::{self as store, Instance, InstanceEdit, ServerEdit};
+use utoipa::ToSchema;
+
+use super::{Server, checked_name};
+use crate::targets::{Definition, sealable};
+use crate::{ErrorKind, Node, Result, TargetChoice, TargetName};
+
+const MAX_DESCRIPTION_LETTERS: usize = 2_000;
+
+/// What is left out stays as it is.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerChanges {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub enabled: Option<bool>,
+    /// A URL, or a port on this machine.
+    pub url: Option<String>,
+    /// One line, split into words as a shell would. No shell runs it.
+    pub command: Option<String>,
+    /// Where a command runs. The default is where Staple does.
+    pub folder: Option<String>,
+}
+
+impl Node {
+    pub async fn servers(&self) -> Result<Vec<Server>> {
+        let (servers, instances) = (self.store.servers().await?, self.store.instances().await?);
+        Ok(servers.iter().map(|server| Server::new(server, &instances)).collect())
+    }
+
+    /// Gives the entry that the catalog has already, if it has one with that URL or command.
+    pub async fn add_server(&self, changes: ServerChanges) -> Result<Server> {
+        let name = changes
+            .name
+            .as_deref()
+            .filter(|name| !name.is_empty())
+            .map(checked_name)
+            .transpose()?;
+        let description = checked_description(&changes)?;
+        let definition = self.definition_in(&changes, None).await?;
+        let definition =
+            definition.ok_or_else(|| ErrorKind::Invalid.because("Give a URL or a command."))?;
+        let sealed = sealable(&definition)?;
+        if let Some(known) = self.store.server_defined_as(&sealed).await? {
+            return self.described(known.as_str()).await;
+        }
+        let id =
+            self.store.add_server(&sealed, name.unwrap_or(&definition.suggested_name())).await?;
+        let edit = ServerEdit { description, enabled: changes.enabled, ..ServerEdit::default() };
+        self.store.edit_server(&id, edit).await?;
+        self.described(id.as_str()).await
+    }
+
+    pub async fn change_server(&self, id: &str, changes: ServerChanges) -> Result<Server> {
+        let server = self.stored_server(id).await?;
+        let before = Definition::of(&server).ok();
+        let definition = self.definition_in(&changes, before.as_ref()).await?;
+        let definition = definition.filter(|definition| Some(definition) != before.as_ref());
+        let instances = match definition {
+            Some(_) => self.idle_instances(&server).await?,
+            None => Vec::new(),
+        };
+        let edit = ServerEdit {
+            name: changes.name.as_deref().map(checked_name).transpose()?,
+            description: checked_description(&changes)?,
+            enabled: changes.enabled,
+            definition: definition.as_ref().map(sealable).transpose()?,
+        };
+        self.store.edit_server(&server.id, edit).await?;
+        for instance in instances {
+            // A token is for the URL that it was issued for, and must reach no other.
+            let grant = Some(sealable(&staple_client::oauth::Grant::default())?);
+            self.store
+                .edit_instance(&instance.id, InstanceEdit { grant, ..InstanceEdit::default() })
+                .await?;
+        }
+        self.announce_permits().await?;
+        self.described(id).await
+    }
+
+    pub async fn remove_server(&self, id: &str) -> Result<()> {
+        let server = self.stored_server(id).await?;
+        for instance in self.idle_instances(&server).await? {
+            self.links.close(&instance.id).await;
+        }
+        Ok(self.store.delete_server(&server.id).await?)
+    }
+
+    pub(super) async fn stored_server(&self, id: &str) -> Result<store::Server> {
+        let found = self.store.servers().await?.into_iter().find(|server| server.id.as_str() == id);
+        found.ok_or_else(|| ErrorKind::NotFound.because("There is no such server."))
+    }
+
+    /// A running node goes on with the target that it started with, so that cannot change under it.
+    pub(super) async fn require_idle(&self, instance: &Instance) -> Result<()> {
+        match self.store.leases().await?.iter().any(|lease| lease.instance == instance.id) {
+            false => Ok(()),
+            true => Err(ErrorKind::Invalid.because(format!(
+                "Staple is running in front of {}. Stop that `staple up` or `staple stdio` first.",
+                instance.slug
+            ))),
+        }
+    }
+
+    async fn idle_instances(&self, server: &store::Server) -> Result<Vec<Instance>> {
+        let mut instances = self.store.instances().await?;
+        instances.retain(|instance| instance.server.id == server.id);
+        for instance in &instances {
+            self.require_idle(instance).await?;
+        }
+        Ok(instances)
+    }
+
+    async fn described(&self, id: &str) -> Result<Server> {
+        Ok(Server::new(&self.stored_server(id).await?, &self.store.instances().await?))
+    }
+
+    async fn definition_in(
+        &self,
+        changes: &ServerChanges,
+        before: Option<&Definition>,
+    ) -> Result<Option<Definition>> {
+        let invalid = |why: &str| Err(ErrorKind::Invalid.because(why));
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let (url, line, folder) =
+            (given(&changes.url), given(&changes.command), given(&changes.folder));
+        if url.iter().chain(&line).any(|text| text.contains(REDACTED)) {
+            return invalid("Put the real value in place of [redacted].");
+        }
+        let earlier = before.and_then(Definition::command);
+        let words = match (url, line, earlier) {
+            (Some(_), Some(_), _) => return invalid("Give a URL or a command, not both."),
+            (Some(url), ..) if staple_configs::has_placeholder(&url) => {
+                return Ok(Some(Definition::UrlTemplate(url.trim().into())));
+            }
+            (Some(url), ..) => return Ok(Some(Target::Url(self.url_of(&url).await?).into())),
+            (None, Some(line), _) => shlex::split(&escape_windows_paths(&line)),
+            (None, None, Some(command)) if folder.is_some() => {
+                Some(command.words().map(Into::into).collect())
+            }
+            (None, None, _) => return Ok(None),
+        };
+        let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
+            return invalid("The command has a quote that is never closed.");
+        };
+        self.require_local_pages()?;
+        let folder = folder.map(Into::into).or(earlier.map(|command| command.folder.clone()));
+        let choice = TargetChoice {
+            folder,
+            ..TargetChoice::of(TargetName::Command(program.clone(), vec![]))
+        };
+        let command = choice.command(program, arguments)?;
+        let expands = command.words().any(staple_configs::has_placeholder);
+        Ok(Some(if expands {
+            Definition::CommandTemplate(command)
+        } else {
+            Definition::Command(command)
+        }))
+    }
+}
+
+fn checked_description(changes: &ServerChanges) -> Result<Option<&str>> {
+    let description = changes.description.as_deref().map(str::trim);
+    if description.is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_LETTERS) {
+        let why = format!("A description has up to {MAX_DESCRIPTION_LETTERS} letters.");
+        return Err(ErrorKind::Invalid.because(why));
+    }
+    Ok(description)
+}
+
+/// On Windows a backslash is part of a path, and escapes nothing.
+fn escape_windows_paths(line: &str) -> String {
+    if cfg!(windows) { line.replace('\\', "\\\\") } else { line.into() }
+}

@@ -1,0 +1,210 @@
+//! Servers and instances as the API and `--json` give them. No secret is in these.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use staple_protocol::redact::REDACTED;
+use staple_store::{self as store, Instance};
+use utoipa::ToSchema;
+
+use super::Auth;
+use crate::targets::{Definition, Preferences, Secrets, grant_of};
+use crate::{Node, Result};
+
+/// A catalog entry.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Server {
+    pub id: String,
+    pub name: String,
+    #[schema(required)]
+    pub description: Option<String>,
+    pub kind: ServerKind,
+    /// Its URL or command, redacted.
+    pub target: String,
+    /// Where a command runs.
+    #[schema(required)]
+    pub folder: Option<String>,
+    pub enabled: bool,
+    /// How many instances it has.
+    pub mcps: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerKind {
+    Url,
+    Command,
+}
+
+/// An instance: one user's use of a server.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Mcp {
+    pub id: String,
+    pub slug: String,
+    pub name: String,
+    pub enabled: bool,
+    pub server: Server,
+    pub auth: Auth,
+    pub headers: Vec<Pair>,
+    pub variables: Vec<Pair>,
+    pub oauth: OAuthSettings,
+    pub sign_in: SignIn,
+    /// The revision that Staple's own client speaks to it. Null means whichever it finds.
+    #[schema(required)]
+    pub revision: Option<String>,
+    /// What a server that asks for roots is given.
+    pub roots: Vec<String>,
+    /// Null allows every tool, and an empty list none.
+    #[schema(required)]
+    pub tools_filter: Option<Vec<String>>,
+    /// How many tools are cached.
+    #[schema(required)]
+    pub tools: Option<u64>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    pub tools_refreshed_at: Option<Timestamp>,
+    /// The session that it records into.
+    #[schema(required)]
+    pub session: Option<String>,
+    /// The URL that agents can connect to now.
+    #[schema(required)]
+    pub mcp_url: Option<String>,
+    /// A running `staple up` or `staple stdio` is in front of it.
+    pub live: bool,
+}
+
+/// A header or a variable.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Pair {
+    pub name: String,
+    /// Redacted, unless it is only a placeholder such as `${env:TOKEN}`.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct OAuthSettings {
+    #[schema(required)]
+    pub client_id: Option<String>,
+    pub has_client_secret: bool,
+    #[schema(required)]
+    pub client_metadata_url: Option<String>,
+    #[schema(required)]
+    pub scope: Option<String>,
+    #[schema(required)]
+    pub callback_port: Option<u16>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct SignIn {
+    pub state: SignInState,
+    #[schema(required)]
+    pub issuer: Option<String>,
+    #[schema(required)]
+    pub scope: Option<String>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
+    /// Where the last sign-in stopped.
+    #[schema(required)]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SignInState {
+    SignedOut,
+    /// The user is at the authorization server.
+    Waiting,
+    SignedIn,
+    Failed,
+}
+
+impl Server {
+    pub(super) fn new(server: &store::Server, instances: &[Instance]) -> Self {
+        let definition = Definition::of(server).ok();
+        let command = definition.as_ref().and_then(Definition::command);
+        Self {
+            id: server.id.to_string(),
+            name: server.name.clone(),
+            description: server.description.clone(),
+            kind: if command.is_some() { ServerKind::Command } else { ServerKind::Url },
+            target: definition
+                .as_ref()
+                .map_or("(sealed with another key)".into(), Definition::shown),
+            folder: command.map(|command| command.folder.to_string_lossy().into()),
+            enabled: server.enabled,
+            mcps: instances.iter().filter(|instance| instance.server.id == server.id).count(),
+        }
+    }
+}
+
+impl Node {
+    pub async fn mcps(&self) -> Result<Vec<Mcp>> {
+        let store = &self.store;
+        let (instances, leases, sessions) =
+            (store.instances().await?, store.leases().await?, store.sessions().await?);
+        let describe = |instance: &Instance| {
+            let (secrets, preferences) = (Secrets::of(instance), Preferences::of(instance));
+            let (tokens, progress) =
+                (grant_of(instance).tokens, self.sign_ins.progress(&instance.id));
+            let settled =
+                if tokens.is_some() { SignInState::SignedIn } else { SignInState::SignedOut };
+            let (state, error) = progress.unwrap_or((settled, None));
+            let leases = || leases.iter().filter(|lease| lease.instance == instance.id);
+            let session = sessions.iter().find(|session| Some(session.key) == instance.session);
+            Mcp {
+                id: instance.id.to_string(),
+                slug: instance.slug.clone(),
+                name: instance.name.clone(),
+                enabled: instance.enabled,
+                server: Server::new(&instance.server, &instances),
+                auth: match preferences.uses_oauth || tokens.is_some() {
+                    true => Auth::Oauth,
+                    false if secrets.headers.is_empty() => Auth::None,
+                    false => Auth::Headers,
+                },
+                headers: redacted(secrets.headers),
+                variables: redacted(secrets.variables),
+                oauth: OAuthSettings {
+                    client_id: secrets.oauth.client_id,
+                    has_client_secret: secrets.oauth.client_secret.is_some(),
+                    client_metadata_url: secrets.oauth.client_metadata_url,
+                    scope: secrets.oauth.scope,
+                    callback_port: secrets.oauth.callback_port,
+                },
+                sign_in: SignIn {
+                    state,
+                    issuer: tokens.as_ref().map(|tokens| tokens.client.issuer.clone()),
+                    expires_at: tokens.as_ref().and_then(|tokens| tokens.expires_at),
+                    scope: tokens.and_then(|tokens| tokens.scope),
+                    error,
+                },
+                revision: preferences.revision,
+                roots: preferences.roots,
+                tools_filter: instance.tools_filter.clone(),
+                tools: instance.tools.map(|(count, _)| count),
+                tools_refreshed_at: instance.tools.map(|(_, time)| time),
+                session: session.map(|session| session.id.to_string()),
+                mcp_url: leases().find_map(|lease| lease.agent_url.clone()),
+                live: leases().next().is_some(),
+            }
+        };
+        Ok(instances.iter().map(describe).collect())
+    }
+
+    /// By its id or its slug.
+    pub async fn mcp(&self, id: &str) -> Result<Mcp> {
+        let id = self.instance(id).await?.id;
+        let found = self.mcps().await?.into_iter().find(|mcp| mcp.id == id.as_str());
+        found.ok_or_else(|| crate::ErrorKind::NotFound.because("There is no such MCP."))
+    }
+}
+
+/// Of a value, only an authentication scheme and a bare placeholder are shown.
+fn redacted(pairs: Vec<(String, String)>) -> Vec<Pair> {
+    let shown = |value: &str| {
+        let scheme = ["Bearer ", "Basic "].into_iter().find(|scheme| value.starts_with(scheme));
+        let (scheme, rest) = value.split_at(scheme.map_or(0, str::len));
+        let inside = rest.strip_prefix("${env:").and_then(|rest| rest.strip_suffix('}'));
+        let is_bare = inside.is_some_and(|name| !name.trim_end_matches(":-").contains([':', '}']));
+        format!("{scheme}{}", if is_bare { rest } else { REDACTED })
+    };
+    pairs.into_iter().map(|(name, value)| Pair { name, value: shown(&value) }).collect()
+}

@@ -1,0 +1,172 @@
+//! The connection that an instance's calls share, so that a server keeps its state between them.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use staple_client::{Client, Connection, Credentials, Failure, Host, header_map};
+use staple_edge::{Caller, Edge, Target};
+use staple_protocol::revision::Revision;
+use staple_store::{Instance, InstanceId};
+use staple_timeline::{Origin, RunId};
+use tokio::sync::{OnceCell, oneshot, watch};
+
+use super::{Call, Playground};
+use crate::Result;
+use crate::targets::Preferences;
+
+const IDLE_TIME: Duration = Duration::from_secs(600);
+const CLOSING_TIME: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct Links {
+    open: Mutex<Vec<Arc<Link>>>,
+    opening: tokio::sync::Mutex<()>,
+}
+
+/// It ends, with its MCP session and its child, when the last call that holds it does.
+pub struct Link {
+    instance: InstanceId,
+    made_for: Purpose,
+    edge: Arc<Edge>,
+    pub run: RunId,
+    pub connection: Arc<OnceCell<Connection>>,
+    /// The JSON text of each, once they have been listed on this connection.
+    pub tools: Mutex<Option<Arc<Vec<String>>>>,
+    credentials: Mutex<Credentials>,
+    last_used: Mutex<Instant>,
+    /// Dropping the first has the link closed, and the second is hung up on once it is.
+    _held: oneshot::Sender<()>,
+    closed: watch::Receiver<()>,
+}
+
+/// A change in any of this needs a new connection.
+#[derive(PartialEq)]
+struct Purpose {
+    origin: Origin,
+    target: Target,
+    headers: Vec<(String, String)>,
+    variables: Vec<(String, String)>,
+    revision: Option<Revision>,
+    roots: Vec<String>,
+}
+
+impl Links {
+    /// The playground's link, with the credentials that it has now.
+    pub async fn of(&self, playground: &Playground) -> Result<Arc<Link>> {
+        let Playground { node, server, given, .. } = playground;
+        let made_for = Purpose {
+            origin: playground.origin,
+            target: server.target.clone(),
+            headers: [&server.headers[..], given].concat(),
+            variables: server.variables.clone(),
+            revision: playground.revision,
+            roots: Preferences::of(&server.instance).roots,
+        };
+        let _alone = self.opening.lock().await;
+        let is_rival = |link: &Link| {
+            link.instance == server.instance.id && link.made_for.origin == made_for.origin
+        };
+        let is_sound =
+            |link: &Link| link.connection.get().is_none_or(|open| !open.client.is_cut_off());
+        self.open
+            .lock()
+            .retain(|link| !is_rival(link) || link.made_for == made_for && is_sound(link));
+        let known = self.open.lock().iter().find(|link| is_rival(link)).cloned();
+        let link = match known {
+            Some(link) => link,
+            None => self.open(playground, made_for).await?,
+        };
+        link.present(node.own_credentials(server, given));
+        *link.last_used.lock() = Instant::now();
+        Ok(link)
+    }
+
+    async fn open(
+        &self,
+        Playground { node, server, given, .. }: &Playground,
+        made_for: Purpose,
+    ) -> Result<Arc<Link>> {
+        let errand = node.begin_errand(server, given).await?;
+        let ((held, released), (closing, closed)) = (oneshot::channel(), watch::channel(()));
+        let link = Arc::new(Link {
+            instance: server.instance.id.clone(),
+            made_for,
+            edge: errand.edge.clone(),
+            run: errand.run().clone(),
+            connection: Arc::default(),
+            tools: Mutex::default(),
+            credentials: Mutex::default(),
+            last_used: Instant::now().into(),
+            _held: held,
+            closed,
+        });
+        let connection = link.connection.clone();
+        tokio::spawn(async move {
+            tokio::select! {
+                _ = released => {}
+                () = errand.interrupted() => {}
+            }
+            if let Some(connection) = connection.get() {
+                connection.client.close().await;
+            }
+            errand.finish().await;
+            drop(closing);
+        });
+        self.open.lock().push(link.clone());
+        Ok(link)
+    }
+
+    /// The next call gets a new one.
+    pub fn forget(&self, link: &Arc<Link>) {
+        self.open.lock().retain(|other| !Arc::ptr_eq(other, link));
+    }
+
+    /// Forgets an instance's links, and waits for those that no call holds, since a new child may
+    /// need the old one's port or lock.
+    pub async fn close(&self, instance: &InstanceId) {
+        let links: Vec<_> =
+            self.open.lock().extract_if(.., |link| link.instance == *instance).collect();
+        for Link { mut closed, _held: held, .. } in links.into_iter().filter_map(Arc::into_inner) {
+            drop(held);
+            tokio::time::timeout(CLOSING_TIME, closed.changed()).await.ok();
+        }
+    }
+
+    /// Lets go of links that are idle, or whose instance is gone or switched off.
+    pub fn keep_only(&self, instances: &[Instance]) {
+        let is_on = |id: &InstanceId| {
+            instances.iter().any(|i| i.id == *id && i.enabled && i.server.enabled)
+        };
+        self.open
+            .lock()
+            .retain(|link| is_on(&link.instance) && link.last_used.lock().elapsed() < IDLE_TIME);
+    }
+}
+
+impl Link {
+    pub async fn connect(&self, call: &Arc<Call>) -> std::result::Result<&Connection, Failure> {
+        let Purpose { origin, target, revision, roots, .. } = &self.made_for;
+        let open = async || {
+            let credentials = self.credentials.lock().clone();
+            let (caller, idle) = (Caller { origin: *origin, replay: None }, Call::unattended());
+            idle.set_roots(roots.clone());
+            let uri = credentials.address_of(target).unwrap_or_default();
+            let client = Client::new(self.edge.clone(), uri, caller, idle);
+            client.edit_headers(|headers| headers.extend(header_map(credentials.headers)));
+            let host: Arc<dyn Host> = call.clone();
+            Connection::open(client, *revision, matches!(target, Target::Command(_)), &host).await
+        };
+        self.connection.get_or_try_init(open).await
+    }
+
+    fn present(&self, credentials: Credentials) {
+        let before = std::mem::replace(&mut *self.credentials.lock(), credentials.clone());
+        if let Some(connection) = self.connection.get().filter(|_| before != credentials) {
+            connection.client.edit_headers(|headers| {
+                before.headers.iter().for_each(|(name, _)| drop(headers.remove(name)));
+                headers.extend(header_map(credentials.headers));
+            });
+        }
+    }
+}

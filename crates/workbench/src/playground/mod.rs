@@ -1,0 +1,199 @@
+//! Calling a server by hand: its tools, resources and prompts, for the pages and the CLI alike.
+
+mod call;
+mod execution;
+mod link;
+mod request;
+mod saved;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use staple_client::Edits;
+use staple_protocol::Json;
+use staple_protocol::revision::Revision;
+use staple_timeline::{Origin, Schema};
+use utoipa::ToSchema;
+
+use crate::targets::{Preferences, Reachable};
+use crate::{ErrorKind, Node, Result, TargetChoice};
+pub use call::{Call, CallEvent, Calls};
+pub use execution::{Execution, FailureCode};
+pub use link::Links;
+pub use request::Request;
+pub use saved::{NewSavedCall, SavedCall};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// One instance, ready to be called.
+pub struct Playground {
+    node: Node,
+    server: Reachable,
+    origin: Origin,
+    /// Headers that the user gave for this occasion.
+    given: Vec<(String, String)>,
+    revision: Option<Revision>,
+    /// How long the server may stay silent. Time that the user takes over a question is not counted.
+    pub timeout: Duration,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ToolList {
+    /// The server's own definitions, byte for byte, whether or not the filter allows them.
+    #[schema(value_type = Vec<Object>)]
+    pub tools: Box<RawValue>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    pub refreshed_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Violation {
+    /// Within the arguments, such as `$.items[0]`.
+    pub path: String,
+    pub message: String,
+}
+
+impl Node {
+    pub async fn playground(&self, instance: &str) -> Result<Playground> {
+        Ok(Playground::new(self, self.server(instance).await?))
+    }
+
+    /// `revision` stands in for the instance's own setting.
+    pub async fn playground_on(
+        &self,
+        choice: &TargetChoice,
+        revision: Option<&str>,
+    ) -> Result<Playground> {
+        let revision = revision.map(crate::catalog::parse_revision).transpose()?;
+        let playground = Playground::new(self, self.find(choice).await?);
+        Ok(Playground {
+            given: choice.headers.clone(),
+            revision: revision.or(playground.revision),
+            ..playground
+        })
+    }
+
+    /// As they were last fetched.
+    pub async fn cached_tools(&self, instance: &str) -> Result<ToolList> {
+        let cached = self.store.tool_list(&self.instance(instance).await?.id).await?;
+        let (tools, refreshed_at) = cached.unzip();
+        Ok(ToolList { tools: execution::raw(tools.as_deref().unwrap_or("[]")), refreshed_at })
+    }
+}
+
+impl ToolList {
+    pub fn definition(&self, tool: &str) -> Option<Json<'_>> {
+        let mut all = self.definitions().into_iter();
+        all.find(|definition| {
+            definition.get("name").and_then(Json::as_str).as_deref() == Some(tool)
+        })
+    }
+
+    pub fn definitions(&self) -> Vec<Json<'_>> {
+        Json::parse(self.tools.get().as_bytes()).map(Json::elements).unwrap_or_default()
+    }
+
+    pub fn schema(&self, tool: &str) -> Option<Json<'_>> {
+        self.definition(tool)?.get("inputSchema")
+    }
+
+    /// Empty too if the tool is unknown, or its schema cannot be used.
+    pub fn violations(&self, tool: &str, arguments: &str) -> Vec<Violation> {
+        let schema = self.schema(tool).and_then(Schema::compile);
+        let found = schema
+            .zip(Json::parse(arguments.as_bytes()))
+            .map(|(schema, value)| schema.violations(value));
+        found
+            .into_iter()
+            .flatten()
+            .map(|v| Violation { path: v.path.to_string(), message: v.why })
+            .collect()
+    }
+}
+
+impl Default for ToolList {
+    fn default() -> Self {
+        Self { tools: execution::raw("[]"), refreshed_at: None }
+    }
+}
+
+/// An object from `NAME=VALUE` pairs, typed by a schema, on top of the JSON text of another.
+pub fn typed_arguments(
+    schema: Option<Json<'_>>,
+    object: Option<String>,
+    pairs: &[String],
+) -> Result<String> {
+    let set = pairs.iter().map(|pair| pair.parse()).collect::<std::result::Result<_, String>>();
+    let arguments =
+        set.and_then(|set| Edits { arguments: object, set }.apply(Json::EMPTY_OBJECT, schema));
+    arguments.map_err(|why| ErrorKind::Invalid.because(why))
+}
+
+impl Playground {
+    fn new(node: &Node, server: Reachable) -> Self {
+        let revision =
+            Preferences::of(&server.instance).revision.as_deref().and_then(Revision::named);
+        let (origin, given, timeout) = (Origin::Playground, Vec::new(), DEFAULT_TIMEOUT);
+        Self { node: node.clone(), server, origin, given, revision, timeout }
+    }
+
+    pub fn instance(&self) -> &staple_store::Instance {
+        &self.server.instance
+    }
+
+    /// Takes up a sign-in that has happened since this was made.
+    pub async fn take_up_sign_in(&mut self) -> Result<()> {
+        self.server.grant =
+            crate::targets::grant_of(&self.node.instance(self.instance().id.as_str()).await?);
+        Ok(())
+    }
+
+    /// Connects afresh, which for a command runs today's code, and lists the tools.
+    pub async fn refresh(&mut self) -> Result<ToolList> {
+        self.node.links.close(&self.server.instance.id).await;
+        let Execution { error, metadata, .. } =
+            self.run(&Request::Tools, &Call::unattended()).await?;
+        let kind = match metadata.code {
+            None => return self.node.cached_tools(self.instance().id.as_str()).await,
+            Some(FailureCode::SignInNeeded) => ErrorKind::SignInNeeded,
+            Some(FailureCode::Disabled) => ErrorKind::Disabled,
+            Some(FailureCode::RpcError | FailureCode::HttpError) => ErrorKind::ServerFailed,
+            Some(_) => ErrorKind::Unreachable,
+        };
+        Err(kind.because(error.unwrap_or_default()))
+    }
+
+    /// Whatever the server does is in the execution. An error here is Staple's own, such as its store's.
+    pub async fn run(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
+        request.check()?;
+        let began = std::time::Instant::now();
+        call.set_roots(Preferences::of(self.instance()).roots);
+        self.node.clone().renew(&mut self.server, false).await?;
+        let (mut has_renewed, mut has_reconnected) = (false, false);
+        loop {
+            self.node.reload_permits().await?;
+            let link = self.node.links.of(self).await?;
+            let session = self.node.store.current_session(&self.instance().id).await?;
+            let outcome = self.attempt(&link, request, call).await;
+            // Each second try follows a refusal, which shows that the first never reached the tool.
+            match outcome.remedy(&link).await {
+                Some(request::Remedy::Renew) if !has_renewed && self.given.is_empty() => {
+                    has_renewed = true;
+                    if self.node.clone().renew(&mut self.server, true).await? {
+                        continue;
+                    }
+                }
+                Some(request::Remedy::Reconnect) if !has_reconnected => {
+                    has_reconnected = true;
+                    self.node.links.forget(&link);
+                    continue;
+                }
+                _ => {}
+            }
+            return self.conclude(outcome, (&link, &session), call, began.elapsed()).await;
+        }
+    }
+}

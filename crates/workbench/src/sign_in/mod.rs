@@ -1,0 +1,240 @@
+//! Signing an instance in to its server, keeping its token fresh, and disconnecting it.
+
+mod callback;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use staple_client::oauth::{self, Authorizer, Challenge, Grant, SignInError};
+use staple_edge::{Caller, Target};
+use staple_store::{InstanceEdit, InstanceId};
+use staple_timeline::Origin;
+use tokio::sync::{oneshot, watch};
+use utoipa::ToSchema;
+
+use crate::errand::Errand;
+use crate::targets::{Reachable, Secrets, expand, grant_of, sealable};
+use crate::{Error, ErrorKind, Mcp, Node, Result, SignInState};
+use callback::Callback;
+
+/// How long the user has at the authorization server.
+const USER_TIME: Duration = Duration::from_secs(600);
+
+/// How a sign-in ended, once it has.
+type Ended = watch::Receiver<Option<std::result::Result<(), String>>>;
+
+/// A sign-in that waits for the user.
+#[derive(Serialize, ToSchema)]
+pub struct SignInStart {
+    /// Where to send the user. It is https, or on this machine.
+    pub authorization_url: String,
+    pub redirect_uri: String,
+    #[serde(skip)]
+    ended: Ended,
+}
+
+impl SignInStart {
+    pub async fn finished(mut self) -> Result<()> {
+        let ended = self.ended.wait_for(Option::is_some).await.ok().and_then(|ended| ended.clone());
+        let ended = ended.unwrap_or_else(|| Err("The sign-in was given up.".into()));
+        ended.map_err(|why| ErrorKind::SignInFailed.because(why))
+    }
+}
+
+/// The latest sign-in that this node has begun for each instance.
+#[derive(Default)]
+pub struct SignIns {
+    latest: Mutex<HashMap<InstanceId, Underway>>,
+    /// A refresh token may be good only once, so one renewal is done at a time.
+    renewing: tokio::sync::Mutex<()>,
+}
+
+struct Underway {
+    ended: Ended,
+    /// Dropping it gives the sign-in up.
+    give_up: oneshot::Sender<()>,
+}
+
+impl SignIns {
+    /// `None` if it is the stored tokens that say where things stand.
+    pub fn progress(&self, instance: &InstanceId) -> Option<(SignInState, Option<String>)> {
+        match self.latest.lock().get(instance)?.ended.borrow().clone() {
+            None => Some((SignInState::Waiting, None)),
+            Some(Err(why)) => Some((SignInState::Failed, Some(why))),
+            Some(Ok(())) => None,
+        }
+    }
+
+    /// Returns once its port is free again.
+    async fn give_up(&self, instance: &InstanceId) {
+        let Some(Underway { mut ended, give_up }) = self.latest.lock().remove(instance) else {
+            return;
+        };
+        drop(give_up);
+        ended.wait_for(Option::is_some).await.ok();
+    }
+}
+
+impl From<SignInError> for Error {
+    fn from(error: SignInError) -> Self {
+        match error {
+            SignInError::Unreachable(why) => ErrorKind::Unreachable.because(why),
+            SignInError::Refused(why) => ErrorKind::SignInFailed.because(why),
+        }
+    }
+}
+
+impl Node {
+    /// Goes as far as the user's own part, and then waits for that in the background.
+    pub async fn sign_in(&self, instance: &str) -> Result<SignInStart> {
+        let server = self.server(instance).await?;
+        let (id, settings) = (server.instance.id.clone(), settings_of(&server)?);
+        self.sign_ins.give_up(&id).await;
+        let mut callback = Callback::open(settings.callback_port)?;
+        let (errand, authorizer) = self.authorizer(&server).await?;
+        let mut grant = server.grant.clone();
+        let begun = authorizer.begin(&settings, &mut grant, &callback.uri).await;
+        self.edit_grant(&id, |stored| stored.clients = grant.clients).await?;
+        let ((end, ended), (give_up, given_up)) = (watch::channel(None), oneshot::channel());
+        self.sign_ins.latest.lock().insert(id.clone(), Underway { ended: ended.clone(), give_up });
+        let authorization = match begun {
+            Ok(authorization) => authorization,
+            Err(error) => {
+                errand.finish().await;
+                end.send_replace(Some(Err(error.to_string())));
+                return Err(error.into());
+            }
+        };
+        let (authorization_url, redirect_uri) =
+            (authorization.url.to_string(), callback.uri.clone());
+        let node = self.clone();
+        tokio::spawn(async move {
+            let state = authorization.state.clone();
+            let redirected = async {
+                tokio::select! {
+                    query = callback.redirected(&state) => query,
+                    () = tokio::time::sleep(USER_TIME) => None,
+                    () = errand.interrupted() => None,
+                    _ = given_up => None,
+                }
+            };
+            let outcome = match authorizer.finish(authorization, redirected).await {
+                Ok(tokens) => {
+                    node.edit_grant(&id, |g| (g.tokens, g.challenge) = (Some(tokens), None)).await
+                }
+                Err(error) => node.forget_registration(&id, error).await,
+            };
+            let outcome = outcome.map_err(|error| error.message);
+            callback.close(&outcome).await;
+            errand.finish().await;
+            end.send_replace(Some(outcome));
+        });
+        Ok(SignInStart { authorization_url, redirect_uri, ended })
+    }
+
+    /// Forgets an instance's tokens, and gives them back if the authorization server takes them.
+    pub async fn sign_out(&self, instance: &str) -> Result<Mcp> {
+        let instance = self.instance(instance).await?;
+        self.sign_ins.give_up(&instance.id).await;
+        self.links.close(&instance.id).await;
+        self.edit_grant(&instance.id, |grant| *grant = Grant::default()).await?;
+        if let Ok(server) = Reachable::open(instance.clone())
+            && let Some(tokens) = &server.grant.tokens
+        {
+            let (errand, authorizer) = self.authorizer(&server).await?;
+            authorizer.revoke(tokens).await;
+            errand.finish().await;
+        }
+        self.mcp(instance.id.as_str()).await
+    }
+
+    /// Renews the server's token if it is about to expire, or `was_refused`. Says if it has a new one.
+    pub(crate) async fn renew(&self, server: &mut Reachable, was_refused: bool) -> Result<bool> {
+        let held = server.grant.tokens.clone().filter(|tokens| was_refused || tokens.are_due());
+        let Some(held) = held else { return Ok(false) };
+        let (_alone, id) = (self.sign_ins.renewing.lock().await, server.instance.id.clone());
+        server.grant = grant_of(&self.instance(id.as_str()).await?);
+        let stored = server.grant.tokens.as_ref();
+        if stored.is_none_or(|stored| stored.access_token != held.access_token)
+            || held.refresh_token.is_none()
+        {
+            return Ok(stored.is_some_and(|stored| stored.access_token != held.access_token));
+        }
+        let (errand, authorizer) = self.authorizer(server).await?;
+        let renewed = authorizer.refresh(&held).await;
+        let stored = self.edit_grant(&id, |grant| {
+            // Another node may have got there first, which is why this one was refused.
+            let is_same =
+                grant.tokens.as_ref().is_some_and(|now| now.access_token == held.access_token);
+            match &renewed {
+                Ok(tokens) => grant.tokens = Some(tokens.clone()),
+                Err(SignInError::Refused(_)) if is_same => grant.tokens = None,
+                Err(_) => {}
+            }
+            server.grant = grant.clone();
+        });
+        let stored = stored.await;
+        errand.finish().await;
+        stored?;
+        match renewed {
+            Err(error @ SignInError::Unreachable(_)) if was_refused => Err(error.into()),
+            _ => Ok(server
+                .grant
+                .tokens
+                .as_ref()
+                .is_some_and(|now| now.access_token != held.access_token)),
+        }
+    }
+
+    /// Keeps what a server turned a call away with, for the next sign-in to satisfy.
+    pub(crate) async fn note_challenge(
+        &self,
+        instance: &InstanceId,
+        challenge: Option<Challenge>,
+    ) -> Result<()> {
+        self.edit_grant(instance, |grant| grant.challenge = challenge).await
+    }
+
+    /// The authorization server may have forgotten its clients, as one in development does on a restart.
+    async fn forget_registration(&self, instance: &InstanceId, error: SignInError) -> Result<()> {
+        self.edit_grant(instance, |grant| {
+            grant.clients.retain(|client| client.redirect_uri.is_none())
+        })
+        .await?;
+        Err(error.into())
+    }
+
+    async fn edit_grant(&self, instance: &InstanceId, edit: impl FnOnce(&mut Grant)) -> Result<()> {
+        let mut grant = grant_of(&self.instance(instance.as_str()).await?);
+        edit(&mut grant);
+        let edit = InstanceEdit { grant: Some(sealable(&grant)?), ..InstanceEdit::default() };
+        Ok(self.store.edit_instance(instance, edit).await?)
+    }
+
+    async fn authorizer(&self, server: &Reachable) -> Result<(Errand, Authorizer)> {
+        let Target::Url(url) = &server.target else {
+            let why = "A command has no sign-in. It takes its credentials from its variables.";
+            return Err(ErrorKind::Invalid.because(why));
+        };
+        let plain = url::Url::parse(&url.origin().ascii_serialization())
+            .and_then(|origin| origin.join(url.path()));
+        let plain = plain.map_err(|cause| ErrorKind::Invalid.because(cause))?;
+        let agent_url = self.agent_url_of(server).await?;
+        let errand = self.begin_errand(server, &[]).await?;
+        let caller = Caller { origin: Origin::Playground, replay: None };
+        let authorizer = Authorizer { edge: errand.edge.clone(), caller, server: plain, agent_url };
+        Ok((errand, authorizer))
+    }
+}
+
+fn settings_of(server: &Reachable) -> Result<oauth::Settings> {
+    let stored = Secrets::of(&server.instance).oauth;
+    let fill = |value: Option<String>| value.as_deref().map(expand).transpose();
+    Ok(oauth::Settings {
+        client_id: fill(stored.client_id)?,
+        client_secret: fill(stored.client_secret)?,
+        ..stored
+    })
+}

@@ -1,0 +1,217 @@
+//! An instance with its secrets opened, and its placeholders filled in.
+
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use staple_client::{Credentials, oauth};
+use staple_edge::{CommandLine, SECRET_VARIABLES, Target};
+use staple_protocol::Headers;
+use staple_protocol::redact::Redactor;
+use staple_store::{Instance, Server};
+use url::Url;
+
+use super::parse;
+use crate::recorder::credentials_in;
+use crate::{ErrorKind, Result};
+
+type Pairs = Vec<(String, String)>;
+
+/// What is sealed with a server.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Definition {
+    Url(Url),
+    Command(CommandLine),
+    /// These two hold placeholders.
+    UrlTemplate(String),
+    CommandTemplate(CommandLine),
+}
+
+/// What is sealed with an instance. Its values may hold placeholders.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Secrets {
+    pub headers: Pairs,
+    pub variables: Pairs,
+    pub oauth: oauth::Settings,
+}
+
+/// What is kept with an instance, and is no secret.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    pub uses_oauth: bool,
+    pub revision: Option<String>,
+    pub roots: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Reachable {
+    pub instance: Instance,
+    pub target: Target,
+    pub headers: Pairs,
+    pub variables: Pairs,
+    pub grant: oauth::Grant,
+}
+
+impl From<Target> for Definition {
+    fn from(target: Target) -> Self {
+        match target {
+            Target::Url(url) => Self::Url(url),
+            Target::Command(command) => Self::Command(command),
+        }
+    }
+}
+
+impl Definition {
+    pub fn of(server: &Server) -> Result<Self> {
+        Ok(unsealed(server.definition.as_ref()).ok_or(staple_store::Error::WrongKey)?)
+    }
+
+    pub fn command(&self) -> Option<&CommandLine> {
+        match self {
+            Self::Command(command) | Self::CommandTemplate(command) => Some(command),
+            Self::Url(_) | Self::UrlTemplate(_) => None,
+        }
+    }
+
+    /// Redacted, with its placeholders as they are.
+    pub fn shown(&self) -> String {
+        match self {
+            Self::Url(url) => Target::Url(url.clone()).to_string(),
+            Self::UrlTemplate(text) => {
+                Redactor::default().url(text).unwrap_or_else(|| text.clone())
+            }
+            Self::Command(line) | Self::CommandTemplate(line) => {
+                Target::Command(line.clone()).to_string()
+            }
+        }
+    }
+
+    pub fn suggested_name(&self) -> String {
+        match self {
+            Self::Url(url) => Target::Url(url.clone()).suggested_name(),
+            Self::UrlTemplate(_) => String::new(),
+            Self::Command(line) | Self::CommandTemplate(line) => {
+                Target::Command(line.clone()).suggested_name()
+            }
+        }
+    }
+
+    fn target(self) -> Result<Target> {
+        Ok(match self {
+            Self::Url(url) => Target::Url(url),
+            Self::Command(command) => Target::Command(command),
+            Self::UrlTemplate(text) => {
+                let url = Url::parse(&expand(&text)?)
+                    .ok()
+                    .filter(|url| matches!(url.scheme(), "http" | "https"));
+                let why =
+                    "With its variables filled in, this server's URL is not an http or https one.";
+                Target::Url(url.ok_or_else(|| ErrorKind::Invalid.because(why))?)
+            }
+            Self::CommandTemplate(CommandLine { program, arguments, folder }) => {
+                Target::Command(CommandLine {
+                    program: expand(&program)?,
+                    arguments: arguments.iter().map(|word| expand(word)).collect::<Result<_>>()?,
+                    folder: expand(&folder.to_string_lossy())?.into(),
+                })
+            }
+        })
+    }
+}
+
+impl Secrets {
+    pub fn of(instance: &Instance) -> Self {
+        unsealed(instance.credentials.as_ref()).unwrap_or_default()
+    }
+}
+
+impl Preferences {
+    pub fn of(instance: &Instance) -> Self {
+        serde_json::from_str(&instance.settings).unwrap_or_default()
+    }
+}
+
+pub fn grant_of(instance: &Instance) -> oauth::Grant {
+    unsealed(instance.grant.as_ref()).unwrap_or_default()
+}
+
+impl Reachable {
+    pub fn open(instance: Instance) -> Result<Self> {
+        Self::with_secrets(Secrets::of(&instance), instance)
+    }
+
+    pub(super) fn with_secrets(secrets: Secrets, instance: Instance) -> Result<Self> {
+        let fill = |pairs: Pairs| {
+            pairs.into_iter().map(|(n, v)| Ok((n, expand(&v)?))).collect::<Result<Pairs>>()
+        };
+        let mut headers = fill(secrets.headers)?;
+        headers.retain(|(_, value)| !value.is_empty());
+        let (target, grant) = (Definition::of(&instance.server)?.target()?, grant_of(&instance));
+        Ok(Self { target, headers, variables: fill(secrets.variables)?, grant, instance })
+    }
+
+    /// The instance's own credentials: any that are written into its URL, its headers, and the
+    /// token that signing in has brought.
+    pub fn credentials(&self) -> Credentials {
+        let mut credentials = Credentials::default();
+        if let Target::Url(url) = &self.target {
+            credentials = credentials_in(&Headers::default(), url.as_str());
+            credentials.headers.extend(parse::basic_authorization(url));
+        }
+        credentials.headers.extend(self.headers.iter().cloned());
+        if let Some(tokens) = &self.grant.tokens {
+            credentials.headers.retain(|(name, _)| name != "authorization");
+            credentials
+                .headers
+                .push(("authorization".into(), format!("Bearer {}", tokens.access_token)));
+        }
+        credentials
+    }
+
+    /// A redactor that already knows every secret in this server's configuration.
+    pub fn redactor(&self, more_headers: &[(String, String)]) -> Redactor {
+        let mut redactor = Redactor::default();
+        self.target.redacted(&mut redactor);
+        for (name, value) in self.credentials().headers.iter().chain(more_headers) {
+            redactor.header(name, value);
+            redactor.learn_variable(name, value);
+        }
+        redactor.keep_known();
+        if matches!(self.target, Target::Command(_)) {
+            for (name, value) in std::env::vars_os() {
+                redactor.learn_inherited(&name.to_string_lossy(), &value.to_string_lossy());
+                redactor.keep_known();
+            }
+        }
+        for (name, value) in &self.variables {
+            redactor.learn_variable(name, value);
+            redactor.keep_known();
+        }
+        redactor
+    }
+}
+
+/// Fills in placeholders from this process's environment, which never gives up Staple's own secrets.
+pub fn expand(text: &str) -> Result<String> {
+    let lookup =
+        |name: &str| std::env::var(name).ok().filter(|_| !SECRET_VARIABLES.contains(&name));
+    staple_configs::expand(text, lookup).map_err(|name| {
+        ErrorKind::Invalid.because(format!(
+            "This server needs the variable {name}, which is not set where Staple runs. Set it, or \
+             put its value in the server's settings."
+        ))
+    })
+}
+
+pub fn sealable(value: &impl Serialize) -> Result<SecretString> {
+    let text = serde_json::to_string(value);
+    Ok(text
+        .map_err(|cause| ErrorKind::Invalid.because(format!("That cannot be stored: {cause}.")))?
+        .into())
+}
+
+fn unsealed<T: DeserializeOwned>(secret: Option<&SecretString>) -> Option<T> {
+    serde_json::from_str(secret?.expose_secret()).ok()
+}
