@@ -11,8 +11,35 @@ use crate::{Client, Failure, Rounds};
 const CLIENT_INFO: &str =
     concat!(r#"{"name":"staple","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 const LEGACY_CAPABILITIES: &str =
-    r#"{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}},"tasks":{}}"#;
-const MODERN_CAPABILITIES: &str = r#"{"roots":{},"sampling":{},"elicitation":{"form":{},"url":{}},"extensions":{"io.modelcontextprotocol/tasks":{}}}"#;
+    r#"{"sampling":{},"elicitation":{"form":{},"url":{}},"tasks":{}}"#;
+const MODERN_CAPABILITIES: &str = r#"{"sampling":{},"elicitation":{"form":{},"url":{}},"extensions":{"io.modelcontextprotocol/tasks":{}}}"#;
+
+/// How to go about connecting.
+#[derive(Clone, Copy)]
+pub struct Approach {
+    /// Without one, a revision is found.
+    pub revision: Option<Revision>,
+    pub is_command: bool,
+    /// A server that is told of roots and given none may take that for no access at all.
+    pub has_roots: bool,
+}
+
+impl Approach {
+    fn capabilities(self, of_era: &str) -> String {
+        let with_roots = Json::parse(of_era.as_bytes()).filter(|_| self.has_roots);
+        with_roots.map_or(of_era.into(), |all| all.with(&["roots"], "{}"))
+    }
+
+    pub(crate) fn meta(self) -> String {
+        let members = [
+            (revision::META_VERSION, Json::quote(Revision::July2026.name())),
+            (revision::META_CLIENT_INFO, CLIENT_INFO.into()),
+            (revision::META_CLIENT_CAPABILITIES, self.capabilities(MODERN_CAPABILITIES)),
+            (revision::META_LOG_LEVEL, Json::quote("debug")),
+        ];
+        format!("{{{}}}", members.map(|(key, value)| format!("\"{key}\":{value}")).join(","))
+    }
+}
 
 pub struct Connection {
     pub client: Client,
@@ -24,26 +51,24 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Without a `wanted` revision it finds one. A command is offered `initialize` first, since an
-    /// older one may die of `server/discover`, and asking both ways would start it twice.
+    /// A command is offered `initialize` first, since an older one may die
+    /// of `server/discover`, and asking both ways would start it twice.
     pub async fn open(
         client: Client,
-        wanted: Option<Revision>,
-        is_command: bool,
+        approach: Approach,
         host: &Arc<dyn Host>,
     ) -> Result<Self, Failure> {
-        let offer = wanted.unwrap_or(Revision::LATEST_LEGACY);
-        let opened = match wanted {
-            Some(revision) if revision.is_modern() => discover(&client, host).await,
-            Some(_) => initialize(&client, offer, host).await,
-            None if is_command => match initialize(&client, offer, host).await {
+        let opened = match approach.revision {
+            Some(revision) if revision.is_modern() => discover(&client, approach, host).await,
+            Some(_) => initialize(&client, approach, host).await,
+            None if approach.is_command => match initialize(&client, approach, host).await {
                 Err(refusal @ Failure::Status { .. }) => {
-                    discover(&client, host).await.map_err(|_| refusal)
+                    discover(&client, approach, host).await.map_err(|_| refusal)
                 }
                 opened => opened,
             },
-            None => match discover(&client, host).await {
-                Err(refusal) if may_be_older(&refusal) => initialize(&client, offer, host).await,
+            None => match discover(&client, approach, host).await {
+                Err(refusal) if may_be_older(&refusal) => initialize(&client, approach, host).await,
                 opened => opened,
             },
         };
@@ -53,7 +78,12 @@ impl Connection {
                 let capabilities =
                     Json::parse(result.as_bytes()).and_then(|r| r.get("capabilities"));
                 let capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
-                Ok(Self { client, revision, capabilities, meta: is_modern.then(modern_meta) })
+                Ok(Self {
+                    client,
+                    revision,
+                    capabilities,
+                    meta: is_modern.then(|| approach.meta()),
+                })
             }
             Err(failure) => {
                 client.close().await;
@@ -82,20 +112,14 @@ impl Connection {
     }
 }
 
-fn modern_meta() -> String {
-    let members = [
-        (revision::META_VERSION, &*Json::quote(Revision::July2026.name())),
-        (revision::META_CLIENT_INFO, CLIENT_INFO),
-        (revision::META_CLIENT_CAPABILITIES, MODERN_CAPABILITIES),
-        (revision::META_LOG_LEVEL, "\"debug\""),
-    ];
-    format!("{{{}}}", members.map(|(key, value)| format!("\"{key}\":{value}")).join(","))
-}
-
 /// Gives the revision, and the text of the result.
-async fn discover(client: &Client, host: &Arc<dyn Host>) -> Result<(String, String), Failure> {
+async fn discover(
+    client: &Client,
+    approach: Approach,
+    host: &Arc<dyn Host>,
+) -> Result<(String, String), Failure> {
     let (rounds, name) =
-        (Rounds::new(client, host.clone(), Some(modern_meta())), Revision::July2026.name());
+        (Rounds::new(client, host.clone(), Some(approach.meta())), Revision::July2026.name());
     let lists_it =
         |list: Option<Json>| crate::oauth::texts(list).iter().any(|version| version == name);
     let answer = match rounds.ask("server/discover", "{}").await {
@@ -135,11 +159,13 @@ fn may_be_older(refusal: &Failure) -> bool {
 
 async fn initialize(
     client: &Client,
-    offer: Revision,
+    approach: Approach,
     host: &Arc<dyn Host>,
 ) -> Result<(String, String), Failure> {
+    let offer = approach.revision.unwrap_or(Revision::LATEST_LEGACY);
+    let capabilities = approach.capabilities(LEGACY_CAPABILITIES);
     let params = format!(
-        r#"{{"protocolVersion":"{offer}","capabilities":{LEGACY_CAPABILITIES},"clientInfo":{CLIENT_INFO}}}"#
+        r#"{{"protocolVersion":"{offer}","capabilities":{capabilities},"clientInfo":{CLIENT_INFO}}}"#
     );
     let request = || {
         Rounds::new(client, host.clone(), None).request(&client.next_id(), "initialize", &params)

@@ -15,7 +15,7 @@ mod replay;
 mod rounds;
 
 pub use client::{Client, Failure};
-pub use connection::Connection;
+pub use connection::{Approach, Connection};
 pub use edits::{Edit, Edits};
 pub use host::{Answer, Host, Nobody, Question, default_answer, refusal};
 pub use line::resolve;

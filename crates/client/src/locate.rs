@@ -11,27 +11,34 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use crate::reading::{self, Heard};
-use crate::{Client, Nobody};
+use crate::{Approach, Client, Nobody, mirrored_headers};
 
 const PATIENCE: Duration = Duration::from_secs(2);
-const PING: &str = r#"{"jsonrpc":"2.0","id":"staple-find","method":"ping"}"#;
+const HEAD: &str = r#""jsonrpc":"2.0","id":"staple-find""#;
 
 pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
     let caller = Caller { origin: Origin::Probe, replay: None };
-    if timeout(PATIENCE, answers_ping(&edge, path.clone(), caller.clone())).await == Ok(Some(true))
-    {
-        return true;
+    let meta = Approach { revision: None, is_command: false, has_roots: false }.meta();
+    let discover = format!(r#"{{{HEAD},"method":"server/discover","params":{{"_meta":{meta}}}}}"#);
+    // Some older servers refuse the first in plain text.
+    for body in [discover, format!(r#"{{{HEAD},"method":"ping"}}"#)] {
+        match timeout(PATIENCE, is_answered(&edge, path.clone(), body, caller.clone())).await {
+            Ok(Some(true)) => return true,
+            Ok(_) => {}
+            Err(_) => break,
+        }
     }
     let client = Client::new(edge, path, caller, Arc::new(Nobody));
     matches!(timeout(PATIENCE, client.use_legacy_transport()).await, Ok(Ok(())))
 }
 
 /// Any JSON-RPC answer will do, a refusal too, and so will a demand to sign in.
-async fn answers_ping(edge: &Edge, path: Uri, caller: Caller) -> Option<bool> {
-    let request = Request::post(path)
+async fn is_answered(edge: &Edge, path: Uri, body: String, caller: Caller) -> Option<bool> {
+    let mut request = Request::post(path)
         .header(ACCEPT, "application/json, text/event-stream")
         .header(CONTENT_TYPE, "application/json");
-    let response = edge.call(request.body(whole(PING)).ok()?, caller).await;
+    request.headers_mut()?.extend(mirrored_headers(body.as_bytes(), None));
+    let response = edge.call(request.body(whole(body)).ok()?, caller).await;
     match response.status() {
         StatusCode::UNAUTHORIZED | StatusCode::TEMPORARY_REDIRECT => return Some(true),
         StatusCode::BAD_GATEWAY | StatusCode::METHOD_NOT_ALLOWED => return Some(false),

@@ -93,8 +93,13 @@ impl Check {
     }
 
     pub fn describe(&self, area: &str) -> CheckDescription {
+        // A name from the protocol keeps its spelling, even at the start of a sentence.
+        let word = self.expects.split(' ').next().unwrap_or_default();
+        let is_name =
+            ["ping", "resource", "stdout"].contains(&word) || !word.chars().all(char::is_lowercase);
         let mut letters = self.expects.chars();
-        let first = letters.next().unwrap_or_default().to_ascii_uppercase();
+        let first = letters.next().unwrap_or_default();
+        let first = if is_name { first } else { first.to_ascii_uppercase() };
         CheckDescription {
             code: self.code.into(),
             area: area.into(),
@@ -122,6 +127,7 @@ pub enum Need {
     VersionHeader,
     Sessions,
     SessionEnd,
+    Streams,
     StreamedAnswers,
     StandingStream,
     EventIds,
@@ -157,6 +163,7 @@ impl Need {
             Self::VersionHeader => "The server's revision has no MCP-Protocol-Version header.",
             Self::Sessions => "The server keeps no MCP sessions.",
             Self::SessionEnd => "The server does not let clients end an MCP session.",
+            Self::Streams => "The server sends no event stream.",
             Self::StreamedAnswers => "The server answers in plain JSON.",
             Self::StandingStream => "The server keeps no stream open.",
             Self::EventIds => "The server's events have no ids.",

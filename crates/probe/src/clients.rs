@@ -12,6 +12,7 @@ pub enum Client {
     ClaudeAi,
     ClaudeDesktop,
     ClaudeCode,
+    ChatGpt,
     Codex,
     Cursor,
     VsCode,
@@ -33,10 +34,10 @@ pub enum Client {
 use Client::*;
 
 /// These always get a verdict. Any other gets one when a finding names it.
-const COMMON: [Client; 8] =
-    [ClaudeAi, ClaudeDesktop, ClaudeCode, Codex, Cursor, VsCode, GeminiCli, Grok];
+const COMMON: [Client; 9] =
+    [ClaudeAi, ClaudeDesktop, ClaudeCode, ChatGpt, Codex, Cursor, VsCode, GeminiCli, Grok];
 /// These run elsewhere, and cannot start a command.
-const HOSTED: [Client; 1] = [ClaudeAi];
+const HOSTED: [Client; 2] = [ClaudeAi, ChatGpt];
 
 impl Client {
     pub fn name(self) -> &'static str {
@@ -45,6 +46,7 @@ impl Client {
             ClaudeAi => "Claude.ai",
             ClaudeDesktop => "Claude Desktop",
             ClaudeCode => "Claude Code",
+            ChatGpt => "ChatGPT",
             Codex => "Codex",
             Cursor => "Cursor",
             VsCode => "VS Code",
@@ -116,6 +118,7 @@ fn verdict(report: &Report, client: &str) -> Verdict {
     let (passed, not_run) = (own_checks(Status::Passed), own_checks(Status::NotRun));
     let faults = match (passed, not_run) {
         (0, 0) => "No fault that it is known to trip on applies to this server".into(),
+        (0, _) => "None of the faults that it is known to trip on could be checked for".into(),
         (_, 0) => format!("Checked for {} that it is known to trip on", count(passed, "fault")),
         _ => format!(
             "Checked for {passed} of the {} that it is known to trip on",
@@ -128,8 +131,8 @@ fn verdict(report: &Report, client: &str) -> Verdict {
     } else if report.server.tools.is_none() {
         (Standing::Unknown, format!("{faults}. The probe did not get as far as the tools."), vec![])
     } else if !errors.is_empty() {
-        let ways = count(errors.len(), "way");
-        let basis = format!("{faults}. The server breaks the specification in {ways}.");
+        let rules = count(errors.len(), "rule");
+        let basis = format!("{faults}. The server breaks {rules} of the specification.");
         (Standing::AtRisk, basis, errors)
     } else {
         (Standing::Clear, format!("{faults}. Nothing breaks the specification."), vec![])

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use parking_lot::Mutex;
 use staple_protocol::JsonPath;
+use staple_timeline::excerpt;
 
 use crate::areas::AREAS;
 use crate::check::{Check, Need};
-use crate::wire::Reply;
+use crate::wire::{Reply, shorten_quotes};
 use crate::{CheckResult, Finding, Heading, Report, Server, Status};
 
 const MAX_FINDINGS_PER_CHECK: usize = 100;
@@ -66,7 +67,8 @@ pub struct Observations {
     server: Server,
     /// By code, for each check that has run.
     faults: HashMap<&'static str, Vec<Seen>>,
-    overflowed: HashSet<&'static str>,
+    /// Checks that have not seen, or cannot list, all that there is, and why.
+    partial: HashMap<&'static str, &'static str>,
     skipped: HashMap<&'static str, &'static str>,
     lacks: HashSet<Need>,
     has: HashSet<Need>,
@@ -80,18 +82,28 @@ impl Ledger {
 
     /// The same fault seen again only adds to its evidence.
     pub fn fail(&self, check: &Check, seen: Seen) {
-        let Observations { faults, overflowed, .. } = &mut *self.0.lock();
+        let Observations { faults, partial, .. } = &mut *self.0.lock();
         let faults = faults.entry(check.code).or_default();
         match faults.iter().position(|known| known.place() == seen.place()) {
             Some(known) => faults[known].proofs.extend(seen.proofs),
             None if faults.len() < MAX_FINDINGS_PER_CHECK => faults.push(seen),
-            None => drop(overflowed.insert(check.code)),
+            None => {
+                partial.insert(check.code, "Only the first 100 are listed.");
+            }
         }
     }
 
     pub fn judge(&self, check: &Check, faults: impl IntoIterator<Item = Seen>) {
         self.pass(check);
         faults.into_iter().for_each(|seen| self.fail(check, seen));
+    }
+
+    /// As [`Self::expect`], where it takes more than the reply's own summary to say what is wrong.
+    pub fn expect_not(&self, check: &Check, reply: &Reply, fault: Option<&str>) {
+        if reply.is_telling() {
+            let seen = |fault| Seen::new(format!("{} {fault}", reply.label), reply.proof());
+            self.judge(check, fault.map(seen));
+        }
     }
 
     /// Judges by one reply, unless that is no answer to the question.
@@ -123,6 +135,11 @@ impl Ledger {
     /// Says why a check is left undecided.
     pub fn skip(&self, check: &Check, why: &'static str) {
         self.0.lock().skipped.insert(check.code, why);
+    }
+
+    /// Keeps a check from counting as passed, since it has seen only a part of what there is.
+    pub fn saw_part(&self, check: &Check, why: &'static str) {
+        self.0.lock().partial.insert(check.code, why);
     }
 
     /// Says why all the others are. The first obstacle is the one that counts.
@@ -160,12 +177,12 @@ impl Observations {
                     key: redact(key),
                     code: check.code.into(),
                     severity: check.severity,
-                    message: format!("{}; {}.", redact(seen.text), check.expects),
+                    message: format!("{}; {}.", shorten_quotes(&redact(seen.text)), check.expects),
                     fix: check.fix.into(),
                     clients: description.clients.clone(),
                     source: description.source.clone(),
-                    tool: seen.tool,
-                    path: seen.path,
+                    tool: seen.tool.map(&redact),
+                    path: seen.path.map(&redact),
                     evidence: evidence.collect(),
                     new: false,
                 });
@@ -173,6 +190,9 @@ impl Observations {
             checks.push(CheckResult { check: description, status, reason });
         }
         findings.sort_by_key(|finding| finding.severity);
+        for said in [&mut self.server.name, &mut self.server.version] {
+            *said = said.take().map(|text| excerpt(&redact(text), 100));
+        }
         self.server.revisions.sort();
         self.server.revisions.dedup();
         let (fixed, verdicts) = Default::default();
@@ -182,13 +202,12 @@ impl Observations {
     }
 
     fn status(&self, check: &Check) -> (Status, Option<String>) {
+        let partial = self.partial.get(check.code).map(|why| why.to_string());
         let is_lacking = |need: &&Need| self.lacks.contains(need) && !self.has.contains(need);
         match (self.faults.get(check.code), check.needs.iter().find(is_lacking)) {
-            (Some(faults), _) if !faults.is_empty() => {
-                let more = || format!("Only the first {MAX_FINDINGS_PER_CHECK} are listed.");
-                (Status::Failed, self.overflowed.contains(check.code).then(more))
-            }
+            (Some(faults), _) if !faults.is_empty() => (Status::Failed, partial),
             (_, Some(need)) => (Status::NotApplicable, Some(need.absence().into())),
+            _ if partial.is_some() => (Status::NotRun, partial),
             (Some(_), None) => (Status::Passed, None),
             (None, None) => {
                 let why = self.skipped.get(check.code).copied().or(self.obstacle);

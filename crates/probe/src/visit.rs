@@ -24,8 +24,6 @@ const GOODBYE_TIME: Duration = Duration::from_secs(2);
 pub struct Probe {
     pub edge: Arc<Edge>,
     pub target: Target,
-    /// What clients are taken to call the server, when they put that before its tools' names.
-    pub slug: String,
     /// Where agents reach the server through Staple, if they can.
     pub agent_url: Option<Url>,
     /// The origin of a tunnel in front of that.
@@ -34,6 +32,8 @@ pub struct Probe {
     pub patience: Duration,
     /// How long to watch a quiet stream for a sign of life.
     pub idle: Option<Duration>,
+    /// Nobody asked for this run, so it leaves out what is known to bring running servers down.
+    pub is_gentle: bool,
 }
 
 /// What the steps of one run share.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::{ServiceExt, schemars, tool, tool_router};
+use rmcp::{ServerHandler, ServiceExt, schemars, tool, tool_handler, tool_router};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -44,7 +44,10 @@ struct Order {
     quantity: u32,
 }
 
-#[tool_router(server_handler)]
+#[tool_handler(name = "coffee-shop", version = "1.0.0")]
+impl ServerHandler for Shop {}
+
+#[tool_router]
 impl Shop {
     #[tool(description = "List what the shop sells", annotations(read_only_hint = true))]
     fn list_menu(&self) -> String {

@@ -54,7 +54,7 @@ impl Node {
         if choice.url().is_none() && !wait.is_zero() {
             tokio::time::timeout(wait, until_listening(&server.target)).await.ok();
         }
-        self.run_probe(&server, request).await
+        self.run_probe(&server, request, false).await
     }
 
     /// Probes an instance from the node that is in front of it, which has its environment and the
@@ -69,7 +69,7 @@ impl Node {
         {
             return answer;
         }
-        self.run_probe(&server, request).await
+        self.run_probe(&server, request, false).await
     }
 
     /// Probes the server that this node is in front of, as soon as that listens.
@@ -80,7 +80,7 @@ impl Node {
         self.set_probing(server, Some(Probing::Waiting)).await?;
         until_listening(&server.target).await;
         self.set_probing(server, Some(Probing::Running)).await?;
-        let report = self.run_probe(server, &ProbeRequest::default()).await;
+        let report = self.run_probe(server, &ProbeRequest::default(), true).await;
         self.set_probing(server, None).await?;
         report
     }
@@ -103,7 +103,12 @@ impl Node {
         Ok(self.store.set_probing(&server.instance.id, self.id().await?, name.as_deref()).await?)
     }
 
-    async fn run_probe(&self, server: &Reachable, request: &ProbeRequest) -> Result<Report> {
+    async fn run_probe(
+        &self,
+        server: &Reachable,
+        request: &ProbeRequest,
+        is_gentle: bool,
+    ) -> Result<Report> {
         let (given, instance) = (parse_headers(&request.headers)?, &server.instance.id);
         let server = &mut server.clone();
         self.renew(server, false).await?;
@@ -116,7 +121,7 @@ impl Node {
         let probe = Probe {
             edge: errand.edge.clone(),
             target: server.target.clone(),
-            slug: server.instance.slug.clone(),
+            is_gentle,
             agent_url: self.agent_url_of(server).await?,
             external_url: self.serving_of(server).and_then(|s| s.options.external_url.clone()),
             credentials,

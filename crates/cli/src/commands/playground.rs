@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stderr};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use staple_workbench::{
     CallEvent, ErrorKind, Execution, FailureCode, Node, Playground, Request, TargetChoice,
     ToolList, typed_arguments,
@@ -13,7 +13,7 @@ use crate::arguments::{Call, Connecting, Target, Tools};
 use crate::exit::Ending;
 use crate::signals;
 use crate::terminal::questions::Answerer;
-use crate::terminal::{calls, complain, json_line, print};
+use crate::terminal::{calls, json_line, print};
 
 /// A server that wants yet another scope after this many sign-ins is going round in circles.
 const MAX_SIGN_INS: usize = 3;
@@ -90,15 +90,11 @@ fn checked_arguments(list: &ToolList, flags: &Call) -> Result<String> {
     let violations = list.violations(tool, &arguments);
     let faults: Vec<_> =
         violations.iter().map(|found| format!("{}: {}", found.path, found.message)).collect();
-    match (faults.join("; "), no_check) {
-        (faults, _) if faults.is_empty() => {}
-        (faults, true) => {
-            complain(&format!("Sending arguments that do not fit the tool's schema. {faults}."))
-        }
-        (faults, false) => bail!(
-            "The arguments do not fit the tool's schema. {faults}. --no-check sends them anyway."
-        ),
-    }
+    ensure!(
+        faults.is_empty() || *no_check,
+        "The arguments do not fit the tool's schema. {}. --no-check sends them anyway.",
+        faults.join("; ")
+    );
     Ok(arguments)
 }
 

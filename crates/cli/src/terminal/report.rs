@@ -101,7 +101,7 @@ fn group(findings: &[Finding]) -> String {
         paint(BOLD, code)
     );
     if !clients.is_empty() {
-        text += &format!("  trips {}", clients.join(", "));
+        text += &format!("  {} {}", paint(DIM, "Known to trip:"), clients.join(", "));
     }
     text.push('\n');
     for finding in findings.iter().take(SHOWN_PER_CHECK) {

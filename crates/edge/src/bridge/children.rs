@@ -26,7 +26,7 @@ impl Children {
     }
 
     pub fn session(&self, id: &str) -> Option<Arc<Connection>> {
-        find(&self.all.lock(), Some(id))
+        find(&self.all.lock(), |child| child.session() == Some(id))
     }
 
     pub fn open_session(&self, origin: Origin) -> Found {
@@ -37,10 +37,13 @@ impl Children {
         self.start(&mut self.all.lock(), &self.launch, role, origin)
     }
 
-    pub fn shared(&self, origin: Origin) -> Found {
+    pub fn shared(&self, origin: Origin, is_modern: bool) -> Found {
         let mut all = self.all.lock();
-        find(&all, None)
-            .map_or_else(|| self.start(&mut all, &self.launch, Role::Shared, origin), Ok)
+        find(
+            &all,
+            |child| matches!(child.role, Role::Shared { is_modern: era } if era == is_modern),
+        )
+        .map_or_else(|| self.start(&mut all, &self.launch, Role::Shared { is_modern }, origin), Ok)
     }
 
     pub fn verbatim(&self, role: Role, is_bare: bool) -> Found {
@@ -87,6 +90,6 @@ impl Drop for Children {
     }
 }
 
-fn find(all: &[Arc<Connection>], session: Option<&str>) -> Option<Arc<Connection>> {
-    all.iter().find(|child| child.session() == session && child.is_serving()).cloned()
+fn find(all: &[Arc<Connection>], is_it: impl Fn(&Connection) -> bool) -> Option<Arc<Connection>> {
+    all.iter().find(|child| is_it(child) && child.is_serving()).cloned()
 }

@@ -1,7 +1,7 @@
 //! One child of the bridge: its pipes, and its life from start to exit.
 
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -37,14 +37,16 @@ enum Phase {
 pub enum Role {
     /// One legacy MCP session, with this id.
     Session(String),
-    /// All modern requests.
-    Shared,
+    /// All requests of one era that have no MCP session. A server settles on an era for good.
+    Shared { is_modern: bool },
     /// The probe, which reads its very lines from the stream of this exchange.
     Verbatim { stream: u64, lines: Lines },
 }
 
 pub struct Connection {
-    role: Role,
+    pub role: Role,
+    /// The revision that its handshake came to.
+    pub agreed: OnceLock<String>,
     origin: Origin,
     sink: Sink,
     router: Mutex<Router>,
@@ -61,11 +63,19 @@ impl Connection {
     ) -> Result<Arc<Self>, StartError> {
         let child = Child::start(launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
         let (stdin, lines) = mpsc::channel(STDIN_QUEUE);
-        let is_shared = matches!(role, Role::Shared);
+        let is_shared = matches!(role, Role::Shared { .. });
         // Staple's own clients each have an edge to themselves, so a request goes in byte for byte.
         let router = Mutex::new(Router::new(is_shared, is_shared && !origin.is_own()));
         let phase = watch::Sender::new(Phase::Serving);
-        let connection = Arc::new(Self { role, origin, sink: sink.clone(), router, stdin, phase });
+        let connection = Arc::new(Self {
+            role,
+            agreed: OnceLock::new(),
+            origin,
+            sink: sink.clone(),
+            router,
+            stdin,
+            phase,
+        });
         tokio::spawn(connection.clone().supervise(child, lines));
         Ok(connection)
     }
@@ -244,7 +254,7 @@ impl Connection {
     fn record(&self, kind: EventKind, exchange: Option<u64>, exit: Option<Exit>, body: Capped) {
         let scope = match &self.role {
             Role::Session(id) => Some(Scope::mcp_session(id)),
-            Role::Shared => None,
+            Role::Shared { .. } => None,
             Role::Verbatim { stream, .. } => Some(Scope::legacy_stream(self.sink.run(), *stream)),
         };
         let origin = self.origin;

@@ -16,7 +16,7 @@ use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use http_body_util::BodyExt;
 use staple_protocol::lines::Capped;
-use staple_protocol::revision::SESSION_HEADER;
+use staple_protocol::revision::{Revision, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{Message, Payload, code, coding, mirror};
 use staple_timeline::Origin;
 
@@ -106,16 +106,30 @@ impl Bridge {
         if let Some(refusal) = header_mismatch(&head.headers, first, &mirrored) {
             return refusal;
         }
+        let version = header(&head.headers, VERSION_HEADER);
+        let names_modern = version.and_then(Revision::named).is_some_and(Revision::is_modern);
+        let is_modern = !mirrored.is_empty() || names_modern && session.is_none();
         let initializes = first.method() == Some("initialize");
         let child = match &session {
             _ if initializes => self.children.open_session(origin),
-            Some(id) => self.children.session(id).ok_or_else(|| Box::new(session_gone())),
-            None => self.children.shared(origin),
+            Some(id) if !is_modern => {
+                self.children.session(id).ok_or_else(|| Box::new(session_gone()))
+            }
+            _ => self.children.shared(origin, is_modern),
         };
         let child = match child {
             Ok(child) => child,
             Err(refusal) => return *refusal,
         };
+        if let Some((version, agreed)) = version.zip(child.agreed.get())
+            && version != agreed
+            && Revision::named(version).is_none()
+        {
+            let why = format!(
+                "This MCP session speaks {agreed}, and not the version in {VERSION_HEADER}."
+            );
+            return respond::error(StatusCode::BAD_REQUEST, first.id, code::INVALID_REQUEST, &why);
+        }
         let accepts_stream = header(&head.headers, ACCEPT.as_str())
             .is_none_or(|accept| accept.contains("text/event-stream") || accept.contains("*/*"));
         let reply = Reply::begin(child, &payload, exchange).await;

@@ -9,7 +9,7 @@ use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderValue, StatusCode};
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::Frame;
-use staple_protocol::revision::SESSION_HEADER;
+use staple_protocol::revision::{META_CLIENT_CAPABILITIES, SESSION_HEADER};
 use staple_protocol::{Json, Message, Payload, code, error_reply, sse};
 use staple_timeline::{Exit, Fault, FaultCode};
 use tokio::time::timeout;
@@ -28,6 +28,8 @@ pub struct Reply {
     inlet: Inlet,
     is_batch: bool,
     discovers: bool,
+    /// Its `_meta` lacks what a modern request must have.
+    lacks_meta: bool,
     waiting: Waiting,
 }
 
@@ -60,6 +62,9 @@ impl Reply {
         Self {
             inlet: waiting.child.send(messages, exchange).await,
             is_batch: matches!(payload, Payload::Batch(..)),
+            lacks_meta: messages
+                .iter()
+                .any(|m| m.params().at(&["_meta", META_CLIENT_CAPABILITIES]).is_none()),
             discovers: method == Some("server/discover"),
             waiting,
         }
@@ -103,8 +108,15 @@ impl Reply {
         let status = match error.filter(|_| is_modern) {
             Some(code::METHOD_NOT_FOUND) => StatusCode::NOT_FOUND,
             Some(code::UNSUPPORTED_VERSION..=code::HEADER_MISMATCH) => StatusCode::BAD_REQUEST,
+            Some(code::INVALID_PARAMS) if self.lacks_meta => StatusCode::BAD_REQUEST,
             _ => StatusCode::OK,
         };
+        if self.waiting.is_unclaimed
+            && let Some(agreed) = Json::parse(text.as_bytes())
+                .and_then(|answer| answer.at(&["result", "protocolVersion"])?.as_str())
+        {
+            self.waiting.child.agreed.set(agreed.into()).ok();
+        }
         let mut response = respond::json(status, text);
         if error.is_none() {
             response.headers_mut().extend(self.claim_session());

@@ -4,6 +4,7 @@
 //! to the endpoint writes a line to its stdin, and a DELETE there closes that.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
@@ -11,6 +12,7 @@ use futures_util::{StreamExt, stream};
 use http::{Method, StatusCode};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use staple_protocol::Payload;
 use staple_protocol::sse::SseEvent;
 use staple_timeline::Exit;
 use tokio::sync::mpsc;
@@ -23,6 +25,8 @@ use crate::{Request, Response, respond};
 
 /// Lines past this many are not passed on, while the probe is not reading.
 const BACKLOG_LINES: usize = 4_096;
+/// Each line that is no message is a row, and this many make the point.
+const MAX_NOISE_LINES: usize = 50;
 const FAREWELL: &str = "exit";
 
 /// On the GET, it has the child started with only the variables that clients pass on.
@@ -44,11 +48,15 @@ impl Farewell {
     }
 }
 
-/// Where a child's output goes.
-pub struct Lines(mpsc::Sender<Bytes>);
+/// Where a child's output goes, and how many of its lines have been no message.
+pub struct Lines(mpsc::Sender<Bytes>, AtomicUsize);
 
 impl Lines {
     pub fn line(&self, line: &[u8]) {
+        let is_noise = Payload::parse(line).messages().is_empty();
+        if is_noise && self.1.fetch_add(1, Relaxed) >= MAX_NOISE_LINES {
+            return;
+        }
         // One place is always kept for the farewell.
         if self.0.capacity() > 1 && !line.trim_ascii().is_empty() {
             self.0.try_send(frame("message", line.strip_suffix(b"\r").unwrap_or(line))).ok();
@@ -84,9 +92,10 @@ impl Verbatim {
     ) -> Response {
         let (sender, lines) = mpsc::channel(BACKLOG_LINES);
         let is_bare = request.extensions().get::<BareEnvironment>().is_some();
-        let child = match children
-            .verbatim(Role::Verbatim { stream: exchange, lines: Lines(sender) }, is_bare)
-        {
+        let child = match children.verbatim(
+            Role::Verbatim { stream: exchange, lines: Lines(sender, AtomicUsize::new(0)) },
+            is_bare,
+        ) {
             Ok(child) => child,
             Err(refusal) => return *refusal,
         };

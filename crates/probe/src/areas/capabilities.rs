@@ -83,7 +83,7 @@ async fn examine_list(talk: &mut Conversation<'_>, name: &'static str, need: Nee
         ledger.judge(&CAPABILITY_BROKEN, broken);
     }
     let undeclared = (!is_declared && count > 0).then(|| {
-        let text = format!("{method} gives {count}, and the capabilities have no {name}");
+        let text = format!("{method} lists some, though the capabilities have no {name}");
         Seen::new(text, reply.proof()).about(name)
     });
     ledger.judge(
@@ -123,11 +123,8 @@ async fn read_missing_resource(talk: &mut Conversation<'_>) {
         return;
     }
     let contents = reply.result().and_then(|result| result.get("contents")).map(Json::elements);
-    talk.visit.ledger.expect(
-        &MISSING_RESOURCE_EMPTY,
-        &reply,
-        contents.is_none_or(|c| !c.is_empty()),
-    );
+    let fault = contents.filter(Vec::is_empty).map(|_| "got empty contents");
+    talk.visit.ledger.expect_not(&MISSING_RESOURCE_EMPTY, &reply, fault);
     if let Some(code) = reply.error_code() {
         errors::expect_exactly(talk, &reply, code == code::INVALID_PARAMS);
     }

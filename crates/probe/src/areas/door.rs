@@ -35,8 +35,8 @@ checks! {
         .trips(&[ClaudeAi, Grok])
         .source("https://github.com/modelcontextprotocol/python-sdk/issues/1798");
     FOREIGN_HOST_REFUSED = info("foreign_host_refused", &[Url, Loopback])
-        .expects("that guards against DNS rebinding, and will also turn away every client that \
-                  comes by a tunnel or a proxy")
+        .expects("a server that checks Host, as it should against DNS rebinding, also turns away \
+                  every client that comes by a tunnel or a proxy")
         .fix("Before you go public, add the public name to the server's allowed hosts, or have \
               the tunnel rewrite Host as Staple does.")
         .source("https://github.com/modelcontextprotocol/python-sdk/issues/1798");

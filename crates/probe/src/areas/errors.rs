@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use staple_protocol::revision::Revision;
 use staple_protocol::{Json, code};
 
+use super::opening;
 use crate::check::Need::*;
 use crate::check::{checks, error, info, warning};
 use crate::clients::Client::*;
 use crate::ledger::Seen;
+use crate::visit::Visit;
 use crate::wire::{Conversation, Miss, Reply, quote};
 
 checks! {
@@ -79,8 +82,14 @@ pub async fn notify(talk: &mut Conversation<'_>, method: &str) {
 pub async fn ping(talk: &mut Conversation<'_>) {
     let reply = talk.ask("ping", "{}").await;
     let is_empty = |result: Json| result.members().iter().all(|(key, _)| key == "_meta");
-    let is_right = reply.result().is_some_and(|result| result.is_object() && is_empty(result));
-    talk.visit.ledger.expect(&PING_FAILED, &reply, is_right);
+    match reply.result().filter(|result| !result.is_object() || !is_empty(*result)) {
+        Some(result) => talk.visit.ledger.expect_not(
+            &PING_FAILED,
+            &reply,
+            Some(&format!("got {}", quote(result.text()))),
+        ),
+        None => talk.visit.ledger.expect(&PING_FAILED, &reply, reply.result().is_some()),
+    }
     if reply.result().is_some() {
         talk.harmless = Some("ping");
     }
@@ -115,9 +124,27 @@ pub fn expect_exactly(talk: &Conversation<'_>, reply: &Reply, is_right: bool) {
 
 /// Judges an error whose code the revision only recommends.
 pub fn advise(talk: &Conversation<'_>, reply: &Reply, recommended: i64) {
-    if let Some(code) = reply.error_code().filter(|_| reply.is_telling()) {
-        let unusual = (code != recommended).then(|| reply.seen().about(&reply.label));
+    let is_accepted = reply.result().is_some() && recommended == code::INVALID_PARAMS;
+    if reply.is_telling() && (reply.error_code().is_some() || is_accepted) {
+        let unusual =
+            (reply.error_code() != Some(recommended)).then(|| reply.seen().about(&reply.label));
         talk.visit.ledger.judge(&UNUSUAL_ERROR_CODE, unusual);
+    }
+}
+
+/// A server on a URL may die of it, and take the other checks and its real clients along.
+pub async fn end_with_bad_json(visit: &Visit, is_legacy: bool) {
+    if visit.probe.is_gentle {
+        let why = "It can bring a server down, so it is left out at start-up. Run the probe again to include it.";
+        return visit.ledger.skip(&BAD_JSON_MISHANDLED, why);
+    }
+    let conversation = match is_legacy {
+        true => opening::greet(visit, Revision::LATEST_LEGACY.name(), false).await.conversation,
+        false => Conversation::open(visit, Revision::July2026, false).await.ok(),
+    };
+    if let Some(mut talk) = conversation {
+        send_bad_json(&mut talk).await;
+        talk.close().await;
     }
 }
 

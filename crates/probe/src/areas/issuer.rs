@@ -21,7 +21,7 @@ checks! {
               /.well-known/oauth-authorization-server there.")
         .trips(&[Every]);
     ISSUER_MISMATCH = error("issuer_mismatch", NEEDS)
-        .expects("the two must be identical, down to a trailing slash")
+        .expects("an issuer must be spelled alike in both documents, down to a trailing slash")
         .fix("Copy the metadata's issuer into authorization_servers exactly.")
         .trips(&[ClaudeAi, Grok])
         .source("https://github.com/modelcontextprotocol/python-sdk/issues/1919");
@@ -115,7 +115,10 @@ fn examine_metadata(visit: &Visit, issuer: &str, metadata: Json<'_>, reply: &Rep
     let missing = missing
         .or((!lists("response_types_supported", "code")).then_some("the response type code"));
     judge(&ISSUER_METADATA_INVALID, missing.and_then(|what| lacks(true, what)));
-    judge(&PKCE_MISSING, lacks(!lists("code_challenge_methods_supported", "S256"), "S256"));
+    judge(
+        &PKCE_MISSING,
+        lacks(!lists("code_challenge_methods_supported", "S256"), "PKCE with S256"),
+    );
 
     let insecure = needed.into_iter().chain(["registration_endpoint"]).find_map(|key| {
         let url =

@@ -43,6 +43,7 @@ pub struct Listing {
     pub first: Reply,
     /// The JSON text of each, and the exchange that it came in.
     pub items: Vec<(String, u64)>,
+    pub is_whole: bool,
 }
 
 /// Follows a list to its end. `key` is the member of each result that holds the items.
@@ -52,12 +53,12 @@ pub async fn gather(talk: &mut Conversation<'_>, method: &str, key: &str) -> Lis
     let first = talk.ask(method, "{}").await;
     let (mut items, mut cursors, mut later, mut bytes) = (Vec::new(), HashSet::new(), None, 0);
     let scope = |reply: &Reply| Some(reply.result()?.get("cacheScope")?.to_string());
-    loop {
+    let is_whole = loop {
         let page: &Reply = later.as_ref().unwrap_or(&first);
         let seen = |text: String| Seen::new(text, page.proof()).about(method);
         let Some([listed, next]) = page.result().map(|result| result.pick([key, "nextCursor"]))
         else {
-            break;
+            break false;
         };
         bytes += listed.map_or(0, |listed| listed.text().len());
         items.extend(
@@ -68,7 +69,7 @@ pub async fn gather(talk: &mut Conversation<'_>, method: &str, key: &str) -> Lis
             let varies = || seen(format!("The pages of {method} differ in cacheScope"));
             ledger.judge(&CACHE_SCOPE_VARIES, (scope(page) != scope(&first)).then(varies));
         }
-        let Some(cursor) = cursor else { break };
+        let Some(cursor) = cursor else { break true };
         let repeats = !cursors.insert(cursor.to_string());
         let again = || {
             seen(format!(
@@ -79,16 +80,17 @@ pub async fn gather(talk: &mut Conversation<'_>, method: &str, key: &str) -> Lis
         ledger.judge(&CURSOR_REPEATS, repeats.then(again));
         let is_endless =
             cursors.len() >= MAX_PAGES || bytes > MAX_LIST_BYTES || Instant::now() > deadline;
-        let endless = || seen(format!("{method} was still going after {} pages", cursors.len()));
+        let endless =
+            || seen(format!("{method} had not ended by the page that the probe stopped at"));
         ledger.judge(&LIST_ENDLESS, is_endless.then(endless));
         if repeats || is_endless {
-            break;
+            break repeats;
         }
         let draft = talk.draft(method, &format!(r#"{{"cursor":{cursor}}}"#));
         let next = talk.send(draft.labelled(format!("The next page of {method}"))).await;
         ledger.expect(&CURSOR_REFUSED, &next, next.result().is_some());
         later = Some(next);
-    }
+    };
     if later.is_some() {
         let draft = talk.draft(method, r#"{"cursor":"staple-probe-invented"}"#);
         let reply = talk.send(draft.labelled("An invented cursor")).await;
@@ -99,7 +101,7 @@ pub async fn gather(talk: &mut Conversation<'_>, method: &str, key: &str) -> Lis
         let mut known = HashSet::new();
         items.retain(|(item, _)| known.insert(item.clone()));
     }
-    Listing { first, items }
+    Listing { first, items, is_whole }
 }
 
 pub async fn examine_tools(talk: &mut Conversation<'_>, listing: &Listing) {

@@ -4,6 +4,8 @@ use staple_protocol::shape::{self, Mismatch, Step};
 use staple_protocol::sse::SseEvent;
 use staple_protocol::{Json, JsonPath, Message, Payload, RequestId, Shape, code};
 
+use staple_timeline::excerpt;
+
 use super::{modern, opening, schemas, stdio};
 use crate::Transport;
 use crate::check::Need::*;
@@ -19,7 +21,7 @@ checks! {
         .fix("Answer each request, if only with error -32601. If the server is merely slow, give \
               the probe a longer --timeout.");
     CONTENT_TYPE = error("content_type", &[Streamable])
-        .expects("an answer must be labelled application/json or text/event-stream, as it is")
+        .expects("JSON must be labelled application/json, and a stream text/event-stream")
         .fix("Set Content-Type to match the body.")
         .trips(&[VsCode, AndroidStudio, TypeScriptSdk])
         .source("https://github.com/laurent22/joplin/pull/16144");
@@ -79,9 +81,11 @@ pub fn vet_message(talk: &mut Conversation<'_>, message: &Message<'_>, proof: u6
             }
         }
         Shape::Call { method, params } => {
-            for Mismatch { steps, why } in shape::of_notification(method, *params, talk.revision) {
-                let path = JsonPath::of(&steps);
-                let text = format!("In the parameters of {method}, {path} {why}");
+            for Mismatch { steps, why, found } in
+                shape::of_notification(method, *params, talk.revision)
+            {
+                let (path, found) = (JsonPath::of(&steps), instead(found));
+                let text = format!("In the parameters of {method}, {path} {why}{found}");
                 ledger.fail(&INVALID_MESSAGE, seen(text).about(method).at(&path));
             }
             match method == "notifications/message" {
@@ -99,11 +103,12 @@ pub fn vet_message(talk: &mut Conversation<'_>, message: &Message<'_>, proof: u6
 pub fn vet_line(visit: &Visit, event: &SseEvent, proof: u64) {
     let is_noise = event.is_message() && Payload::parse(&event.data.bytes).messages().is_empty();
     let noise = is_noise.then(|| quote(&String::from_utf8_lossy(&event.data.bytes)));
-    let (check, text) = match visit.transport() {
-        Transport::Stdio => (stdio::STDOUT_NOISE, "The server wrote to stdout"),
-        _ => (INVALID_ENVELOPE, "The stream carried"),
+    let (check, place) = match visit.transport() {
+        Transport::Stdio => (stdio::STDOUT_NOISE, "stdout"),
+        _ => (INVALID_ENVELOPE, "its stream"),
     };
-    visit.ledger.judge(&check, noise.map(|line| Seen::new(format!("{text} {line}"), proof)));
+    let seen = |line| Seen::new(format!("The server wrote {line} to {place}"), proof);
+    visit.ledger.judge(&check, noise.map(seen));
 }
 
 /// Looks at how a request was answered.
@@ -133,7 +138,10 @@ pub fn vet_reply(
     let Some((id, answer)) = id.zip(answer) else { return };
     if reply.exchange.is_success() {
         vet_label(talk, reply);
-        let given = answer.id.map_or("no id".into(), |id| format!("the id {}", quote(id.text())));
+        let given = answer
+            .json
+            .get("id")
+            .map_or("had none".into(), |id| format!("had {}", excerpt(id.text(), 40)));
         let text = format!("{} had the id {}, and its answer {given}", reply.label, id.as_str());
         // How an older server refuses server/discover has a check of its own.
         let is_wrong = answer.request_id().as_ref() != Some(id)
@@ -175,9 +183,25 @@ fn vet_result(talk: &Conversation<'_>, method: &str, result: Json<'_>, proof: u6
         let kind = result.get("resultType").and_then(Json::as_str);
         let seen = || Seen::new(format!("The result of {method} has no resultType"), proof);
         ledger.judge(&modern::OLD_RESULT_SHAPE, kind.is_none().then(seen));
+        if let Some(kind) =
+            kind.filter(|kind| !matches!(&**kind, "complete" | "input_required" | "task"))
+        {
+            let text = format!("The result of {method} has the resultType {}", quote(&kind));
+            ledger.fail(
+                &INVALID_MESSAGE,
+                Seen::new(text, proof).at(&JsonPath::root().key("resultType")),
+            );
+        }
+        let extensions =
+            result.at(&["capabilities", "extensions"]).map(Json::members).unwrap_or_default();
+        if let Some((name, _)) = extensions.iter().find(|(name, _)| !name.contains('/')) {
+            let text = format!("The extension {} has no prefix such as com.example/", quote(name));
+            let path = JsonPath::root().key("capabilities").key("extensions").key(name);
+            ledger.fail(&INVALID_MESSAGE, Seen::new(text, proof).at(&path));
+        }
     }
     let tools = result.get("tools").map(Json::elements).unwrap_or_default();
-    for Mismatch { steps, why } in shape::of_result(method, result, revision) {
+    for Mismatch { steps, why, found } in shape::of_result(method, result, revision) {
         let tool_at = |index: usize| tools.get(index)?.get("name")?.as_str();
         let (tool, steps) = match steps.as_slice() {
             [Step::Key("tools"), Step::Index(index), rest @ ..] if tool_at(*index).is_some() => {
@@ -185,20 +209,25 @@ fn vet_result(talk: &Conversation<'_>, method: &str, result: Json<'_>, proof: u6
             }
             steps => (None, steps),
         };
-        let path = JsonPath::of(steps);
+        let (path, found) = (JsonPath::of(steps), instead(found));
         let seen = match (&tool, steps) {
             (Some(tool), _) => {
-                Seen::new(format!("In the tool {}, {path} {why}", quote(tool)), proof)
+                Seen::new(format!("In the tool {}, {path} {why}{found}", quote(tool)), proof)
                     .in_tool(tool)
                     .at(&path)
             }
             (None, steps) => {
-                let seen = Seen::new(format!("In the result of {method}, {path} {why}"), proof);
+                let seen =
+                    Seen::new(format!("In the result of {method}, {path} {why}{found}"), proof);
                 if is_caching_hint(steps) { seen } else { seen.about(method).at(&path) }
             }
         };
         ledger.fail(&check_for(steps), seen);
     }
+}
+
+fn instead(found: Option<Json<'_>>) -> String {
+    found.map(|value| format!(", and is {}", quote(value.text()))).unwrap_or_default()
 }
 
 /// A few places in the schema are common enough faults to have checks of their own.

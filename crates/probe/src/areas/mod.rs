@@ -83,6 +83,7 @@ pub async fn examine(visit: &Visit) {
     opening::got_through(visit);
     ledger.finds(Need::Legacy, is_legacy);
     ledger.finds(Need::ModernOnly, !is_legacy);
+    ledger.finds(Need::Sessions, false);
 
     modern::judge_discovery(visit, &discovery, modern.is_some());
     if let Some(mut conversation) = modern.take() {
@@ -93,6 +94,9 @@ pub async fn examine(visit: &Visit) {
         versions::examine(visit).await;
     }
     modern::judge_claims(visit, &discovery);
+    if visit.transport() != Transport::Stdio {
+        errors::end_with_bad_json(visit, is_legacy).await;
+    }
 }
 
 async fn examine_legacy(mut conversation: Conversation<'_>) {
@@ -113,7 +117,9 @@ async fn examine_era(mut conversation: Conversation<'_>, is_first: bool) {
     if talk.revision != Revision::July2026 {
         sessions::examine(talk).await;
     }
-    errors::send_bad_json(talk).await;
+    if visit.transport() == Transport::Stdio {
+        errors::send_bad_json(talk).await;
+    }
     sessions::end(talk).await;
     stdio::close_stdin(talk).await;
 }

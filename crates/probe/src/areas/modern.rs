@@ -5,7 +5,7 @@ use staple_protocol::revision::{self, Revision, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{Json, code};
 
 use super::opening::{first_patience, introduce};
-use super::streams;
+use super::{errors, streams};
 use crate::Transport;
 use crate::check::Need::*;
 use crate::check::{checks, error, info, warning};
@@ -51,6 +51,9 @@ checks! {
         .expects("a header that is missing or disagrees with the body must get HTTP 400 with \
                   error -32020")
         .fix("Compare MCP-Protocol-Version, Mcp-Method and Mcp-Name with the body before acting.");
+    HEADER_ENCODING_REFUSED = error("header_encoding_refused", &[Modern, Streamable, Prompts])
+        .expects("a header in the form =?base64?…?= must be decoded before it is compared")
+        .fix("Decode Mcp-Name and Mcp-Param-* when they are wrapped so.");
     OLD_RESULT_SHAPE = error("old_result_shape", &[Modern])
         .expects("under 2026-07-28 each result must have resultType, and each list ttlMs and \
                   cacheScope")
@@ -58,7 +61,7 @@ checks! {
         .trips(&[ClaudeCode])
         .source("https://github.com/shaharia-lab/agento/issues/555");
     SERVER_INFO_MISSING = info("server_info_missing", &[Modern])
-        .expects("each result should carry io.modelcontextprotocol/serverInfo in its _meta")
+        .expects("a result should carry io.modelcontextprotocol/serverInfo in its _meta")
         .fix("Add your server's name and version there, since there is no handshake to give them.");
     MODERN_SESSION = info("modern_session", &[Modern, Streamable])
         .expects("under 2026-07-28 a server should neither give out nor heed an Mcp-Session-Id")
@@ -116,12 +119,14 @@ fn lists(discovered: Json<'_>, revision: Revision) -> bool {
 
 pub fn judge_discovery(visit: &Visit, discovery: &Reply, is_modern: bool) {
     let ledger = &visit.ledger;
+    if matches!(discovery.miss, Some(Miss::Unreachable(_))) {
+        return ledger.obstacle("The server went away while it was being probed.");
+    }
     ledger.finds(Modern, is_modern);
     if !ledger.finds(LegacyOnly, !is_modern) {
         return ledger.pass(&DISCOVER_MISSING);
     }
-    let is_fatal =
-        matches!(discovery.miss, Some(Miss::Exited(_) | Miss::Closed | Miss::Unreachable(_)));
+    let is_fatal = matches!(discovery.miss, Some(Miss::Exited(_) | Miss::Closed));
     ledger.judge(&DISCOVER_FATAL, is_fatal.then(|| discovery.seen()));
     let is_plain = discovery.error_code().is_some_and(|code| code != code::PARSE_ERROR)
         && discovery.status().is_some_and(|status| status < 500)
@@ -168,10 +173,16 @@ pub async fn examine(talk: &mut Conversation<'_>, refusal: Option<&Reply>) {
     let draft = talk.draft_under(Some(INVENTED), "server/discover", "{}");
     let reply = talk.send(draft.labelled(format!("A request under the version {INVENTED}"))).await;
     let data = |key| reply.error().and_then(|error| error.at(&["data", key]));
-    let is_right = reply.error_code() == Some(code::UNSUPPORTED_VERSION)
-        && data("supported").is_some_and(Json::is_array)
+    let is_whole = data("supported").is_some_and(Json::is_array)
         && data("requested").is_some_and(Json::is_string);
-    ledger.expect(&VERSION_ERROR_WRONG, &reply, is_right && reply.has_status_if_any(400));
+    match reply.error_code() == Some(code::UNSUPPORTED_VERSION) && reply.has_status_if_any(400) {
+        true if !is_whole => ledger.expect_not(
+            &VERSION_ERROR_WRONG,
+            &reply,
+            Some("got the right error, with its data incomplete"),
+        ),
+        is_right => ledger.expect(&VERSION_ERROR_WRONG, &reply, is_right),
+    }
 
     let meta = format!(r#"{{"_meta":{{"{}":"{}"}}}}"#, revision::META_VERSION, Revision::July2026);
     let draft = talk.draft_under(None, "tools/list", &meta);
@@ -179,8 +190,14 @@ pub async fn examine(talk: &mut Conversation<'_>, refusal: Option<&Reply>) {
     let is_right = reply.error_code() == Some(code::INVALID_PARAMS) && reply.has_status_if_any(400);
     ledger.expect(&META_NOT_REQUIRED, &reply, is_right);
 
+    if talk.capability(&["logging"]).is_some() {
+        let level = format!(r#"{{"_meta":{{"{}":"staple-probe"}}}}"#, revision::META_LOG_LEVEL);
+        let draft = talk.draft("server/discover", &level);
+        let reply = talk.send(draft.labelled("A request with an unknown log level")).await;
+        errors::advise(talk, &reply, code::INVALID_PARAMS);
+    }
     if talk.duplex.is_none() {
-        mismatch_headers(talk).await;
+        mismatch_headers(talk, refusal.is_some()).await;
         offer_session(talk).await;
     }
     if talk.duplex.is_none() && refusal.is_some() {
@@ -192,7 +209,7 @@ pub async fn examine(talk: &mut Conversation<'_>, refusal: Option<&Reply>) {
     }
 }
 
-async fn mismatch_headers(talk: &mut Conversation<'_>) {
+async fn mismatch_headers(talk: &mut Conversation<'_>, is_modern_only: bool) {
     let mut discover = || talk.draft("server/discover", "{}");
     let mut drafts = vec![
         discover().without("mcp-method").labelled("A request without Mcp-Method"),
@@ -203,7 +220,20 @@ async fn mismatch_headers(talk: &mut Conversation<'_>) {
             .header(VERSION_HEADER, INVENTED)
             .labelled("A request whose MCP-Protocol-Version is not its _meta's"),
     ];
+    // A server of both eras may take a request without it for an old client's.
+    if is_modern_only {
+        drafts.push(
+            discover().without(VERSION_HEADER).labelled("A request without MCP-Protocol-Version"),
+        );
+    }
     if talk.capability(&["prompts"]).is_some() {
+        let encoded = talk.draft("prompts/get", r#"{"name":"staple-probe-é"}"#);
+        let reply = talk.send(encoded.labelled("A request whose Mcp-Name is in base64")).await;
+        talk.visit.ledger.expect(
+            &HEADER_ENCODING_REFUSED,
+            &reply,
+            reply.error_code() != Some(code::HEADER_MISMATCH),
+        );
         let draft = talk.draft("prompts/get", r#"{"name":"staple-probe-missing"}"#);
         drafts
             .push(draft.header("mcp-name", "other").labelled("A request with the wrong Mcp-Name"));

@@ -49,8 +49,8 @@ checks! {
         .trips(&[TypeScriptSdk]);
     SIGN_IN_NEEDED = info("sign_in_needed", &[Url])
         .expects("the checks behind a sign-in need credentials to run")
-        .fix("Give the probe a token with --header, or let an agent sign in through Staple and \
-              run the probe again.");
+        .fix("Sign in with `staple mcps login` or on the MCP's page, or give the probe a header, and \
+              run it again.");
     CREDENTIALS_REFUSED = error("credentials_refused", &[Url, Credentials])
         .expects("the credentials that the probe was given must be accepted")
         .fix("Check the token's spelling, its expiry and its audience.");
@@ -182,7 +182,7 @@ pub fn first_patience(visit: &Visit) -> Duration {
 /// Takes in what the server says of itself.
 pub fn introduce(talk: &mut Conversation<'_>, info: Option<Json>, capabilities: Option<Json>) {
     talk.capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
-    let said = |key| Some(staple_timeline::excerpt(&info?.get(key)?.as_str()?, 100));
+    let said = |key| Some(info?.get(key)?.as_str()?.into_owned());
     let transport = talk.visit.transport();
     talk.visit.ledger.describe(|server| {
         server.transport = Some(transport);

@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 use staple_protocol::JsonPath;
 use staple_protocol::mirror::{self, Annotation};
 use staple_protocol::redact::{Place, is_credential};
-use staple_timeline::excerpt;
 
 use super::tools::Tool;
 use crate::check::Need::*;
@@ -219,7 +218,10 @@ fn validate(tool: &Tool<'_>, schema: &Value, root: &JsonPath, is_output: bool) {
     };
     if let Err(error) = validator.validate(schema) {
         let path = staple_timeline::path_of(&error, root.clone());
-        let text = format!("has {} at {path}", excerpt(&error.instance().to_string(), 60));
+        let text = format!(
+            "has {} at {path}, which that keyword does not take",
+            quote(&error.instance().to_string())
+        );
         tool.fail(&SCHEMA_INVALID, &path, &text);
     }
 }

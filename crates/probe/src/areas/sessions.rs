@@ -52,7 +52,9 @@ pub fn vet_id(visit: &Visit, id: &HeaderValue, proof: u64) {
     let given = &mut visit.state.lock().session_ids;
     let weakness = match id.len() {
         _ if given.contains(id) => Some("Two MCP sessions were given the same id".into()),
-        letters @ ..MIN_ID_LETTERS => Some(format!("The Mcp-Session-Id has {letters} characters")),
+        letters @ ..MIN_ID_LETTERS => {
+            Some(format!("The length of the Mcp-Session-Id is only {letters}"))
+        }
         _ => None,
     };
     ledger.judge(&SESSION_ID_GUESSABLE, weakness.as_deref().map(seen));

@@ -50,8 +50,8 @@ checks! {
         .fix("Serve /.well-known/oauth-protected-resource, unless a fixed API key is what you mean.")
         .trips(&[ClaudeAi]);
     RESOURCE_METADATA_INVALID = error("resource_metadata_invalid", &[Need::Url, SignIn, ResourceMetadata])
-        .expects("the metadata must be public JSON that has resource and at least one of \
-                  authorization_servers")
+        .expects("the metadata must be public JSON that names its resource and at least one \
+                  authorization server")
         .fix("Serve both members at that URL, without asking for a token.")
         .trips(&[Every]);
     RESOURCE_MISMATCH = error("resource_mismatch", &[Need::Url, SignIn, ResourceMetadata])
@@ -151,8 +151,9 @@ async fn follow_challenge(visit: &Visit, url: &Url, challenge: Option<(HeaderMap
     if let Some(resource) = resource {
         examine_resource(visit, url, &resource, (&at, reply.proof())).await;
     }
+    let is_unnamed =
+        parsed.as_ref().is_some_and(|challenge| challenge.scope.is_none()) && scopes.len() > 1;
     let scope = parsed.and_then(|challenge| challenge.scope);
-    let is_unnamed = scope.is_none() && scopes.len() > 1;
     ledger
         .judge(&CHALLENGE_WITHOUT_SCOPE, is_unnamed.then(|| seen("WWW-Authenticate has no scope")));
     let mut named =

@@ -39,7 +39,7 @@ const QUICK_EXIT: Duration = Duration::from_secs(1);
 
 pub fn time_start(visit: &Visit, hello: &Reply, took: Duration) {
     if hello.answer.is_some() && visit.transport() == Transport::Stdio {
-        let text = format!("The first answer took {} seconds", took.as_secs());
+        let text = format!("The first answer took {:.1} seconds", took.as_secs_f64());
         visit
             .ledger
             .judge(&SLOW_START, (took > QUICK_START).then(|| Seen::new(text, hello.proof())));

@@ -7,6 +7,7 @@ use staple_protocol::sse::SseEvent;
 use staple_protocol::{Message, RequestId};
 use tokio::time::Instant;
 
+use super::versions::VERSION_UNKNOWN;
 use crate::Transport;
 use crate::check::Need::*;
 use crate::check::{checks, error, info, warning};
@@ -25,7 +26,7 @@ checks! {
               this path.")
         .trips(&[ClaudeDesktop])
         .source("https://github.com/akutishevsky/withings-mcp/pull/24");
-    STREAM_UNMARKED = info("stream_unmarked", &[Url, StreamedAnswers])
+    STREAM_UNMARKED = info("stream_unmarked", &[Url, Streams])
         .expects("a stream should have X-Accel-Buffering: no, or nginx holds its events back")
         .fix("Send that header with every event stream.");
     STREAM_SILENT = warning("stream_silent", &[Url, StandingStream])
@@ -56,13 +57,14 @@ const LINGER: Duration = Duration::from_millis(500);
 /// Notes whether the first answer came as a stream, and judges its headers if so.
 pub fn note_answer_style(visit: &Visit, reply: &Reply) {
     visit.ledger.finds(EventIds, false);
+    visit.ledger.finds(Streams, false);
     if !reply.is_duplex && visit.ledger.finds(StreamedAnswers, reply.exchange.is_stream()) {
         vet_marking(visit, &reply.exchange);
     }
 }
 
 fn vet_marking(visit: &Visit, stream: &Exchange) {
-    visit.ledger.finds(StreamedAnswers, true);
+    visit.ledger.finds(Streams, true);
     let is_marked =
         stream.header("x-accel-buffering").is_some_and(|v| v.eq_ignore_ascii_case("no"));
     let seen =
@@ -89,7 +91,9 @@ pub fn vet_event(talk: &mut Conversation<'_>, event: &SseEvent, is_first: bool, 
     }
     let repeated = || Seen::new(format!("Two events had the id {}", quote(id)), proof);
     ledger.judge(&EVENT_ID_REPEATED, (!talk.event_ids.insert(id.clone())).then(repeated));
-    if is_first && talk.revision == Revision::November2025 {
+    // Later requests leave out the version header on purpose, and may be served as older ones.
+    let is_plain_request = talk.harmless.is_none() && !ledger.has_failed(&VERSION_UNKNOWN);
+    if is_first && is_plain_request && talk.revision == Revision::November2025 {
         let unprimed = || Seen::new("A stream's first id came with its first message", proof);
         ledger.judge(&STREAM_UNPRIMED, event.is_message().then(unprimed));
     }
@@ -103,7 +107,7 @@ pub async fn await_end(talk: &Conversation<'_>, reply: &mut Reply) {
     }
     let deadline = Instant::now() + LINGER;
     while exchange.read(deadline).await {}
-    let text = format!("The stream of {} stayed open after the answer", reply.label);
+    let text = format!("{} was answered on a stream that then stayed open", reply.label);
     let is_open = exchange.ending.is_none();
     ledger.judge(&STREAM_LEFT_OPEN, is_open.then(|| Seen::new(text, exchange.number)));
 }
@@ -156,6 +160,10 @@ async fn subscribe(talk: &mut Conversation<'_>) -> Option<Reply> {
         _ if is_held_back => {}
         Some(Miss::NotSent) => {}
         Some(_) => ledger.fail(&SUBSCRIPTION_UNACKNOWLEDGED, reply.seen()),
+        None if !is_acknowledged && reply.message().is_some_and(|first| !first.is_response()) => {
+            let fault = "was acknowledged without its own id";
+            ledger.expect_not(&SUBSCRIPTION_UNACKNOWLEDGED, &reply, Some(fault));
+        }
         None => ledger.expect(&SUBSCRIPTION_UNACKNOWLEDGED, &reply, is_acknowledged),
     }
     if reply.is_duplex {
@@ -167,7 +175,7 @@ async fn subscribe(talk: &mut Conversation<'_>) -> Option<Reply> {
 /// Waits for any byte at all, once what the stream opened with has come.
 async fn watch(visit: &Visit, stream: &mut Exchange) {
     let Some(idle) = visit.probe.idle.filter(|_| !visit.ledger.has_run(&STREAM_SILENT)) else {
-        let why = "It takes a long wait. Ask for it with staple probe --idle 30s.";
+        let why = "It takes a long wait. Ask for it with --idle 30s, or under Options on the page.";
         return visit.ledger.skip(&STREAM_SILENT, why);
     };
     let began = Instant::now();

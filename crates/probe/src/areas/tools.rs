@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use staple_protocol::{Json, JsonPath};
 
+use super::capabilities::CAPABILITY_UNDECLARED;
 use super::lists::Listing;
 use super::schemas;
 use crate::check::Need::*;
@@ -44,6 +45,7 @@ checks! {
 }
 
 const MAX_NAME_LETTERS: usize = 64;
+const MAX_PREFIX_LETTERS: usize = 16;
 const MAX_DESCRIPTION_LETTERS: usize = 2_048;
 
 /// One listed tool, and where its faults go.
@@ -69,6 +71,11 @@ pub async fn examine(talk: &Conversation<'_>, listing: &Listing) {
     let empty = || Seen::new("tools/list is empty", listing.first.proof());
     ledger.judge(&NO_TOOLS, is_empty.then(empty));
 
+    // It is the user who names a server in their client, and most take the server's own word.
+    let name = ledger.describe(|server| server.name.clone()).unwrap_or_default();
+    let word =
+        name.rsplit('/').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric);
+    let prefix = format!("mcp__{}__", word.take(MAX_PREFIX_LETTERS).collect::<String>());
     let mut names = HashSet::new();
     for (text, proof) in &listing.items {
         let Some(definition) = Json::parse(text.as_bytes()) else { continue };
@@ -77,26 +84,45 @@ pub async fn examine(talk: &Conversation<'_>, listing: &Listing) {
         if !names.insert(name.clone()) {
             tool.fail(&TOOL_NAME_DUPLICATE, &JsonPath::root().key("name"), "is listed twice");
         }
-        examine_name(&tool, &talk.visit.probe.slug);
+        examine_name(&tool, &prefix);
+        examine_task_support(&tool, talk);
         examine_description(&tool);
         schemas::examine(&tool, talk.revision.is_modern() && talk.duplex.is_none());
         // A long list must not keep the probe's deadline from being noticed.
         tokio::task::yield_now().await;
     }
-    CHECKS.iter().chain(schemas::CHECKS).for_each(|check| ledger.pass(check));
+    for check in CHECKS.iter().chain(schemas::CHECKS) {
+        match listing.is_whole || listing.first.result().is_none() {
+            true => ledger.pass(check),
+            false => ledger.saw_part(check, "The list of tools could not be read to its end."),
+        }
+    }
 }
 
-fn examine_name(tool: &Tool<'_>, slug: &str) {
+fn examine_name(tool: &Tool<'_>, prefix: &str) {
     let (path, letters) = (JsonPath::root().key("name"), tool.name.chars().count());
     let odd = tool.name.chars().find(|c| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-'));
-    let prefixed = format!("mcp__{slug}__").len() + letters;
+    let prefixed = prefix.len() + letters;
     if let Some(odd) = odd {
         tool.fail(&TOOL_NAME_REJECTED, &path, &format!("has {odd:?} in its name"));
     } else if !(1..=MAX_NAME_LETTERS).contains(&letters) {
         tool.fail(&TOOL_NAME_REJECTED, &path, &format!("has a name of {letters} characters"));
     } else if prefixed > MAX_NAME_LETTERS {
-        let text = format!("comes to {prefixed} characters behind a prefix such as mcp__{slug}__");
+        let text = format!("comes to {prefixed} characters behind a prefix such as {prefix}");
         tool.fail(&TOOL_NAME_LONG, &path, &text);
+    }
+}
+
+fn examine_task_support(tool: &Tool<'_>, talk: &Conversation<'_>) {
+    let support = tool.definition.at(&["execution", "taskSupport"]).and_then(Json::as_str);
+    let is_undeclared = !talk.revision.is_modern() && talk.capability(&["tasks"]).is_none();
+    if is_undeclared && support.as_deref() == Some("required") {
+        let path = JsonPath::root().key("execution").key("taskSupport");
+        tool.fail(
+            &CAPABILITY_UNDECLARED,
+            &path,
+            "requires a task, and the capabilities have no tasks",
+        );
     }
 }
 

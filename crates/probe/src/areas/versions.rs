@@ -68,7 +68,10 @@ pub async fn find_older<'a>(visit: &'a Visit, refusal: &Reply) -> Option<Convers
 
 pub async fn examine(visit: &Visit) {
     let ledger = &visit.ledger;
-    let others = Revision::ALL.into_iter().filter(|revision| *revision != Revision::LATEST_LEGACY);
+    let is_settled = |revision: &Revision| {
+        *revision == Revision::LATEST_LEGACY || revision.is_modern() && ledger.has(Modern)
+    };
+    let others = Revision::ALL.into_iter().filter(|revision| !is_settled(revision));
     let offers: Vec<_> = others.map(Revision::name).chain([INVENTED]).collect();
     let mut replies = Vec::new();
     if visit.transport() == Transport::Stdio {
@@ -94,7 +97,9 @@ pub async fn examine(visit: &Visit) {
     let answers: Vec<_> = older().filter_map(|(_, reply)| Some((agreed(reply)?, reply))).collect();
     let is_newer = |name: &String| Revision::named(name) >= Some(Revision::June2025);
     if let Some((first, reply)) = answers.first() {
-        let never_yields = is_newer(first) && answers.iter().all(|(agreed, _)| agreed == first);
+        let never_yields = is_newer(first)
+            && answers.len() > 1
+            && answers.iter().all(|(agreed, _)| agreed == first);
         let text = format!("Every initialize was answered with {first}, whatever it offered");
         ledger.judge(&VERSION_ALWAYS_NEWEST, never_yields.then(|| Seen::new(text, reply.proof())));
     }

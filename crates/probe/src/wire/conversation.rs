@@ -187,7 +187,7 @@ impl<'a> Conversation<'a> {
         let method = "notifications/cancelled";
         let body =
             format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{{"requestId":{id}}}}}"#);
-        self.visit.fetch(self.draft_raw(method, body)).await;
+        self.send_aside(self.draft_raw(method, body), Duration::ZERO).await;
     }
 
     /// Hangs up, and ends the MCP session if there is one. A command is left to exit.
@@ -205,6 +205,7 @@ impl<'a> Conversation<'a> {
     async fn post(&mut self, draft: &Draft, deadline: Instant) -> Reply {
         let mut reply = Reply::begin(draft, Exchange::open(self.visit, draft, deadline).await);
         reply.is_duplex = self.duplex.is_some();
+        self.duplex.iter_mut().for_each(|duplex| duplex.stream.exchange.renew_allowance());
         let (headers, proof) = (&reply.exchange.headers, reply.proof());
         if reply.status() == Some(401) {
             self.visit.state.lock().challenge.get_or_insert_with(|| (headers.clone(), proof));

@@ -18,9 +18,9 @@ use tokio::time::{Instant, timeout_at};
 use super::Draft;
 use crate::visit::Visit;
 
-/// A response that goes past either of these is taken to go on for ever.
+/// A response that goes past either of these without an answer is taken to go on for ever.
 const MAX_BYTES: usize = 64 << 20;
-const MAX_EVENTS: usize = 10_000;
+const MAX_EVENTS: usize = 1_000;
 const SSE_OPENINGS: [&[u8]; 5] = [b"data:", b"event:", b"id:", b"retry:", b":"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +101,11 @@ impl Exchange {
     /// Whether what has been read of it is an event stream, whatever its label.
     pub fn is_stream(&self) -> bool {
         self.parser.is_some()
+    }
+
+    /// On a stream that carries many answers, each has the whole allowance.
+    pub fn renew_allowance(&mut self) {
+        (self.bytes_read, self.events_read) = (0, 0);
     }
 
     /// The next event. A body that is not an event stream comes whole, as one.

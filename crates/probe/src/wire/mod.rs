@@ -14,8 +14,18 @@ pub use reply::{Miss, Reply};
 
 use staple_timeline::excerpt;
 
-/// Something that the server said, short enough for a sentence and on one line.
+/// Something that the server said, on one line. It is shortened only once it has been redacted,
+/// since half of a secret would not be recognised.
 pub fn quote(text: &str) -> String {
-    let start = excerpt(text, 400).split_whitespace().collect::<Vec<_>>().join(" ");
-    format!("“{}”", excerpt(&start, 120))
+    let words = excerpt(text, 4_000).replace(['“', '”'], "\"");
+    format!("“{}”", words.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// A sentence with each of its quotations cut to a length that can be read.
+pub fn shorten_quotes(sentence: &str) -> String {
+    let shorten = |piece: &str| match piece.split_once('”') {
+        Some((quoted, rest)) => format!("{}”{rest}", excerpt(quoted, 120)),
+        None => piece.to_owned(),
+    };
+    sentence.split('“').map(shorten).collect::<Vec<_>>().join("“")
 }

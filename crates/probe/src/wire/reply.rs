@@ -101,13 +101,16 @@ impl Reply {
         let status = self.status().filter(|_| !self.is_duplex || !self.exchange.is_success());
         match (&self.miss, status, self.content()) {
             (Some(Miss::NotSent), ..) => "was not sent".into(),
-            (Some(Miss::Unreachable(why)), ..) => format!("could not be sent ({})", quote(why)),
-            (Some(Miss::Silent), ..) => format!("got no answer within {:?}", self.patience),
-            (Some(Miss::Endless), ..) => {
-                "got a stream that went on and on without an answer".into()
+            (Some(Miss::Unreachable(why)), ..) => {
+                format!("could not be sent ({})", why.trim_end_matches('.'))
             }
+            (Some(Miss::Silent), ..) => format!("got no answer within {:?}", self.patience),
+            (Some(Miss::Endless), ..) => "got a flood of other output, and no answer".into(),
             (Some(Miss::Closed), ..) => "had its connection closed without an answer".into(),
             (Some(Miss::Exited(how)), ..) => format!("got no answer, as the server {how}"),
+            (None, Some(200), Some(content)) if self.error().is_some() => {
+                format!("got HTTP 200 with {content}")
+            }
             (None, Some(200) | None, Some(content)) => format!("got {content}"),
             (None, Some(status), Some(content)) => format!("got HTTP {status} with {content}"),
             (None, Some(status), None) => format!("got HTTP {status}"),

@@ -65,14 +65,16 @@ pub enum Step {
 
 /// A place where a value departs from its shape.
 #[derive(Debug)]
-pub struct Mismatch {
+pub struct Mismatch<'a> {
     pub steps: Vec<Step>,
     /// It goes on from the place's path, as in "is missing".
     pub why: String,
+    /// What is there, unless it is missing.
+    pub found: Option<Json<'a>>,
 }
 
-pub fn of_result(method: &str, result: Json<'_>, revision: Revision) -> Vec<Mismatch> {
-    let mut walk = Walk { revision, steps: Vec::new(), found: Vec::new() };
+pub fn of_result<'a>(method: &str, result: Json<'a>, revision: Revision) -> Vec<Mismatch<'a>> {
+    let mut walk = Walk { revision, steps: Vec::new(), here: None, found: Vec::new() };
     walk.check(named(messages::RESULTS, method).unwrap_or(Shape::Object(&[])), result);
     let is_cacheable =
         method.ends_with("/list") || matches!(method, "resources/read" | "server/discover");
@@ -82,8 +84,12 @@ pub fn of_result(method: &str, result: Json<'_>, revision: Revision) -> Vec<Mism
     walk.found
 }
 
-pub fn of_notification(method: &str, params: Json<'_>, revision: Revision) -> Vec<Mismatch> {
-    let mut walk = Walk { revision, steps: Vec::new(), found: Vec::new() };
+pub fn of_notification<'a>(
+    method: &str,
+    params: Json<'a>,
+    revision: Revision,
+) -> Vec<Mismatch<'a>> {
+    let mut walk = Walk { revision, steps: Vec::new(), here: None, found: Vec::new() };
     walk.check(named(messages::NOTIFICATIONS, method).unwrap_or(Shape::Object(&[])), params);
     walk.found
 }
@@ -92,14 +98,17 @@ fn named(shapes: &[(&str, Shape)], wanted: &str) -> Option<Shape> {
     shapes.iter().find(|(name, _)| *name == wanted).map(|(_, shape)| *shape)
 }
 
-struct Walk {
+struct Walk<'a> {
     revision: Revision,
     steps: Vec<Step>,
-    found: Vec<Mismatch>,
+    /// The value that the steps lead to.
+    here: Option<Json<'a>>,
+    found: Vec<Mismatch<'a>>,
 }
 
-impl Walk {
-    fn check(&mut self, shape: Shape, value: Json<'_>) {
+impl<'a> Walk<'a> {
+    fn check(&mut self, shape: Shape, value: Json<'a>) {
+        self.here = Some(value);
         let number = || value.text().parse::<f64>().ok();
         match shape {
             Shape::Any => {}
@@ -142,7 +151,7 @@ impl Walk {
         }
     }
 
-    fn check_members(&mut self, members: &[Member], present: &[(impl AsRef<str>, Json<'_>)]) {
+    fn check_members(&mut self, members: &[Member], present: &[(impl AsRef<str>, Json<'a>)]) {
         let revision = self.revision;
         for member in members.iter().filter(|m| (m.revisions.0..=m.revisions.1).contains(&revision))
         {
@@ -156,6 +165,7 @@ impl Walk {
 
     fn within(&mut self, step: Step, check: impl FnOnce(&mut Self)) {
         self.steps.push(step);
+        self.here = None;
         check(self);
         self.steps.pop();
     }
@@ -166,13 +176,13 @@ impl Walk {
         }
     }
 
-    fn expect_one_of<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
+    fn expect_one_of(&mut self, names: impl Iterator<Item = &'static str>) {
         self.expect(false, &names.map(Json::quote).collect::<Vec<_>>().join(" or "));
     }
 
     fn report(&mut self, why: String) {
         if self.found.len() < MAX_MISMATCHES {
-            self.found.push(Mismatch { steps: self.steps.clone(), why });
+            self.found.push(Mismatch { steps: self.steps.clone(), why, found: self.here });
         }
     }
 }

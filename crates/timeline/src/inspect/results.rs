@@ -11,7 +11,8 @@ const LARGE_RESULT_BYTES: usize = 100_000;
 
 pub fn invalid(method: &str, result: Json<'_>, is_modern: bool) -> Option<Note> {
     let revision = if is_modern { Revision::July2026 } else { Revision::LATEST_LEGACY };
-    let Mismatch { steps, why } = shape::of_result(method, result, revision).into_iter().next()?;
+    let Mismatch { steps, why, .. } =
+        shape::of_result(method, result, revision).into_iter().next()?;
     let path = JsonPath::of(&steps);
     let message = format!("The result is not valid MCP for {method}: {path} {why}.");
     Some(

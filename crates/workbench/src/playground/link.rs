@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use staple_client::{Client, Connection, Credentials, Failure, Host, header_map};
+use staple_client::{Approach, Client, Connection, Credentials, Failure, Host, header_map};
 use staple_edge::{Caller, Edge, Target};
 use staple_protocol::revision::Revision;
 use staple_store::{Instance, InstanceId};
@@ -155,7 +155,10 @@ impl Link {
             let client = Client::new(self.edge.clone(), uri, caller, idle);
             client.edit_headers(|headers| headers.extend(header_map(credentials.headers)));
             let host: Arc<dyn Host> = call.clone();
-            Connection::open(client, *revision, matches!(target, Target::Command(_)), &host).await
+            let is_command = matches!(target, Target::Command(_));
+            let approach =
+                Approach { revision: *revision, is_command, has_roots: !roots.is_empty() };
+            Connection::open(client, approach, &host).await
         };
         self.connection.get_or_try_init(open).await
     }

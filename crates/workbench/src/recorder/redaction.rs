@@ -1,7 +1,7 @@
 //! Which parts of an event are redacted.
 //!
 //! Tool arguments and results are kept as they are, so an MCP message is touched only where it is
-//! an HTTP error, which may quote the credential that it refuses.
+//! an error, which may quote the credential that it refuses.
 
 use memchr::memmem;
 use staple_protocol::Payload;
@@ -17,7 +17,7 @@ pub fn redact(redactor: &mut Redactor, event: &mut Event) {
     let body = match event.kind {
         _ if event.body.is_empty() => None,
         EventKind::Message | EventKind::Handshake if is_json_rpc(event) => {
-            is_refusal.then(|| redactor.text(&event.body)).flatten()
+            (is_refusal || is_error(event)).then(|| redactor.text(&event.body)).flatten()
         }
         EventKind::StreamEvent if is_endpoint => {
             str::from_utf8(&event.body).ok().and_then(|url| redactor.url(url)).map(Vec::from)
@@ -38,6 +38,16 @@ pub fn redact(redactor: &mut Redactor, event: &mut Event) {
     if let Some(body) = body {
         event.body = body;
     }
+}
+
+/// Few results have the word near their start, so few are parsed to find out.
+fn is_error(event: &Event) -> bool {
+    let start = &event.body[..event.body.len().min(96)];
+    memmem::find(start, b"\"error\"").is_some()
+        && Payload::parse(&event.body)
+            .messages()
+            .iter()
+            .all(|message| message.error_code().is_some())
 }
 
 /// Nearly every message shows what it is by how it begins, and one that was cut has only that.

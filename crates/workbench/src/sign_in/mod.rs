@@ -14,9 +14,10 @@ use staple_timeline::Origin;
 use tokio::sync::{oneshot, watch};
 use utoipa::ToSchema;
 
+use crate::catalog::Auth;
 use crate::errand::Errand;
 use crate::targets::{Reachable, Secrets, expand, grant_of, sealable};
-use crate::{Error, ErrorKind, Mcp, Node, Result, SignInState};
+use crate::{Error, ErrorKind, Mcp, McpChanges, Node, Result, SignInState};
 use callback::Callback;
 
 /// How long the user has at the authorization server.
@@ -94,6 +95,8 @@ impl Node {
         self.sign_ins.give_up(&id).await;
         let mut callback = Callback::open(settings.callback_port)?;
         let (errand, authorizer) = self.authorizer(&server).await?;
+        let uses_oauth = McpChanges { auth: Some(Auth::Oauth), ..McpChanges::default() };
+        self.change_mcp(id.as_str(), uses_oauth).await?;
         let mut grant = server.grant.clone();
         let begun = authorizer.begin(&settings, &mut grant, &callback.uri).await;
         self.edit_grant(&id, |stored| stored.clients = grant.clients).await?;
