@@ -2,6 +2,12 @@
 
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { Route, Switch } from "wouter";
+import { EDIT, IMPORT, MCPS, PLAYGROUND, SERVERS } from "../mcps/address";
+import { EditPage } from "../mcps/edit/EditPage";
+import { ImportPage } from "../mcps/import/ImportPage";
+import { McpListPage } from "../mcps/McpListPage";
+import { ServerListPage } from "../mcps/servers/ServerListPage";
+import { PlaygroundPage } from "../playground/PlaygroundPage";
 import { SessionListPage } from "../sessions/SessionListPage";
 import { SessionPage } from "../sessions/SessionPage";
 import { SignInGate } from "../sign-in/SignInGate";
@@ -26,6 +32,11 @@ export function App() {
             <Route path="/s/:id/:tab?">
               {({ id, tab }) => <SessionPage key={id} id={id} tab={tab} />}
             </Route>
+            <Route path={MCPS} component={McpListPage} />
+            <Route path={EDIT} component={EditPage} />
+            <Route path={SERVERS} component={ServerListPage} />
+            <Route path={IMPORT} component={ImportPage} />
+            <Route path={PLAYGROUND} component={PlaygroundPage} />
             <Route>
               <NotFoundPage title="There is no page here" />
             </Route>

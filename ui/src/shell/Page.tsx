@@ -3,9 +3,13 @@
 import { type ReactNode, useEffect } from "react";
 import { Link, useLocation } from "wouter";
 import { NavLink } from "../controls/NavLink";
+import { MCPS } from "../mcps/address";
 
 /** The top-level parts of the workbench. */
-const SECTIONS = [{ name: "Sessions", href: "/" }];
+const SECTIONS = [
+  { name: "Sessions", href: "/" },
+  { name: "MCPs", href: MCPS },
+];
 
 interface Props {
   title: string;
@@ -35,15 +39,21 @@ export function Page({ title, subject, actions, tabs, children }: Props) {
             <img src="/favicon.svg" alt="" className="size-5" />
             <span className={subject ? "max-md:sr-only" : "mr-1"}>Staple</span>
           </Link>
-          <nav aria-label="Main" className="flex">
+          {/* A subject needs the room on a phone, where the logo leads back to the sections. */}
+          <nav aria-label="Main" className={subject ? "flex max-sm:hidden" : "flex"}>
             {SECTIONS.map(({ name, href }) => (
-              <NavLink key={href} shape="pill" href={href} current={href === location}>
+              <NavLink
+                key={href}
+                shape="pill"
+                href={href}
+                current={href === location || location.startsWith(`${href}/`)}
+              >
                 {name}
               </NavLink>
             ))}
           </nav>
           {subject ? (
-            <div className="flex min-w-0 items-center gap-2 border-l border-line pl-3 md:pl-4">
+            <div className="flex min-w-0 items-center gap-2 border-line pl-1 sm:border-l sm:pl-3 md:pl-4">
               {subject}
             </div>
           ) : (

@@ -1,0 +1,51 @@
+// The page at /ui/mcps: the user's instances, whichever command or page made them.
+
+import { useState } from "react";
+import { Link } from "wouter";
+import { Button } from "../controls/Button";
+import { Code } from "../controls/Code";
+import { Loaded } from "../controls/Loaded";
+import { Placeholder } from "../controls/Placeholder";
+import { AddMcpDialog } from "./AddMcpDialog";
+import { IMPORT } from "./address";
+import { McpRow } from "./McpRow";
+import { useMcps } from "./queries";
+import { SetUpList, SetUpPage } from "./SetUpPage";
+
+export function McpListPage() {
+  const [adding, setAdding] = useState(false);
+  const add = (
+    <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
+      Add an MCP
+    </Button>
+  );
+  return (
+    <SetUpPage title="MCPs" actions={add}>
+      <Loaded what="your MCPs" reading={useMcps()}>
+        {({ mcps }) =>
+          mcps.length > 0 ? (
+            <SetUpList label="MCPs">
+              {mcps.map((mcp) => (
+                <McpRow key={mcp.id} mcp={mcp} />
+              ))}
+            </SetUpList>
+          ) : (
+            <Placeholder icon="plug" title="You have no MCP yet">
+              <p>Give a server's URL or command, and try its tools in the Playground.</p>
+              {add}
+              <p>
+                Or{" "}
+                <Link href={IMPORT} className="link">
+                  import a client's servers
+                </Link>
+                . Whatever <Code>staple up</Code> or <Code>staple stdio</Code> runs appears here by
+                itself.
+              </p>
+            </Placeholder>
+          )
+        }
+      </Loaded>
+      {adding && <AddMcpDialog onClose={() => setAdding(false)} />}
+    </SetUpPage>
+  );
+}

@@ -1,0 +1,15 @@
+// Leads from a failure to the rows that show how far it got.
+
+import { Link } from "wouter";
+import type { Mcp } from "../api/model";
+import { addressOf } from "../timeline/address";
+
+export function RowsLink({ mcp: { session } }: { mcp: Mcp }) {
+  return (
+    session !== null && (
+      <Link href={addressOf({ session })} className="link whitespace-nowrap">
+        See where it stopped
+      </Link>
+    )
+  );
+}

@@ -1,0 +1,86 @@
+// Everything that the set-up pages change: servers, instances, sign-ins and cached tools.
+
+import { useMutation, useMutationState, useQueryClient } from "@tanstack/react-query";
+import { api } from "../api/client";
+import { dataOf, successOf } from "../api/failure";
+import type { ImportRequest, McpChanges, ServerChanges } from "../api/model";
+import { MCPS_KEY } from "./queries";
+
+const FETCH_TOOLS_KEY = ["fetch tools"];
+
+const at = (id: string) => ({ params: { path: { id } } });
+
+/** Without an `id`, the changes make a new server. */
+export function useChangeServer(id?: string) {
+  return useChange((body: ServerChanges) =>
+    id === undefined
+      ? addServer(body)
+      : dataOf(api.PATCH("/api/v1/servers/{id}", { ...at(id), body })),
+  );
+}
+
+export function useDeleteServer(id: string) {
+  return useChange(() => successOf(api.DELETE("/api/v1/servers/{id}", at(id))));
+}
+
+/** `server` is the id of one in the catalog, or a new one. */
+export function useAddMcp() {
+  return useChange(async ({ server, name }: { server: string | ServerChanges; name?: string }) => {
+    const server_id = typeof server === "string" ? server : (await addServer(server)).id;
+    return dataOf(api.POST("/api/v1/mcps", { body: { server_id, name } }));
+  });
+}
+
+export function useChangeMcp(id: string) {
+  return useChange((body: McpChanges) =>
+    dataOf(api.PATCH("/api/v1/mcps/{id}", { ...at(id), body })),
+  );
+}
+
+export function useDeleteMcp(id: string) {
+  return useChange(() => successOf(api.DELETE("/api/v1/mcps/{id}", at(id))));
+}
+
+export function useSignIn(id: string) {
+  return useChange(() => dataOf(api.POST("/api/v1/mcps/{id}/sign-in", at(id))));
+}
+
+export function useDisconnect(id: string) {
+  return useChange(() => dataOf(api.DELETE("/api/v1/mcps/{id}/sign-in", at(id))));
+}
+
+export function useImportMcps() {
+  return useChange((body: ImportRequest) => dataOf(api.POST("/api/v1/mcps/import", { body })));
+}
+
+export function useFetchTools() {
+  return useChange(
+    (id: string) =>
+      successOf(api.POST("/api/v1/mcps/{id}/tools/refresh", { ...at(id), parseAs: "text" })),
+    FETCH_TOOLS_KEY,
+  );
+}
+
+/** How the latest fetch of an instance's tools fares, whichever page began it. */
+export function useLatestFetch(id: string) {
+  return useMutationState({ filters: { mutationKey: FETCH_TOOLS_KEY } }).findLast(
+    ({ variables }) => variables === id,
+  );
+}
+
+function addServer(body: ServerChanges) {
+  return dataOf(api.POST("/api/v1/servers", { body }));
+}
+
+/** A change is pending until the pages show it, so that no control flicks back meanwhile. */
+function useChange<Result, Input = void>(
+  mutationFn: (input: Input) => Promise<Result>,
+  mutationKey?: string[],
+) {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationKey,
+    mutationFn,
+    onSettled: () => queries.invalidateQueries({ queryKey: MCPS_KEY }),
+  });
+}

@@ -1,0 +1,27 @@
+// What an instance is called, and its own switch.
+
+import { useId } from "react";
+import { TextBox } from "../../controls/Labelled";
+import { Switch } from "../../controls/Switch";
+import type { Editing } from "./draft";
+import { Section } from "./Section";
+
+export function General({ mcp, draft, edit }: Editing) {
+  const id = useId();
+  const { name, slug, enabled } = { ...mcp, ...draft };
+  return (
+    <Section title="General" purpose="The slug stands for this MCP in commands.">
+      <div className="grid gap-3 sm:grid-cols-2">
+        <TextBox label="Name" required value={name} onChange={(name) => edit({ name })} />
+        <TextBox label="Slug" required mono value={slug} onChange={(slug) => edit({ slug })} />
+      </div>
+      <div className="flex items-start gap-2">
+        <Switch id={id} on={enabled} onChange={(enabled) => edit({ enabled })} />
+        <label htmlFor={id} className="font-medium">
+          Enabled
+        </label>
+        {!enabled && <span className="text-muted">While it is off, every call is refused.</span>}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,43 @@
+// The tools that a whitelist offers, and what ticking them does to a filter.
+
+import type { ToolName } from "../queries";
+
+export interface Choice extends ToolName {
+  /** The filter names it, but the server's cached list does not. */
+  unlisted: boolean;
+}
+
+/** Each name once: first those that only `filter` has, which are the likeliest to need a look. */
+export function choicesOf(listed: ToolName[], filter: string[] | null): Choice[] {
+  const byName = new Map(listed.map((tool) => [tool.name, { ...tool, unlisted: false }]));
+  const unlisted = [...new Set(filter)].filter((name) => !byName.has(name));
+  return [
+    ...unlisted.map((name) => ({ name, description: "", unlisted: true })),
+    ...byName.values(),
+  ];
+}
+
+export function matching(choices: Choice[], search: string): Choice[] {
+  const wanted = search.trim().toLowerCase();
+  return choices.filter(({ name, description }) =>
+    `${name}\n${description}`.toLowerCase().includes(wanted),
+  );
+}
+
+/** The filter once `some` are ticked or not. With no filter, all of `choices` start out ticked. */
+export function ticking(
+  choices: Choice[],
+  filter: string[] | null,
+  some: Choice[],
+  ticked: boolean,
+): string[] {
+  const allowed = new Set(filter ?? choices.map(({ name }) => name));
+  for (const { name } of some) {
+    if (ticked) {
+      allowed.add(name);
+    } else {
+      allowed.delete(name);
+    }
+  }
+  return [...allowed];
+}

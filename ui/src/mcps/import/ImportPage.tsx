@@ -1,0 +1,154 @@
+// The page at /ui/mcps/import: reads a client's server list, shows what it would add, and adds it.
+
+import { useState } from "react";
+import { Link } from "wouter";
+import type { ImportOutcome, ImportRequest } from "../../api/model";
+import { Button } from "../../controls/Button";
+import { TextBox } from "../../controls/Labelled";
+import { Problem } from "../../controls/Problem";
+import { formatCount } from "../../format/quantities";
+import { MCPS } from "../address";
+import { useImportMcps } from "../changes";
+import { SetUpPage } from "../SetUpPage";
+import { Entries } from "./Entries";
+import { SourceFields } from "./SourceFields";
+import { NO_SOURCE, requestFor, type Source } from "./source";
+import { usePreview } from "./usePreview";
+
+export function ImportPage() {
+  const [source, setSource] = useState(NO_SOURCE);
+  const [answers, setAnswers] = useState<Record<string, string>>({});
+  const request = requestFor(source);
+  const importing = useImportMcps();
+
+  function changeSource(changed: Source) {
+    setSource(changed);
+    importing.reset();
+  }
+
+  return (
+    <SetUpPage title="Import">
+      <div className="mx-auto flex w-full max-w-3xl flex-col gap-4 p-3 md:p-6">
+        <div>
+          <h2 className="text-base font-semibold">Import a client's servers</h2>
+          <p className="text-muted">
+            Nothing in the list is run, and your file is left as it is. Secrets are stored sealed,
+            and a variable stays a variable.
+          </p>
+        </div>
+        {importing.data ? (
+          <Imported
+            outcome={importing.data}
+            onAgain={() => {
+              changeSource(NO_SOURCE);
+              setAnswers({});
+            }}
+          />
+        ) : (
+          <>
+            <SourceFields source={source} onChange={changeSource} />
+            {request && (
+              <Preview
+                request={request}
+                answers={answers}
+                onAnswers={setAnswers}
+                importing={importing}
+              />
+            )}
+          </>
+        )}
+      </div>
+    </SetUpPage>
+  );
+}
+
+interface PreviewProps {
+  request: ImportRequest;
+  answers: Record<string, string>;
+  onAnswers: (answers: Record<string, string>) => void;
+  importing: ReturnType<typeof useImportMcps>;
+}
+
+function Preview({ request, answers, onAnswers, importing }: PreviewProps) {
+  const inputs = Object.fromEntries(Object.entries(answers).filter(([, value]) => value !== ""));
+  // An input that has been answered is no longer asked for, but its field must stay.
+  const asked = usePreview({ ...request, inputs: {} }).outcome?.inputs ?? [];
+  const { outcome, error, current } = usePreview({ ...request, inputs });
+  if (error) {
+    return <Problem>{error.message}</Problem>;
+  }
+  if (outcome === undefined) {
+    return (
+      <p role="status" className="text-muted">
+        Reading the list…
+      </p>
+    );
+  }
+  const count = added(outcome);
+  const ready = current && count > 0 && !importing.isPending;
+  return (
+    <form
+      className="flex flex-col gap-3"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (ready) {
+          importing.mutate({ ...request, inputs });
+        }
+      }}
+    >
+      <h3 role="status" className="font-semibold">
+        {formatCount(outcome.entries.length, "server")} found
+        {outcome.client && `, read as ${outcome.client} would`}
+      </h3>
+      <Entries entries={outcome.entries} stored={false} />
+      {asked.map(({ id, description, password }) => (
+        <TextBox
+          key={id}
+          label={description ?? id}
+          hint={`The file asks for this as the input ${id}.`}
+          type={password ? "password" : "text"}
+          autoComplete={password ? "new-password" : "off"}
+          value={Object.hasOwn(answers, id) ? answers[id] : ""}
+          onChange={(value) => onAnswers({ ...answers, [id]: value })}
+        />
+      ))}
+      {importing.error && <Problem>{importing.error.message}</Problem>}
+      <div className="flex justify-end">
+        <Button
+          type="submit"
+          weight="primary"
+          icon={importing.isPending ? "spinner" : undefined}
+          aria-disabled={!ready}
+        >
+          {count > 0 ? `Import ${formatCount(count, "server")}` : "Nothing to import"}
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+function Imported({ outcome, onAgain }: { outcome: ImportOutcome; onAgain: () => void }) {
+  return (
+    <>
+      <h3 ref={takeFocus} tabIndex={-1} className="font-semibold outline-none">
+        Imported {formatCount(added(outcome), "server")}
+      </h3>
+      <Entries entries={outcome.entries} stored />
+      <div className="flex items-center justify-end gap-4">
+        <Link href={MCPS} className="link">
+          See your MCPs
+        </Link>
+        <Button onClick={onAgain}>Import another list</Button>
+      </div>
+    </>
+  );
+}
+
+/** The button that had the focus has gone. */
+function takeFocus(element: HTMLElement | null) {
+  element?.focus();
+}
+
+function added({ entries }: ImportOutcome): number {
+  return entries.filter(({ status }) => status === "added").length;
+}

@@ -1,0 +1,73 @@
+// Reads the catalog and the user's instances, and keeps them fresh: any node may change them.
+
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api } from "../api/client";
+import { dataOf } from "../api/failure";
+import type { Mcp } from "../api/model";
+import { useReading } from "../api/reading";
+import { Json } from "../payload/json/value";
+
+const REFRESH_MS = 2000;
+/** The user is in another tab, and should find the outcome here on coming back. */
+const SIGN_IN_REFRESH_MS = 500;
+
+/** Covers the catalog too, since a change to either shows in the other. */
+export const MCPS_KEY = ["mcps"];
+
+export function useMcps() {
+  return useReading(
+    useQuery({
+      queryKey: [...MCPS_KEY, "all"],
+      queryFn: ({ signal }) => dataOf(api.GET("/api/v1/mcps", { signal })),
+      refetchInterval: REFRESH_MS,
+    }),
+  );
+}
+
+/** `id` may also be a slug. */
+export function useMcp(id: string) {
+  return useReading(
+    useQuery({
+      queryKey: [...MCPS_KEY, "one", id],
+      queryFn: ({ signal }) =>
+        dataOf(api.GET("/api/v1/mcps/{id}", { params: { path: { id } }, signal })),
+      refetchInterval: ({ state }) =>
+        state.data?.sign_in.state === "waiting" ? SIGN_IN_REFRESH_MS : REFRESH_MS,
+    }),
+  );
+}
+
+export function useServers() {
+  return useReading(
+    useQuery({
+      queryKey: [...MCPS_KEY, "servers"],
+      queryFn: ({ signal }) => dataOf(api.GET("/api/v1/servers", { signal })),
+      refetchInterval: REFRESH_MS,
+    }),
+  );
+}
+
+export interface ToolName {
+  name: string;
+  description: string;
+}
+
+/** The cached tools, read again whenever they have been fetched anew. */
+export function useToolNames({ id, tools_refreshed_at }: Mcp) {
+  return useQuery({
+    queryKey: ["tool names", id, tools_refreshed_at],
+    queryFn: ({ signal }) =>
+      dataOf(
+        api.GET("/api/v1/mcps/{id}/tools", { params: { path: { id } }, parseAs: "text", signal }),
+      ),
+    select: namesIn,
+    placeholderData: keepPreviousData,
+  });
+}
+
+function namesIn(list: string): ToolName[] {
+  return (Json.read(list)?.get("tools")?.items ?? []).flatMap((tool) => {
+    const name = tool.get("name")?.string;
+    return name === undefined ? [] : { name, description: tool.get("description")?.string ?? "" };
+  });
+}

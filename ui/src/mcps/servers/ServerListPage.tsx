@@ -1,0 +1,86 @@
+// The page at /ui/mcps/servers: the catalog, of which each instance uses one server.
+
+import { useState } from "react";
+import type { Server } from "../../api/model";
+import { ActionMenu } from "../../controls/ActionMenu";
+import { Badge } from "../../controls/Badge";
+import { Button } from "../../controls/Button";
+import { Loaded } from "../../controls/Loaded";
+import { Placeholder } from "../../controls/Placeholder";
+import { Problem } from "../../controls/Problem";
+import { formatCount } from "../../format/quantities";
+import { AddMcpDialog } from "../AddMcpDialog";
+import { useChangeServer } from "../changes";
+import { EnabledSwitch } from "../EnabledSwitch";
+import { useServers } from "../queries";
+import { SetUpList, SetUpPage } from "../SetUpPage";
+import { DeleteServerDialog, ServerDialog } from "./ServerDialogs";
+
+const ITEMS = [
+  { name: "Add an MCP", Dialog: AddMcpDialog },
+  { name: "Edit", Dialog: ServerDialog },
+  { name: "Delete", Dialog: DeleteServerDialog, dangerous: true },
+];
+
+export function ServerListPage() {
+  const [adding, setAdding] = useState(false);
+  const add = (
+    <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
+      Add a server
+    </Button>
+  );
+  return (
+    <SetUpPage title="Catalog" actions={add}>
+      <Loaded what="the catalog" reading={useServers()}>
+        {({ servers }) =>
+          servers.length > 0 ? (
+            <SetUpList label="Servers">
+              {servers.map((server) => (
+                <ServerRow key={server.id} server={server} />
+              ))}
+            </SetUpList>
+          ) : (
+            <Placeholder icon="plug" title="The catalog is empty">
+              <p>A server is a URL or a command. Each MCP is one use of a server.</p>
+              {add}
+            </Placeholder>
+          )
+        }
+      </Loaded>
+      {adding && <ServerDialog onClose={() => setAdding(false)} />}
+    </SetUpPage>
+  );
+}
+
+function ServerRow({ server }: { server: Server }) {
+  const [chosen, setChosen] = useState<(typeof ITEMS)[number] | null>(null);
+  const change = useChangeServer(server.id);
+  return (
+    <li className="flex items-start gap-3 py-2.5 pr-2 pl-3 md:pl-4">
+      <EnabledSwitch of={server} change={change} />
+      <div className="flex min-w-0 flex-1 flex-col gap-1">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <span className="truncate font-semibold">{server.name}</span>
+          <span className="text-xs text-muted">{formatCount(server.mcps, "MCP")}</span>
+          {!server.enabled && <Badge tone="warn">Disabled for all its MCPs</Badge>}
+        </div>
+        {server.description && <p className="wrap-anywhere">{server.description}</p>}
+        <p className="text-xs text-muted wrap-anywhere">
+          <code>{server.target}</code>
+          {server.folder !== null && (
+            <>
+              {" in "}
+              <code>{server.folder}</code>
+            </>
+          )}
+        </p>
+        {change.error && <Problem>{change.error.message}</Problem>}
+      </div>
+      <ActionMenu
+        label={`Actions for ${server.name}`}
+        actions={ITEMS.map((item) => ({ ...item, run: () => setChosen(item) }))}
+      />
+      {chosen && <chosen.Dialog server={server} onClose={() => setChosen(null)} />}
+    </li>
+  );
+}
