@@ -5,6 +5,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -46,9 +47,10 @@ export async function successOf<Data>(call: Promise<Answer<Data>>): Promise<Answ
     return answer;
   }
   // A proxy in front of Staple may answer with any body at all.
-  const message = (error as { error?: { message?: unknown } } | undefined)?.error?.message;
+  const { message, code } = (error as { error?: Record<string, unknown> } | undefined)?.error ?? {};
   throw new ApiError(
     response.status,
     typeof message === "string" ? message : `Staple answered with HTTP ${response.status}.`,
+    typeof code === "string" ? code : undefined,
   );
 }

@@ -6,6 +6,7 @@ import { Code } from "../controls/Code";
 import { CopyAction } from "../controls/CopyAction";
 import { CopyButton } from "../controls/CopyButton";
 import { Failure, Loading } from "../controls/Placeholder";
+import { OpenInPlayground } from "../playground/tool/OpenInPlayground";
 import { addressOfAttempt } from "../timeline/address";
 import { Between } from "./Between";
 import { Diagnosis } from "./Diagnosis";
@@ -91,8 +92,9 @@ function ReplayElsewhere({ id }: { id: string }) {
   );
 }
 
-/** The ways to take an attempt elsewhere: to its original, to curl, and to `staple show`. */
-function Identity({ detail: { attempt, sent } }: { detail: AttemptDetail }) {
+/** The ways to take an attempt elsewhere: its original, the Playground, curl and `staple show`. */
+function Identity({ detail }: { detail: AttemptDetail }) {
+  const { attempt, sent } = detail;
   const { id, replay_of, edited } = attempt;
   const isHttpRequest = sent?.direction === "to_server" && sent.http_method !== null && !sent.cut;
   return (
@@ -102,6 +104,7 @@ function Identity({ detail: { attempt, sent } }: { detail: AttemptDetail }) {
           {edited ? "Edited replay" : "Replay"} of {replay_of}
         </Link>
       )}
+      <OpenInPlayground detail={detail} />
       {isHttpRequest && <CopyAction read={() => readCurlCommand(id)}>Copy as curl</CopyAction>}
       <span className="flex items-center gap-1">
         <code>{id}</code>

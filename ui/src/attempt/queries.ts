@@ -6,7 +6,7 @@ import { api } from "../api/client";
 import { dataOf } from "../api/failure";
 import type { Attempt, AttemptDetail, ReplayRequest } from "../api/model";
 
-async function readDetail(id: string, signal: AbortSignal): Promise<AttemptDetail> {
+export async function readDetail(id: string, signal: AbortSignal): Promise<AttemptDetail> {
   const call = api.GET("/api/v1/attempts/{id}", { params: { path: { id } }, signal });
   // The client's types widen each header from a pair to an array.
   return (await dataOf(call)) as AttemptDetail;

@@ -1,0 +1,81 @@
+// A server's question to the user: a form to fill in, or an address to visit.
+
+import { useMemo, useState } from "react";
+import { Button } from "../controls/Button";
+import { Toggles } from "../controls/Toggles";
+import { MODES, type Mode, SchemaForm } from "../form/SchemaForm";
+import { defaultsOf } from "../form/schema/hints";
+import { shapeOf } from "../form/schema/shape";
+import { propertiesIn } from "../form/schema/variants";
+import { Json } from "../payload/json/value";
+import { type Asking, Frame } from "./Frame";
+import { OutsideLink } from "./OutsideLink";
+
+export function FormElicitation({ asker, params, answer }: Asking) {
+  const shape = useMemo(() => shapeOf(params?.get("requestedSchema")), [params]);
+  const [text, setText] = useState(() => defaultsOf(shape, () => true));
+  const [mode, setMode] = useState<Mode>("Form");
+  const content = Json.read(text);
+  const missing = propertiesIn(shape.variants[0])
+    .filter(({ name, required }) => required && !content?.get(name))
+    .map(({ name }) => name);
+  return (
+    <Frame
+      title={`${asker} asks you`}
+      aside={<Toggles label="Mode of the answer" names={MODES} value={mode} onChange={setMode} />}
+      onSubmit={() => answer({ result: `{"action":"accept","content":${text}}` })}
+      actions={
+        <>
+          <Button type="submit" weight="primary">
+            Accept
+          </Button>
+          <Refusals answer={answer} />
+          {missing.length > 0 && (
+            <p className="text-xs text-warn">Required, and not filled in: {missing.join(", ")}</p>
+          )}
+        </>
+      }
+    >
+      <p className="whitespace-pre-wrap">{params?.get("message")?.plain}</p>
+      <SchemaForm shape={shape} mode={mode} text={text} onChange={setText} />
+    </Frame>
+  );
+}
+
+/** Accepting is a step of its own, since a server may expect the visit to be over by then. */
+export function UrlElicitation({ asker, params, answer }: Asking) {
+  return (
+    <Frame
+      title={`${asker} asks you to open a page`}
+      actions={
+        <>
+          <Button weight="primary" onClick={() => answer({ result: '{"action":"accept"}' })}>
+            Accept
+          </Button>
+          <Refusals answer={answer} />
+        </>
+      }
+    >
+      <OutsideLink request={params} />
+    </Frame>
+  );
+}
+
+function Refusals({ answer }: Pick<Asking, "answer">) {
+  return (
+    <>
+      <Button
+        title='Answers with the action "decline"'
+        onClick={() => answer({ result: '{"action":"decline"}' })}
+      >
+        Decline
+      </Button>
+      <Button
+        title='Answers with the action "cancel". The call goes on'
+        onClick={() => answer({ result: '{"action":"cancel"}' })}
+      >
+        Dismiss
+      </Button>
+    </>
+  );
+}
