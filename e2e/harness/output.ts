@@ -47,6 +47,7 @@ export interface Detail {
   came_back: Half | null;
   between: Half[];
   replays: Row[];
+  arguments: string | null;
 }
 
 /** A line of `staple sessions --json`. */
