@@ -1,5 +1,6 @@
 // Faults of the handshake, of version negotiation and of what 2026-07-28 has in their place.
 
+import { capabilities } from "../library.ts";
 import { json, SILENCE, withHeaders } from "../listener.ts";
 import { CODE, failure, LEGACY, META, MODERN, success, versionIn } from "../messages.ts";
 import {
@@ -70,6 +71,19 @@ export const opening = {
   ignoresMethodHeader: assuming(({ message }) => ({ "mcp-method": message?.method })),
   ignoresNameHeader: assuming(({ message }) => ({
     "mcp-name": message?.params?.name ?? message?.params?.uri,
+  })),
+  takesEncodedNameAsItIs: assuming(({ headers }) => ({
+    "mcp-name": headers["mcp-name"]?.toString().replace("=?base64?", "undecoded"),
+  })),
+  ignoresMissingVersionHeader: assuming(({ headers }) => ({
+    "mcp-protocol-version": headers["mcp-protocol-version"] ?? MODERN,
+  })),
+  inventedResultType: results(
+    "prompts/list",
+    ({ resultType }) => !!resultType && { resultType: "done" },
+  ),
+  extensionWithoutPrefix: results("server/discover", () => ({
+    capabilities: { ...capabilities, extensions: { lending: {} } },
   })),
   noResultType: results(undefined, () => ({ resultType: undefined })),
   noCachingHints: results("tools/list", () => ({ ttlMs: undefined, cacheScope: undefined })),

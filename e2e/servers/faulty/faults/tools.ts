@@ -27,9 +27,15 @@ export const tools = {
   toolsFail: refusing("tools/list", CODE.internal),
   cursorRepeats: results("tools/list", () => ({ nextCursor: "opening_hours" })),
   cursorRefused: refusing("tools/list", CODE.invalidParams, ({ params }) => !!params?.cursor),
+  anyCursorWillDo: {
+    rpc: (request, correct) =>
+      request.method === "tools/list" && correct()[0].error?.code === CODE.invalidParams
+        ? correct({ ...request, params: { ...request.params, cursor: undefined } })
+        : undefined,
+  },
   pagesForEver: {
     rpc: (request, correct) => {
-      if (request.method !== "prompts/list") return;
+      if (request.method !== "prompts/list" || /[^+]/.test(request.params?.cursor ?? "")) return;
       const [said] = correct({ ...request, params: { ...request.params, cursor: undefined } });
       const nextCursor = `${request.params?.cursor ?? ""}+`;
       return [{ ...said, result: { ...said.result, prompts: [], nextCursor } }];
@@ -55,6 +61,7 @@ export const tools = {
   noDescription: tool({ description: undefined }),
   nullDescription: tool({ description: null }),
   longDescription: tool({ description: "Finds a book. ".repeat(200) }),
+  needsTasks: tool({ execution: { taskSupport: "required" } }),
   fileIcon: tool({ icons: [{ src: "file:///icons/book.png" }] }),
 
   inputWithoutType: input({ type: undefined }),
