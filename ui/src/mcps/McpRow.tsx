@@ -13,7 +13,7 @@ import { addressOf } from "../timeline/address";
 import { addressFor, EDIT, PLAYGROUND } from "./address";
 import { describeAllowance } from "./allowance";
 import { useChangeMcp } from "./changes";
-import { DeleteMcpDialog } from "./DeleteMcpDialog";
+import { DeleteDialog } from "./DeleteDialog";
 import { EnabledSwitch } from "./EnabledSwitch";
 import { SignInBadge } from "./SignInBadge";
 
@@ -52,7 +52,12 @@ export function McpRow({ mcp }: { mcp: Mcp }) {
           ]}
         />
       </div>
-      {deleting && <DeleteMcpDialog mcp={mcp} onClose={() => setDeleting(false)} />}
+      {deleting && (
+        <DeleteDialog from="mcps" item={mcp} onClose={() => setDeleting(false)}>
+          Its credentials, tool filter and saved calls will be gone for good. Its recordings stay,
+          and so does its server in the catalog.
+        </DeleteDialog>
+      )}
     </li>
   );
 }

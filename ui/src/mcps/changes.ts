@@ -1,6 +1,7 @@
 // Everything that the set-up pages change: servers, instances, sign-ins and cached tools.
 
-import { useMutation, useMutationState, useQueryClient } from "@tanstack/react-query";
+import { useMutationState } from "@tanstack/react-query";
+import { useChangeOf } from "../api/change";
 import { api } from "../api/client";
 import { dataOf, successOf } from "../api/failure";
 import type { ImportRequest, McpChanges, ServerChanges } from "../api/model";
@@ -19,10 +20,6 @@ export function useChangeServer(id?: string) {
   );
 }
 
-export function useDeleteServer(id: string) {
-  return useChange(() => successOf(api.DELETE("/api/v1/servers/{id}", at(id))));
-}
-
 /** `server` is the id of one in the catalog, or a new one. */
 export function useAddMcp() {
   return useChange(async ({ server, name }: { server: string | ServerChanges; name?: string }) => {
@@ -37,8 +34,8 @@ export function useChangeMcp(id: string) {
   );
 }
 
-export function useDeleteMcp(id: string) {
-  return useChange(() => successOf(api.DELETE("/api/v1/mcps/{id}", at(id))));
+export function useDelete(from: "servers" | "mcps") {
+  return useChange((id: string) => successOf(api.DELETE(`/api/v1/${from}/{id}`, at(id))));
 }
 
 export function useSignIn(id: string) {
@@ -72,15 +69,9 @@ function addServer(body: ServerChanges) {
   return dataOf(api.POST("/api/v1/servers", { body }));
 }
 
-/** A change is pending until the pages show it, so that no control flicks back meanwhile. */
 function useChange<Result, Input = void>(
   mutationFn: (input: Input) => Promise<Result>,
   mutationKey?: string[],
 ) {
-  const queries = useQueryClient();
-  return useMutation({
-    mutationKey,
-    mutationFn,
-    onSettled: () => queries.invalidateQueries({ queryKey: MCPS_KEY }),
-  });
+  return useChangeOf(MCPS_KEY, mutationFn, mutationKey);
 }

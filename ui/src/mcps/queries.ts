@@ -1,6 +1,6 @@
 // Reads the catalog and the user's instances, and keeps them fresh: any node may change them.
 
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";
 import { dataOf } from "../api/failure";
 import type { Mcp } from "../api/model";
@@ -53,16 +53,19 @@ export interface ToolName {
 }
 
 /** The cached tools, read again whenever they have been fetched anew. */
-export function useToolNames({ id, tools_refreshed_at }: Mcp) {
-  return useQuery({
+export function toolNamesQuery({ id, tools_refreshed_at }: Mcp) {
+  return queryOptions({
     queryKey: ["tool names", id, tools_refreshed_at],
     queryFn: ({ signal }) =>
       dataOf(
         api.GET("/api/v1/mcps/{id}/tools", { params: { path: { id } }, parseAs: "text", signal }),
       ),
     select: namesIn,
-    placeholderData: keepPreviousData,
   });
+}
+
+export function useToolNames(mcp: Mcp) {
+  return useQuery({ ...toolNamesQuery(mcp), placeholderData: keepPreviousData });
 }
 
 function namesIn(list: string): ToolName[] {

@@ -6,7 +6,8 @@ import { FormDialog } from "../../controls/FormDialog";
 import { TextBox } from "../../controls/Labelled";
 import { RadioCards } from "../../controls/RadioCards";
 import { formatCount } from "../../format/quantities";
-import { useChangeServer, useDeleteServer } from "../changes";
+import { useChangeServer } from "../changes";
+import { DeleteDialog } from "../DeleteDialog";
 import { changesOf, KINDS, NO_TARGET, TargetFields } from "../TargetFields";
 
 /** Without a `server`, it adds one. */
@@ -43,21 +44,11 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose: ()
 }
 
 export function DeleteServerDialog({ server, onClose }: { server: Server; onClose: () => void }) {
-  const deletion = useDeleteServer(server.id);
   return (
-    <FormDialog
-      title={`Delete ${server.name}?`}
-      action="Delete"
-      dangerous
-      status={deletion}
-      onSubmit={() => deletion.mutate(undefined, { onSuccess: onClose })}
-      onClose={onClose}
-    >
-      <p className="text-muted">
-        {server.mcps > 0
-          ? `This also deletes its ${formatCount(server.mcps, "MCP")}, credentials and all. Recordings stay.`
-          : "No MCP uses this server."}
-      </p>
-    </FormDialog>
+    <DeleteDialog from="servers" item={server} onClose={onClose}>
+      {server.mcps > 0
+        ? `This also deletes its ${formatCount(server.mcps, "MCP")}, credentials and all. Recordings stay.`
+        : "No MCP uses this server."}
+    </DeleteDialog>
   );
 }

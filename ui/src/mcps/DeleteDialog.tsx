@@ -1,0 +1,29 @@
+// Asks before a server or an instance is deleted.
+
+import type { ReactNode } from "react";
+import { FormDialog } from "../controls/FormDialog";
+import { useDelete } from "./changes";
+
+interface Props {
+  from: Parameters<typeof useDelete>[0];
+  item: { id: string; name: string };
+  onClose: () => void;
+  /** What goes with it. */
+  children: ReactNode;
+}
+
+export function DeleteDialog({ from, item, onClose, children }: Props) {
+  const deletion = useDelete(from);
+  return (
+    <FormDialog
+      title={`Delete ${item.name}?`}
+      action="Delete"
+      dangerous
+      status={deletion}
+      onSubmit={() => deletion.mutate(item.id, { onSuccess: onClose })}
+      onClose={onClose}
+    >
+      <p className="text-muted">{children}</p>
+    </FormDialog>
+  );
+}
