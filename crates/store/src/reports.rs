@@ -2,6 +2,7 @@
 
 use staple_timeline::{Attempt, RunId};
 
+use crate::packing::{pack, unpack};
 use crate::{InstanceId, Result, SessionKey, Store, now_us, signed};
 
 /// How many of an instance's reports are kept.
@@ -36,7 +37,7 @@ impl Store {
         .bind(report.session.0)
         .bind(signed(report.findings as u64))
         .bind(report.heading)
-        .bind(zstd::encode_all(report.body.as_bytes(), 0).map_err(damaged)?)
+        .bind(pack(&report.body)?)
         .bind(now_us())
         .execute(&mut *write)
         .await?;
@@ -60,7 +61,7 @@ impl Store {
     pub async fn report(&self, id: &str) -> Result<Option<Vec<u8>>> {
         let query = sqlx::query_scalar("SELECT body FROM reports WHERE id = $1").bind(id);
         let packed: Option<Vec<u8>> = query.fetch_optional(&self.readers).await?;
-        packed.map(|packed| zstd::decode_all(&*packed).map_err(damaged)).transpose()
+        packed.as_deref().map(unpack).transpose()
     }
 
     pub async fn latest_reports(&self) -> Result<Vec<LatestReport>> {
@@ -86,8 +87,4 @@ impl Store {
                    ORDER BY seq, part";
         self.fetch(sqlx::query(sql).bind(session.0).bind(signed(seq)).bind(run.as_str())).await
     }
-}
-
-fn damaged(cause: std::io::Error) -> crate::Error {
-    crate::Error::Damaged(format!("a report does not unpack: {cause}"))
 }

@@ -1,11 +1,12 @@
 //! Wires the other crates into a node: the recorder, the catalog, errands such as replay and the
-//! probe, the Playground, the HTTP API and the pages.
+//! probe, the Playground, the chat, the HTTP API and the pages.
 //!
 //! It knows nothing of the terminal. What a user must be told while a node runs goes out as
 //! `tracing` warnings.
 
 mod api;
 mod catalog;
+mod chat;
 mod clients;
 mod connect;
 mod curl;
@@ -38,6 +39,7 @@ pub use catalog::{
     EntryStatus, ImportOutcome, ImportRequest, Mcp, McpChanges, OAuthChanges, Pair, PairChange,
     SignInState,
 };
+pub use chat::{ProviderChoice, RunningTurn, TurnRequest};
 pub use connect::Snippet;
 pub use detail::{AttemptDetail, Change, Comparison, Half};
 pub use error::{Error, ErrorKind, Result};

@@ -9,6 +9,7 @@ use staple_edge::{Limits, Sink};
 use staple_store::{Config, Membership, NodeId, Store, random};
 use tokio::sync::{OnceCell, watch};
 
+use crate::chat::Turns;
 use crate::permits::Permits;
 use crate::playground::{Calls, Links};
 use crate::serving::Serving;
@@ -58,6 +59,7 @@ pub struct Shared {
     pub(crate) links: Links,
     pub(crate) sign_ins: SignIns,
     pub calls: Calls,
+    pub(crate) turns: Turns,
     /// Its API listens beyond loopback.
     pub(crate) is_exposed: AtomicBool,
     membership: OnceCell<Membership>,
@@ -85,6 +87,7 @@ impl Node {
             links: Links::default(),
             sign_ins: SignIns::default(),
             calls: Calls::default(),
+            turns: Turns::default(),
             is_exposed: AtomicBool::new(false),
             membership: OnceCell::new(),
         })))

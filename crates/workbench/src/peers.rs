@@ -31,7 +31,7 @@ pub async fn post<T: DeserializeOwned>(
         let (head, body) = send(stream, lease, request).await?.into_parts();
         let body = body.collect().await?.to_bytes();
         Ok(match head.status.is_success() {
-            true => Ok(serde_json::from_slice(&body)?),
+            true => Ok(serde_json::from_slice(if body.is_empty() { b"null" } else { &body })?),
             false => Err(serde_json::from_slice::<ErrorBody>(&body)?.error),
         })
     };

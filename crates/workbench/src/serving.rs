@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use axum::serve::ListenerExt;
 use secrecy::ExposeSecret;
 use staple_edge::{AllowedPath, Edge, Listener, Options, Sink, Target, is_loopback};
 use staple_store::{InstanceId, Lease};
@@ -192,6 +193,8 @@ impl Node {
             if address.ip().is_unspecified() { ports::loopback(address.port()) } else { address };
         socket.set_nonblocking(true).map_err(cannot_listen)?;
         let socket = tokio::net::TcpListener::from_std(socket).map_err(cannot_listen)?;
+        // A stream of small events, as a chat's tokens are, must not wait for acknowledgements.
+        let socket = socket.tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
         tokio::spawn(axum::serve(socket, api::router(self.clone(), with_pages)).into_future());
         Ok(Pages { api_url: format!("http://{address}"), code: self.token.expose_secret().into() })
     }

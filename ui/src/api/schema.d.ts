@@ -58,6 +58,162 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the conversations, the one last written first. */
+        get: operations["listConversations"];
+        put?: never;
+        /** Begin an empty conversation. */
+        post: operations["createConversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a conversation with its messages. */
+        get: operations["readConversation"];
+        put?: never;
+        post?: never;
+        /** Delete a conversation, and stop its turn. Its tool calls stay in the timeline. */
+        delete: operations["deleteConversation"];
+        options?: never;
+        head?: never;
+        /** Rename a conversation. */
+        patch: operations["renameConversation"];
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Write a conversation as a file. */
+        get: operations["exportConversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/feed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow a conversation until no turn of it is running. */
+        get: operations["followConversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/messages/{message}/exchanges": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read exactly what was sent to the model for one of its messages, and what came back. */
+        get: operations["listModelExchanges"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop the turn, and cancel its tool calls. What has come so far is kept. */
+        post: operations["stopTurn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/tool-calls/{call}/answers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer a question that a tool call has asked. */
+        post: operations["answerToolCall"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/tool-calls/{call}/approval": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Allow or deny a tool call that waits for it. */
+        post: operations["approveToolCall"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/turns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin a turn, and answer at once. It goes on whatever its caller does. */
+        post: operations["createTurn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/imports": {
         parameters: {
             query?: never;
@@ -326,6 +482,59 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the model providers, and the presets to add one from. No key is ever returned. */
+        get: operations["listProviders"];
+        put?: never;
+        /** Add a provider. */
+        post: operations["createProvider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/providers/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a stored provider, and its key. */
+        delete: operations["deleteProvider"];
+        options?: never;
+        head?: never;
+        /** Change a stored provider. */
+        patch: operations["changeProvider"];
+        trace?: never;
+    };
+    "/api/v1/providers/{id}/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Ask a provider for its models, which also tests the connection. */
+        get: operations["listModels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/reports/{id}": {
         parameters: {
             query?: never;
@@ -562,6 +771,9 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        ApprovalAnswer: {
+            approved: boolean;
+        };
         Arguments: {
             params?: Record<string, never> | null;
         };
@@ -706,6 +918,146 @@ export interface components {
             before: string | null;
             path: string;
         };
+        /**
+         * @description Which tool calls wait for the user.
+         * @enum {string}
+         */
+        ChatApproval: "always" | "never" | "destructive";
+        /** @enum {string} */
+        ChatCallStatus: "preparing" | "awaiting_approval" | "calling" | "completed" | "error";
+        ChatCarried: {
+            /** @description The order in which its parts came. */
+            layout: components["schemas"]["ChatPart"][];
+            /** @description Members for the message, each a name and JSON text. */
+            members: [
+                string,
+                string
+            ][];
+            /** @description The origin of the provider that it is for. No other is sent it. */
+            origin: string;
+        };
+        ChatEvent: {
+            conversation: components["schemas"]["Conversation"];
+            /** @enum {string} */
+            type: "snapshot";
+        } | {
+            message: components["schemas"]["ChatMessage"];
+            /** @enum {string} */
+            type: "message";
+        } | {
+            message: string;
+            reasoning: string;
+            text: string;
+            /** @enum {string} */
+            type: "delta";
+        } | {
+            /** @enum {string} */
+            type: "ended";
+        };
+        /** @enum {string} */
+        ChatFinish: "done" | "length" | "refused" | "stopped" | "error";
+        /** @description A user's message, or one round of the model's. */
+        ChatMessage: {
+            carried?: components["schemas"]["ChatCarried"] | null;
+            error: string | null;
+            finish: components["schemas"]["ChatFinish"] | null;
+            id: string;
+            model: string | null;
+            /** @description Something that Staple did about this round. */
+            note: string | null;
+            reasoning: string;
+            role: components["schemas"]["ChatRole"];
+            text: string;
+            /** Format: date-time */
+            time: string;
+            tool_calls: components["schemas"]["ChatToolCall"][];
+            usage: components["schemas"]["ChatUsage"] | null;
+            /** @description Why nothing is coming at the moment. */
+            waiting: string | null;
+        };
+        ChatPart: {
+            text: string;
+        } | {
+            thinking: {
+                signature: string;
+                text: string;
+            };
+        } | {
+            /** @description The JSON text of a block that Staple does not read. */
+            opaque: string;
+        } | {
+            /** @description The tool call at this index. */
+            call: number;
+        };
+        /** @description An elicitation or a sampling request that waits for the user. */
+        ChatQuestion: {
+            method: string;
+            /** @description JSON text. */
+            params: string;
+            question: string;
+        };
+        /** @enum {string} */
+        ChatRole: "user" | "assistant";
+        /** @description A sampling setting that is left out is left to the provider. */
+        ChatSettings: {
+            approval?: components["schemas"]["ChatApproval"] | null;
+            /** @description The JSON text of an object whose members go into each request, such as `reasoning_effort`. */
+            extra?: string | null;
+            /** @description Whether images in tool results go to the model. They do unless this is false. */
+            images?: boolean | null;
+            /**
+             * Format: int32
+             * @description After this many rounds of tool calls, 10 unless given, the model is asked for its answer.
+             */
+            max_rounds?: number | null;
+            /** Format: int32 */
+            max_tokens?: number | null;
+            model: string;
+            /** @description A provider's id. */
+            provider: string;
+            system?: string | null;
+            /** Format: double */
+            temperature?: number | null;
+            /** Format: double */
+            top_p?: number | null;
+        };
+        ChatToolCall: {
+            /** @description The model's own text, which may not be JSON. */
+            arguments: string;
+            /** @description The id of its timeline row. */
+            attempt: string | null;
+            /** Format: double */
+            duration_ms: number | null;
+            error: string | null;
+            /** @description Members that the provider put on the call and needs back, each a name and JSON text. */
+            extras?: [
+                string,
+                string
+            ][];
+            /** @description Its `tool_call_id`, which no other call in the conversation has. */
+            id: string;
+            mcp_id: string | null;
+            /** @description What the model called the tool. */
+            name: string;
+            /** @description The JSON text of the latest progress notification's parameters. */
+            progress: string | null;
+            questions: components["schemas"]["ChatQuestion"][];
+            /** @description The JSON text of the MCP result, also one with `isError`. */
+            result: string | null;
+            slug: string | null;
+            status: components["schemas"]["ChatCallStatus"];
+            /** @description The server's own name for it. Null if the model named one that it was not offered. */
+            tool: string | null;
+        };
+        ChatUsage: {
+            /**
+             * Format: int64
+             * @description Cached ones included.
+             */
+            input_tokens: number;
+            /** Format: int64 */
+            output_tokens: number;
+        };
         /** @description A check, as the API and the manual list it. */
         CheckDescription: {
             /** @description The heading that it is listed under. */
@@ -768,6 +1120,26 @@ export interface components {
             own: string | null;
             what: string;
         };
+        Conversation: components["schemas"]["ConversationHeading"] & {
+            messages: components["schemas"]["ChatMessage"][];
+            settings: components["schemas"]["ChatSettings"] | null;
+        };
+        ConversationChanges: {
+            title: string;
+        };
+        ConversationHeading: {
+            /** Format: date-time */
+            created_at: string;
+            id: string;
+            /** @description A turn of it is running. */
+            running: boolean;
+            title: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        ConversationList: {
+            conversations: components["schemas"]["ConversationHeading"][];
+        };
         CurlCommand: {
             /** @description For bash or zsh. Credentials are placeholders in angle brackets. */
             command: string;
@@ -810,6 +1182,10 @@ export interface components {
         ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "unreachable" | "disabled" | "server_failed" | "sign_in_needed" | "sign_in_failed" | "store";
         /** @enum {string} */
         EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
+        ExchangeList: {
+            /** @description More than one if the provider was asked again. */
+            exchanges: components["schemas"]["ModelExchange"][];
+        };
         /** @description It has either `result` or `error`. */
         Execution: {
             error?: string | null;
@@ -942,6 +1318,8 @@ export interface components {
             /** @description Its URL or command, redacted. */
             target: string | null;
         };
+        /** @enum {string} */
+        KeySource: "stored" | "environment" | "none";
         /** @description An instance: one user's use of a server. */
         Mcp: {
             auth: components["schemas"]["Auth"];
@@ -1029,6 +1407,23 @@ export interface components {
             /** @description The argument, such as `$.quantity`. */
             path: string;
         };
+        /** @description One request to a provider and its answer, as they went over the wire, without the key. */
+        ModelExchange: {
+            /** @description Only the start of the response is here. */
+            cut: boolean;
+            request: string;
+            request_headers: [
+                string,
+                string
+            ][];
+            response: string;
+            /** Format: int32 */
+            status: number | null;
+            url: string;
+        };
+        ModelList: {
+            models: string[];
+        };
         NewMcp: components["schemas"]["McpChanges"] & {
             server_id: string;
         };
@@ -1095,6 +1490,15 @@ export interface components {
             /** @description Null keeps the stored value. */
             value?: string | null;
         };
+        Preset: {
+            api: components["schemas"]["ProviderApi"];
+            base_url: string;
+            id: string;
+            /** @description Where its key is usually found. That key goes to this preset's origin, and to no other. */
+            key_variable: string | null;
+            local: boolean;
+            name: string;
+        };
         /** @description How the probe is to run. It never names a command or a URL. */
         ProbeRequest: {
             /**
@@ -1132,6 +1536,40 @@ export interface components {
          * @enum {string}
          */
         Probing: "waiting" | "running";
+        Provider: {
+            api: components["schemas"]["ProviderApi"];
+            base_url: string;
+            id: string;
+            key: components["schemas"]["KeySource"];
+            /** @description The variable that its key is taken from if none is stored. */
+            key_variable: string | null;
+            name: string;
+            /** @description If not, it is listed only because that variable is set. */
+            stored: boolean;
+        };
+        /** @enum {string} */
+        ProviderApi: "openai" | "anthropic";
+        /** @description What is left out stays as it is. */
+        ProviderChanges: {
+            /** @default null */
+            api?: components["schemas"]["ProviderApi"] | null;
+            /**
+             * @description One on another origin drops the stored key.
+             * @default null
+             */
+            base_url?: string | null;
+            /**
+             * @description An empty one clears it.
+             * @default null
+             */
+            key?: string | null;
+            /** @default null */
+            name?: string | null;
+        };
+        ProviderList: {
+            presets: components["schemas"]["Preset"][];
+            providers: components["schemas"]["Provider"][];
+        };
         QuestionAnswer: {
             /** @description Why the request is turned down, in place of a result. */
             error?: string | null;
@@ -1404,6 +1842,17 @@ export interface components {
         };
         /** @enum {string} */
         Transport: "streamable_http" | "http_sse" | "stdio";
+        TurnRequest: {
+            /** @description The id of a user's message that `text` takes the place of, with all that came after it. */
+            replace?: string | null;
+            settings: components["schemas"]["ChatSettings"];
+            /** @description The user's message. Without one, the model is asked again. */
+            text?: string | null;
+            /** @description The tools to offer, by the id of their instance. Of those, only the permitted ones are. */
+            tools?: {
+                [key: string]: string[];
+            };
+        };
         Update: {
             /** @description New and changed rows. A row replaces any earlier one with its id. */
             attempts: components["schemas"]["Attempt"][];
@@ -1526,6 +1975,364 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Attempt"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listConversations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    deleteConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    renameConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConversationChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    exportConversation: {
+        parameters: {
+            query?: {
+                format?: "markdown" | "json";
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    followConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["ChatEvent"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listModelExchanges: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                message: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExchangeList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    stopTurn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    answerToolCall: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                call: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuestionAnswer"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    approveToolCall: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                call: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApprovalAnswer"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createTurn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TurnRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
                 };
             };
             default: {
@@ -2169,6 +2976,153 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ViolationList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listProviders: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Provider"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    deleteProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    changeProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Provider"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listModels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelList"];
                 };
             };
             default: {

@@ -1,5 +1,6 @@
 //! The commands and flags. They are public, and only ever grow.
 
+mod chat;
 mod mcps;
 mod playground;
 mod recordings;
@@ -13,6 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::SignedDuration;
 use staple_workbench::AllowedPath;
 
+pub use chat::*;
 pub use mcps::*;
 pub use playground::*;
 pub use recordings::*;
@@ -54,6 +56,11 @@ pub enum Command {
     #[command(after_help = "Examples:\n  staple call add a=1 b=2 --on 3000\n  \
                       staple call search --args '{\"terms\":[\"a\"]}' -- node server.js")]
     Call(Call),
+    /// Have a model answer with a server's tools, in one turn
+    #[command(
+        after_help = "Example:\n  staple chat 'What is on the menu?' --on 3000 --provider ollama --model qwen3"
+    )]
+    Chat(Chat),
     /// Set up servers, sign in to them, and import or wrap a client's list of them
     Mcps(Mcps),
     /// List the recordings

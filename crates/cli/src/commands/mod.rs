@@ -1,5 +1,6 @@
 //! What each command does.
 
+mod chat;
 mod configs;
 mod demo;
 mod mcps;
@@ -26,6 +27,7 @@ pub async fn run(command: Command) -> Result<Ending> {
         Command::Probe(flags) => on_node(async |node| probe::run(node, flags).await).await,
         Command::Tools(flags) => on_node(async |node| playground::tools(node, flags).await).await,
         Command::Call(flags) => on_node(async |node| playground::call(node, flags).await).await,
+        Command::Chat(flags) => on_node(async |node| chat::run(node, flags).await).await,
         Command::Mcps(flags) => on_node(async |node| mcps::run(node, flags).await).await,
         Command::Sessions(flags) => on_node(async |node| read::sessions(node, flags).await).await,
         Command::Log(flags) => on_node(async |node| read::log(node, flags).await).await,

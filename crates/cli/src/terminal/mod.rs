@@ -12,6 +12,7 @@ pub mod questions;
 pub mod report;
 pub mod rows;
 pub mod ticker;
+pub mod turn;
 pub mod welcome;
 
 use std::borrow::Cow;

@@ -8,6 +8,7 @@ use super::{complain, indented, note, plain, prompt};
 
 const CANCEL: &str = r#"{"action":"cancel"}"#;
 
+#[derive(Default)]
 pub struct Answerer {
     pub accepts: bool,
     /// Each a `NAME=VALUE`.
@@ -51,7 +52,7 @@ impl Answerer {
         if !self.accepts && self.answers.is_empty() {
             if !prompt::is_possible() {
                 complain(
-                    "Nobody is here to answer, so it is cancelled. Use --answer NAME=VALUE, or --accept.",
+                    "Nobody is here to answer, so it is cancelled. `staple call` takes --answer and --accept.",
                 );
                 return None;
             }

@@ -15,8 +15,13 @@ use tokio::time::timeout;
 use crate::CommandLine;
 
 /// Staple's own secrets, which no child inherits.
-pub const SECRET_VARIABLES: [&str; 4] =
-    ["STAPLE_AGENT_TOKEN", "STAPLE_RELAY_TOKEN", "STAPLE_SECRET_KEY", "STAPLE_TOKEN"];
+pub const SECRET_VARIABLES: [&str; 5] = [
+    "STAPLE_AGENT_TOKEN",
+    "STAPLE_PROVIDER_KEY",
+    "STAPLE_RELAY_TOKEN",
+    "STAPLE_SECRET_KEY",
+    "STAPLE_TOKEN",
+];
 
 /// All that the official SDKs, and so most clients, let a server inherit.
 const BARE_VARIABLES: &[&str] = &[

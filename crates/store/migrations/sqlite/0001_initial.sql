@@ -134,6 +134,32 @@ CREATE TABLE reports (
 
 CREATE INDEX reports_instance ON reports (instance_id, key);
 
+CREATE TABLE providers (
+    id            TEXT PRIMARY KEY,
+    user_id       TEXT NOT NULL REFERENCES users,
+    name          TEXT NOT NULL,
+    connection    BLOB NOT NULL, -- sealed: its API, its URL and its key
+    created_at_us BIGINT NOT NULL
+);
+
+CREATE TABLE conversations (
+    id            TEXT PRIMARY KEY,
+    user_id       TEXT NOT NULL REFERENCES users,
+    title         TEXT,
+    settings      TEXT, -- JSON: those of its last turn
+    node_id       TEXT REFERENCES nodes ON DELETE SET NULL, -- the node that is running a turn
+    created_at_us BIGINT NOT NULL,
+    updated_at_us BIGINT NOT NULL
+);
+
+CREATE TABLE messages (
+    conversation_id TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    place           INTEGER NOT NULL,
+    body            TEXT NOT NULL, -- JSON
+    exchanges       BLOB,          -- JSON, compressed: what went to the model and came back
+    PRIMARY KEY (conversation_id, place)
+);
+
 CREATE TABLE nodes (
     id            TEXT PRIMARY KEY,
     started_at_us BIGINT NOT NULL

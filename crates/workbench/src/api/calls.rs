@@ -14,11 +14,14 @@ use http::header::ACCEPT;
 use http::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use staple_timeline::Origin;
 use utoipa::ToSchema;
 
 use super::ErrorBody;
 use super::extract::{self, RawBody};
-use crate::playground::{Call, CallEvent, DEFAULT_TIMEOUT, Execution, Request, ToolList};
+use crate::playground::{
+    Call, CallEvent, DEFAULT_TIMEOUT, Execution, Playground, Request, ToolList,
+};
 use crate::{ErrorKind, Node, Result, peers};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
@@ -31,12 +34,8 @@ pub async fn at_lease(
     next: Next,
 ) -> Result<Response> {
     let instance = node.instance(named.get("id").map_or("", String::as_str)).await?;
-    let mut leases = node.store.leases().await?;
-    leases.retain(|lease| lease.instance == instance.id);
-    // The oldest stays the same while others come and go, so a call's answers find their way to it.
-    let holder = leases.last().filter(|_| leases.iter().all(|lease| !node.is(&lease.node)));
-    match holder {
-        Some(lease) => peers::forward(lease, request).await,
+    match node.calling_lease(&instance.id).await? {
+        Some(lease) => peers::forward(&lease, request).await,
         None => Ok(next.run(request).await),
     }
 }
@@ -59,6 +58,9 @@ pub struct ToolCall {
     timeout_ms: Option<u64>,
     /// Ask for a task, where the tool leaves that to its caller.
     task: bool,
+    /// Between nodes only: a turn that runs in one makes its calls in another.
+    #[schema(ignore)]
+    origin: Option<Origin>,
 }
 
 /// Call a tool.
@@ -77,9 +79,11 @@ pub async fn execute(
     headers: HeaderMap,
     body: RawBody,
 ) -> Result<Response> {
-    let ToolCall { params, timeout_ms, task } = extract::body(body)?;
+    let ToolCall { params, timeout_ms, task, origin } = extract::body(body)?;
     let request = Request::Tool { name, arguments: text_of(params), as_task: task };
-    run(&node, &id, request, timeout_ms, &headers).await
+    let playground = node.playground(&id).await?;
+    let playground = if origin == Some(Origin::Chat) { playground.for_chat() } else { playground };
+    run(&node, playground, request, timeout_ms, &headers).await
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -106,7 +110,14 @@ pub async fn request(
     body: RawBody,
 ) -> Result<Response> {
     let ServerRequest { method, params, timeout_ms } = extract::body(body)?;
-    run(&node, &id, Request::Other { method, params: text_of(params) }, timeout_ms, &headers).await
+    run(
+        &node,
+        node.playground(&id).await?,
+        Request::Other { method, params: text_of(params) },
+        timeout_ms,
+        &headers,
+    )
+    .await
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -119,6 +130,18 @@ pub struct QuestionAnswer {
     error: Option<String>,
 }
 
+impl QuestionAnswer {
+    pub fn into_parts(self) -> Result<(String, std::result::Result<String, String>)> {
+        match (self.result, self.error) {
+            (Some(result), None) if result.get().starts_with('{') => {
+                Ok((self.question, Ok(result.get().into())))
+            }
+            (None, Some(why)) => Ok((self.question, Err(why))),
+            _ => Err(ErrorKind::Invalid.because("Give either an object as `result`, or `error`.")),
+        }
+    }
+}
+
 /// Answer a question that a running call has asked.
 #[utoipa::path(post, path = "/mcps/{id}/calls/{call}/answers", operation_id = "answerQuestion",
     params(("id" = String, Path), ("call" = String, Path)), request_body = QuestionAnswer,
@@ -128,16 +151,7 @@ pub async fn answer(
     Path((_, call)): Path<(String, String)>,
     body: RawBody,
 ) -> Result<StatusCode> {
-    let QuestionAnswer { question, result, error } = extract::body(body)?;
-    let answer = match (result, error) {
-        (Some(result), None) if result.get().starts_with('{') => Ok(result.get().into()),
-        (None, Some(why)) => Err(why),
-        _ => {
-            return Err(
-                ErrorKind::Invalid.because("Give either an object as `result`, or `error`.")
-            );
-        }
-    };
+    let (question, answer) = extract::body::<QuestionAnswer>(body)?.into_parts()?;
     node.calls.get(&call)?.reply(&question, answer).map(|()| StatusCode::NO_CONTENT)
 }
 
@@ -168,14 +182,13 @@ impl Drop for Attended {
 
 async fn run(
     node: &Node,
-    id: &str,
+    mut playground: Playground,
     request: Request,
     timeout_ms: Option<u64>,
     headers: &HeaderMap,
 ) -> Result<Response> {
     request.check()?;
     let timeout = timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis).min(MAX_TIMEOUT);
-    let mut playground = node.playground(id).await?;
     playground.timeout = timeout;
     let accept = headers.get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
     if !accept.contains("text/event-stream") || accept.contains("application/json") {
@@ -194,7 +207,10 @@ async fn run(
     });
     let events = stream::unfold(Some(events), async |events| {
         let mut events = events?;
-        let event = events.recv().await?;
+        let mut event = events.recv().await?;
+        while matches!(event, CallEvent::Answered { .. }) {
+            event = events.recv().await?;
+        }
         let rest = (!matches!(event, CallEvent::Done { .. })).then_some(events);
         Some((Event::default().json_data(event), rest))
     });

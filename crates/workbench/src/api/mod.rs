@@ -2,9 +2,11 @@
 
 mod attempts;
 mod calls;
+mod conversations;
 mod extract;
 mod guard;
 mod mcps;
+mod providers;
 mod reports;
 mod rows;
 mod servers;
@@ -13,6 +15,7 @@ mod summaries;
 mod tokens;
 mod tools;
 mod transfer;
+mod turns;
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::response::{IntoResponse, Response};
@@ -64,6 +67,18 @@ fn own_routes() -> OpenApiRouter<Node> {
         .routes(routes!(tools::validate))
         .routes(routes!(tools::saved, tools::save))
         .routes(routes!(tools::delete_saved))
+        .routes(routes!(providers::list, providers::create))
+        .routes(routes!(providers::change, providers::delete))
+        .routes(routes!(providers::models))
+        .routes(routes!(conversations::list, conversations::create))
+        .routes(routes!(conversations::read, conversations::rename, conversations::delete))
+        .routes(routes!(conversations::export))
+        .routes(routes!(conversations::exchanges))
+        .routes(routes!(turns::create))
+        .routes(routes!(turns::feed))
+        .routes(routes!(turns::stop))
+        .routes(routes!(turns::approve))
+        .routes(routes!(turns::answer))
 }
 
 /// These are passed on to the node that is in front of the server.

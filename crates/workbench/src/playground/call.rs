@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use staple_client::{Answer, Host, Question, default_answer, refusal};
 use staple_protocol::Json;
@@ -23,7 +23,7 @@ const BACKLOG: usize = 1_024;
 const USER_REJECTED: i64 = -1;
 
 /// What is sent while a call runs. JSON that came from the server is given as text, to stay exact.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum CallEvent {
     Started {
@@ -41,6 +41,11 @@ pub enum CallEvent {
         params: String,
     },
     Withdrawn {
+        question: String,
+    },
+    /// The user has answered. It is not sent over the API, whose caller knows.
+    #[serde(skip)]
+    Answered {
         question: String,
     },
     /// The last. It holds the JSON text of the execution.
@@ -105,6 +110,9 @@ impl Call {
         let waiting = self.state.lock().questions.remove(question);
         let waiting = waiting
             .ok_or_else(|| ErrorKind::NotFound.because("That question is no longer open."))?;
+        self.events
+            .as_ref()
+            .map(|events| events.try_send(CallEvent::Answered { question: question.into() }).ok());
         waiting.send(answer.map_err(|why| refusal(USER_REJECTED, &why))).ok();
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use staple_client::Failure;
 use staple_protocol::{Json, Message, Shape};
@@ -20,7 +20,7 @@ use crate::{ErrorKind, Result};
 const ROW_TIME: Duration = Duration::from_millis(750);
 
 /// It has either `result` or `error`.
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Execution {
     /// The server's own, exactly.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,7 +31,7 @@ pub struct Execution {
     pub metadata: Metadata,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = ExecutionMetadata)]
 pub struct Metadata {
     /// What kind of error it is.
@@ -50,7 +50,7 @@ pub struct Metadata {
     pub notes: Vec<Note>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureCode {
     /// The result has `isError`.

@@ -3,6 +3,7 @@
 mod call;
 mod execution;
 mod link;
+mod remote;
 mod request;
 mod saved;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use staple_client::Edits;
 use staple_protocol::Json;
@@ -19,7 +21,7 @@ use staple_timeline::{Origin, Schema};
 use utoipa::ToSchema;
 
 use crate::targets::{Preferences, Reachable};
-use crate::{ErrorKind, Node, Result, TargetChoice};
+use crate::{ErrorKind, Node, Result, TargetChoice, TargetName, peers};
 pub use call::{Call, CallEvent, Calls};
 pub use execution::{Execution, FailureCode};
 pub use link::Links;
@@ -29,6 +31,7 @@ pub use saved::{NewSavedCall, SavedCall};
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One instance, ready to be called.
+#[derive(Clone)]
 pub struct Playground {
     node: Node,
     server: Reachable,
@@ -36,6 +39,8 @@ pub struct Playground {
     /// Headers that the user gave for this occasion.
     given: Vec<(String, String)>,
     revision: Option<Revision>,
+    /// It was given headers or variables, or a command in full, which no other node has.
+    is_particular: bool,
     /// How long the server may stay silent. Time that the user takes over a question is not counted.
     pub timeout: Duration,
 }
@@ -71,6 +76,9 @@ impl Node {
         let playground = Playground::new(self, self.find(choice).await?);
         Ok(Playground {
             given: choice.headers.clone(),
+            is_particular: !choice.headers.is_empty()
+                || !choice.variables.is_empty()
+                || matches!(choice.target, TargetName::Command(..)),
             revision: revision.or(playground.revision),
             ..playground
         })
@@ -137,7 +145,12 @@ impl Playground {
         let revision =
             Preferences::of(&server.instance).revision.as_deref().and_then(Revision::named);
         let (origin, given, timeout) = (Origin::Playground, Vec::new(), DEFAULT_TIMEOUT);
-        Self { node: node.clone(), server, origin, given, revision, timeout }
+        Self { node: node.clone(), server, origin, given, revision, is_particular: false, timeout }
+    }
+
+    /// Its calls are recorded as the chat's, on a connection of their own.
+    pub fn for_chat(self) -> Self {
+        Self { origin: Origin::Chat, ..self }
     }
 
     pub fn instance(&self) -> &staple_store::Instance {
@@ -154,6 +167,26 @@ impl Playground {
     /// Connects afresh, which for a command runs today's code, and lists the tools.
     pub async fn refresh(&mut self) -> Result<ToolList> {
         self.node.links.close(&self.server.instance.id).await;
+        self.list().await
+    }
+
+    /// The tools as its connection has them, which is made if there is none.
+    pub async fn connect(&mut self) -> Result<ToolList> {
+        let id = self.instance().id.clone();
+        let has_listed = match self.node.calling_lease(&id).await?.filter(|_| !self.is_particular) {
+            Some(_) if self.instance().tools.is_some() => true,
+            Some(lease) => {
+                let listed =
+                    peers::post::<IgnoredAny>(&lease, &format!("mcps/{id}/tools/refresh"), &())
+                        .await;
+                listed.transpose()?.is_some()
+            }
+            None => self.node.links.of(self).await?.tools.lock().is_some(),
+        };
+        if has_listed { self.node.cached_tools(id.as_str()).await } else { self.list().await }
+    }
+
+    async fn list(&mut self) -> Result<ToolList> {
         let Execution { error, metadata, .. } =
             self.run(&Request::Tools, &Call::unattended()).await?;
         let kind = match metadata.code {

@@ -13,7 +13,9 @@ use url::Url;
 use crate::{ErrorKind, Node, Result};
 use parse::Typed;
 pub use parse::{parse_header, parse_headers, parse_variable};
-pub use reachable::{Definition, Preferences, Reachable, Secrets, expand, grant_of, sealable};
+pub use reachable::{
+    Definition, Preferences, Reachable, Secrets, expand, grant_of, sealable, unsealed,
+};
 
 #[derive(Clone)]
 pub enum TargetName {

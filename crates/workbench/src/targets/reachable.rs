@@ -212,6 +212,6 @@ pub fn sealable(value: &impl Serialize) -> Result<SecretString> {
         .into())
 }
 
-fn unsealed<T: DeserializeOwned>(secret: Option<&SecretString>) -> Option<T> {
+pub fn unsealed<T: DeserializeOwned>(secret: Option<&SecretString>) -> Option<T> {
     serde_json::from_str(secret?.expose_secret()).ok()
 }

@@ -1,0 +1,20 @@
+//! Model providers, and the agentic loop over them.
+//!
+//! It knows nothing of pages or SQL: a [`Toolbox`] runs the tools and keeps the messages. Whatever a
+//! model or a tool wrote as JSON stays text, so that no number is rounded on the way.
+
+mod message;
+mod names;
+mod presets;
+mod provider;
+mod settings;
+mod transcript;
+mod turn;
+
+pub use message::{CallStatus, Finish, Message, OpenQuestion, Role, ToolCall, Usage};
+pub use names::{Offered, offer};
+pub use presets::{PRESETS, Preset};
+pub use provider::{Api, Exchange, Provider, ProviderError};
+pub use settings::{Approval, Settings};
+pub use transcript::{CallSlot, Change, Transcript};
+pub use turn::{Ran, Toolbox, Turn};

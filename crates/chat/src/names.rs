@@ -1,0 +1,123 @@
+//! Giving each tool a name that providers accept, and that no other has.
+
+use std::collections::HashSet;
+
+use sha2::{Digest, Sha256};
+use staple_protocol::Json;
+
+const MAX_LETTERS: usize = 64;
+
+/// A tool that a model may call.
+#[derive(Clone, Debug)]
+pub struct Offered {
+    /// What the model calls it.
+    pub name: String,
+    pub tool: String,
+    pub mcp_id: String,
+    pub slug: String,
+    /// The JSON text of the server's definition.
+    pub definition: String,
+}
+
+impl Offered {
+    pub(crate) fn member(&self, path: &[&str]) -> Option<Json<'_>> {
+        Json::parse(self.definition.as_bytes())?.at(path)
+    }
+
+    pub(crate) fn description(&self) -> String {
+        self.member(&["description"]).and_then(Json::as_str).unwrap_or_default().into()
+    }
+
+    /// As the server wrote it, faults and all, since seeing a provider refuse it is worth knowing.
+    pub(crate) fn schema(&self) -> &str {
+        let schema = self.member(&["inputSchema"]).filter(|schema| schema.is_object());
+        schema.map_or(r#"{"type":"object","properties":{}}"#, Json::text)
+    }
+
+    pub(crate) fn is_destructive(&self) -> bool {
+        let says = |hint| self.member(&["annotations", hint]).is_some_and(Json::is_true);
+        says("destructiveHint") && !says("readOnlyHint")
+    }
+}
+
+/// Names the tools. Each keeps its own where it can, and gets its server's slug where two clash.
+pub fn offer(mut tools: Vec<Offered>) -> Vec<Offered> {
+    let mut seen = HashSet::new();
+    tools.retain(|tool| seen.insert((tool.mcp_id.clone(), tool.tool.clone())));
+    let plain: Vec<_> = tools.iter().map(|tool| legal(&tool.tool)).collect();
+    let mut taken = HashSet::new();
+    for (tool, own) in tools.iter_mut().zip(&plain) {
+        let is_shared = plain.iter().filter(|other| *other == own).count() > 1;
+        let whole =
+            if is_shared { format!("{}__{}", tool.slug, tool.tool) } else { tool.tool.clone() };
+        tool.name = legal(&whole);
+        let mut salt = 0;
+        while !taken.insert(tool.name.clone()) {
+            tool.name = with_hash(&legal(&whole), &format!("{salt}/{whole}"));
+            salt += 1;
+        }
+    }
+    tools
+}
+
+/// Gemini also wants a letter or an underscore first.
+pub fn legal(name: &str) -> String {
+    let keep =
+        |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    let lead = if name.starts_with(|first: char| !first.is_ascii_digit() && first != '-') {
+        ""
+    } else {
+        "_"
+    };
+    let plain = lead.chars().chain(name.chars().map(keep)).collect::<String>();
+    if plain.len() > MAX_LETTERS { with_hash(&plain, name) } else { plain }
+}
+
+/// An id that one provider gave, in a form that any takes.
+pub fn legal_id(id: &str) -> String {
+    let is_plain =
+        id.chars().all(|letter| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-'));
+    if is_plain && id.len() <= 40 { id.into() } else { with_hash("call", id) }
+}
+
+fn with_hash(plain: &str, whole: &str) -> String {
+    let hash: String =
+        Sha256::digest(whole)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{}_{hash}", &plain[..plain.len().min(MAX_LETTERS - hash.len() - 1)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_legal_and_unique_and_change_only_where_they_must() {
+        let long = "x".repeat(70);
+        let listed = [
+            ("a", "search"),
+            ("b", "search"),
+            ("a", "get_weather"),
+            ("a", "files.read"),
+            ("a", "files/read"),
+            ("a", "2fa"),
+            ("a", "天気"),
+            ("a", &format!("{long}1")),
+            ("a", &format!("{long}2")),
+            ("b", "a__search"),
+        ];
+        let tools = listed.map(|(slug, tool)| Offered {
+            name: String::new(),
+            tool: tool.into(),
+            mcp_id: slug.into(),
+            slug: slug.into(),
+            definition: "{}".into(),
+        });
+        let names: Vec<_> = offer(tools.into()).into_iter().map(|tool| tool.name).collect();
+        assert_eq!(names[..3], ["a__search", "b__search", "get_weather"]);
+        assert_eq!(names.iter().collect::<HashSet<_>>().len(), listed.len());
+        assert!(
+            names.iter().all(|name| legal(name) == *name && name.len() <= MAX_LETTERS),
+            "{names:?}"
+        );
+    }
+}

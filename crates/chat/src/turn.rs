@@ -1,0 +1,242 @@
+//! The agentic loop: ask the model, run what it calls, and ask again until it has an answer.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use staple_protocol::Json;
+use staple_timeline::excerpt;
+
+use crate::provider::{Ask, Exchange, Provider, ProviderError, Reading};
+use crate::{
+    Approval, CallSlot, CallStatus, Finish, Message, Offered, Role, Settings, ToolCall, Transcript,
+};
+
+const MAX_RETRIES: u32 = 3;
+/// A provider that asks for a longer pause than this is not waited for.
+const MAX_PAUSE: Duration = Duration::from_secs(60);
+/// How often a message is stored while it streams. It bounds what a `kill -9` can lose.
+const SAVE_EVERY: Duration = Duration::from_millis(500);
+
+/// What a turn needs of the node that it runs in.
+pub trait Toolbox: Sync {
+    /// It has to end soon after [`CallSlot::stopped`] does.
+    fn call(
+        &self,
+        tool: &Offered,
+        arguments: &str,
+        slot: CallSlot,
+    ) -> impl Future<Output = Ran> + Send;
+
+    /// Stores the message at this place, and if they are given, its exchanges with the provider.
+    fn keep(
+        &self,
+        place: usize,
+        message: &Message,
+        exchanges: Option<&[Exchange]>,
+    ) -> impl Future<Output = ()> + Send;
+}
+
+/// How a tool call ended.
+#[derive(Default)]
+pub struct Ran {
+    /// JSON text.
+    pub result: Option<String>,
+    pub error: Option<String>,
+    pub attempt: Option<String>,
+    pub duration_ms: Option<f64>,
+}
+
+pub struct Turn<T> {
+    pub provider: Provider,
+    pub settings: Settings,
+    pub tools: Vec<Offered>,
+    pub toolbox: T,
+    pub transcript: Arc<Transcript>,
+}
+
+impl<T: Toolbox> Turn<T> {
+    /// The error is why the last message has one.
+    pub async fn run(&self) -> Result<(), ProviderError> {
+        let mut sends_images = self.settings.images != Some(false);
+        for round in 0.. {
+            let is_last = round == self.settings.rounds();
+            let note = is_last.then(|| {
+                format!(
+                    "It used up its {round} rounds of tool calls, and was asked for its answer."
+                )
+            });
+            let history = self.transcript.messages();
+            self.transcript.push(Message {
+                model: Some(self.settings.model.clone()),
+                note,
+                ..Message::new(Role::Assistant)
+            });
+            let mut exchanges = Vec::new();
+            let answered = tokio::select! {
+                answered = self.ask(&history, is_last, &mut sends_images, &mut exchanges) => answered,
+                () = self.transcript.stopped() => Ok(Finish::Stopped),
+                never = self.keep_saving() => never,
+            };
+            let finish = *answered.as_ref().unwrap_or(&Finish::Error);
+            self.transcript.edit(|message| {
+                self.identify(message, &history);
+                (message.finish, message.waiting) = (Some(finish), None);
+                message.error = answered.as_ref().err().map(ToString::to_string);
+            });
+            self.keep(Some(&exchanges)).await;
+            let calls = self.transcript.last().map(|(_, last)| last.tool_calls).unwrap_or_default();
+            // It is the calls that say whether to go on, since providers' finish reasons do not.
+            let goes_on = finish == Finish::Done && !is_last && !calls.is_empty();
+            if goes_on {
+                join_all(calls.iter().map(|call| self.call(call))).await;
+            }
+            if !calls.is_empty() {
+                self.transcript.edit(|message| message.settle(finish));
+                self.keep(None).await;
+            }
+            if !goes_on || self.transcript.is_stopped() {
+                return answered.map(drop);
+            }
+        }
+        Ok(())
+    }
+
+    async fn ask(
+        &self,
+        history: &[Message],
+        is_last: bool,
+        sends_images: &mut bool,
+        exchanges: &mut Vec<Exchange>,
+    ) -> Result<Finish, ProviderError> {
+        let mut retries = 0;
+        loop {
+            let ask = Ask {
+                settings: &self.settings,
+                history,
+                tools: &self.tools,
+                is_last,
+                sends_images: *sends_images,
+            };
+            let reading =
+                Reading { transcript: &self.transcript, name: &|message| self.name_tools(message) };
+            let error = match self
+                .provider
+                .stream(&ask, reading, exchanges.push_mut(Exchange::default()))
+                .await
+            {
+                Ok(finish) => return Ok(finish),
+                Err(error) => error,
+            };
+            match error {
+                ProviderError::Busy { pause, .. }
+                    if retries < MAX_RETRIES && pause.is_none_or(|p| p <= MAX_PAUSE) =>
+                {
+                    let pause = pause.unwrap_or(Duration::from_secs(1 << retries));
+                    let waiting = format!(
+                        "The provider is busy. Trying again in {} s.",
+                        pause.as_secs_f64().ceil()
+                    );
+                    self.transcript.edit(|message| message.waiting = Some(waiting));
+                    tokio::time::sleep(pause).await;
+                    self.transcript.edit(|message| message.waiting = None);
+                    retries += 1;
+                }
+                ProviderError::NoImages(_) if *sends_images && ask.has_images() => {
+                    *sends_images = false;
+                    let note = "This model does not take images, so they were left out.";
+                    self.transcript.edit(|message| message.note = Some(note.into()));
+                }
+                error => return Err(error),
+            }
+        }
+    }
+
+    /// Maps each call's name back to its tool.
+    fn name_tools(&self, message: &mut Message) {
+        for call in &mut message.tool_calls {
+            let offered = self.tools.iter().find(|offered| offered.name == call.name);
+            call.tool = offered.map(|offered| offered.tool.clone());
+            (call.mcp_id, call.slug) = offered.map(|o| (o.mcp_id.clone(), o.slug.clone())).unzip();
+        }
+    }
+
+    /// Keeps each id that is good, and makes one where it is missing or has been used before.
+    fn identify(&self, message: &mut Message, history: &[Message]) {
+        let mut taken: HashSet<_> =
+            history.iter().flat_map(|m| &m.tool_calls).map(|call| call.id.clone()).collect();
+        for call in &mut message.tool_calls {
+            while call.id.is_empty() || !taken.insert(call.id.clone()) {
+                call.id = crate::message::new_id("call");
+            }
+        }
+        self.name_tools(message);
+    }
+
+    async fn call(&self, call: &ToolCall) {
+        let slot = CallSlot { transcript: self.transcript.clone(), id: call.id.clone() };
+        let Some(tool) = self.tools.iter().find(|offered| offered.name == call.name) else {
+            let names: Vec<_> = self.tools.iter().map(|offered| offered.name.as_str()).collect();
+            let known =
+                if names.is_empty() { "none".into() } else { excerpt(&names.join(", "), 1_000) };
+            let why = format!(
+                "There is no tool \"{}\". The tools are: {known}.",
+                excerpt(&call.name, 200)
+            );
+            return slot.edit(|call| call.fail(&why));
+        };
+        let Some(arguments) = call.object() else {
+            let why =
+                format!("The arguments are not a JSON object: {}", excerpt(&call.arguments, 500));
+            return slot.edit(|call| call.fail(&why));
+        };
+        let waits = match self.settings.approval.unwrap_or_default() {
+            Approval::Always => true,
+            Approval::Never => false,
+            Approval::Destructive => tool.is_destructive(),
+        };
+        if waits {
+            let answered = self.transcript.await_approval(&call.id);
+            slot.edit(|call| call.status = CallStatus::AwaitingApproval);
+            tokio::select! {
+                is_approved = answered => if is_approved != Ok(true) {
+                    return slot.edit(|call| call.fail("The user did not allow this call."));
+                },
+                () = self.transcript.stopped() => return,
+            }
+        }
+        slot.edit(|call| call.status = CallStatus::Calling);
+        let Ran { result, error, attempt, duration_ms } =
+            self.toolbox.call(tool, arguments, slot.clone()).await;
+        slot.edit(|call| {
+            call.status = if error.is_some() { CallStatus::Error } else { CallStatus::Completed };
+            (call.result, call.error, call.attempt, call.duration_ms) =
+                (result, error, attempt, duration_ms);
+            (call.progress, call.questions) = (None, Vec::new());
+        });
+    }
+
+    async fn keep(&self, exchanges: Option<&[Exchange]>) {
+        if let Some((place, message)) = self.transcript.last() {
+            self.toolbox.keep(place, &message, exchanges).await;
+        }
+    }
+
+    async fn keep_saving<Never>(&self) -> Never {
+        loop {
+            tokio::time::sleep(SAVE_EVERY).await;
+            self.keep(None).await;
+        }
+    }
+}
+
+impl ToolCall {
+    /// Its arguments, if they are an object. A model often writes nothing for a tool that takes none.
+    pub(crate) fn object(&self) -> Option<&str> {
+        match self.arguments.trim() {
+            "" | "null" => Some("{}"),
+            text => Json::parse(text.as_bytes()).filter(|json| json.is_object()).map(Json::text),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `chat`: one agentic turn.
+
+use std::io;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use staple_chat::{self as chat, Finish, Message, Role, Settings, Usage};
+use staple_workbench::{ErrorKind, Node, Playground, ProviderChoice, TurnRequest};
+
+use crate::arguments::{Approval, Chat};
+use crate::exit::Ending;
+use crate::signals;
+use crate::terminal::turn::Watcher;
+use crate::terminal::{calls, complain, json_line, print};
+
+pub async fn run(node: &Node, flags: Chat) -> Result<Ending> {
+    let text = match &*flags.prompt {
+        "-" => {
+            io::read_to_string(io::stdin()).context("The prompt could not be read as UTF-8 text")?
+        }
+        text => text.into(),
+    };
+    let key = std::env::var("STAPLE_PROVIDER_KEY").ok().filter(|key| !key.trim().is_empty());
+    let choice =
+        ProviderChoice { provider: flags.provider.clone(), base_url: flags.base_url.clone(), key };
+    let (provider, id) = node.choose_provider(&choice).await?;
+    let (text, settings) =
+        (text.trim_start_matches('\u{feff}').trim_end().to_owned(), settings(&flags, id));
+    ensure!(!text.is_empty(), "The prompt is empty.");
+    settings.fault().map_or(Ok(()), |why| Err(ErrorKind::Invalid.because(why)))?;
+    let selections = Vec::from_iter(
+        connect(node, &flags).await?.map(|playground| (playground, flags.tools.clone())),
+    );
+    let conversation = match flags.conversation {
+        Some(id) => id,
+        None => node.new_conversation().await?.heading.id,
+    };
+
+    let mut signals = signals::to_stop()?;
+    let request = TurnRequest { text: Some(text), settings, ..TurnRequest::default() };
+    let (turn, task) = node.begin_turn(&conversation, request, provider, selections).await?;
+    let stop_on_signal = async {
+        signals.recv().await;
+        turn.transcript.stop();
+    };
+    let watched = tokio::select! {
+        watched = Watcher::new(&turn, !flags.output.json).follow() => watched,
+        () = stop_on_signal => Ok(()),
+    };
+    // A reader that has left ends the turn too.
+    turn.transcript.stop();
+    let outcome = task.await?;
+    watched?;
+
+    let mut messages = turn.transcript.messages();
+    let messages =
+        messages.split_off(messages.iter().rposition(|m| m.role == Role::User).unwrap_or(0));
+    let last = messages.last().cloned().unwrap_or_default();
+    if flags.output.json {
+        print(json_line(&summary(&conversation, &last, &messages))?).await?;
+    } else if last.finish == Some(Finish::Length) {
+        complain("The answer was cut at the limit on tokens. --max-tokens raises that.");
+    }
+    outcome?;
+    let was_stopped = last.finish == Some(Finish::Stopped)
+        || last.finish == Some(Finish::Done) && last.note.is_none() && !last.tool_calls.is_empty();
+    Ok(if was_stopped { Ending::Failed } else { Ending::Fine })
+}
+
+/// The server, if one is named, once it is known to answer and to have the tools that are asked for.
+async fn connect(node: &Node, flags: &Chat) -> Result<Option<Playground>> {
+    let Some(choice) = flags.target.choice(None, None)? else {
+        ensure!(
+            flags.tools.is_none(),
+            "--tools needs a server: add `--on TARGET`, or `-- COMMAND`."
+        );
+        return Ok(None);
+    };
+    let mut playground = node.playground_on(&choice, None).await?.for_chat();
+    playground.timeout = flags.target.timeout.unwrap_or(playground.timeout);
+    let list = playground.connect().await?;
+    for tool in flags.tools.iter().flatten() {
+        ensure!(
+            list.definition(tool).is_some(),
+            "The server has no tool \"{tool}\". {}",
+            calls::names(&list)
+        );
+    }
+    Ok(Some(playground))
+}
+
+fn settings(flags: &Chat, provider: String) -> Settings {
+    Settings {
+        provider,
+        model: flags.model.clone(),
+        system: flags.system.clone(),
+        temperature: flags.temperature,
+        top_p: flags.top_p,
+        max_tokens: flags.max_tokens,
+        max_rounds: flags.max_rounds,
+        approval: Some(match flags.approval {
+            _ if flags.yes => chat::Approval::Never,
+            Approval::Always => chat::Approval::Always,
+            Approval::Never => chat::Approval::Never,
+            Approval::Destructive => chat::Approval::Destructive,
+        }),
+        images: None,
+        extra: flags.extra.clone(),
+    }
+}
+
+fn summary(conversation: &str, last: &Message, messages: &[Message]) -> serde_json::Value {
+    let usage = messages.iter().filter_map(|message| message.usage).reduce(|sum, usage| Usage {
+        input_tokens: sum.input_tokens + usage.input_tokens,
+        output_tokens: sum.output_tokens + usage.output_tokens,
+    });
+    json!({
+        "conversation": conversation,
+        "text": last.text,
+        "finish": last.finish,
+        "error": last.error,
+        "usage": usage,
+        "tool_calls": messages.iter().flat_map(|message| &message.tool_calls).collect::<Vec<_>>(),
+        "messages": messages,
+    })
+}

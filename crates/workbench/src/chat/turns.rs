@@ -1,0 +1,235 @@
+//! Beginning a turn, and following it. A turn belongs to its node, and not to any page.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{Stream, StreamExt, stream};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use staple_chat::{Change, Message, Provider, Role, Settings, Transcript, Turn};
+use staple_store::{self as store, TurnStart};
+use staple_timeline::excerpt;
+use tokio::sync::broadcast::Receiver;
+use tokio::task::JoinHandle;
+use utoipa::ToSchema;
+
+use super::Conversation;
+use super::toolbox::{Questions, Selection, Tools};
+use crate::{ErrorKind, Node, Playground, Result};
+
+const TITLE_LETTERS: usize = 60;
+/// How often a turn that another node runs is looked at.
+const POLL_EVERY: Duration = Duration::from_millis(500);
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct TurnRequest {
+    /// The user's message. Without one, the model is asked again.
+    pub text: Option<String>,
+    /// The id of a user's message that `text` takes the place of, with all that came after it.
+    pub replace: Option<String>,
+    pub settings: Settings,
+    /// The tools to offer, by the id of their instance. Of those, only the permitted ones are.
+    #[serde(default)]
+    pub tools: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ChatEvent {
+    /// The first, and what a reader that fell behind begins again from.
+    Snapshot { conversation: Box<Conversation> },
+    /// It is new, or replaces the one with its id.
+    Message { message: Box<Message> },
+    /// More of a message's text and reasoning.
+    Delta { message: String, text: String, reasoning: String },
+    /// The last.
+    Ended,
+}
+
+/// The turns that this node is running, by conversation.
+#[derive(Default)]
+pub struct Turns(Mutex<HashMap<String, RunningTurn>>);
+
+#[derive(Clone)]
+pub struct RunningTurn {
+    pub transcript: Arc<Transcript>,
+    pub questions: Arc<Questions>,
+}
+
+impl Turns {
+    pub fn get(&self, conversation: &str) -> Option<RunningTurn> {
+        self.0.lock().get(conversation).cloned()
+    }
+}
+
+impl Node {
+    pub async fn send(&self, conversation: &str, request: TurnRequest) -> Result<Conversation> {
+        let provider = self.provider(&request.settings.provider).await?;
+        let mut selections = Vec::new();
+        for (id, names) in request.tools.iter().filter(|(_, names)| !names.is_empty()) {
+            // A page may remember an instance that has since been removed.
+            if self.store.instance(&id.as_str().into()).await?.is_some() {
+                selections.push((self.playground(id).await?, Some(names.clone())));
+            }
+        }
+        self.begin_turn(conversation, request, provider, selections).await?;
+        self.conversation(conversation).await
+    }
+
+    /// Each playground comes with the tools to offer of it, or with `None` for all. The task gives
+    /// how the turn ended.
+    pub async fn begin_turn(
+        &self,
+        id: &str,
+        TurnRequest { text, replace, settings, .. }: TurnRequest,
+        provider: Provider,
+        selections: Vec<(Playground, Option<Vec<String>>)>,
+    ) -> Result<(RunningTurn, JoinHandle<Result<()>>)> {
+        if let Some(why) = settings.fault() {
+            return Err(ErrorKind::Invalid.because(why));
+        }
+        let stored = self.stored_conversation(id).await?;
+        let mut messages = self.stored_messages(&stored).await?;
+        messages.truncate(kept(&messages, text.as_deref(), replace.as_deref())?);
+        let said = text.map(Message::from_user);
+        let start = TurnStart {
+            node: self.id().await?,
+            settings: serde_json::to_string(&settings).map_err(store::Error::from)?,
+            title: said.as_ref().map(|said| title(&said.text)),
+            kept: messages.len(),
+            message: said
+                .as_ref()
+                .map(serde_json::to_string)
+                .transpose()
+                .map_err(store::Error::from)?,
+        };
+        if stored.node.is_some() || !self.store.begin_turn(&stored, start).await? {
+            return Err(ErrorKind::Invalid
+                .because("A turn of this conversation is running. Stop it first."));
+        }
+        messages.extend(said);
+        let running =
+            RunningTurn { transcript: Transcript::new(messages), questions: Arc::default() };
+        self.turns.0.lock().insert(id.into(), running.clone());
+
+        let (node, id, mut stopping) = (self.clone(), id.to_owned(), self.stopping.subscribe());
+        let RunningTurn { transcript, questions } = running.clone();
+        let task = tokio::spawn(async move {
+            let run = async {
+                let selections = selections.into_iter().map(Selection::from).collect();
+                let (toolbox, tools) =
+                    Tools::gather(&node, &id, selections, questions, &transcript).await;
+                Turn { provider, settings, tools, toolbox, transcript: transcript.clone() }
+                    .run()
+                    .await
+            };
+            let stop_with_node = async {
+                stopping.wait_for(|stopping| *stopping).await.ok();
+                transcript.stop();
+                std::future::pending().await
+            };
+            let outcome = tokio::select! {
+                outcome = run => outcome,
+                never = stop_with_node => never,
+            };
+            node.turns.0.lock().remove(&id);
+            let ended = node.store.end_turn(&id).await;
+            transcript.end();
+            ended?;
+            Ok(outcome?)
+        });
+        Ok((running, task))
+    }
+
+    pub async fn running_turn(&self, conversation: &str) -> Result<Option<RunningTurn>> {
+        match (self.turns.get(conversation), self.stored_conversation(conversation).await?.node) {
+            (None, Some(node)) if !self.is(&node) => {
+                Err(ErrorKind::Invalid.because("Another Staple process is running this turn."))
+            }
+            (running, _) => Ok(running),
+        }
+    }
+
+    /// A conversation as it stands, and then each change until no turn of it is running.
+    pub async fn follow_conversation(
+        &self,
+        id: &str,
+    ) -> Result<impl Stream<Item = ChatEvent> + use<>> {
+        let (first, place) = self.snapshot(id).await?;
+        let (node, id) = (self.clone(), id.to_owned());
+        let rest = stream::unfold((node, id, Some(place)), async |(node, id, place)| {
+            let (event, place) = match place? {
+                Place::Over => (ChatEvent::Ended, None),
+                Place::Elsewhere => {
+                    tokio::time::sleep(POLL_EVERY).await;
+                    node.snapshot(&id).await.ok().map(|(event, place)| (event, Some(place)))?
+                }
+                Place::Here(mut changes) => match changes.recv().await {
+                    Ok(Change::Ended) => (ChatEvent::Ended, None),
+                    Ok(Change::Message(message)) => {
+                        (ChatEvent::Message { message }, Some(Place::Here(changes)))
+                    }
+                    Ok(Change::Delta { message, text, reasoning }) => {
+                        (ChatEvent::Delta { message, text, reasoning }, Some(Place::Here(changes)))
+                    }
+                    Err(_) => {
+                        node.snapshot(&id).await.ok().map(|(event, place)| (event, Some(place)))?
+                    }
+                },
+            };
+            Some((event, (node, id, place)))
+        });
+        Ok(stream::iter([first]).chain(rest))
+    }
+
+    async fn snapshot(&self, id: &str) -> Result<(ChatEvent, Place)> {
+        let stored = self.stored_conversation(id).await?;
+        let (messages, place) = match self.turns.get(id).map(|turn| turn.transcript.watch()) {
+            Some((messages, changes)) => (messages, changes.map_or(Place::Over, Place::Here)),
+            None if stored.node.is_some() => {
+                (self.stored_messages(&stored).await?, Place::Elsewhere)
+            }
+            None => (self.stored_messages(&stored).await?, Place::Over),
+        };
+        Ok((
+            ChatEvent::Snapshot { conversation: Box::new(Conversation::new(&stored, messages)) },
+            place,
+        ))
+    }
+}
+
+/// Where a conversation's turn is running.
+enum Place {
+    Here(Receiver<Change>),
+    Elsewhere,
+    Over,
+}
+
+/// How many of the messages a new turn builds on.
+fn kept(messages: &[Message], text: Option<&str>, replace: Option<&str>) -> Result<usize> {
+    let place = match (text, replace) {
+        (Some(text), _) if text.trim().is_empty() => Err("The message is empty."),
+        (Some(_), None) => Ok(messages.len()),
+        (Some(_), Some(id)) => {
+            let place =
+                messages.iter().position(|message| message.id == id && message.role == Role::User);
+            place.ok_or("There is no such message of yours to replace.")
+        }
+        (None, Some(_)) => Err("Give the text that is to replace the message."),
+        // A round whose tools were called stays, so that none of them runs twice.
+        (None, None) => match messages.last() {
+            Some(last) if last.role == Role::User || !last.tool_calls.is_empty() => {
+                Ok(messages.len())
+            }
+            Some(_) => Ok(messages.len() - 1),
+            None => Err("There is nothing to try again. Give a message."),
+        },
+    };
+    place.map_err(|why| ErrorKind::Invalid.because(why))
+}
+
+fn title(text: &str) -> String {
+    let start = excerpt(text.trim(), 4 * TITLE_LETTERS).replace(char::is_control, " ");
+    excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" "), TITLE_LETTERS)
+}

@@ -1,0 +1,112 @@
+//! Running a call on the node that is in front of its server, as if it ran in this one.
+//!
+//! Only that node has the environment that a client gave the command, and its agents' credentials.
+
+use std::sync::Arc;
+
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http_body_util::BodyExt;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
+use serde_json::value::RawValue;
+use staple_client::{Host, Question};
+use staple_protocol::Json;
+use staple_protocol::sse::SseParser;
+use staple_store::{InstanceId, Lease};
+use tokio::task::JoinSet;
+
+use super::{Call, CallEvent, Execution, Playground, Request};
+use crate::{ErrorKind, Node, Result, peers};
+
+const MAX_EVENT_BYTES: usize = 256 << 20;
+
+impl Node {
+    /// The lease on an instance that its calls go to, unless they are for this node to make.
+    pub(crate) async fn calling_lease(&self, instance: &InstanceId) -> Result<Option<Lease>> {
+        let mut leases = self.store.leases().await?;
+        leases.retain(|lease| lease.instance == *instance);
+        let is_own = leases.iter().any(|lease| self.is(&lease.node));
+        // The oldest stays the same while others come and go, so a call's answers find their way to it.
+        Ok(leases.pop().filter(|_| !is_own))
+    }
+}
+
+impl Playground {
+    /// As [`Self::run`], on the node in front of the server unless this occasion has settings of its own.
+    pub async fn run_at_lease(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
+        let id = self.instance().id.clone();
+        let (lease, name, arguments) = match (self.node.calling_lease(&id).await?, request) {
+            (Some(lease), Request::Tool { name, arguments, .. }) if !self.is_particular => {
+                (lease, name, arguments)
+            }
+            _ => return self.run(request, call).await,
+        };
+        let tool = utf8_percent_encode(name, NON_ALPHANUMERIC);
+        let body = format!(
+            r#"{{"params":{arguments},"timeout_ms":{},"origin":"chat"}}"#,
+            self.timeout.as_millis()
+        );
+        let request = http::Request::post(format!("/api/v1/mcps/{id}/tools/{tool}/execute"))
+            .header(ACCEPT, "text/event-stream")
+            .header(CONTENT_TYPE, "application/json")
+            .body(body.into())
+            .map_err(|cause| ErrorKind::Invalid.because(cause))?;
+        let mut body = peers::forward(&lease, request).await?.into_body();
+        let (mut parser, mut route, mut asking) =
+            (SseParser::new(MAX_EVENT_BYTES), String::new(), JoinSet::new());
+        let mut is_cancelled = false;
+        loop {
+            let frame = tokio::select! {
+                frame = body.frame() => frame,
+                () = call.abandoned(), if !is_cancelled && !route.is_empty() => {
+                    is_cancelled = true;
+                    peers::post::<()>(&lease, &format!("{route}/cancel"), &()).await;
+                    continue;
+                }
+            };
+            let Some(Ok(frame)) = frame else {
+                return Err(ErrorKind::Unreachable
+                    .because("The Staple process in front of this server stopped answering."));
+            };
+            let mut events = Vec::new();
+            parser.push(&frame.into_data().unwrap_or_default(), |event| {
+                events.extend(serde_json::from_slice(&event.data.bytes).ok())
+            });
+            for event in events {
+                match event {
+                    CallEvent::Started { call } => route = format!("mcps/{id}/calls/{call}"),
+                    CallEvent::Notice { method, params } => {
+                        call.hear(
+                            &method,
+                            Json::parse(params.as_bytes()).unwrap_or(Json::EMPTY_OBJECT),
+                        );
+                    }
+                    CallEvent::Question { question, method, params } => {
+                        let answer = call.clone().answer(Question { method, params, key: None });
+                        asking.spawn(pass_on(lease.clone(), route.clone(), question, answer));
+                    }
+                    CallEvent::Withdrawn { .. } | CallEvent::Answered { .. } => {}
+                    CallEvent::Done { execution } => {
+                        return serde_json::from_str(&execution)
+                            .map_err(|cause| ErrorKind::Unreachable.because(cause));
+                    }
+                }
+            }
+        }
+    }
+}
+
+async fn pass_on(
+    lease: Lease,
+    route: String,
+    question: String,
+    answer: impl Future<Output = staple_client::Answer>,
+) {
+    let (answer, head) = (answer.await, json!({ "question": question }).to_string());
+    let head = Json::parse(head.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
+    let body = match answer {
+        Ok(result) => head.with(&["result"], &result),
+        Err(_) => head.with(&["error"], "\"The user turned it down.\""),
+    };
+    peers::post::<()>(&lease, &format!("{route}/answers"), &RawValue::from_string(body).ok()).await;
+}
