@@ -25,7 +25,12 @@ export default defineConfig({
         entryFileNames: "app.js",
         chunkFileNames: "[name].js",
         assetFileNames: "app[extname]",
-        codeSplitting: { groups: [{ name: "vendor", test: /node_modules/ }] },
+        codeSplitting: {
+          groups: [
+            { name: "vendor", test: /node_modules/, tags: ["$initial"] },
+            { name: "chat-vendor", test: /node_modules/ },
+          ],
+        },
       },
     },
   },

@@ -2,14 +2,12 @@
 
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { api } from "../api/client";
+import { saveFile } from "../api/download";
 import { dataOf, successOf } from "../api/failure";
 import type { Session } from "../api/model";
 import { SESSIONS_KEY } from "./queries";
 
 export type ExportFormat = "jsonl" | "har";
-
-/** Long enough for any browser to have begun saving the file. */
-const DOWNLOAD_KEPT_MS = 60_000;
 
 export function useRename({ id }: Session) {
   return useChange((name: string) =>
@@ -41,7 +39,6 @@ export function useImport() {
   );
 }
 
-/** Saves a session as a file. A plain link would not do, since it cannot carry the token. */
 export async function download({ id }: Session, format: ExportFormat, signal: AbortSignal) {
   const file = await dataOf(
     api.GET("/api/v1/sessions/{id}/export", {
@@ -50,11 +47,7 @@ export async function download({ id }: Session, format: ExportFormat, signal: Ab
       signal,
     }),
   );
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(file);
-  link.download = `staple-${id}.${format}`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_KEPT_MS);
+  saveFile(file, `staple-${id}.${format}`);
 }
 
 function useChange<Input, Result>(mutationFn: (input: Input) => Promise<Result>) {

@@ -1,7 +1,10 @@
 // The root of the pages: the data cache, the sign-in gate and the routes.
 
 import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { lazy, Suspense } from "react";
 import { Route, Switch } from "wouter";
+import { CHAT, PROVIDERS } from "../chat/address";
+import { Loading } from "../controls/Placeholder";
 import { EDIT, IMPORT, MCPS, PLAYGROUND, SERVERS } from "../mcps/address";
 import { EditPage } from "../mcps/edit/EditPage";
 import { ImportPage } from "../mcps/import/ImportPage";
@@ -13,6 +16,9 @@ import { SessionPage } from "../sessions/SessionPage";
 import { SignInGate } from "../sign-in/SignInGate";
 import { CrashBoundary } from "./CrashBoundary";
 import { NotFoundPage } from "./NotFoundPage";
+import { Page } from "./Page";
+
+const ChatPages = lazy(() => import("../chat/ChatPages"));
 
 // Staple is usually on this machine, so the browser's idea of being offline says nothing about it.
 const queries = new QueryClient({
@@ -37,6 +43,8 @@ export function App() {
             <Route path={SERVERS} component={ServerListPage} />
             <Route path={IMPORT} component={ImportPage} />
             <Route path={PLAYGROUND} component={PlaygroundPage} />
+            <Route path={CHAT} component={LazyChat} />
+            <Route path={PROVIDERS} component={LazyChat} />
             <Route>
               <NotFoundPage title="There is no page here" />
             </Route>
@@ -44,5 +52,18 @@ export function App() {
         </SignInGate>
       </QueryClientProvider>
     </CrashBoundary>
+  );
+}
+
+function LazyChat() {
+  const loading = (
+    <Page title="Chat">
+      <Loading what="Loading the chat" />
+    </Page>
+  );
+  return (
+    <Suspense fallback={loading}>
+      <ChatPages />
+    </Suspense>
   );
 }

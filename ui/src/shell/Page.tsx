@@ -2,6 +2,7 @@
 
 import { type ReactNode, useEffect } from "react";
 import { Link, useLocation } from "wouter";
+import { CHAT } from "../chat/address";
 import { NavLink } from "../controls/NavLink";
 import { MCPS } from "../mcps/address";
 
@@ -9,6 +10,7 @@ import { MCPS } from "../mcps/address";
 const SECTIONS = [
   { name: "Sessions", href: "/" },
   { name: "MCPs", href: MCPS },
+  { name: "Chat", href: CHAT },
 ];
 
 interface Props {
@@ -37,7 +39,7 @@ export function Page({ title, subject, actions, tabs, children }: Props) {
             className="flex shrink-0 items-center gap-2 rounded-sm text-base font-semibold tracking-tight outline-offset-2"
           >
             <img src="/favicon.svg" alt="" className="size-5" />
-            <span className={subject ? "max-md:sr-only" : "mr-1"}>Staple</span>
+            <span className={subject ? "max-md:sr-only" : "mr-1 max-sm:sr-only"}>Staple</span>
           </Link>
           {/* A subject needs the room on a phone, where the logo leads back to the sections. */}
           <nav aria-label="Main" className={subject ? "flex max-sm:hidden" : "flex"}>

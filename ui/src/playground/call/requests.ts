@@ -6,6 +6,7 @@ import { exactBody } from "../../api/exact";
 import { dataOf, successOf } from "../../api/failure";
 import type { CallEvent } from "../../api/model";
 import { objectOf, quote } from "../../payload/json/value";
+import { answerBody } from "../../questions/answer";
 import type { Answer } from "../../questions/Frame";
 import { type Execution, readExecution } from "./execution";
 
@@ -65,11 +66,10 @@ export async function ask(
 }
 
 export function postAnswer(id: string, call: string, question: string, answer: Answer) {
-  const members = "result" in answer ? answer : { error: quote(answer.error) };
   return successOf(
     api.POST("/api/v1/mcps/{id}/calls/{call}/answers", {
       params: { path: { id, call } },
-      ...exactBody(objectOf(Object.entries({ question: quote(question), ...members }))),
+      ...answerBody(question, answer),
     }),
   );
 }

@@ -1,0 +1,90 @@
+// One conversation, or the start of one: its messages above the box in which the next is written.
+
+import { useMutation } from "@tanstack/react-query";
+import { Link } from "wouter";
+import { hasStatus } from "../api/failure";
+import type { ConversationHeading, Preset, Provider } from "../api/model";
+import { Loaded } from "../controls/Loaded";
+import { Placeholder } from "../controls/Placeholder";
+import { Problem } from "../controls/Problem";
+import { CHAT, PROVIDERS } from "./address";
+import { Composer } from "./composer/Composer";
+import { useSettings } from "./composer/settings";
+import { Toolbar } from "./composer/Toolbar";
+import { stopTurn } from "./conversations/requests";
+import { useConversation } from "./conversations/useConversation";
+import { useTurn } from "./conversations/useTurn";
+import { ExchangesDialog } from "./messages/ExchangesDialog";
+import { TokenTotal } from "./messages/TokenTotal";
+import { Transcript } from "./messages/Transcript";
+import { NoProvider } from "./providers/NoProvider";
+import { Welcome } from "./Welcome";
+
+interface Props {
+  id: string | null;
+  listed: ConversationHeading | undefined;
+  /** The message whose exchanges with the model are open. */
+  inspect: string | null;
+  providers: Provider[];
+  presets: Preset[];
+}
+
+export function Chat({ id, listed, inspect, providers, presets }: Props) {
+  const conversation = useConversation(id, listed);
+  const [settings, changeSettings] = useSettings(id, conversation.data?.settings, providers);
+
+  const turn = useTurn(id, settings, conversation.adopt);
+  const stop = useMutation({ mutationFn: stopTurn });
+  const problem = turn.error || (stop.variables === id && conversation.data?.running && stop.error);
+  // Until a conversation has loaded, its own settings are not known.
+  const waiting = turn.isPending || (id !== null && !conversation.data);
+
+  if (hasStatus(conversation.error, 404)) {
+    return (
+      <Placeholder icon="search" title="There is no such conversation">
+        <p>It may have been deleted.</p>
+        <Link href={CHAT} className="link">
+          Start a new chat
+        </Link>
+      </Placeholder>
+    );
+  }
+  if (id === null && providers.length === 0) {
+    return <NoProvider presets={presets} />;
+  }
+  return (
+    <>
+      {id === null ? (
+        <Welcome />
+      ) : (
+        <Loaded what="the conversation" reading={conversation}>
+          {(open) => <Transcript key={id} conversation={open} onResend={turn.begin} />}
+        </Loaded>
+      )}
+      <div className="mx-auto flex w-full max-w-3xl shrink-0 flex-col gap-2 px-3 pb-2 md:px-6">
+        {problem && <Problem>{problem.message}</Problem>}
+        {providers.length === 0 ? (
+          <Link href={PROVIDERS} className="link self-center py-4">
+            Add a provider to go on with this conversation
+          </Link>
+        ) : (
+          <Composer
+            conversation={id}
+            state={conversation.data?.running ? "running" : waiting ? "waiting" : "ready"}
+            onSend={(text) => turn.begin({ text })}
+            onStop={() => id !== null && stop.mutate(id)}
+          >
+            <Toolbar providers={providers} settings={settings} onChange={changeSettings} />
+          </Composer>
+        )}
+        <div className="flex h-4 justify-between px-1 text-xs text-muted">
+          <span className="max-md:invisible max-md:w-0 truncate">
+            Enter sends. Shift+Enter starts a new line.
+          </span>
+          <TokenTotal messages={conversation.data?.messages ?? []} />
+        </div>
+      </div>
+      {id !== null && inspect !== null && <ExchangesDialog conversation={id} message={inspect} />}
+    </>
+  );
+}

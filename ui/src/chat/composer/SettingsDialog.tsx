@@ -1,0 +1,100 @@
+// The system prompt, the sampling settings, and which tool calls wait for approval.
+
+import { useId, useState } from "react";
+import type { ChatSettings } from "../../api/model";
+import { FormDialog } from "../../controls/FormDialog";
+import { Labelled, TextBox } from "../../controls/Labelled";
+import { RadioCards } from "../../controls/RadioCards";
+import { Switch } from "../../controls/Switch";
+import { Json } from "../../payload/json/value";
+
+const NUMBERS = [
+  { name: "temperature", label: "Temperature", min: 0, max: 2, step: "any" },
+  { name: "top_p", label: "Top P", min: 0, max: 1, step: "any" },
+  { name: "max_tokens", label: "Max tokens", min: 1 },
+  { name: "max_rounds", label: "Max rounds", min: 1, placeholder: "10" },
+] as const;
+
+const APPROVALS = [
+  { value: "destructive", name: "Destructive only" },
+  { value: "always", name: "Always" },
+  { value: "never", name: "Never" },
+] as const;
+
+interface Props {
+  settings: ChatSettings;
+  onSave: (settings: ChatSettings) => void;
+  onClose: () => void;
+}
+
+export function SettingsDialog({ settings, onSave, onClose }: Props) {
+  const images = useId();
+  const [draft, setDraft] = useState(settings);
+  const [error, setError] = useState<Error | null>(null);
+  const change = (changes: Partial<ChatSettings>) => setDraft({ ...draft, ...changes });
+
+  function save() {
+    if (draft.extra && Json.read(draft.extra)?.type !== "object") {
+      setError(new Error("The extra request fields must be a JSON object."));
+    } else {
+      onSave(draft);
+      onClose();
+    }
+  }
+
+  return (
+    <FormDialog
+      title="Chat settings"
+      action="Save"
+      status={{ isPending: false, error }}
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <Labelled label="System prompt">
+        {(link) => (
+          <textarea
+            {...link}
+            value={draft.system ?? ""}
+            onChange={(event) => change({ system: event.target.value || undefined })}
+            className="field field-sizing-content h-auto! max-h-60 min-h-20 py-1.5"
+          />
+        )}
+      </Labelled>
+      <div className="grid grid-cols-2 gap-3 sm:grid-cols-4">
+        {NUMBERS.map(({ name, ...box }) => (
+          <TextBox
+            key={name}
+            type="number"
+            placeholder="Default"
+            {...box}
+            defaultValue={settings[name] ?? ""}
+            onChange={(text) => change({ [name]: text === "" ? undefined : Number(text) })}
+          />
+        ))}
+      </div>
+      <div className="flex flex-col gap-1">
+        <p className="font-medium">Ask before a tool runs</p>
+        <RadioCards
+          label="Ask before a tool runs"
+          cards={APPROVALS}
+          value={draft.approval ?? "destructive"}
+          onChange={(approval) => change({ approval })}
+        />
+      </div>
+      <div className="flex items-center justify-between gap-3 py-1">
+        <label htmlFor={images} className="font-medium">
+          Send tools' images to the model
+        </label>
+        <Switch id={images} on={draft.images ?? true} onChange={(on) => change({ images: on })} />
+      </div>
+      <TextBox
+        label="Extra request fields"
+        hint="A JSON object that is merged into each request to the provider."
+        placeholder='{"reasoning_effort": "low"}'
+        mono
+        value={draft.extra ?? ""}
+        onChange={(text) => change({ extra: text || undefined })}
+      />
+    </FormDialog>
+  );
+}

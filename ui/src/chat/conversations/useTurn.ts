@@ -1,0 +1,52 @@
+// Begins a turn with the settings and the tools of the moment, and opens its conversation.
+
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useCallback, useRef } from "react";
+import { navigate } from "wouter/use-browser-location";
+import type { ChatSettings, Conversation, TurnRequest } from "../../api/model";
+import { addressOfConversation } from "../address";
+import { selection } from "../tools/selection";
+import { CONVERSATIONS_KEY } from "./queries";
+import { beginTurn } from "./requests";
+
+/** With nothing said, the model is asked again. */
+export type Said = Pick<TurnRequest, "text" | "replace">;
+
+export function useTurn(
+  id: string | null,
+  settings: ChatSettings,
+  onBegun: (conversation: Conversation) => void,
+) {
+  const queries = useQueryClient();
+  const { mutateAsync, isPending, error, context } = useMutation({
+    async mutationFn(said: Said) {
+      if (!settings.model) {
+        throw new Error("Choose a model first, under the message box.");
+      }
+      return beginTurn(id, { ...said, settings, tools: selection.get() });
+    },
+    onMutate: () => ({ id, address: location.href }),
+    onSuccess(begun, _, from) {
+      void queries.invalidateQueries({ queryKey: CONVERSATIONS_KEY });
+      // The user may have gone elsewhere meanwhile.
+      if (from?.address === location.href) {
+        onBegun(begun);
+        navigate(addressOfConversation(begun.id), { replace: id !== null });
+      }
+    },
+  });
+
+  // A double click must not begin two turns.
+  const underWay = useRef<Promise<unknown>>(undefined);
+  const begin = useCallback(
+    (said: Said) => {
+      underWay.current ??= mutateAsync(said).finally(() => {
+        underWay.current = undefined;
+      });
+      return underWay.current;
+    },
+    [mutateAsync],
+  );
+
+  return { begin, isPending, error: context?.id === id ? error : null };
+}

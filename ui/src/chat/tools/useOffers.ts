@@ -1,0 +1,26 @@
+// Reads every instance and its cached tools, and joins them with the user's selection.
+
+import { useQueries } from "@tanstack/react-query";
+import type { Reading } from "../../api/reading";
+import { toolNamesQuery, useMcps } from "../../mcps/queries";
+import { useRemembered } from "../remembered";
+import { type Offer, offerOf } from "./offers";
+import { selection } from "./selection";
+
+export function useOffers(): Reading<Offer[]> {
+  const selected = useRemembered(selection);
+  const { data, error, retry } = useMcps();
+  const lists = useQueries({
+    queries: (data?.mcps ?? []).map((mcp) => ({
+      ...toolNamesQuery(mcp),
+      enabled: Boolean(mcp.tools),
+      // A list has a new key whenever it has been fetched anew.
+      staleTime: Number.POSITIVE_INFINITY,
+    })),
+  });
+  return {
+    data: data?.mcps.map((mcp, index) => offerOf(mcp, lists[index]?.data, selected[mcp.id])),
+    error: error ?? lists.find((list) => list.error)?.error ?? null,
+    retry,
+  };
+}
