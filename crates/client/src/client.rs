@@ -40,6 +40,9 @@ pub enum Failure {
     /// The edge refused the request, or could not deliver it.
     #[error("{}", .0.message)]
     Edge(Fault),
+    /// The server took the call, and answered a later round or a poll of its task with this status.
+    #[error("the server answered HTTP {0} partway through")]
+    Midway(StatusCode),
     #[error("the server did not answer")]
     NoAnswer,
 }

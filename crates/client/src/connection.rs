@@ -153,7 +153,7 @@ fn may_be_older(refusal: &Failure) -> bool {
                 && !matches!(code, Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY))
         }
         Failure::Edge(fault) => fault.code == staple_timeline::FaultCode::ConnectionLost,
-        Failure::NoAnswer => true,
+        Failure::NoAnswer | Failure::Midway(_) => true,
     }
 }
 

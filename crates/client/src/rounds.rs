@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::future::try_join_all;
-use http::HeaderMap;
+use futures_util::future::{BoxFuture, try_join_all};
+use http::{HeaderMap, StatusCode};
 use parking_lot::Mutex;
 use staple_protocol::revision::Progress;
 use staple_protocol::{Json, Message, Payload, mirror};
@@ -19,6 +19,9 @@ pub const MAX_PAGES: usize = 1_000;
 const POLL_MS: std::ops::RangeInclusive<i64> = 50..=2_000;
 const TASK_STATUS: &str = "notifications/tasks/status";
 
+/// Gets the client a new token, and says if it did.
+pub type Renewal<'a> = dyn Fn() -> BoxFuture<'a, bool> + Send + Sync + 'a;
+
 pub struct Rounds<'a> {
     client: &'a Client,
     host: Arc<dyn Host>,
@@ -26,6 +29,7 @@ pub struct Rounds<'a> {
     meta: Option<String>,
     /// What there is to cancel.
     underway: Mutex<Option<Underway>>,
+    renewal: Option<Box<Renewal<'a>>>,
 }
 
 enum Underway {
@@ -44,7 +48,12 @@ pub struct Listing {
 
 impl<'a> Rounds<'a> {
     pub fn new(client: &'a Client, host: Arc<dyn Host>, meta: Option<String>) -> Self {
-        Self { client, host, meta, underway: Mutex::default() }
+        Self { client, host, meta, underway: Mutex::default(), renewal: None }
+    }
+
+    /// A call may outlive the token that it began with.
+    pub fn renewing(self, renewal: Box<Renewal<'a>>) -> Self {
+        Self { renewal: Some(renewal), ..self }
     }
 
     /// The text of a request of Staple's own.
@@ -99,10 +108,13 @@ impl<'a> Rounds<'a> {
     /// Sends a request, goes on until it has its final answer, and gives that one's text.
     pub async fn call(&self, first: Bytes, headers: HeaderMap) -> Result<String, Failure> {
         let mut body = first.clone();
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             let id = Payload::parse(&body).messages().first().and_then(|m| Some(m.id?.to_string()));
             *self.underway.lock() = id.map(Underway::Request);
-            let answer = self.client.request(body, headers.clone(), &self.host).await;
+            let answer = match round {
+                0 => self.client.request(body, headers.clone(), &self.host).await,
+                _ => self.follow_up(body, headers.clone()).await,
+            };
             *self.underway.lock() = None;
             let answer = answer?;
             let Some(result) = Message::parse(&answer).and_then(|answer| answer.result()) else {
@@ -138,6 +150,31 @@ impl<'a> Rounds<'a> {
             }
             _ => {}
         }
+    }
+
+    /// Sends a request that goes on with a call. Its refusal must never pass for the call's own,
+    /// which would invite sending that again.
+    async fn follow_up(&self, body: Bytes, headers: HeaderMap) -> Result<String, Failure> {
+        let send = || self.client.request(body.clone(), headers.clone(), &self.host);
+        let answer = match (send().await, &self.renewal) {
+            (Err(refusal), Some(renew)) if refusal.has_status(&[401]) && renew().await => {
+                send().await
+            }
+            (answer, _) => answer,
+        };
+        match answer {
+            // A modern server gives its JSON-RPC errors this status.
+            Err(Failure::Status {
+                status: StatusCode::BAD_REQUEST, answer: Some(error), ..
+            }) => Ok(error),
+            Err(Failure::Status { status, .. }) => Err(Failure::Midway(status)),
+            other => other,
+        }
+    }
+
+    async fn ask_of_task(&self, method: &str, params: &str) -> Result<String, Failure> {
+        let body = Bytes::from(self.request(&self.client.next_id(), method, params));
+        self.follow_up(body.clone(), mirrored_headers(&body, None)).await
     }
 
     async fn next_round(
@@ -185,7 +222,7 @@ impl<'a> Rounds<'a> {
         *self.underway.lock() = Some(Underway::Task(params.clone()));
         let mut answered = None;
         loop {
-            let answer = self.ask("tasks/get", &params).await?;
+            let answer = self.ask_of_task("tasks/get", &params).await?;
             let Some(task) = Message::parse(&answer).and_then(|answer| answer.result()) else {
                 return Ok(answer);
             };
@@ -195,14 +232,14 @@ impl<'a> Rounds<'a> {
             match (status.and_then(Json::as_str).as_deref(), requests) {
                 (Some("working"), _) => {}
                 // In 2025-11-25 this carries the server's questions, and waits for the task's end.
-                _ if self.meta.is_none() => return self.ask("tasks/result", &params).await,
+                _ if self.meta.is_none() => return self.ask_of_task("tasks/result", &params).await,
                 (Some("input_required"), Some(requests))
                     if answered.as_deref() != Some(requests.text()) =>
                 {
                     let inputs = self.inputs_for(requests).await.ok_or(Failure::NoAnswer)?;
                     let update = Json::parse(params.as_bytes())
                         .map(|p| p.with(&["inputResponses"], &inputs));
-                    self.ask("tasks/update", &update.unwrap_or_default()).await?;
+                    self.ask_of_task("tasks/update", &update.unwrap_or_default()).await?;
                     answered = Some(requests.to_string());
                 }
                 (Some("input_required"), _) => {}

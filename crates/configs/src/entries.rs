@@ -38,6 +38,8 @@ pub struct Listed {
     pub entries: Vec<Entry>,
     /// Those that skipped entries still need.
     pub inputs: Vec<Input>,
+    /// The answers to inputs that are passwords.
+    pub passwords: Vec<String>,
 }
 
 pub struct Entry {
@@ -110,7 +112,12 @@ pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
     }
     missing.sort();
     missing.dedup();
+    let answers = source
+        .inputs
+        .iter()
+        .filter(|(id, value)| !value.is_empty() && describe_input(&root, id.to_string()).password);
     Ok(Listed {
+        passwords: answers.map(|(_, value)| value.clone()).collect(),
         client,
         entries,
         inputs: missing.into_iter().map(|id| describe_input(&root, id)).collect(),
@@ -172,7 +179,13 @@ impl Reading<'_> {
         Ok(Server {
             client_id: setting(&["clientId", "client_id", "CLIENT_ID"]),
             client_secret: setting(&["clientSecret", "client_secret", "CLIENT_SECRET"]),
-            callback_port: setting(&["callbackPort"]).and_then(|port| port.parse().ok()),
+            callback_port: setting(&["callbackPort"])
+                .map(|port| {
+                    port.trim_end_matches(".0")
+                        .parse()
+                        .map_err(|_| "Its callbackPort is not a port.")
+                })
+                .transpose()?,
             scope: texts(entry, &["scopes"])
                 .or_else(|| texts(oauth?, &["scopes"]))
                 .map(|s| s.join(" ")),
@@ -200,6 +213,10 @@ impl Reading<'_> {
         let arguments: Vec<_> = arguments.ok_or("Its args are not a list of strings.")?;
         let words = match wrap::wrapped_at(program, &arguments) {
             Some(start) => arguments[start..].to_vec(),
+            // Cursor takes a whole command line here.
+            None if arguments.is_empty() && !program.contains(['/', '\\', '"', '$']) => {
+                program.split_whitespace().collect()
+            }
             None => [vec![program], arguments].concat(),
         };
         let mut words = words.into_iter().map(|word| self.rules.rewrite(word, &mut self.met));
@@ -239,7 +256,7 @@ impl Reading<'_> {
         given
             .map(|member| {
                 let value = member.node.text().ok_or_else(wrong)?;
-                Ok((member.key.clone(), self.rules.rewrite(value, &mut self.met)))
+                Ok((member.key.clone(), self.rules.rewrite_value(value, &mut self.met)))
             })
             .collect()
     }

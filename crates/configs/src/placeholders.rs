@@ -47,6 +47,16 @@ impl Rules<'_> {
         rewritten + text
     }
 
+    /// As [`Self::rewrite`], for a value that is always expanded. What only looks like one of
+    /// Staple's placeholders gets its dollar sign from a placeholder, and so comes out as it went in.
+    pub fn rewrite_value(&self, text: &str, met: &mut Met) -> String {
+        let rewritten = self.rewrite(text, met);
+        let lookalikes = met.literal.iter().filter(|literal| has_placeholder(literal));
+        lookalikes.fold(rewritten, |text, literal| {
+            text.replace(literal, &literal.replacen('$', "${env::-$}", 1))
+        })
+    }
+
     fn fill(&self, inside: &str, met: &mut Met) -> String {
         let is = |clients: &[Client]| self.client.is_none_or(|client| clients.contains(&client));
         let (whole, is_editor) = (format!("${{{inside}}}"), is(&[Cursor, Vscode]));

@@ -8,7 +8,7 @@ use http::{Method, StatusCode};
 use http_body_util::BodyExt;
 use staple_protocol::revision::SESSION_HEADER;
 use staple_protocol::sse;
-use staple_timeline::{EventKind, FaultCode, Origin, Replay, Scope};
+use staple_timeline::{Direction, Event, EventKind, FaultCode, Origin, Replay, Scope};
 use tokio::sync::watch;
 use url::Url;
 
@@ -135,38 +135,30 @@ impl Edge {
         exchange: u64,
         origin: Origin,
     ) -> Response {
-        let standing = (request.method() == Method::GET).then(|| {
-            let mut live = self.permit.clone();
-            live.mark_unchanged();
-            live
-        });
+        let is_get = request.method() == Method::GET;
         let permit =
             Some(self.permit.borrow()).filter(|permit| permit.restricts()).map(|p| p.clone());
         // The probe calls no tool, and has to be able to send what is malformed.
         let permit =
             permit.filter(|permit| origin != Origin::Probe || permit.switched_off().is_some());
-        let response = match permit {
-            None => self.deliver(request, route, exchange, origin).await,
-            Some(permit) => match Box::pin(enforce::admit(&permit, request, route)).await {
+        let request = match &permit {
+            None => request,
+            Some(permit) => match Box::pin(enforce::admit(permit, request, route)).await {
+                Ok(request) => request,
                 Err(refusal) => return *refusal,
-                Ok(request) => {
-                    let response = Box::pin(self.deliver(request, route, exchange, origin)).await;
-                    // The user's own pages show the hidden tools too, dimmed.
-                    let hides = !origin.is_own()
-                        && route != Route::OAuth
-                        && response.status() == StatusCode::OK;
-                    if hides { enforce::hide_tools(response, permit) } else { response }
-                }
             },
         };
+        let response = self.deliver(request, route, exchange, origin).await;
         let content_type = response.headers().get(CONTENT_TYPE);
-        match standing.filter(|_| !origin.is_own()) {
-            Some(live)
-                if content_type.is_some_and(|kind| sse::is_event_stream(kind.as_bytes())) =>
-            {
-                enforce::until_changed(response, live)
-            }
-            _ => response,
+        // The user's own pages show the hidden tools too, dimmed.
+        if origin.is_own() || route == Route::OAuth || response.status() != StatusCode::OK {
+            response
+        } else if is_get && content_type.is_some_and(|kind| sse::is_event_stream(kind.as_bytes())) {
+            enforce::standing(response, self.permit.clone())
+        } else if permit.is_some() {
+            enforce::hide_tools(Box::pin(enforce::decoded(response)).await, self.permit.clone())
+        } else {
+            response
         }
     }
 
@@ -202,6 +194,12 @@ impl Edge {
         let mut tap = Tap::open(&self.sink, exchange, caller.origin, None, EventKind::Http);
         tap.request(request, None, false).await;
         tap.response(response.await).into_body().collect().await.ok();
+    }
+
+    /// Records that one of Staple's own clients will not go on with the call of an exchange.
+    pub fn give_up(&self, exchange: u64) {
+        let event = self.sink.event(EventKind::Timeout, Direction::ToServer);
+        self.sink.push(self.sink.own(Event { exchange: Some(exchange), ..event }));
     }
 
     /// The paths that OAuth discovery has named, for keeping until the next run.

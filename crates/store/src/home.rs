@@ -46,7 +46,11 @@ impl Home {
 
     /// Waits until no other process is setting the store up, and keeps them out until dropped.
     pub async fn lock_for_setup(&self) -> Result<File> {
-        let path = self.0.join("setup.lock");
+        self.take_turn("setup.lock").await
+    }
+
+    pub async fn take_turn(&self, name: &str) -> Result<File> {
+        let path = self.0.join(name);
         let locked = tokio::task::spawn_blocking(move || lock(&path)).await;
         locked.map_err(io::Error::other).flatten().map_err(|cause| self.error(cause))
     }

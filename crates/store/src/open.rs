@@ -32,6 +32,11 @@ pub struct Config {
 }
 
 impl Store {
+    /// A refresh token may be good only once, so of all processes one at a time renews a token.
+    pub async fn lock_for_renewal(&self) -> Result<std::fs::File> {
+        self.home.take_turn("renewal.lock").await
+    }
+
     pub async fn open(config: &Config) -> Result<Self> {
         let home = Home::prepare(&config.home)?;
         let (readers, writer) = (pool(&home, 4), pool(&home, 1));

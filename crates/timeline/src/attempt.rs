@@ -55,6 +55,8 @@ pub struct Detail {
     /// An HTTP row's method and path, or the start of a line of output.
     #[serde(skip_serializing_if = "is_default")]
     pub caption: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub sign_in: Option<crate::SignInStep>,
     /// Tools found, or events dropped.
     #[serde(skip_serializing_if = "is_default")]
     pub count: Option<u64>,

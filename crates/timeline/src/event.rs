@@ -170,6 +170,8 @@ pub enum FaultCode {
     TokenRefused,
     /// A server named a URL that Staple will not go to.
     UrlRefused,
+    /// What Staple was told in signing in leaves it no way on.
+    SignInStopped,
     /// The server or the instance is switched off.
     Disabled,
     ToolFiltered,

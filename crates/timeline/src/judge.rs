@@ -3,7 +3,7 @@
 use staple_protocol::{code, revision};
 
 use crate::inspect::headers::refused_address;
-use crate::{Attempt, Direction, Note, Origin, Reason, RowKind, State};
+use crate::{Attempt, Direction, Note, Origin, Reason, RowKind, SignInStep, State};
 
 /// What is known of an error beyond the attempt that drew it.
 #[derive(Debug, Default)]
@@ -64,7 +64,9 @@ impl Rejection<'_> {
             return declined.then_some(State::Declined);
         }
         // A form posted to an OAuth endpoint that gets a 401 was really refused.
-        let is_oauth_post = attempt.detail.kind == RowKind::Http && self.http_method == "POST";
+        let is_oauth_post = attempt.detail.kind == RowKind::Http
+            && self.http_method == "POST"
+            && attempt.detail.sign_in != Some(SignInStep::Challenge);
         let needs_scope = self.challenge.is_some_and(|text| text.contains("insufficient_scope"));
         let reason = match (self.status.unwrap_or(200), self.code) {
             (300..=399, _) => Reason::Redirect,

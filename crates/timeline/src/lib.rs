@@ -11,6 +11,7 @@ mod ids;
 mod inspect;
 mod judge;
 mod note;
+mod sign_in;
 mod wording;
 
 pub use attempt::{Attempt, Detail, Outcome, Reason, RowKind, State};
@@ -19,6 +20,7 @@ pub use fold::{Change, Folder};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
 pub use inspect::schema::{Schema, Violation, path_of};
 pub use note::{Blame, Note};
+pub use sign_in::SignInStep;
 pub use wording::{Wording, carrier, label};
 
 /// For `skip_serializing_if`: stored and exported records leave out what has its default value.

@@ -79,6 +79,7 @@ impl Note {
                 .fix("Have the client send the value of --agent-token as a bearer token."),
             FaultCode::UrlRefused => note("url_refused", Blame::Server)
                 .fix("Have your server's OAuth metadata name a public https URL."),
+            FaultCode::SignInStopped => note("sign_in_stopped", Blame::Server),
             FaultCode::Disabled => note("disabled", Blame::Staple)
                 .fix("Enable it on the MCPs page, or with `staple mcps set SLUG --enable`."),
             FaultCode::ToolFiltered => note("tool_filtered", Blame::Staple)

@@ -2,7 +2,9 @@
 
 use staple_protocol::{Payload, Shape, sse};
 
-use crate::{Attempt, Direction, Event, EventKind, Origin, Outcome, Reason, RowKind, State};
+use crate::{
+    Attempt, Direction, Event, EventKind, Origin, Outcome, Reason, RowKind, SignInStep, State,
+};
 
 /// How an attempt reads. The sentences are plain text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +83,10 @@ fn opening(attempt: &Attempt) -> (String, Option<&str>) {
         }
         (RowKind::Request, _) => (format!("{author} called"), method),
         (RowKind::Notification, _) => (format!("{author} sent"), method),
-        (RowKind::Http, _) => return (caption.unwrap_or_default().into(), caption),
+        (RowKind::Http, _) => match attempt.detail.sign_in {
+            Some(step) => (format!("{author} {}", step.deed()), caption),
+            None => return (caption.unwrap_or_default().into(), caption),
+        },
         (RowKind::Orphan, _) => (format!("{author} answered a request that nobody made"), None),
         (RowKind::Opaque, _) => ("Something happened".into(), None),
         (RowKind::Stderr, _) => ("Your server wrote to stderr".into(), None),
@@ -105,6 +110,16 @@ fn ending(attempt: &Attempt) -> Option<String> {
     Some(match detail.state {
         State::Delivered if detail.kind == RowKind::Stderr => detail.caption.clone()?,
         State::Waiting | State::Delivered => return None,
+        State::Answered | State::Handled(Reason::Redirect)
+            if detail.sign_in == Some(SignInStep::Visit) =>
+        {
+            "You came back with a code".into()
+        }
+        State::Answered | State::HttpError if detail.sign_in.is_some() => {
+            format!("It answered HTTP {status}")
+        }
+        State::Unreachable if detail.sign_in.is_some() => "It could not be reached".into(),
+        State::Refused if detail.sign_in.is_some() => "The sign-in stopped here".into(),
         State::AwaitingInput => format!("{answerer} asked for more input"),
         State::AwaitingResume => "The stream closed, and may be resumed".into(),
         State::RunningAsTask => "It is running as a task".into(),

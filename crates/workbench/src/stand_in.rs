@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use staple_edge::{Options, Sink, StandIn};
+use staple_edge::{Options, Sink, StandIn, Target};
 use staple_timeline::Exit;
 use tokio::sync::{mpsc, watch};
 
 use crate::permits::{self, PermitSender};
 use crate::recorder::{Recorder, count_traffic, report_lost};
+use crate::targets::Reachable;
 use crate::{ErrorKind, Node, Result, Settings, TargetChoice, TargetName, ports};
 
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -46,10 +47,24 @@ pub async fn stand_in(
                     let knowing = knowing.take();
                     let settings = settings.as_ref().map_err(|error| error.code.because(error))?;
                     let node = Node::open(settings.clone()).await?;
+                    let imported = node.imported_as(&command, choice.name.as_deref()).await?;
                     let known = node.enrolled(command.clone(), choice.name.as_deref()).await?;
-                    known.inspect(|instance| permits::update(&permit, instance));
+                    imported
+                        .as_ref()
+                        .or(known.as_ref())
+                        .inspect(|instance| permits::update(&permit, instance));
                     drop(knowing);
-                    attach(node, &choice, &sink, permit.clone()).await
+                    let server = match imported {
+                        Some(instance) => Reachable {
+                            instance,
+                            target: Target::Command(command.clone()),
+                            headers: Vec::new(),
+                            variables: choice.variables.clone(),
+                            grant: Default::default(),
+                        },
+                        None => node.adopt(&choice).await?,
+                    };
+                    attach(node, server, &sink, permit.clone()).await
                 };
                 let error = match attached.await {
                     Ok(attached) => return attached,
@@ -87,11 +102,10 @@ pub async fn stand_in(
 
 async fn attach(
     node: Node,
-    choice: &TargetChoice,
+    server: Reachable,
     sink: &Sink,
     permit: PermitSender,
 ) -> Result<(Node, Recorder)> {
-    let server = node.adopt(choice).await?;
     node.permits.adopt(&server.instance, permit);
     node.store.current_session(&server.instance.id).await?;
     // Other nodes bring errands here, since only this one has the environment that the client set.

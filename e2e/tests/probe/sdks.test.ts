@@ -74,7 +74,7 @@ test("the shop over Streamable HTTP", async ({ staple, shop }) => {
     // Origin must be validated, and the shop's own router never looks at it.
     error: ["origin_unchecked"],
     warning: ["bad_json_mishandled"],
-    info: ["modern_session", "slash_refused", "tool_description_missing"],
+    info: ["slash_refused", "tool_description_missing"],
   });
 });
 

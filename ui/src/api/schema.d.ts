@@ -1885,6 +1885,8 @@ export interface components {
             path: string;
         };
         ViolationList: {
+            /** @description False if the tool is unknown, or its schema cannot be used. */
+            checked: boolean;
             violations: components["schemas"]["Violation"][];
         };
     };

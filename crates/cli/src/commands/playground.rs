@@ -13,7 +13,7 @@ use crate::arguments::{Call, Connecting, Target, Tools};
 use crate::exit::Ending;
 use crate::signals;
 use crate::terminal::questions::Answerer;
-use crate::terminal::{calls, json_line, print};
+use crate::terminal::{calls, complain, json_line, print};
 
 /// A server that wants yet another scope after this many sign-ins is going round in circles.
 const MAX_SIGN_INS: usize = 3;
@@ -87,7 +87,11 @@ fn checked_arguments(list: &ToolList, flags: &Call) -> Result<String> {
         );
     }
     let arguments = typed_arguments(list.schema(tool), flags.arguments.clone(), &flags.pairs)?;
-    let violations = list.violations(tool, &arguments);
+    let violations = list.violations(tool, &arguments).unwrap_or_default();
+    let known = list.schema(tool).and_then(|schema| schema.get("properties"));
+    for name in calls::names_without_field(&flags.pairs, known).filter(|_| known.is_some()) {
+        complain(&format!("The tool's schema has no parameter \"{name}\"."));
+    }
     let faults: Vec<_> =
         violations.iter().map(|found| format!("{}: {}", found.path, found.message)).collect();
     ensure!(

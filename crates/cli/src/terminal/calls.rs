@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, stderr};
 
 use staple_protocol::Json;
-use staple_timeline::excerpt;
+use staple_timeline::{Note, excerpt};
 use staple_workbench::{Execution, FailureCode, ToolList};
 
 use super::{BOLD, DIM, complain, indented, note, paint, plain};
@@ -78,6 +78,18 @@ pub fn names(list: &ToolList) -> String {
     }
 }
 
+/// The names in `NAME=VALUE` pairs that a schema's `properties` lack, as a typing error's would be.
+pub fn names_without_field<'a>(
+    pairs: &'a [String],
+    properties: Option<Json<'a>>,
+) -> impl Iterator<Item = &'a str> {
+    let names = pairs.iter().filter_map(|pair| pair.split([':', '=']).next());
+    names.filter(move |name| {
+        let first = name.split(['.', '[']).next().unwrap_or(name);
+        properties.is_none_or(|all| all.get(name).or(all.get(first)).is_none())
+    })
+}
+
 /// The content of a result, with text as it is and anything else named.
 pub fn result(execution: &Execution) -> String {
     report_notes(execution);
@@ -107,6 +119,12 @@ pub fn report_failure(execution: &Execution, slug: &str) {
     let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
     complain(first);
     indented(rest, 2).lines().for_each(note);
+    let reply =
+        execution.metadata.reply.as_ref().and_then(|reply| Json::parse(reply.get().as_bytes()));
+    let visits = reply.and_then(|error| error.at(&["data", "elicitations"])).map(Json::elements);
+    for visit in visits.unwrap_or_default() {
+        note(&format!("It wants you to visit {}", plain(&text(visit.get("url")))));
+    }
     report_notes(execution);
     match (execution.metadata.code, &execution.metadata.attempt) {
         (Some(FailureCode::SignInNeeded), Some(_)) => {
@@ -119,7 +137,8 @@ pub fn report_failure(execution: &Execution, slug: &str) {
 
 fn report_notes(execution: &Execution) {
     let error = execution.error.as_deref().unwrap_or_default();
-    let unsaid = execution.metadata.notes.iter().filter(|found| !error.contains(&found.message));
+    let is_said = |found: &Note| error.contains(&found.message) || found.code == "sign_in_needed";
+    let unsaid = execution.metadata.notes.iter().filter(|found| !is_said(found));
     unsaid.for_each(|found| complain(&found.message));
 }
 

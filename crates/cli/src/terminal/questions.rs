@@ -37,6 +37,10 @@ impl Answerer {
     /// It is for the user to open the URL, once they have read where it leads.
     async fn visit(&self, url: &str) -> Option<String> {
         note(&format!("It wants you to visit {}", plain(url)));
+        if !url.starts_with("https://") && !url.starts_with("http://") {
+            complain("That is not a web address, so it is cancelled.");
+            return None;
+        }
         let goes =
             self.accepts || prompt::is_possible() && prompt::confirm("Will you?").await.ok()?;
         goes.then(|| json!({ "action": "accept" }).to_string())
@@ -59,6 +63,15 @@ impl Answerer {
             for (name, field) in &fields {
                 pairs.extend(ask_field(name, *field, schema).await?);
             }
+        }
+        let required = schema.get("required").map(Json::elements).unwrap_or_default();
+        let is_unanswered = |name: &str| {
+            schema.at(&["properties", name, "default"]).is_none()
+                && pairs.iter().all(|pair| pair.split([':', '=']).next() != Some(name))
+        };
+        for name in required.into_iter().filter_map(Json::as_str).filter(|name| is_unanswered(name))
+        {
+            complain(&format!("The form requires \"{name}\", and is sent without it."));
         }
         let content = typed_arguments(Some(schema), None, &pairs)
             .inspect_err(|error| complain(&error.message));

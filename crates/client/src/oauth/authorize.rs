@@ -8,12 +8,12 @@ use http::header::{CONTENT_TYPE, LOCATION};
 use http::{Request, Response, StatusCode};
 use sha2::{Digest, Sha256};
 use staple_edge::whole;
-use staple_timeline::excerpt;
+use staple_timeline::{Fault, FaultCode, excerpt};
 use url::{Url, form_urlencoded};
 
 use super::grant::Identity;
 use super::metadata::{Issuer, Resource};
-use super::{Authorizer, Challenge, Grant, Result, Settings, Tokens, refused};
+use super::{Authorizer, Challenge, Grant, Result, Settings, SignInError, Tokens, refused};
 
 const OFFLINE: &str = "offline_access";
 
@@ -43,7 +43,16 @@ impl Authorizer {
             Some(challenge) => challenge,
             None => self.draw_challenge().await?,
         };
-        let (resource, issuer) = self.discover(&challenge).await?;
+        let (resource, issuer) = match self.discover(&challenge).await {
+            Err(SignInError::Refused(why)) => {
+                // The documents came without fault, so without this no row would show the stop.
+                let request =
+                    Request::get(self.server.as_str()).body(whole("")).unwrap_or_default();
+                self.edge.witness(request, self.caller.clone(), async { stopped(&why) }).await;
+                return Err(refused(why));
+            }
+            discovered => discovered?,
+        };
         let client = self.identity(&issuer, settings, grant, redirect_uri).await?;
         let held = grant.tokens.as_ref().filter(|tokens| tokens.client.issuer == issuer.name);
         let scope = scope(settings, &challenge, held, &resource, &issuer);
@@ -80,17 +89,11 @@ impl Authorizer {
                 |q| authorization.code_in(q),
             );
             let location = format!("{}?{}", authorization.redirect_uri, query.unwrap_or_default());
-            let response = match &code {
-                Ok(_) => Response::builder()
-                    .status(StatusCode::FOUND)
-                    .header(LOCATION, location)
-                    .body(whole("")),
-                Err(why) => Response::builder()
-                    .status(StatusCode::BAD_REQUEST)
-                    .header(CONTENT_TYPE, "text/plain")
-                    .body(whole(why.to_string())),
-            };
-            response.unwrap_or_default()
+            let redirect = Response::builder().status(StatusCode::FOUND).header(LOCATION, location);
+            match &code {
+                Ok(_) => redirect.body(whole("")).unwrap_or_default(),
+                Err(why) => stopped(&why.to_string()),
+            }
         };
         let request = Request::get(authorization.url.as_str()).body(whole("")).unwrap_or_default();
         self.edge.witness(request, self.caller.clone(), trip).await;
@@ -173,6 +176,14 @@ fn scope(
         }
     }
     (!names.is_empty()).then(|| names.join(" "))
+}
+
+/// Stands in a row for the answer that a sign-in could not go on from.
+fn stopped(why: &str) -> staple_edge::Response {
+    let response =
+        Response::builder().status(StatusCode::BAD_REQUEST).header(CONTENT_TYPE, "text/plain");
+    let response = response.extension(Fault::new(FaultCode::SignInStopped, why));
+    response.body(whole(why.to_owned())).unwrap_or_default()
 }
 
 fn random() -> Result<String> {

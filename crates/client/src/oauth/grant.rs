@@ -56,6 +56,13 @@ pub struct Tokens {
     pub revocation_endpoint: Option<Url>,
 }
 
+impl Grant {
+    /// For after a refusal: an authorization server in development forgets its clients on a restart.
+    pub fn forget_registrations(&mut self) {
+        self.clients.retain(|client| client.redirect_uri.is_none());
+    }
+}
+
 impl Tokens {
     pub fn are_due(&self) -> bool {
         self.expires_at.is_some_and(|end| Timestamp::now().duration_until(end) < MARGIN)

@@ -6,6 +6,7 @@ use http::Request;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use jiff::{SignedDuration, Timestamp};
 use staple_protocol::Json;
+use staple_protocol::redact::{Place, Redactor, is_credential};
 use url::Url;
 use url::form_urlencoded::{Serializer, byte_serialize};
 
@@ -73,7 +74,20 @@ impl Authorizer {
             }
             _ => fields.push(("client_id", &client.client_id)),
         }
-        let body = Serializer::new(String::new()).extend_pairs(fields).finish();
-        self.fetch(request, body).await
+        let body = Serializer::new(String::new()).extend_pairs(&fields).finish();
+        let mut fetched = self.fetch(request, body).await?;
+        if !fetched.head.status.is_success() {
+            // A refusal is shown to the user, and may quote what it refuses.
+            let mut redactor = Redactor::default();
+            let secrets = fields
+                .iter()
+                .filter(|(name, _)| is_credential(name, Place::Field) || *name == "code");
+            secrets
+                .map(|(_, value)| *value)
+                .chain(client.client_secret.as_deref())
+                .for_each(|secret| redactor.learn(secret));
+            fetched.text = redactor.sentence(fetched.text);
+        }
+        Ok(fetched)
     }
 }

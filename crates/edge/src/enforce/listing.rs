@@ -1,7 +1,5 @@
 //! Taking the tools that a filter hides out of a response.
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 use futures_util::stream;
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
@@ -11,9 +9,9 @@ use staple_protocol::sse::{self, SseEvent, SseParser};
 
 use super::MAX_JUDGED_BYTES;
 use crate::Response;
-use crate::policy::Permit;
+use crate::policy::LivePermit;
 
-pub fn hide_tools(mut response: Response, permit: Arc<Permit>) -> Response {
+pub fn hide_tools(mut response: Response, permit: LivePermit) -> Response {
     let content_type = response.headers().get(CONTENT_TYPE);
     let is_stream = content_type.is_some_and(|kind| sse::is_event_stream(kind.as_bytes()));
     response.headers_mut().remove(CONTENT_LENGTH);
@@ -37,7 +35,7 @@ pub fn hide_tools(mut response: Response, permit: Arc<Permit>) -> Response {
 
 /// Holds back one message at a time: an event of a stream, or else the whole body.
 struct Sieve {
-    permit: Arc<Permit>,
+    permit: LivePermit,
     is_stream: bool,
     held: Vec<u8>,
     line_is_empty: bool,
@@ -61,6 +59,10 @@ impl Sieve {
                 passed.append(&mut self.release());
             }
         }
+        // A standing stream is followed even without a filter, since one may be set while it stands.
+        if self.is_stream && self.permit.borrow().tools.is_none() {
+            passed.append(&mut self.held);
+        }
         passed
     }
 
@@ -69,7 +71,7 @@ impl Sieve {
         let rewritten = match self.is_stream {
             _ if memchr::memmem::find(&held, b"\"tools\"").is_none() => None,
             true => self.rewritten_event(&held),
-            false => self.permit.without_hidden_tools(&held),
+            false => self.permit.borrow().without_hidden_tools(&held),
         };
         rewritten.map_or(held, String::into_bytes)
     }
@@ -78,7 +80,7 @@ impl Sieve {
         let mut found = None;
         SseParser::new(MAX_JUDGED_BYTES).push(bytes, |event| found = Some(event));
         let SseEvent { id, retry_ms, data, .. } = found.filter(SseEvent::is_message)?;
-        let message = self.permit.without_hidden_tools(&data.bytes)?;
+        let message = self.permit.borrow().without_hidden_tools(&data.bytes)?;
         let fields =
             [id.map(|id| format!("id: {id}\n")), retry_ms.map(|ms| format!("retry: {ms}\n"))];
         Some(
@@ -100,7 +102,8 @@ mod tests {
         let expected =
             format!(": hello\r\n\r\nid: 7\nevent: message\n{filtered}\n\n\ndata: {{}}\n\n");
         for size in 1..stream.len() {
-            let permit = Arc::new(Permit { tools: Some(Default::default()), ..Permit::default() });
+            let permit = crate::Permit { tools: Some(Default::default()), ..Default::default() };
+            let (_, permit) = tokio::sync::watch::channel(permit.into());
             let mut sieve = Sieve {
                 permit,
                 is_stream: true,

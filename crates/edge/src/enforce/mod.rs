@@ -3,13 +3,15 @@
 mod lines;
 mod listing;
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use futures_util::StreamExt;
-use http::header::{ACCEPT_ENCODING, CONTENT_TYPE};
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, BodyStream, StreamBody};
-use staple_protocol::Payload;
 use staple_protocol::lines::Capped;
+use staple_protocol::{Payload, coding};
 use staple_timeline::{Fault, FaultCode};
 
 use crate::policy::{LivePermit, Objection, Permit, Route, unclear};
@@ -78,12 +80,35 @@ fn is_utf8(content_type: &str) -> bool {
         .all(|c| c == "utf-8" || c == "utf8")
 }
 
-/// Ends a standing stream when the permit changes, so that its client comes back under the new one.
-pub fn until_changed(response: Response, mut permit: LivePermit) -> Response {
-    let changed = async move {
-        if permit.changed().await.is_err() {
+/// A response whose messages can be read, from a server that compresses though asked not to.
+pub async fn decoded(response: Response) -> Response {
+    if !is_encoded(&response) {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    match crate::bridge::read(&head.headers, body).await {
+        Ok(bytes) => {
+            head.headers.remove(CONTENT_ENCODING);
+            Response::from_parts(head, whole(bytes))
+        }
+        Err((_, why)) => respond::fault(FaultCode::Undecodable, why),
+    }
+}
+
+/// Holds a standing stream to the permit as it changes, and ends the stream if that cannot be done.
+pub fn standing(response: Response, mut permit: LivePermit) -> Response {
+    let is_opaque = is_encoded(&response);
+    let response = if is_opaque { response } else { hide_tools(response, permit.clone()) };
+    let barred = async move {
+        let bars = |now: &Arc<Permit>| now.switched_off().is_some() || is_opaque && now.restricts();
+        if permit.wait_for(bars).await.is_err() {
             std::future::pending().await
         }
     };
-    response.map(|body| StreamBody::new(BodyStream::new(body).take_until(changed)).boxed_unsync())
+    response.map(|body| StreamBody::new(BodyStream::new(body).take_until(barred)).boxed_unsync())
+}
+
+fn is_encoded(response: &Response) -> bool {
+    let name = response.headers().get(CONTENT_ENCODING).and_then(|name| name.to_str().ok());
+    name.is_some_and(coding::is_encoded)
 }

@@ -26,7 +26,7 @@ pub struct Permit {
 
 pub struct Objection {
     pub fault: Fault,
-    /// The error to answer with, if what was refused is one request with an id.
+    /// An error for each request that was refused, if there were any.
     pub reply: Option<String>,
 }
 
@@ -57,11 +57,12 @@ impl Permit {
         } else {
             code::INVALID_PARAMS
         };
+        let requests = payload.messages().iter().filter(|message| message.is_request());
+        let mut errors: Vec<_> =
+            requests.map(|request| error_reply(request.id, code, &fault.message)).collect();
         let reply = match payload {
-            Payload::Single(one) if one.is_request() => {
-                Some(error_reply(one.id, code, &fault.message))
-            }
-            _ => None,
+            Payload::Batch(..) if !errors.is_empty() => Some(format!("[{}]", errors.join(","))),
+            _ => errors.pop(),
         };
         Some(Objection { fault, reply })
     }

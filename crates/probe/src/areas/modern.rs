@@ -63,8 +63,8 @@ checks! {
     SERVER_INFO_MISSING = info("server_info_missing", &[Modern])
         .expects("a result should carry io.modelcontextprotocol/serverInfo in its _meta")
         .fix("Add your server's name and version there, since there is no handshake to give them.");
-    MODERN_SESSION = info("modern_session", &[Modern, Streamable])
-        .expects("under 2026-07-28 a server should neither give out nor heed an Mcp-Session-Id")
+    MODERN_SESSION = info("modern_session", &[Modern, ModernOnly, Streamable])
+        .expects("a server that speaks only 2026-07-28 should neither give out nor heed an Mcp-Session-Id")
         .fix("Keep MCP sessions to clients that open with initialize.");
     MODERN_GET_OR_DELETE = info("modern_get_or_delete", &[Modern, ModernOnly, Streamable])
         .expects("a server that speaks only 2026-07-28 should answer GET and DELETE with 405")

@@ -220,7 +220,9 @@ fn validate(tool: &Tool<'_>, schema: &Value, root: &JsonPath, is_output: bool) {
         let path = staple_timeline::path_of(&error, root.clone());
         let text = format!(
             "has {} at {path}, which that keyword does not take",
-            quote(&error.instance().to_string())
+            quote(
+                &error.instance().as_str().map_or_else(|| error.instance().to_string(), Into::into)
+            )
         );
         tool.fail(&SCHEMA_INVALID, &path, &text);
     }

@@ -74,8 +74,8 @@ pub async fn examine(talk: &Conversation<'_>, listing: &Listing) {
     // It is the user who names a server in their client, and most take the server's own word.
     let name = ledger.describe(|server| server.name.clone()).unwrap_or_default();
     let word =
-        name.rsplit('/').next().unwrap_or_default().chars().filter(char::is_ascii_alphanumeric);
-    let prefix = format!("mcp__{}__", word.take(MAX_PREFIX_LETTERS).collect::<String>());
+        name.rsplit('/').next().filter(|word| (1..=MAX_PREFIX_LETTERS).contains(&word.len()));
+    let prefix = format!("mcp__{}__", word.unwrap_or("your-server-name").replace(' ', "-"));
     let mut names = HashSet::new();
     for (text, proof) in &listing.items {
         let Some(definition) = Json::parse(text.as_bytes()) else { continue };

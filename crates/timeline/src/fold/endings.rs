@@ -86,6 +86,7 @@ impl Folder {
             | FaultCode::OriginRefused
             | FaultCode::TokenRefused
             | FaultCode::UrlRefused
+            | FaultCode::SignInStopped
             | FaultCode::Disabled
             | FaultCode::ToolFiltered
             | FaultCode::FilterUnclear

@@ -7,7 +7,7 @@ use staple_protocol::revision::RESUME_HEADER;
 use super::callers::Caller;
 use super::rows::{Key, Link, Row};
 use super::{At, Folder};
-use crate::{Event, EventKind, Reason, RowKind, Scope, State, excerpt};
+use crate::{Event, EventKind, Reason, RowKind, Scope, SignInStep, State, excerpt};
 
 const MAX_CAPTION_LETTERS: usize = 300;
 
@@ -94,7 +94,11 @@ impl Folder {
         let Some(resumed) = resumed.filter(|rows| !rows.is_empty()) else {
             let mut row = Self::new_row(at, 0, caller, RowKind::Http, State::Waiting);
             let (method, path) = (event.http_method.as_deref(), event.path.as_deref());
-            let caption = format!("{} {}", method.unwrap_or("?"), path.unwrap_or("?"));
+            row.attempt.detail.sign_in = SignInStep::of(event);
+            let caption = match (row.attempt.detail.sign_in, path.unwrap_or("?")) {
+                (Some(_), url) => url.split('?').next().unwrap_or(url).into(),
+                (None, path) => format!("{} {path}", method.unwrap_or("?")),
+            };
             row.attempt.detail.caption = Some(excerpt(&caption, MAX_CAPTION_LETTERS));
             let key = self.rows.add(row);
             return self.stake(at, key, Stake::Delivery);

@@ -5,7 +5,7 @@ use staple_protocol::{Json, Message};
 use super::rows::{Key, Row};
 use super::{At, Folder};
 use crate::inspect::{headers, numbers, results};
-use crate::{Blame, Direction, Note, State};
+use crate::{Blame, Direction, Note, Origin, State};
 
 impl Folder {
     pub(super) fn inspect_request(
@@ -30,8 +30,14 @@ impl Folder {
             catalog
                 .iter()
                 .flat_map(|catalog| catalog.check_call(&name, arguments))
-                .for_each(|note| row.note(note));
-            row.note(numbers::unsafe_integer(arguments, "the arguments", Blame::Agent));
+                .chain(numbers::unsafe_integer(arguments, "the arguments", Blame::Agent))
+                .for_each(|note| {
+                    row.note(match at.event.origin {
+                        // It was the user who chose these arguments, and there is no agent to advise on.
+                        Origin::Playground => Note { blame: Blame::Client, fix: None, ..note },
+                        _ => note,
+                    })
+                });
         }
     }
 

@@ -47,6 +47,16 @@ impl Folder {
     }
 
     pub(super) fn expire(&mut self, at: At<'_>) {
+        let is_given_up = |row: &Row| {
+            at.event.exchange.is_some()
+                && row.attempt.detail.exchange == at.event.exchange
+                && matches!(row.state(), State::AwaitingInput | State::RunningAsTask)
+        };
+        for key in self.rows.pending_where(is_given_up) {
+            if let Some(mut row) = self.rows.edit(key, at) {
+                row.give_up(at, State::Cancelled, None);
+            }
+        }
         let is_due = |deadline: u64| deadline <= at.event.offset_us;
         for key in self.rows.pending_where(|row| row.deadline_us.is_some_and(is_due)) {
             let Some(mut row) = self.rows.edit(key, at) else { continue };

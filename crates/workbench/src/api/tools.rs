@@ -28,6 +28,8 @@ pub struct Arguments {
 #[derive(Serialize, ToSchema)]
 pub struct ViolationList {
     violations: Vec<Violation>,
+    /// False if the tool is unknown, or its schema cannot be used.
+    checked: bool,
 }
 
 /// Check arguments against a tool's cached schema.
@@ -40,9 +42,8 @@ pub async fn validate(
     body: RawBody,
 ) -> Result<Json<ViolationList>> {
     let (Arguments { params }, tools) = (extract::body(body)?, node.cached_tools(&id).await?);
-    Ok(Json(ViolationList {
-        violations: tools.violations(&tool, params.as_deref().map_or("{}", RawValue::get)),
-    }))
+    let found = tools.violations(&tool, params.as_deref().map_or("{}", RawValue::get));
+    Ok(Json(ViolationList { checked: found.is_some(), violations: found.unwrap_or_default() }))
 }
 
 #[derive(Serialize, ToSchema)]

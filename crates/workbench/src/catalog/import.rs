@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::mcps::edit_of;
 use super::{McpChanges, OAuthChanges, PairChange, checked_name};
-use crate::targets::{Definition, parse_header, parse_variable, sealable};
+use crate::targets::{Definition, Preferences, parse_header, parse_variable, sealable};
 use crate::{ErrorKind, Node, Result};
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -109,7 +109,11 @@ impl Node {
                 (EntryStatus::Skipped, None, None, None, None);
             let mut entry = ImportedEntry { name, status, reason, notes, target, slug, mcp_id };
             let server = server.map_err(|why| ErrorKind::Invalid.because(why));
-            match async { self.import_entry(server?, &mut entry, request.dry_run).await }.await {
+            match async {
+                self.import_entry(server?, &listed.passwords, &mut entry, request.dry_run).await
+            }
+            .await
+            {
                 Err(error) if error.code == ErrorKind::Store => return Err(error),
                 outcome => entry.reason = outcome.err().map(|error| error.message),
             }
@@ -122,10 +126,11 @@ impl Node {
     async fn import_entry(
         &self,
         server: staple_configs::Server,
+        passwords: &[String],
         entry: &mut ImportedEntry,
         dry_run: bool,
     ) -> Result<()> {
-        let definition = definition_of(&server)?;
+        let definition = definition_of(&server)?.concealing(passwords);
         entry.target = Some(definition.shown());
         if let Some(command) = definition.command() {
             self.require_local_pages()?;
@@ -149,7 +154,9 @@ impl Node {
         let status = if known.is_some() { EntryStatus::Known } else { EntryStatus::Added };
         let instance = match known {
             None if !dry_run => {
-                let instance = self.store.enrol(&enrolment).await?;
+                let mut instance = self.store.enrol(&enrolment).await?;
+                let preferences = Preferences { is_imported: true, ..Preferences::default() };
+                instance.settings = serde_json::to_string(&preferences).unwrap_or_default();
                 self.store.edit_instance(&instance.id, edit_of(&instance, &changes)?).await?;
                 Some(instance)
             }
@@ -189,7 +196,9 @@ fn changes_of(server: staple_configs::Server) -> Result<McpChanges> {
         parse_header(&format!("{name}:{value}")).map_err(|_| refuse("header", name))?;
     }
     for (name, value) in &server.variables {
-        parse_variable(&format!("{name}={value}")).map_err(|_| refuse("variable", name))?;
+        let parsed =
+            parse_variable(&format!("{name}={value}")).ok().filter(|_| !name.contains('='));
+        parsed.ok_or_else(|| refuse("variable", name))?;
     }
     let pairs = |pairs: Vec<_>| Some(pairs.into_iter().map(PairChange::from).collect());
     Ok(McpChanges {

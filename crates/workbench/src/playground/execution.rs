@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use staple_client::Failure;
+use staple_client::{Connection, Failure};
 use staple_protocol::{Json, Message, Shape};
 use staple_store::Session;
 use staple_timeline::{Attempt, FaultCode, Note, State, excerpt};
@@ -18,6 +18,8 @@ use crate::{ErrorKind, Result};
 
 /// How long a call's row is waited for. Past it, the answer goes without.
 const ROW_TIME: Duration = Duration::from_millis(750);
+
+const MAY_HAVE_RUN: &str = "The tool may have run all the same.";
 
 /// It has either `result` or `error`.
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -105,7 +107,14 @@ impl Playground {
         let exchange =
             call.exchanges().map(|(first, last)| if is_connected { first } else { last });
         let row = match exchange {
-            Some(exchange) => self.row(link, session, exchange).await?,
+            Some(exchange) => {
+                if !matches!(outcome, Outcome::Answered(_))
+                    && link.connection.get().is_some_and(Connection::is_modern)
+                {
+                    link.give_up(exchange);
+                }
+                self.row(link, session, exchange).await?
+            }
             None => None,
         };
         let answer = match &outcome {
@@ -119,16 +128,18 @@ impl Playground {
             row.iter().flat_map(|row| &row.detail.notes).find(|note| note.code == "server_exited");
         let failure = match (&outcome, exit) {
             (Outcome::Broke(error), _) => return Err(error.code.because(&error.message)),
-            (Outcome::Cancelled, _) => Some((
-                Cancelled,
-                "The call was cancelled. The tool may have run all the same.".into(),
-            )),
+            (Outcome::Cancelled, _) => {
+                Some((Cancelled, format!("The call was cancelled. {MAY_HAVE_RUN}")))
+            }
             (Outcome::TimedOut, _) => {
-                let what =
-                    if is_connected { "said nothing" } else { "did not finish its handshake" };
+                let what = if is_connected {
+                    "said nothing for"
+                } else {
+                    "did not finish its handshake within"
+                };
                 Some((
                     TimedOut,
-                    format!("The server {what} for {:?}, so Staple gave up.", self.timeout),
+                    format!("The server {what} {:?}, so Staple gave up.", self.timeout),
                 ))
             }
             (Outcome::Forbidden(why), _) => Some((InvalidTool, why.clone())),
@@ -143,11 +154,22 @@ impl Playground {
         {
             self.node.links.forget(link);
         }
+        // A refusal may quote the credential that it refuses. A tool's own words are left alone.
+        let redacted = |text: String| self.server.redactor(&self.given).sentence(text);
         let said = answer.as_ref().and_then(|answer| match answer.shape {
-            Shape::Result(value) | Shape::Error(value) => Some(raw(value.text())),
+            Shape::Result(value) => Some(raw(value.text())),
+            Shape::Error(value) => Some(raw(&redacted(value.to_string()))),
             Shape::Call { .. } => None,
         });
-        let (code, error) = failure.unzip();
+        let (code, error) = failure
+            .map(|(code, error)| match code {
+                ToolError => (code, error),
+                _ if is_connected && matches!(code, NoAnswer | TimedOut) => {
+                    (code, format!("{} {MAY_HAVE_RUN}", redacted(error)))
+                }
+                _ => (code, redacted(error)),
+            })
+            .unzip();
         let (result, reply) =
             if code.is_none() { (said, None) } else { (None, said.filter(|_| exit.is_none())) };
         let latency_ms =
@@ -206,16 +228,16 @@ impl Playground {
                     .and_then(failure_in)
                     .unwrap_or((HttpError, format!("The server answered HTTP {status}.{more}")))
             }
-            Failure::NoAnswer
-                if row.is_some_and(|row| row.detail.state == State::AwaitingInput) =>
-            {
-                (
-                    Cancelled,
-                    "The server asked for something that was turned down, so the call ends here."
-                        .into(),
-                )
-            }
+            Failure::NoAnswer if row.is_some_and(|row| row.detail.state == State::Cancelled) => (
+                Cancelled,
+                "The server asked for something that was turned down, so the call ends here."
+                    .into(),
+            ),
             Failure::NoAnswer => (NoAnswer, format!("The server gave no MCP answer.{more}")),
+            Failure::Midway(status) => (
+                NoAnswer,
+                format!("The server took the call, and later answered HTTP {status} about it."),
+            ),
         })
     }
 

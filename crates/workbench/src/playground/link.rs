@@ -9,7 +9,7 @@ use staple_edge::{Caller, Edge, Target};
 use staple_protocol::revision::Revision;
 use staple_store::{Instance, InstanceId};
 use staple_timeline::{Origin, RunId};
-use tokio::sync::{OnceCell, oneshot, watch};
+use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, oneshot, watch};
 
 use super::{Call, Playground};
 use crate::Result;
@@ -35,6 +35,7 @@ pub struct Link {
     pub tools: Mutex<Option<Arc<Vec<String>>>>,
     credentials: Mutex<Credentials>,
     last_used: Mutex<Instant>,
+    in_use: Arc<RwLock<()>>,
     /// Dropping the first has the link closed, and the second is hung up on once it is.
     _held: oneshot::Sender<()>,
     closed: watch::Receiver<()>,
@@ -98,15 +99,22 @@ impl Links {
             tools: Mutex::default(),
             credentials: Mutex::default(),
             last_used: Instant::now().into(),
+            in_use: Arc::default(),
             _held: held,
             closed,
         });
-        let connection = link.connection.clone();
+        let (connection, in_use) = (link.connection.clone(), link.in_use.clone());
+        let mut stopping = node.stopping.subscribe();
         tokio::spawn(async move {
             tokio::select! {
                 _ = released => {}
-                () = errand.interrupted() => {}
+                () = async {
+                    stopping.wait_for(|stopping| *stopping).await.ok();
+                    tokio::time::timeout(CLOSING_TIME, in_use.write()).await.ok();
+                    errand.interrupted().await;
+                } => {}
             }
+            drop(stopping);
             if let Some(connection) = connection.get() {
                 connection.client.close().await;
             }
@@ -163,7 +171,17 @@ impl Link {
         self.connection.get_or_try_init(open).await
     }
 
-    fn present(&self, credentials: Credentials) {
+    /// While this is held, a node that is stopping leaves the link open, so a cancel can get out.
+    pub async fn occupy(&self) -> RwLockReadGuard<'_, ()> {
+        self.in_use.read().await
+    }
+
+    /// Ends the row of a call that waits for a next round which is not coming.
+    pub fn give_up(&self, exchange: u64) {
+        self.edge.give_up(exchange);
+    }
+
+    pub fn present(&self, credentials: Credentials) {
         let before = std::mem::replace(&mut *self.credentials.lock(), credentials.clone());
         if let Some(connection) = self.connection.get().filter(|_| before != credentials) {
             connection.client.edit_headers(|headers| {

@@ -108,17 +108,11 @@ impl ToolList {
         self.definition(tool)?.get("inputSchema")
     }
 
-    /// Empty too if the tool is unknown, or its schema cannot be used.
-    pub fn violations(&self, tool: &str, arguments: &str) -> Vec<Violation> {
-        let schema = self.schema(tool).and_then(Schema::compile);
-        let found = schema
-            .zip(Json::parse(arguments.as_bytes()))
-            .map(|(schema, value)| schema.violations(value));
-        found
-            .into_iter()
-            .flatten()
-            .map(|v| Violation { path: v.path.to_string(), message: v.why })
-            .collect()
+    /// `None` if the tool is unknown, or its schema cannot be used.
+    pub fn violations(&self, tool: &str, arguments: &str) -> Option<Vec<Violation>> {
+        let schema = Schema::compile(self.schema(tool)?)?;
+        let found = schema.violations(Json::parse(arguments.as_bytes())?).into_iter();
+        Some(found.map(|v| Violation { path: v.path.to_string(), message: v.why }).collect())
     }
 }
 
@@ -204,18 +198,19 @@ impl Playground {
         request.check()?;
         let began = std::time::Instant::now();
         call.set_roots(Preferences::of(self.instance()).roots);
-        self.node.clone().renew(&mut self.server, false).await?;
+        self.node.renew(&mut self.server, false).await?;
         let (mut has_renewed, mut has_reconnected) = (false, false);
         loop {
             self.node.reload_permits().await?;
             let link = self.node.links.of(self).await?;
+            let _occupied = link.occupy().await;
             let session = self.node.store.current_session(&self.instance().id).await?;
             let outcome = self.attempt(&link, request, call).await;
             // Each second try follows a refusal, which shows that the first never reached the tool.
             match outcome.remedy(&link).await {
                 Some(request::Remedy::Renew) if !has_renewed && self.given.is_empty() => {
                     has_renewed = true;
-                    if self.node.clone().renew(&mut self.server, true).await? {
+                    if self.node.renew(&mut self.server, true).await? {
                         continue;
                     }
                 }

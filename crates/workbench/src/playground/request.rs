@@ -1,6 +1,7 @@
 //! One try at a request, on a link.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use staple_client::{Connection, Failure, Listing, MAX_PAGES, Rounds, mirrored_headers, named};
@@ -11,6 +12,7 @@ use super::link::Link;
 use super::{Call, Playground};
 use crate::{ErrorKind, Result};
 
+const CANCELLING_TIME: Duration = Duration::from_secs(1);
 /// Each with the member of its result that holds the items.
 const LISTS: [(&str, &str); 3] = [
     ("prompts/list", "prompts"),
@@ -101,17 +103,25 @@ impl Playground {
             Ok(Err(failure)) => return Outcome::Failed { failure, was_reused },
             Err(stop) => return stop,
         };
-        let rounds = connection.rounds(call.clone());
+        let rounds =
+            connection.rounds(call.clone()).renewing(Box::new(|| Box::pin(self.renew_on(link))));
         call.begin_step();
         match self.unless_stopped(call, self.send((link, connection), &rounds, request, call)).await
         {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(failure)) => Outcome::Failed { failure, was_reused },
             Err(stop) => {
-                tokio::time::timeout(std::time::Duration::from_secs(1), rounds.cancel()).await.ok();
+                tokio::time::timeout(CANCELLING_TIME, rounds.cancel()).await.ok();
                 stop
             }
         }
+    }
+
+    async fn renew_on(&self, link: &Link) -> bool {
+        let mut server = self.server.clone();
+        let is_renewed = self.node.renew(&mut server, true).await.unwrap_or(false);
+        link.present(self.node.own_credentials(&server, &self.given));
+        is_renewed
     }
 
     async fn unless_stopped<T>(

@@ -48,8 +48,6 @@ impl SignInStart {
 #[derive(Default)]
 pub struct SignIns {
     latest: Mutex<HashMap<InstanceId, Underway>>,
-    /// A refresh token may be good only once, so one renewal is done at a time.
-    renewing: tokio::sync::Mutex<()>,
 }
 
 struct Underway {
@@ -127,7 +125,9 @@ impl Node {
                 Ok(tokens) => {
                     node.edit_grant(&id, |g| (g.tokens, g.challenge) = (Some(tokens), None)).await
                 }
-                Err(error) => node.forget_registration(&id, error).await,
+                Err(error) => {
+                    node.edit_grant(&id, Grant::forget_registrations).await.and(Err(error.into()))
+                }
             };
             let outcome = outcome.map_err(|error| error.message);
             callback.close(&outcome).await;
@@ -157,7 +157,7 @@ impl Node {
     pub(crate) async fn renew(&self, server: &mut Reachable, was_refused: bool) -> Result<bool> {
         let held = server.grant.tokens.clone().filter(|tokens| was_refused || tokens.are_due());
         let Some(held) = held else { return Ok(false) };
-        let (_alone, id) = (self.sign_ins.renewing.lock().await, server.instance.id.clone());
+        let (_alone, id) = (self.store.lock_for_renewal().await?, server.instance.id.clone());
         server.grant = grant_of(&self.instance(id.as_str()).await?);
         let stored = server.grant.tokens.as_ref();
         if stored.is_none_or(|stored| stored.access_token != held.access_token)
@@ -168,12 +168,15 @@ impl Node {
         let (errand, authorizer) = self.authorizer(server).await?;
         let renewed = authorizer.refresh(&held).await;
         let stored = self.edit_grant(&id, |grant| {
-            // Another node may have got there first, which is why this one was refused.
+            // The user may have signed in afresh meanwhile.
             let is_same =
                 grant.tokens.as_ref().is_some_and(|now| now.access_token == held.access_token);
             match &renewed {
                 Ok(tokens) => grant.tokens = Some(tokens.clone()),
-                Err(SignInError::Refused(_)) if is_same => grant.tokens = None,
+                Err(SignInError::Refused(_)) if is_same => {
+                    grant.tokens = None;
+                    grant.forget_registrations();
+                }
                 Err(_) => {}
             }
             server.grant = grant.clone();
@@ -198,15 +201,6 @@ impl Node {
         challenge: Option<Challenge>,
     ) -> Result<()> {
         self.edit_grant(instance, |grant| grant.challenge = challenge).await
-    }
-
-    /// The authorization server may have forgotten its clients, as one in development does on a restart.
-    async fn forget_registration(&self, instance: &InstanceId, error: SignInError) -> Result<()> {
-        self.edit_grant(instance, |grant| {
-            grant.clients.retain(|client| client.redirect_uri.is_none())
-        })
-        .await?;
-        Err(error.into())
     }
 
     async fn edit_grant(&self, instance: &InstanceId, edit: impl FnOnce(&mut Grant)) -> Result<()> {

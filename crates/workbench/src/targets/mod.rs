@@ -6,6 +6,7 @@ mod reachable;
 
 use std::path::PathBuf;
 
+use staple_configs::has_placeholder;
 use staple_edge::{CommandLine, Target};
 use staple_store::{Enrolment, Instance, InstanceEdit};
 use url::Url;
@@ -123,6 +124,24 @@ impl Node {
     ) -> Result<Option<Instance>> {
         let definition = sealable(&Definition::Command(command))?;
         Ok(self.store.enrolled(&Enrolment { definition, name, suggested_name: "" }).await?)
+    }
+
+    /// The imported instance that a wrapped entry stands for. Its client picks the folder and fills
+    /// in the placeholders, so only its name and the other words are sure to be the same.
+    pub(crate) async fn imported_as(
+        &self,
+        command: &CommandLine,
+        name: Option<&str>,
+    ) -> Result<Option<Instance>> {
+        let is_alike = |listed: &CommandLine| {
+            listed.arguments.len() == command.arguments.len()
+                && listed.words().zip(command.words()).all(|(a, b)| a == b || has_placeholder(a))
+        };
+        Ok(self.store.instances().await?.into_iter().find(|instance| {
+            Some(&*instance.name) == name
+                && Preferences::of(instance).is_imported
+                && Definition::of(&instance.server).is_ok_and(|d| d.command().is_some_and(is_alike))
+        }))
     }
 
     /// The URL that was typed, with its path found if it had none.

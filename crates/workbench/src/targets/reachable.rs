@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use staple_client::{Credentials, oauth};
 use staple_edge::{CommandLine, SECRET_VARIABLES, Target};
 use staple_protocol::Headers;
-use staple_protocol::redact::Redactor;
+use staple_protocol::redact::{REDACTED, Redactor};
 use staple_store::{Instance, Server};
 use url::Url;
 
@@ -25,6 +25,8 @@ pub enum Definition {
     /// These two hold placeholders.
     UrlTemplate(String),
     CommandTemplate(CommandLine),
+    /// Another, with the secrets in it that no rule would recognise.
+    Concealing(Box<Definition>, Vec<String>),
 }
 
 /// What is sealed with an instance. Its values may hold placeholders.
@@ -43,6 +45,8 @@ pub struct Preferences {
     pub uses_oauth: bool,
     pub revision: Option<String>,
     pub roots: Vec<String>,
+    /// It came from a client's list, whose wrapped entry may therefore turn up under its name.
+    pub is_imported: bool,
 }
 
 #[derive(Clone)]
@@ -72,7 +76,17 @@ impl Definition {
         match self {
             Self::Command(command) | Self::CommandTemplate(command) => Some(command),
             Self::Url(_) | Self::UrlTemplate(_) => None,
+            Self::Concealing(plain, _) => plain.command(),
         }
+    }
+
+    /// It conceals those of `secrets` that it would otherwise show.
+    pub fn concealing(self, secrets: &[String]) -> Self {
+        let shown = self.shown();
+        let mut held: Vec<_> =
+            secrets.iter().filter(|secret| shown.contains(*secret)).cloned().collect();
+        held.sort();
+        if held.is_empty() { self } else { Self::Concealing(Box::new(self), held) }
     }
 
     /// Redacted, with its placeholders as they are.
@@ -85,13 +99,16 @@ impl Definition {
             Self::Command(line) | Self::CommandTemplate(line) => {
                 Target::Command(line.clone()).to_string()
             }
+            Self::Concealing(plain, secrets) => {
+                secrets.iter().fold(plain.shown(), |shown, secret| shown.replace(secret, REDACTED))
+            }
         }
     }
 
     pub fn suggested_name(&self) -> String {
         match self {
             Self::Url(url) => Target::Url(url.clone()).suggested_name(),
-            Self::UrlTemplate(_) => String::new(),
+            Self::UrlTemplate(_) | Self::Concealing(..) => String::new(),
             Self::Command(line) | Self::CommandTemplate(line) => {
                 Target::Command(line.clone()).suggested_name()
             }
@@ -102,6 +119,7 @@ impl Definition {
         Ok(match self {
             Self::Url(url) => Target::Url(url),
             Self::Command(command) => Target::Command(command),
+            Self::Concealing(plain, _) => plain.target()?,
             Self::UrlTemplate(text) => {
                 let url = Url::parse(&expand(&text)?)
                     .ok()
@@ -174,6 +192,9 @@ impl Reachable {
     pub fn redactor(&self, more_headers: &[(String, String)]) -> Redactor {
         let mut redactor = Redactor::default();
         self.target.redacted(&mut redactor);
+        if let Ok(Definition::Concealing(_, secrets)) = Definition::of(&self.instance.server) {
+            secrets.iter().for_each(|secret| redactor.learn(secret));
+        }
         for (name, value) in self.credentials().headers.iter().chain(more_headers) {
             redactor.header(name, value);
             redactor.learn_variable(name, value);
