@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use staple_protocol::Json;
 use staple_timeline::excerpt;
+use tokio::sync::oneshot;
 
 use crate::provider::{Ask, Exchange, Provider, ProviderError, Reading};
 use crate::{
@@ -56,6 +57,14 @@ pub struct Turn<T> {
     pub transcript: Arc<Transcript>,
 }
 
+/// A call that may be made, once it has its approval if it needs one.
+struct Cleared<'a> {
+    slot: CallSlot,
+    tool: &'a Offered,
+    arguments: &'a str,
+    approval: Option<oneshot::Receiver<bool>>,
+}
+
 impl<T: Toolbox> Turn<T> {
     /// The error is why the last message has one.
     pub async fn run(&self) -> Result<(), ProviderError> {
@@ -85,15 +94,22 @@ impl<T: Toolbox> Turn<T> {
                 (message.finish, message.waiting) = (Some(finish), None);
                 message.error = answered.as_ref().err().map(ToString::to_string);
             });
-            self.keep(Some(&exchanges)).await;
             let calls = self.transcript.last().map(|(_, last)| last.tool_calls).unwrap_or_default();
             // It is the calls that say whether to go on, since providers' finish reasons do not.
             let goes_on = finish == Finish::Done && !is_last && !calls.is_empty();
-            if goes_on {
-                join_all(calls.iter().map(|call| self.call(call))).await;
+            // A call is stored as begun before it is sent, so that after a crash none passes for unmade.
+            let cleared: Vec<_> =
+                calls.iter().filter(|_| goes_on).filter_map(|call| self.clear(call)).collect();
+            self.keep(Some(&exchanges)).await;
+            tokio::select! {
+            _ = join_all(cleared.into_iter().map(|cleared| self.call(cleared))) => {}
+            never = self.keep_saving() => never,
             }
             if !calls.is_empty() {
                 self.transcript.edit(|message| message.settle(finish));
+                if self.transcript.is_stopped() {
+                    self.transcript.edit(|message| message.finish = Some(Finish::Stopped));
+                }
                 self.keep(None).await;
             }
             if !goes_on || self.transcript.is_stopped() {
@@ -174,7 +190,8 @@ impl<T: Toolbox> Turn<T> {
         self.name_tools(message);
     }
 
-    async fn call(&self, call: &ToolCall) {
+    /// Fails a call that cannot be made, and gives any other its first status.
+    fn clear<'a>(&'a self, call: &'a ToolCall) -> Option<Cleared<'a>> {
         let slot = CallSlot { transcript: self.transcript.clone(), id: call.id.clone() };
         let Some(tool) = self.tools.iter().find(|offered| offered.name == call.name) else {
             let names: Vec<_> = self.tools.iter().map(|offered| offered.name.as_str()).collect();
@@ -184,29 +201,37 @@ impl<T: Toolbox> Turn<T> {
                 "There is no tool \"{}\". The tools are: {known}.",
                 excerpt(&call.name, 200)
             );
-            return slot.edit(|call| call.fail(&why));
+            slot.edit(|call| call.fail(&why));
+            return None;
         };
         let Some(arguments) = call.object() else {
             let why =
                 format!("The arguments are not a JSON object: {}", excerpt(&call.arguments, 500));
-            return slot.edit(|call| call.fail(&why));
+            slot.edit(|call| call.fail(&why));
+            return None;
         };
         let waits = match self.settings.approval.unwrap_or_default() {
             Approval::Always => true,
             Approval::Never => false,
             Approval::Destructive => tool.is_destructive(),
         };
-        if waits {
-            let answered = self.transcript.await_approval(&call.id);
-            slot.edit(|call| call.status = CallStatus::AwaitingApproval);
+        let approval = waits.then(|| self.transcript.await_approval(&call.id));
+        let status = if waits { CallStatus::AwaitingApproval } else { CallStatus::Calling };
+        slot.edit(|call| call.status = status);
+        Some(Cleared { slot, tool, arguments, approval })
+    }
+
+    async fn call(&self, Cleared { slot, tool, arguments, approval }: Cleared<'_>) {
+        if let Some(answered) = approval {
             tokio::select! {
-                is_approved = answered => if is_approved != Ok(true) {
-                    return slot.edit(|call| call.fail("The user did not allow this call."));
-                },
-                () = self.transcript.stopped() => return,
+                            is_approved = answered => if is_approved != Ok(true) {
+                                return slot.edit(|call| call.fail("The user did not allow this call."));
+                            },
+                            () = self.transcript.stopped() => return,
             }
+            slot.edit(|call| call.status = CallStatus::Calling);
+            self.keep(None).await;
         }
-        slot.edit(|call| call.status = CallStatus::Calling);
         let Ran { result, error, attempt, duration_ms } =
             self.toolbox.call(tool, arguments, slot.clone()).await;
         slot.edit(|call| {

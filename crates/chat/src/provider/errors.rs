@@ -20,7 +20,7 @@ const OVERFLOW: [&str; 8] = [
     "maximum number of tokens allowed",
     "request_too_large",
 ];
-const ABOUT_IMAGES: [&str; 4] = ["image", "vision", "multimodal", "multi-modal"];
+const ABOUT_IMAGES: [&str; 6] = ["image", "images", "image_url", "vision", "multimodal", "modal"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ProviderError {
@@ -85,7 +85,10 @@ pub fn refusal(response: &Response, body: &str, has_key: bool) -> ProviderError 
             }
         }
         _ if status == 413 || is_overflow(&lower) => ProviderError::Refused(overflow(body)),
-        _ if ABOUT_IMAGES.iter().any(|word| lower.contains(word)) => {
+        _ if lower
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .any(|word| ABOUT_IMAGES.contains(&word)) =>
+        {
             ProviderError::NoImages(tell("The provider refused the request", ""))
         }
         404 => ProviderError::Refused(tell(

@@ -195,6 +195,7 @@ impl Provider {
                 has_new_call.then(|| (reading.name)(message)).is_some()
             });
             failure.is_some()
+                || event.get("type").is_some_and(|kind| kind.text() == "\"message_stop\"")
         };
         let mut kept = Kept { provider: self, bytes: Capped::default(), exchange };
         let (mut parser, mut read, mut is_over) = (SseParser::new(MAX_KEPT_BYTES), 0, false);

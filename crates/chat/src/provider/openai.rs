@@ -243,10 +243,21 @@ impl Stream {
             let has_more = arguments.as_deref().is_some_and(|text| !text.trim().is_empty());
             name.as_ref().is_some_and(|name| {
                 !call.name.is_empty() && *name != call.name
-                    || is_whole && (has_more || id.is_none())
+                    || is_whole && (has_more || id.is_none() && index.is_none())
             })
         };
-        let known = (0..calls.len()).rfind(fits).filter(|place| !begins_anew(&calls[*place]));
+        let known = (0..calls.len()).rfind(fits);
+        // Some say a finished call again at the end, which must not run it twice.
+        let repeats = |call: &ToolCall| {
+            id.as_ref() == Some(&call.id)
+                && name.as_ref() == Some(&call.name)
+                && arguments.as_ref() == Some(&call.arguments)
+                && Json::parse(call.arguments.as_bytes()).is_some()
+        };
+        if known.is_some_and(|place| repeats(&calls[place])) {
+            return;
+        }
+        let known = known.filter(|place| !begins_anew(&calls[*place]));
         let call = match known {
             Some(place) => &mut calls[place],
             None => {
@@ -299,6 +310,9 @@ impl Thinking {
                     .reasoning
                     .extend(self.held.drain(..tail.unwrap_or(self.held.len())));
             }
+        }
+        if message.text.is_empty() && !message.reasoning.is_empty() {
+            self.held = self.held.trim_start().into();
         }
         self.flush(message);
     }

@@ -62,9 +62,7 @@ pub async fn run(node: &Node, flags: Chat) -> Result<Ending> {
         complain("The answer was cut at the limit on tokens. --max-tokens raises that.");
     }
     outcome?;
-    let was_stopped = last.finish == Some(Finish::Stopped)
-        || last.finish == Some(Finish::Done) && last.note.is_none() && !last.tool_calls.is_empty();
-    Ok(if was_stopped { Ending::Failed } else { Ending::Fine })
+    Ok(if last.finish == Some(Finish::Stopped) { Ending::Failed } else { Ending::Fine })
 }
 
 /// The server, if one is named, once it is known to answer and to have the tools that are asked for.
