@@ -105,7 +105,8 @@ export class Model {
     if (typeof reply === "string") return this.#stream([reply], asked, dialect, response);
     if (Array.isArray(reply)) return this.#stream(reply, asked, dialect, response);
     if ("message" in reply) return refuse(reply);
-    response.writeHead(reply.status ?? 200, { ...SSE, ...reply.headers }).end(reply.body);
+    response.writeHead(reply.status ?? 200, { ...SSE, ...reply.headers });
+    return reply.lingers ? response.write(reply.body) : response.end(reply.body);
   }
 
   #read(api: Api, headers: Asked["headers"], text: string): Asked {

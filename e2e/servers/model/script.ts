@@ -39,6 +39,8 @@ export interface Failure {
 /** A response that is sent exactly as given. Its status is 200 and its type SSE by default. */
 export interface Verbatim {
   body: string;
+  /** The response is not ended after its body. */
+  lingers?: boolean;
   status?: number;
   headers?: Record<string, string>;
 }

@@ -107,6 +107,9 @@ describe.for(APIS)("on the %s API", (api) => {
     await chat.say("Show me");
     expect(model.last.images).toEqual([{ type: "image/png", base64: RADAR }]);
 
+    model.script({ status: 400, message: "Invalid schema for generate_image in this revision" });
+    expect(await chat.say("Draw it")).toMatchObject({ finish: "error", note: null });
+
     model.script({ status: 400, message: "This model does not support image input" }, "Blind.");
     const { text, note } = await chat.say("Look again");
     expect([text, note]).toEqual(["Blind.", expect.stringMatching(/image/i)]);
