@@ -36,13 +36,14 @@ pub struct Message {
     /// Something that Staple did about this round.
     #[schema(required)]
     pub note: Option<String>,
-    /// What its provider needs back unchanged, such as signatures of its reasoning.
+    /// What its provider needs back unchanged, such as signatures of its reasoning. Its members are
+    /// not part of the API.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
     pub carried: Option<Carried>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[schema(as = ChatCarried)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Carried {
     /// The origin of the provider that it is for. No other is sent it.
     pub origin: String,
@@ -52,9 +53,8 @@ pub struct Carried {
     pub layout: Vec<Part>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[schema(as = ChatPart)]
 pub enum Part {
     Text(String),
     Thinking {
@@ -130,6 +130,7 @@ pub struct ToolCall {
     pub questions: Vec<OpenQuestion>,
     /// Members that the provider put on the call and needs back, each a name and JSON text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Vec<String>>)]
     pub extras: Vec<(String, String)>,
 }
 

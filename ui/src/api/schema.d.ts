@@ -925,17 +925,6 @@ export interface components {
         ChatApproval: "always" | "never" | "destructive";
         /** @enum {string} */
         ChatCallStatus: "preparing" | "awaiting_approval" | "calling" | "completed" | "error";
-        ChatCarried: {
-            /** @description The order in which its parts came. */
-            layout: components["schemas"]["ChatPart"][];
-            /** @description Members for the message, each a name and JSON text. */
-            members: [
-                string,
-                string
-            ][];
-            /** @description The origin of the provider that it is for. No other is sent it. */
-            origin: string;
-        };
         ChatEvent: {
             conversation: components["schemas"]["Conversation"];
             /** @enum {string} */
@@ -958,7 +947,11 @@ export interface components {
         ChatFinish: "done" | "length" | "refused" | "stopped" | "error";
         /** @description A user's message, or one round of the model's. */
         ChatMessage: {
-            carried?: components["schemas"]["ChatCarried"] | null;
+            /**
+             * @description What its provider needs back unchanged, such as signatures of its reasoning. Its members are
+             *     not part of the API.
+             */
+            carried?: Record<string, never> | null;
             error: string | null;
             finish: components["schemas"]["ChatFinish"] | null;
             id: string;
@@ -974,20 +967,6 @@ export interface components {
             usage: components["schemas"]["ChatUsage"] | null;
             /** @description Why nothing is coming at the moment. */
             waiting: string | null;
-        };
-        ChatPart: {
-            text: string;
-        } | {
-            thinking: {
-                signature: string;
-                text: string;
-            };
-        } | {
-            /** @description The JSON text of a block that Staple does not read. */
-            opaque: string;
-        } | {
-            /** @description The tool call at this index. */
-            call: number;
         };
         /** @description An elicitation or a sampling request that waits for the user. */
         ChatQuestion: {
@@ -1030,10 +1009,7 @@ export interface components {
             duration_ms: number | null;
             error: string | null;
             /** @description Members that the provider put on the call and needs back, each a name and JSON text. */
-            extras?: [
-                string,
-                string
-            ][];
+            extras?: string[][];
             /** @description Its `tool_call_id`, which no other call in the conversation has. */
             id: string;
             mcp_id: string | null;

@@ -164,6 +164,9 @@ impl Playground {
         let (code, error) = failure
             .map(|(code, error)| match code {
                 ToolError => (code, error),
+                RpcError if !is_connected => {
+                    (code, format!("The server refused the handshake: {}", redacted(error)))
+                }
                 _ if is_connected && matches!(code, NoAnswer | TimedOut) => {
                     (code, format!("{} {MAY_HAVE_RUN}", redacted(error)))
                 }

@@ -22,9 +22,7 @@ export async function* feed(id: string, signal: AbortSignal): AsyncGenerator<Cha
 /** Without an `id`, the turn opens a new conversation. */
 export async function beginTurn(id: string | null, body: TurnRequest): Promise<Conversation> {
   if (id !== null) {
-    const begun = await dataOf(api.POST("/api/v1/conversations/{id}/turns", { ...at(id), body }));
-    // The typed client widens the schema's pairs to arrays.
-    return begun as Conversation;
+    return dataOf(api.POST("/api/v1/conversations/{id}/turns", { ...at(id), body }));
   }
   const opened = await dataOf(api.POST("/api/v1/conversations"));
   try {
