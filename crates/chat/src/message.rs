@@ -1,4 +1,5 @@
-//! A conversation's messages. Their serialised form is public: the store, the API and exports use it.
+//! A conversation's messages. Their serialised form is public: the store, the API and exports use
+//! it.
 //!
 //! A tool's result is kept in its call, so no history can have the one without the other.
 

@@ -97,7 +97,8 @@ impl<T: Toolbox> Turn<T> {
             let calls = self.transcript.last().map(|(_, last)| last.tool_calls).unwrap_or_default();
             // It is the calls that say whether to go on, since providers' finish reasons do not.
             let goes_on = finish == Finish::Done && !is_last && !calls.is_empty();
-            // A call is stored as begun before it is sent, so that after a crash none passes for unmade.
+            // A call is stored as begun before it is sent, so that after a crash none passes for
+            // unmade.
             let cleared: Vec<_> =
                 calls.iter().filter(|_| goes_on).filter_map(|call| self.clear(call)).collect();
             self.keep(Some(&exchanges)).await;
@@ -257,7 +258,8 @@ impl<T: Toolbox> Turn<T> {
 }
 
 impl ToolCall {
-    /// Its arguments, if they are an object. A model often writes nothing for a tool that takes none.
+    /// Its arguments, if they are an object. A model often writes nothing for a tool that takes
+    /// none.
     pub(crate) fn object(&self) -> Option<&str> {
         match self.arguments.trim() {
             "" | "null" => Some("{}"),

@@ -137,7 +137,8 @@ impl Client {
         Ok(answer)
     }
 
-    /// Sends a request as it is, and gives the response's text. Meanwhile `host` answers the server.
+    /// Sends a request as it is, and gives the response's text. Meanwhile `host` answers the
+    /// server.
     pub async fn request(
         &self,
         body: Bytes,

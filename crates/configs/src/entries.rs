@@ -267,7 +267,10 @@ impl Reading<'_> {
         let Some(mut included) = texts(entry, &["includeTools", "enabled_tools"]) else {
             if !excluded.is_empty() {
                 let names = excluded.join(", ");
-                self.notes.push(format!("It excludes {names}. Staple has a whitelist, so fetch its tools and leave those out."));
+                self.notes.push(format!(
+                    "It excludes {names}. Staple has a whitelist, so fetch \
+                                         its tools and leave those out."
+                ));
             }
             return None;
         };

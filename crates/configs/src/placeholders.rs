@@ -1,4 +1,5 @@
-//! Each client's variables, rewritten as Staple's one kind: `${env:NAME}` or `${env:NAME:-default}`.
+//! Each client's variables, rewritten as Staple's one kind: `${env:NAME}` or
+//! `${env:NAME:-default}`.
 //!
 //! Those are stored as they are, and filled in when Staple connects.
 
@@ -48,7 +49,8 @@ impl Rules<'_> {
     }
 
     /// As [`Self::rewrite`], for a value that is always expanded. What only looks like one of
-    /// Staple's placeholders gets its dollar sign from a placeholder, and so comes out as it went in.
+    /// Staple's placeholders gets its dollar sign from a placeholder, and so comes out as it went
+    /// in.
     pub fn rewrite_value(&self, text: &str, met: &mut Met) -> String {
         let rewritten = self.rewrite(text, met);
         let lookalikes = met.literal.iter().filter(|literal| has_placeholder(literal));

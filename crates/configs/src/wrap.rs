@@ -154,8 +154,9 @@ impl<'a> Launch<'a> {
         ])
     }
 
-    /// Where an `args` member would go in, just before the command's, and what would stand around its
-    /// list. It is spaced as nobody writes it, so that unwrapping can tell it from the user's own.
+    /// Where an `args` member would go in, just before the command's, and what would stand around
+    /// its list. It is spaced as nobody writes it, so that unwrapping can tell it from the user's
+    /// own.
     fn new_member(&self) -> (usize, String, String) {
         let key = self.command.start;
         let line = self.text[..key].rfind('\n').map_or(0, |end| end + 1);
@@ -189,7 +190,8 @@ mod tests {
             r#"{"servers": {"a": {"args": [], "command": "\u0078"}, "b": {"command": 'x'}}}"#,
             "{\r\n\t\"mcpServers\": {\"a\": {\r\n\t\t\"command\": \"x\" // why\r\n}}}",
             r#"{"context_servers": {"a": {"command": {"path": "x", "args": ["1"]}}}}"#,
-            "[mcp_servers.a] # why\ncommand = 'x'\n[mcp_servers.b]\nargs = [\n  '1',\n]\ncommand = \"x\"",
+            "[mcp_servers.a] # why\ncommand = 'x'\n[mcp_servers.b]\nargs = \
+             [\n  '1',\n]\ncommand = \"x\"",
             "[mcp_servers]\na = { command = \"x\" }\nb.command = \"x\"\n",
         ] {
             let wrapped = wrap(file.as_bytes(), &[], "/bin/staple").unwrap().bytes;

@@ -84,7 +84,8 @@ impl Edge {
 
     /// Takes a request through the edge. Whatever goes wrong comes back as a response.
     ///
-    /// One of Staple's own clients may give an absolute URL, which is for OAuth and may lead elsewhere.
+    /// One of Staple's own clients may give an absolute URL, which is for OAuth and may lead
+    /// elsewhere.
     pub async fn call(&self, request: Request, caller: Caller) -> Response {
         self.pass(self.sink.next_exchange(), request, caller).await
     }

@@ -24,11 +24,13 @@ pub enum ImportError {
     #[error("is empty")]
     Empty,
     #[error(
-        "is not a Staple export: its first line should be JSON with \"format\":\"staple\" and a whole number as \"version\""
+        "is not a Staple export: its first line should be JSON with \"format\":\"staple\" and a \
+         whole number as \"version\""
     )]
     NotAnExport,
     #[error(
-        "is from a newer Staple (export version {0}; this one reads up to {VERSION}): upgrade Staple to read it"
+        "is from a newer Staple (export version {0}; this one reads up to {VERSION}): upgrade \
+         Staple to read it"
     )]
     Newer(u64),
     #[error("is truncated: it ends in the middle of line {0}")]

@@ -41,7 +41,8 @@ async fn measure(layout: Layout, home: &Path) -> Result<()> {
     let mut rows =
         SqliteConnection::connect(&format!("sqlite://{}/staple.db", home.display())).await?;
     let table = "PRAGMA synchronous = NORMAL;
-                 CREATE TABLE events (session, seq, head, body, PRIMARY KEY (session, seq)) WITHOUT ROWID";
+                 CREATE TABLE events (session, seq, head, body, PRIMARY KEY (session, seq)) \
+                 WITHOUT ROWID";
     sqlx::raw_sql(table).execute(&mut rows).await?;
 
     let (mut folder, mut packer, mut spent) =

@@ -40,7 +40,8 @@ impl Append {
     pub async fn events(&mut self, blocks: Vec<Block>) -> Result<()> {
         for block in blocks {
             sqlx::query(
-                "INSERT INTO blocks (session_key, first_seq, last_seq, data) VALUES ($1, $2, $3, $4)",
+                "INSERT INTO blocks (session_key, first_seq, last_seq, data) VALUES ($1, \
+                 $2, $3, $4)",
             )
             .bind(self.session.key.0)
             .bind(signed(self.next_seq()))

@@ -51,7 +51,8 @@ impl Store {
     }
 
     pub async fn add_conversation(&self) -> Result<String> {
-        let sql = "INSERT INTO conversations (id, user_id, created_at_us, updated_at_us) VALUES ($1, $2, $3, $3)";
+        let sql = "INSERT INTO conversations (id, user_id, created_at_us, updated_at_us) VALUES \
+                   ($1, $2, $3, $3)";
         let id = random::text(8);
         self.execute(sqlx::query(sql).bind(&id).bind(OWNER).bind(now_us())).await?;
         Ok(id)
@@ -71,7 +72,8 @@ impl Store {
     /// Says whether it could, which it cannot if the conversation has moved on since it was read.
     pub async fn begin_turn(&self, seen: &Conversation, start: TurnStart<'_>) -> Result<bool> {
         let mut write = self.write().await?;
-        let sql = "UPDATE conversations SET node_id = $3, settings = $4, title = coalesce(title, $5), updated_at_us = $6
+        let sql = "UPDATE conversations SET node_id = $3, settings = $4, title = coalesce(title, \
+                   $5), updated_at_us = $6
                    WHERE id = $1 AND updated_at_us = $2";
         let query = sqlx::query(sql)
             .bind(&seen.id)
@@ -116,7 +118,8 @@ impl Store {
     ) -> Result<()> {
         let sql = "INSERT INTO messages (conversation_id, place, body, exchanges)
                    SELECT id, $2, $3, $4 FROM conversations WHERE id = $1
-                   ON CONFLICT (conversation_id, place) DO UPDATE SET body = $3, exchanges = coalesce($4, exchanges)";
+                   ON CONFLICT (conversation_id, place) DO UPDATE SET body = $3, exchanges = \
+                   coalesce($4, exchanges)";
         let query = sqlx::query(sql).bind(conversation).bind(signed(place as u64)).bind(body);
         self.execute(query.bind(exchanges.as_deref().map(pack).transpose()?)).await
     }

@@ -78,7 +78,8 @@ macro_rules! select_instances {
 
 /// The instance that an enrolment means. A name also adopts one that has gone without.
 const ENROLLED: &str = select_instances!(
-    "WHERE user_id = $1 AND fingerprint = $2 AND ($3 IS NULL OR given_name IS NULL OR given_name = $3)
+    "WHERE user_id = $1 AND fingerprint = $2 AND ($3 IS NULL OR given_name IS NULL OR \
+     given_name = $3)
      ORDER BY coalesce(given_name, '') = coalesce($3, '') DESC, used_at_us DESC LIMIT 1"
 );
 
@@ -209,7 +210,8 @@ async fn put(
     given_name: Option<&str>,
 ) -> Result<()> {
     let slug = free_slug(database, &slugify(name), id).await?;
-    let sql = "INSERT INTO instances (id, user_id, server_id, slug, given_name, created_at_us, used_at_us)
+    let sql = "INSERT INTO instances (id, user_id, server_id, slug, given_name, \
+               created_at_us, used_at_us)
                VALUES ($1, $2, $3, $4, $5, $6, $6)
                ON CONFLICT (id) DO UPDATE SET slug = $4, given_name = $5";
     let query = sqlx::query(sql).bind(id).bind(OWNER).bind(server.as_str()).bind(slug);

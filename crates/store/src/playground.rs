@@ -25,8 +25,10 @@ impl Store {
 
     /// `tools` is the JSON text of each.
     pub async fn set_tool_list(&self, instance: &InstanceId, tools: &[String]) -> Result<()> {
-        let sql = "INSERT INTO tool_lists (instance_id, count, refreshed_at_us, tools) VALUES ($1, $2, $3, $4)
-                   ON CONFLICT (instance_id) DO UPDATE SET count = $2, refreshed_at_us = $3, tools = $4";
+        let sql = "INSERT INTO tool_lists (instance_id, count, refreshed_at_us, tools) VALUES \
+                   ($1, $2, $3, $4)
+                   ON CONFLICT (instance_id) DO UPDATE SET count = $2, refreshed_at_us = \
+                   $3, tools = $4";
         let query = sqlx::query(sql).bind(instance.as_str()).bind(signed(tools.len() as u64));
         self.execute(query.bind(now_us()).bind(format!("[{}]", tools.join(",")))).await
     }
@@ -51,7 +53,8 @@ impl Store {
     ) -> Result<SavedCall> {
         let sql = "INSERT INTO saved_calls (id, instance_id, tool, name, params, created_at_us)
                    VALUES ($1, $2, $3, $4, $5, $6)
-                   ON CONFLICT (instance_id, tool, name) DO UPDATE SET id = $1, params = $5, created_at_us = $6";
+                   ON CONFLICT (instance_id, tool, name) DO UPDATE SET id = $1, params = $5, \
+                   created_at_us = $6";
         let (id, now) = (random::id(), now_us());
         let query = sqlx::query(sql).bind(&id).bind(instance.as_str()).bind(tool).bind(name);
         self.execute(query.bind(params).bind(now)).await?;

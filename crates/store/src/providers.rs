@@ -33,7 +33,8 @@ impl Store {
         name: &str,
         connection: &SecretString,
     ) -> Result<()> {
-        let sql = "INSERT INTO providers (id, user_id, name, connection, created_at_us) VALUES ($1, $2, $3, $4, $5)
+        let sql = "INSERT INTO providers (id, user_id, name, connection, created_at_us) VALUES \
+                   ($1, $2, $3, $4, $5)
                    ON CONFLICT (id) DO UPDATE SET name = $3, connection = $4";
         let query = sqlx::query(sql).bind(id).bind(OWNER).bind(name);
         self.execute(query.bind(self.sealer.seal(id, connection)?).bind(now_us())).await

@@ -29,7 +29,8 @@ impl Store {
     pub async fn add_report(&self, report: NewReport<'_>) -> Result<()> {
         let mut write = self.write().await?;
         sqlx::query(
-            "INSERT INTO reports (id, instance_id, session_key, findings, heading, body, created_at_us)
+            "INSERT INTO reports (id, instance_id, session_key, findings, heading, body, \
+             created_at_us)
              VALUES ($1, $2, $3, $4, $5, $6, $7)",
         )
         .bind(report.id)
@@ -43,7 +44,8 @@ impl Store {
         .await?;
         sqlx::query(
             "DELETE FROM reports WHERE instance_id = $1 AND key <=
-               (SELECT key FROM reports WHERE instance_id = $1 ORDER BY key DESC LIMIT 1 OFFSET $2)",
+               (SELECT key FROM reports WHERE instance_id = $1 ORDER BY key DESC LIMIT \
+             1 OFFSET $2)",
         )
         .bind(report.instance.as_str())
         .bind(KEPT)

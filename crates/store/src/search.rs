@@ -161,13 +161,15 @@ impl Store {
         // Going backwards, the first block is the one that the starting seq lies inside.
         let (condition, start) = match rest.newest_first {
             true => (
-                "last_seq <= coalesce((SELECT min(last_seq) FROM blocks WHERE session_key = $1 AND last_seq >= $2), $2)",
+                "last_seq <= coalesce((SELECT min(last_seq) FROM blocks WHERE session_key = $1 \
+                 AND last_seq >= $2), $2)",
                 rest.seqs.end(),
             ),
             false => ("last_seq >= $2", rest.seqs.start()),
         };
         let sql = format!(
-            "SELECT first_seq, last_seq, data FROM blocks WHERE session_key = $1 AND {condition} ORDER BY last_seq {} LIMIT $3",
+            "SELECT first_seq, last_seq, data FROM blocks WHERE session_key = $1 AND {condition} \
+             ORDER BY last_seq {} LIMIT $3",
             rest.order()
         );
         let blocks = sqlx::query_as(AssertSqlSafe(sql))
@@ -220,7 +222,8 @@ impl Store {
             Filter::Everything => "attempts WHERE TRUE",
         };
         let sql = format!(
-            "SELECT * FROM {source} AND session_key = $1 AND seq BETWEEN $2 AND $3 AND revision >= $4
+            "SELECT * FROM {source} AND session_key = $1 AND seq BETWEEN $2 AND $3 AND \
+             revision >= $4
                AND ($5 IS NULL OR client = $5) AND ($6 IS NULL OR tool = $6)
                AND ($7 IS NULL OR method = $7) AND ($8 IS NULL OR outcome = $8)
                AND ($9 IS NULL OR latency_us > $9)

@@ -57,7 +57,8 @@ impl Store {
 
     pub async fn edit_server(&self, id: &ServerId, edit: ServerEdit<'_>) -> Result<()> {
         let sql = "UPDATE servers SET name = coalesce($2, name),
-                     description = nullif(coalesce($3, description), ''), enabled = coalesce($4, enabled),
+                     description = nullif(coalesce($3, description), ''), enabled = \
+                   coalesce($4, enabled),
                      definition = coalesce($5, definition), fingerprint = coalesce($6, fingerprint)
                    WHERE id = $1";
         let sealed = edit.definition.as_ref().map(|text| self.sealer.seal(id.as_str(), text));

@@ -41,7 +41,8 @@ impl Store {
         let sql = "SELECT client, method, outcome,
                      outcome <> 'ok' AND coalesce(detail ->> 'status', 0) = 401,
                      origin IN ('agent', 'app'), count(*), max(seq), part
-                   FROM attempts WHERE session_key = $1 AND origin <> 'probe' GROUP BY 1, 2, 3, 4, 5";
+                   FROM attempts WHERE session_key = $1 AND origin <> 'probe' GROUP BY \
+                   1, 2, 3, 4, 5";
         let found = sqlx::query_as(sql).bind(session.0).fetch_all(&self.readers).await?;
         let tally = |(client, method, outcome, challenged, from_agent, count, seq, part): (
             _,
@@ -75,7 +76,8 @@ impl Store {
                      WHEN latency_us < 1000000 THEN latency_us / 1000 * 1000
                      ELSE latency_us / 10000 * 10000 END,
                      count(*), count(*) FILTER (WHERE problem)
-                   FROM attempts WHERE session_key = $1 AND tool IS NOT NULL AND origin IN ('agent', 'app')
+                   FROM attempts WHERE session_key = $1 AND tool IS NOT NULL AND origin IN \
+                   ('agent', 'app')
                    GROUP BY 1, 2 ORDER BY 1, 2";
         let found = sqlx::query_as(sql).bind(session.0).fetch_all(&self.readers).await?;
         Ok(found

@@ -111,7 +111,8 @@ mod tests {
             let words =
                 std::process::Command::new("bash").args(["-c", &script]).output().unwrap().stdout;
             let start = "--globoff|--no-buffer|--request|POST|--url|http://localhost/mcp?a=$b|\
-                         --header|authorization: Bearer <AUTHORIZATION>|--header|x-a: it's|--data-raw|";
+                         --header|authorization: Bearer <AUTHORIZATION>|--header|x-a: \
+                         it's|--data-raw|";
             assert_eq!(words, [start.as_bytes(), body, b"|"].concat());
         }
     }

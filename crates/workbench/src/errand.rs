@@ -30,7 +30,8 @@ impl Node {
         self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id)
     }
 
-    /// `given` are headers that the user gave for this errand, and are redacted like the server's own.
+    /// `given` are headers that the user gave for this errand, and are redacted like the server's
+    /// own.
     pub(crate) async fn begin_errand(
         &self,
         server: &Reachable,

@@ -104,7 +104,8 @@ impl Node {
 
     /// No caller from another machine chooses what this one runs.
     pub(crate) fn require_local_pages(&self) -> Result<()> {
-        let why = "These pages listen beyond this machine, so they cannot set up a command. Use `staple mcps`.";
+        let why = "These pages listen beyond this machine, so they cannot set up a command. Use \
+                   `staple mcps`.";
         if self.is_exposed.load(Relaxed) { Err(ErrorKind::Forbidden.because(why)) } else { Ok(()) }
     }
 

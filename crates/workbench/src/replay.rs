@@ -103,7 +103,8 @@ impl Node {
         };
         Reachable::open(instance.ok_or_else(|| {
             ErrorKind::Invalid.because(
-                "An imported session has no server of its own. Name one: staple replay ID --on TARGET.",
+                "An imported session has no server of its own. Name one: staple replay ID \
+                 --on TARGET.",
             )
         })?)
     }

@@ -236,7 +236,8 @@ impl Node {
             open(pages, instance.pages_port, vec![ports::USUAL_PAGES_PORT], "--ui-port")?;
         if agent_port != port_of(&agents) {
             tracing::warn!(
-                "This server's usual port, {agent_port}, is in use, so its agent URL is different this time."
+                "This server's usual port, {agent_port}, is in use, so its agent URL is \
+                 different this time."
             );
         }
         self.store.set_ports(&instance.id, agent_port, pages_port).await?;

@@ -43,7 +43,8 @@ pub async fn stand_in(
             let mut knowing = Some(knowing);
             loop {
                 let attached = async {
-                    // However this try goes, the client's first message waits no longer than for it.
+                    // However this try goes, the client's first message waits no longer than for
+                    // it.
                     let knowing = knowing.take();
                     let settings = settings.as_ref().map_err(|error| error.code.because(error))?;
                     let node = Node::open(settings.clone()).await?;

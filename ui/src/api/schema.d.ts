@@ -455,8 +455,9 @@ export interface paths {
         put?: never;
         /**
          * Call a tool.
-         * @description However the call ends, the status is 200. With `Accept: text/event-stream` the answer is a stream
-         *     of call events, and the server's questions can be answered. Without it they are turned down.
+         * @description However the call ends, the status is 200. With `Accept: text/event-stream` the answer is a
+         *     stream of call events, and the server's questions can be answered. Without it they are turned
+         *     down.
          */
         post: operations["executeTool"];
         delete?: never;
@@ -1676,8 +1677,8 @@ export interface components {
         };
         ServerRequest: {
             /**
-             * @description `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`, `prompts/get`
-             *     or `completion/complete`. A list comes with its pages put together.
+             * @description `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`,
+             *     `prompts/get` or `completion/complete`. A list comes with its pages put together.
              */
             method: string;
             params?: Record<string, never> | null;

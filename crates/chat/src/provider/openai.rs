@@ -237,7 +237,8 @@ impl Stream {
                     .as_ref()
                     .is_none_or(|id| calls[*place].id.is_empty() || calls[*place].id == *id)
         };
-        // With the same index and the same id or none, only a name after whole arguments tells a new call.
+        // With the same index and the same id or none, only a name after whole arguments tells a
+        // new call.
         let begins_anew = |call: &ToolCall| {
             let is_whole = Json::parse(call.arguments.as_bytes()).is_some();
             let has_more = arguments.as_deref().is_some_and(|text| !text.trim().is_empty());

@@ -10,7 +10,8 @@ pub struct Chat {
     pub prompt: String,
     #[arg(long, short)]
     pub model: String,
-    /// An OpenAI-compatible API, such as http://localhost:11434/v1. STAPLE_PROVIDER_KEY gives its key
+    /// An OpenAI-compatible API, such as http://localhost:11434/v1. STAPLE_PROVIDER_KEY gives its
+    /// key
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// One of yours, or ollama, llama-cpp, lm-studio, openai, anthropic, openrouter or gemini

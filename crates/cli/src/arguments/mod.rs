@@ -39,7 +39,8 @@ pub enum Command {
     Demo(Demo),
     /// Put Staple in front of a server: an agent URL, the pages and a ticker
     #[command(
-        after_help = "Examples:\n  staple up 3000\n  staple up localhost:3000/mcp\n  staple up -- node server.js"
+        after_help = "Examples:\n  staple up 3000\n  staple up localhost:3000/mcp\n  staple up -- \
+                      node server.js"
     )]
     Up(Up),
     /// Stand in for a stdio server in a client's configuration
@@ -58,7 +59,8 @@ pub enum Command {
     Call(Call),
     /// Have a model answer with a server's tools, in one turn
     #[command(
-        after_help = "Example:\n  staple chat 'What is on the menu?' --on 3000 --provider ollama --model qwen3"
+        after_help = "Example:\n  staple chat 'What is on the menu?' --on 3000 --provider ollama \
+                      --model qwen3"
     )]
     Chat(Chat),
     /// Set up servers, sign in to them, and import or wrap a client's list of them

@@ -65,7 +65,8 @@ pub async fn run(node: &Node, flags: Chat) -> Result<Ending> {
     Ok(if last.finish == Some(Finish::Stopped) { Ending::Failed } else { Ending::Fine })
 }
 
-/// The server, if one is named, once it is known to answer and to have the tools that are asked for.
+/// The server, if one is named, once it is known to answer and to have the tools that are asked
+/// for.
 async fn connect(node: &Node, flags: &Chat) -> Result<Option<Playground>> {
     let Some(choice) = flags.target.choice(None, None)? else {
         ensure!(

@@ -70,7 +70,8 @@ pub async fn import(node: &Node, Import { file, output }: Import) -> Result<Endi
     print(match output.json {
         true => json_line(&session)?,
         false => format!(
-            "Imported {name} as session {id}: {rows} rows. See them with `staple log {id}` or `staple serve`.\n",
+            "Imported {name} as session {id}: {rows} rows. See them with `staple log {id}` or \
+             `staple serve`.\n",
             name = plain(&session.name),
             id = session.id,
             rows = session.attempts,

@@ -9,7 +9,9 @@ use super::{BOLD, DIM, GREEN, YELLOW, paint, plain};
 
 pub fn table(mcps: &[Mcp]) -> String {
     if mcps.is_empty() {
-        return "You have no MCPs yet. `staple mcps add TARGET` adds one, and so does `staple up`.\n".into();
+        return "You have no MCPs yet. `staple mcps add TARGET` adds one, and so does \
+                `staple up`.\n"
+            .into();
     }
     let width =
         mcps.iter().map(|mcp| mcp.slug.chars().count()).max().unwrap_or(0).max("SLUG".len());

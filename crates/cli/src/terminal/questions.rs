@@ -56,7 +56,8 @@ impl Answerer {
         if !self.accepts && self.answers.is_empty() {
             if !prompt::is_possible() {
                 complain(
-                    "Nobody is here to answer, so it is cancelled. `staple call` takes --answer and --accept.",
+                    "Nobody is here to answer, so it is cancelled. `staple call` takes --answer \
+                     and --accept.",
                 );
                 return None;
             }

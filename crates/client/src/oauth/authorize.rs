@@ -81,7 +81,8 @@ impl Authorizer {
         redirected: impl Future<Output = Option<String>>,
     ) -> Result<Tokens> {
         let mut code = Err(refused("Nobody finished signing in."));
-        // It is the browser that makes this request. The row shows where it went, and how that ended.
+        // It is the browser that makes this request. The row shows where it went, and how that
+        // ended.
         let trip = async {
             let query = redirected.await;
             code = query.as_deref().map_or_else(
@@ -136,7 +137,8 @@ impl Authorization {
             }
             None if self.issuer.sends_iss => {
                 return Err(refused(
-                    "The answer has no iss, though the authorization server says that it sends one.",
+                    "The answer has no iss, though the authorization server says that \
+                     it sends one.",
                 ));
             }
             _ => {}

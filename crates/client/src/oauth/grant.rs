@@ -57,7 +57,8 @@ pub struct Tokens {
 }
 
 impl Grant {
-    /// For after a refusal: an authorization server in development forgets its clients on a restart.
+    /// For after a refusal: an authorization server in development forgets its clients on a
+    /// restart.
     pub fn forget_registrations(&mut self) {
         self.clients.retain(|client| client.redirect_uri.is_none());
     }

@@ -64,9 +64,15 @@ impl Authorizer {
 
     async fn register(&self, issuer: &Issuer, redirect_uri: &str) -> Result<Identity> {
         let endpoint = issuer.registration_endpoint.as_ref().ok_or_else(|| {
-            let other = if issuer.reads_client_metadata { ", or the URL of a client metadata document" } else { "" };
+            let other = if issuer.reads_client_metadata {
+                ", or the URL of a client metadata \
+                                                           document"
+            } else {
+                ""
+            };
             refused(format!(
-                "The authorization server has no dynamic registration. Give Staple a client id that \
+                "The authorization server has no dynamic registration. Give Staple a \
+                 client id that \
                  is registered with the redirect URI {redirect_uri}{other}."
             ))
         })?;

@@ -129,7 +129,8 @@ impl Router {
     }
 
     fn cancellation(&mut self, message: &Message<'_>) -> Option<String> {
-        // On the shared child nothing says whose request is meant. Its clients cancel by hanging up.
+        // On the shared child nothing says whose request is meant. Its clients cancel by hanging
+        // up.
         if self.is_shared {
             return None;
         }
@@ -195,7 +196,8 @@ impl Router {
         self.last_used = Instant::now();
         let key = match message.request_id() {
             Some(key) => Some(key),
-            // An error with no id can only be placed when there is one request that it could be for.
+            // An error with no id can only be placed when there is one request that it could be
+            // for.
             None if self.calls.len() == 1 => self.calls.keys().next().cloned(),
             None => None,
         };

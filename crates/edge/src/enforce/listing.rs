@@ -59,7 +59,8 @@ impl Sieve {
                 passed.append(&mut self.release());
             }
         }
-        // A standing stream is followed even without a filter, since one may be set while it stands.
+        // A standing stream is followed even without a filter, since one may be set while it
+        // stands.
         if self.is_stream && self.permit.borrow().tools.is_none() {
             passed.append(&mut self.held);
         }

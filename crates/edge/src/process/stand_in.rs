@@ -164,7 +164,8 @@ fn messages(sink: &Sink, direction: Direction) -> impl FnMut(&[u8]) + Send + use
     }
 }
 
-/// Standard output that closes when it is dropped, so that the client sees the server's end of file.
+/// Standard output that closes when it is dropped, so that the client sees the server's end of
+/// file.
 struct Stdout(io::Stdout);
 
 impl Write for Stdout {

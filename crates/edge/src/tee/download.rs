@@ -81,7 +81,8 @@ impl HttpBody for Download {
                 let message =
                     format!("Your server broke off its response: {}.", root_cause(&*error));
                 self.finish(Some(Fault::new(FaultCode::ConnectionLost, message)));
-                // An error closes the connection, so first give what came before it a turn to go out.
+                // An error closes the connection, so first give what came before it a turn to go
+                // out.
                 self.error = Some(error);
                 context.waker().wake_by_ref();
                 return Poll::Pending;

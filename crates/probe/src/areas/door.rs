@@ -43,7 +43,8 @@ checks! {
     ORIGIN_UNCHECKED = error("origin_unchecked", &[Url, Loopback])
         .expects("a server must validate Origin and refuse a foreign one with 403, or any web \
                   page can reach it by DNS rebinding")
-        .fix("Turn on your SDK's DNS rebinding protection, or answer 403 to an Origin that is not yours.");
+        .fix("Turn on your SDK's DNS rebinding protection, or answer 403 to an Origin that is \
+              not yours.");
     CORS_BLOCKS_HEADERS = warning("cors_blocks_headers", &[Url, Cors])
         .expects("a preflight should allow every header that MCP uses")
         .fix("Add them to Access-Control-Allow-Headers.")

@@ -135,7 +135,8 @@ pub fn advise(talk: &Conversation<'_>, reply: &Reply, recommended: i64) {
 /// A server on a URL may die of it, and take the other checks and its real clients along.
 pub async fn end_with_bad_json(visit: &Visit, is_legacy: bool) {
     if visit.probe.is_gentle {
-        let why = "It can bring a server down, so it is left out at start-up. Run the probe again to include it.";
+        let why = "It can bring a server down, so it is left out at start-up. Run the probe again \
+                   to include it.";
         return visit.ledger.skip(&BAD_JSON_MISHANDLED, why);
     }
     let conversation = match is_legacy {

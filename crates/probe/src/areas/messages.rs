@@ -27,7 +27,8 @@ checks! {
         .source("https://github.com/laurent22/joplin/pull/16144");
     INVALID_ENVELOPE = error("invalid_envelope", &[])
         .expects("a message must be JSON-RPC 2.0, with either a result or an error and not both")
-        .fix("Put \"jsonrpc\":\"2.0\" in every message, and leave out the member that does not apply.")
+        .fix("Put \"jsonrpc\":\"2.0\" in every message, and leave out the member that \
+              does not apply.")
         .trips(&[TypeScriptSdk]);
     WRONG_ID = error("wrong_id", &[])
         .expects("an answer must carry its request's id unchanged, 0 and strings included")

@@ -17,7 +17,8 @@ use crate::wire::{Conversation, Draft, Miss, Reply};
 checks! {
     DISCOVER_FATAL = error("discover_fatal", &[LegacyOnly])
         .expects("a server must refuse a method that it does not know, and stay up")
-        .fix("Answer any request that comes before initialize with a JSON-RPC error, such as -32601.")
+        .fix("Answer any request that comes before initialize with a JSON-RPC error, \
+              such as -32601.")
         .trips(&[GoSdk, Opencode, CSharpSdk])
         .source("https://github.com/0xMassi/webclaw/issues/107");
     DISCOVER_REFUSED_BADLY = warning("discover_refused_badly", &[LegacyOnly])
@@ -46,7 +47,8 @@ checks! {
     META_NOT_REQUIRED = error("meta_not_required", &[Modern])
         .expects("a request that lacks a required _meta field must get error -32602, and over \
                   HTTP the status 400")
-        .fix("Refuse requests whose _meta lacks the protocol version or the client's capabilities.");
+        .fix("Refuse requests whose _meta lacks the protocol version or the client's \
+              capabilities.");
     HEADER_MISMATCH_ACCEPTED = error("header_mismatch_accepted", &[Modern, Streamable])
         .expects("a header that is missing or disagrees with the body must get HTTP 400 with \
                   error -32020")
@@ -64,7 +66,8 @@ checks! {
         .expects("a result should carry io.modelcontextprotocol/serverInfo in its _meta")
         .fix("Add your server's name and version there, since there is no handshake to give them.");
     MODERN_SESSION = info("modern_session", &[Modern, ModernOnly, Streamable])
-        .expects("a server that speaks only 2026-07-28 should neither give out nor heed an Mcp-Session-Id")
+        .expects("a server that speaks only 2026-07-28 should neither give out nor heed an \
+                  Mcp-Session-Id")
         .fix("Keep MCP sessions to clients that open with initialize.");
     MODERN_GET_OR_DELETE = info("modern_get_or_delete", &[Modern, ModernOnly, Streamable])
         .expects("a server that speaks only 2026-07-28 should answer GET and DELETE with 405")

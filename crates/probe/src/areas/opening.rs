@@ -41,7 +41,8 @@ checks! {
         .trips(&[Codex]);
     ENDPOINT_MISSING = error("endpoint_missing", &[HttpSse])
         .expects("an HTTP+SSE stream must open with an endpoint event")
-        .fix("Send the endpoint event first, and flush it. Compression or a proxy may hold it back.")
+        .fix("Send the endpoint event first, and flush it. Compression or a proxy may \
+              hold it back.")
         .trips(&[Every]);
     ENDPOINT_FOREIGN = warning("endpoint_foreign", &[HttpSse])
         .expects("the endpoint should be on the origin that the client dialled")
@@ -49,7 +50,8 @@ checks! {
         .trips(&[TypeScriptSdk]);
     SIGN_IN_NEEDED = info("sign_in_needed", &[Url])
         .expects("the checks behind a sign-in need credentials to run")
-        .fix("Sign in with `staple mcps login` or on the MCP's page, or give the probe a header, and \
+        .fix("Sign in with `staple mcps login` or on the MCP's page, or give the probe a \
+              header, and \
               run it again.");
     CREDENTIALS_REFUSED = error("credentials_refused", &[Url, Credentials])
         .expects("the credentials that the probe was given must be accepted")

@@ -69,7 +69,8 @@ checks! {
         .trips(&[ClaudeDesktop])
         .source("https://github.com/anthropics/claude-code/issues/86142");
     SCHEMA_PROPERTY_NAME = warning("schema_property_name", &[Tools])
-        .expects("a parameter's name should be 1 to 64 letters, digits, underscores, dots or hyphens")
+        .expects("a parameter's name should be 1 to 64 letters, digits, underscores, \
+                  dots or hyphens")
         .fix("Rename the parameter.")
         .trips(&[AnthropicApi]);
     SCHEMA_REQUIRED_UNDEFINED = info("schema_required_undefined", &[Tools])

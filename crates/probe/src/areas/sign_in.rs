@@ -24,7 +24,8 @@ checks! {
         .source("https://github.com/anthropics/claude-ai-mcp/issues/925");
     SIGN_IN_STATUS = error("sign_in_status", &[Need::Url, SignIn])
         .expects("a missing or invalid token must get HTTP 401, which is what starts a sign-in")
-        .fix("Validate the token on every request, and answer 401 with WWW-Authenticate if that fails.");
+        .fix("Validate the token on every request, and answer 401 with WWW-Authenticate if \
+              that fails.");
     CHALLENGE_MISSING = error("challenge_missing", &[Need::Url, SignIn])
         .expects("a 401 must have a WWW-Authenticate header")
         .fix("Send WWW-Authenticate: Bearer resource_metadata=\"https://…\" with every 401.")
@@ -42,12 +43,14 @@ checks! {
         .trips(&[ClaudeAi, ClaudeDesktop])
         .source("https://github.com/anthropics/claude-ai-mcp/issues/136");
     CHALLENGE_WITHOUT_SCOPE = info("challenge_without_scope", &[Need::Url, SignIn, ResourceMetadata])
-        .expects("the challenge should name the scope that is needed, or clients ask for all of them")
+        .expects("the challenge should name the scope that is needed, or clients ask for \
+                  all of them")
         .fix("Add scope=\"…\" to WWW-Authenticate.");
     RESOURCE_METADATA_MISSING = warning("resource_metadata_missing", &[Need::Url, SignIn])
         .expects("a server that uses OAuth must publish protected resource metadata, and without \
                   it only clients that take a fixed header can connect")
-        .fix("Serve /.well-known/oauth-protected-resource, unless a fixed API key is what you mean.")
+        .fix("Serve /.well-known/oauth-protected-resource, unless a fixed API key is \
+              what you mean.")
         .trips(&[ClaudeAi]);
     RESOURCE_METADATA_INVALID = error("resource_metadata_invalid", &[Need::Url, SignIn, ResourceMetadata])
         .expects("the metadata must be public JSON that names its resource and at least one \

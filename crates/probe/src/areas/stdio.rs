@@ -18,14 +18,16 @@ checks! {
         .source("https://github.com/firecrawl/firecrawl-mcp-server/issues/98");
     SERVER_EXITED = error("server_exited", &[Command])
         .expects("a server must stay up until its stdin is closed")
-        .fix("Open the linked row for the last of its stderr, and answer that request with an error instead.");
+        .fix("Open the linked row for the last of its stderr, and answer that request with an \
+              error instead.");
     NEEDS_SHELL_ENVIRONMENT = warning("needs_shell_environment", &[Command, Legacy])
         .expects("a server should start with only the few variables that clients pass on")
         .fix("Put the variables that it needs under env in the client's configuration, and give \
               them to Staple with --env.")
         .trips(&[ClaudeDesktop, Codex, TypeScriptSdk]);
     SLOW_START = info("slow_start", &[Command])
-        .expects("a server should answer within 5 seconds of starting, as some clients give up at 10")
+        .expects("a server should answer within 5 seconds of starting, as some clients \
+                  give up at 10")
         .fix("Put off slow work until after the handshake, and install the package instead of \
               fetching it at each start.");
     STDIN_CLOSE_IGNORED = info("stdin_close_ignored", &[Command])

@@ -45,7 +45,8 @@ checks! {
         .expects("an event's id must be unique across all the streams of an MCP session")
         .fix("Put the stream's own id into each event's id.");
     SUBSCRIPTION_UNACKNOWLEDGED = error("subscription_unacknowledged", &[Modern, Subscriptions])
-        .expects("subscriptions/listen must first be acknowledged, with its id as the subscriptionId")
+        .expects("subscriptions/listen must first be acknowledged, with its id as the \
+                  subscriptionId")
         .fix("Send notifications/subscriptions/acknowledged, or stop declaring listChanged.");
 }
 
@@ -77,7 +78,8 @@ fn vet_marking(visit: &Visit, stream: &Exchange) {
     }
 }
 
-/// Looks at the id of one event in a request's own stream. `is_first` is whether it is the first id.
+/// Looks at the id of one event in a request's own stream. `is_first` is whether it is the first
+/// id.
 pub fn vet_event(talk: &mut Conversation<'_>, event: &SseEvent, is_first: bool, proof: u64) {
     let ledger = &talk.visit.ledger;
     let Some(id) = event.id.as_ref().filter(|id| !id.is_empty() && !talk.revision.is_modern())

@@ -37,7 +37,8 @@ checks! {
         .expects("a tool should have a description, which is what a model chooses it by")
         .fix("Say what the tool does, and when to use it.");
     TOOL_DESCRIPTION_LONG = info("tool_description_long", &[Tools])
-        .expects("a description should stay within 2,048 characters, past which some clients cut it")
+        .expects("a description should stay within 2,048 characters, past which some \
+                  clients cut it")
         .fix("Put what matters first, and move the rest to the parameters or to a resource.");
     ICON_UNSAFE = info("icon_unsafe", &[Tools])
         .expects("an icon should be an https: or data: URI, as clients must reject any other")

@@ -88,7 +88,8 @@ impl<'a> Conversation<'a> {
         declared.filter(|value| !value.is_null() && value.text() != "false")
     }
 
-    /// A well-formed request. Ids count from 0 as real clients' do, which some servers take for none.
+    /// A well-formed request. Ids count from 0 as real clients' do, which some servers take for
+    /// none.
     pub fn draft(&mut self, method: &str, params: &str) -> Draft {
         let version = self.revision.is_modern().then(|| self.revision.name());
         self.draft_under(version, method, params)

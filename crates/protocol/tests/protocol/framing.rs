@@ -33,7 +33,8 @@ fn without(excluded: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
 
 #[test]
 fn sse_fields_comments_and_a_byte_order_mark() {
-    let stream = "\u{feff}event: endpoint\r\ndata:/m?s=1\r\n\r\n: ping\n\nid: 7\nretry: 500\ndata\n\n\
+    let stream = "\u{feff}event: endpoint\r\ndata:/m?s=1\r\n\r\n: ping\n\nid: 7\nretry: \
+                  500\ndata\n\n\
                   event: message\rdata:  a\rdata\rdata: b\r\r";
     let data = |text: &str| capped(text.as_bytes(), 100);
     let expected = [

@@ -51,7 +51,8 @@ impl Folder {
         let key = self.staked(at).find(awaits).or_else(in_closed_exchange).or_else(|| {
             let linked = self.rows.linked(&Link::Request(event.scope.clone(), asked, id.clone()));
             let candidates = linked.iter().copied().filter(awaits);
-            // An id that is used again is more likely answered for its new use than its cancelled one.
+            // An id that is used again is more likely answered for its new use than its cancelled
+            // one.
             candidates.min_by_key(|key| self.rows.get(*key).map(|row| !row.attempt.is_pending()))
         })?;
         let mut row = self.rows.edit(key, at)?;

@@ -33,7 +33,8 @@ impl Folder {
                 .chain(numbers::unsafe_integer(arguments, "the arguments", Blame::Agent))
                 .for_each(|note| {
                     row.note(match at.event.origin {
-                        // It was the user who chose these arguments, and there is no agent to advise on.
+                        // It was the user who chose these arguments, and there is no agent to
+                        // advise on.
                         Origin::Playground => Note { blame: Blame::Client, fix: None, ..note },
                         _ => note,
                     })

@@ -17,7 +17,8 @@ impl Folder {
         let (from_server, posted) =
             (event.direction == Direction::ToClient, event.http_method.is_some());
         if event.cut {
-            // Its id may be past the cut, but an answer this large is most likely the oldest call's.
+            // Its id may be past the cut, but an answer this large is most likely the oldest
+            // call's.
             let in_scope = || {
                 let mut pending = self.rows.pending();
                 pending.find(|(_, row)| row.scope.is_some() && row.scope == event.scope)

@@ -54,8 +54,8 @@ impl Catalogs {
         &mut self.0.push_mut(entry).1
     }
 
-    /// Takes in `{client, tools}` from an earlier run. The server may have changed since, so the list
-    /// is only compared with the next, and calls are not checked against it.
+    /// Takes in `{client, tools}` from an earlier run. The server may have changed since, so the
+    /// list is only compared with the next, and calls are not checked against it.
     pub fn recall(&mut self, listing: Json<'_>) {
         let [client, tools] = listing.pick(["client", "tools"]);
         let catalog = self.own(client.and_then(Json::as_str).map(Into::into));

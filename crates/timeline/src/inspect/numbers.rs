@@ -43,8 +43,8 @@ pub fn rounded(literal: &str) -> Option<String> {
     (rounded != literal).then(|| excerpt(&rounded, 40))
 }
 
-/// Whether an integer of so many digits stands outside a string. It leaps over strings, since nearly
-/// all of a large message is inside them.
+/// Whether an integer of so many digits stands outside a string. It leaps over strings, since
+/// nearly all of a large message is inside them.
 fn has_long_number(mut json: &[u8]) -> bool {
     loop {
         let (outside, rest) = json.split_at(memchr::memchr(b'"', json).unwrap_or(json.len()));

@@ -44,7 +44,8 @@ fn the_agent_is_blamed_for_what_it_sent() {
     );
     check(
         &call("ad", "{}", r#"{"content":[],"isError":true}"#),
-        "Failed | unknown_tool (Agent): Your server never listed a tool called ad. It lists add, sum.",
+        "Failed | unknown_tool (Agent): Your server never listed a tool called ad. It \
+         lists add, sum.",
     );
 }
 
@@ -65,7 +66,8 @@ fn a_result_that_clients_reject_is_a_problem() {
         (
             "sum",
             FINE,
-            "invalid_output (Server): The tool has an outputSchema, but its result has no structuredContent.",
+            "invalid_output (Server): The tool has an outputSchema, but its result has no \
+             structuredContent.",
         ),
         (
             "sum",
@@ -75,12 +77,14 @@ fn a_result_that_clients_reject_is_a_problem() {
         (
             "add",
             r#"{"content":[{"type":"text","text":7}]}"#,
-            "invalid_result (Server): The result is not valid MCP for tools/call: $.content[0].text must be a string.",
+            "invalid_result (Server): The result is not valid MCP for tools/call: \
+             $.content[0].text must be a string.",
         ),
         (
             "add",
             "{}",
-            "invalid_result (Server): The result is not valid MCP for tools/call: $.content is missing.",
+            "invalid_result (Server): The result is not valid MCP for tools/call: $.content \
+             is missing.",
         ),
     ] {
         check(&call(tool, r#"{"n":1}"#, result), &format!("Failed | {note}"));
@@ -89,7 +93,8 @@ fn a_result_that_clients_reject_is_a_problem() {
     check(
         r#"> @p | {"id":1,"method":"prompts/list","params":{MODERN}}
            < @p | {"id":1,"result":{"prompts":[]}}"#,
-        "Failed | invalid_result (Server): The result is not valid MCP for prompts/list: $.ttlMs is missing.",
+        "Failed | invalid_result (Server): The result is not valid MCP for prompts/list: $.ttlMs \
+         is missing.",
     );
 }
 
@@ -97,12 +102,14 @@ fn a_result_that_clients_reject_is_a_problem() {
 fn a_result_that_will_suffer_on_its_way_is_noted() {
     check(
         &call("add", r#"{"n":1}"#, r#"{"content":[],"ids":[1,9007199254740993]}"#),
-        "Ok | unsafe_integer (Server): $.ids[1] in the result is 9007199254740993, which is too large for JavaScript to hold exactly: it reads it as 9007199254740992.",
+        "Ok | unsafe_integer (Server): $.ids[1] in the result is 9007199254740993, which is too \
+         large for JavaScript to hold exactly: it reads it as 9007199254740992.",
     );
     let block = |member: &str| format!(r#"{{"content":[{{{member}:"{}"}}]}}"#, "a".repeat(200_000));
     check(
         &call("add", r#"{"n":1}"#, &block(r#""type":"text","text""#)),
-        "Ok | large_result (Server): The result is 200 kB, roughly 50,000 tokens. Clients cut or refuse results of this size.",
+        "Ok | large_result (Server): The result is 200 kB, roughly 50,000 tokens. Clients cut or \
+         refuse results of this size.",
     );
     check(
         &call("add", r#"{"n":1}"#, &block(r#""type":"image","mimeType":"image/png","data""#)),
@@ -115,11 +122,13 @@ fn faults_in_headers_are_named() {
     check(
         r#"> #1 POST | {"id":1,"method":"ping"}
            < #1 200 content-type=text/plain | {"id":1,"result":{}}"#,
-        "Failed | wrong_content_type (Server): The answer is labelled text/plain. Clients do not read it, and often say nothing.",
+        "Failed | wrong_content_type (Server): The answer is labelled text/plain. Clients do not \
+         read it, and often say nothing.",
     );
     check(
         r#"> #1 POST mcp-protocol-version=2026-07-28 mcp-method=tools/call mcp-name=add mcp-param-zone=us | {"id":1,"method":"tools/call","params":{"name":"add","arguments":{"n":1,"zone":"eu"},MODERN}}"#,
-        "Pending | header_mismatch (Client): The mcp-param-zone header says us, but the body says eu.",
+        "Pending | header_mismatch (Client): The mcp-param-zone header says us, but the \
+         body says eu.",
     );
     for (refusal, note) in [
         (
@@ -143,10 +152,12 @@ fn an_answer_whose_id_was_mangled_is_traced_to_its_call() {
     for (sent, given) in [("1", "\"1\""), ("9007199254740993", "9007199254740992")] {
         check(
             &format!(
-                "> @p | {{\"id\":{sent},\"method\":\"ping\"}}\n< @p | {{\"id\":{given},\"result\":{{}}}}"
+                "> @p | {{\"id\":{sent},\"method\":\"ping\"}}\n< @p | \
+                 {{\"id\":{given},\"result\":{{}}}}"
             ),
             &format!(
-                "Pending | wrong_id (Server): The request has the id {sent}, but what came back has {given}, so it answers nothing."
+                "Pending | wrong_id (Server): The request has the id {sent}, but what came back \
+                 has {given}, so it answers nothing."
             ),
         );
     }
@@ -166,7 +177,8 @@ fn a_changed_list_is_told_once_all_its_pages_are_in() {
     assert_eq!(rows[2].detail.listing, [4, 6]);
     assert_eq!(
         rows[2].detail.notes[0].message,
-        "The tool list has changed since it was last given: added place_order; removed add; changed sum (at $.outputSchema)."
+        "The tool list has changed since it was last given: added place_order; removed add; \
+         changed sum (at $.outputSchema)."
     );
 }
 

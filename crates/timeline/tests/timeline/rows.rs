@@ -33,10 +33,12 @@ fn every_kind_of_row_has_its_sentences_and_glyphs() {
         "NOTIF | Claude Code sent notifications/initialized",
         "LIST | Claude Code asked what's available | LIST← | Found 3 tools | looked around",
         "CALL | Claude Code tried place_order | CALL← | It worked | worked",
-        "CALL | Claude Code tried place_order | CALL← | That call came back with a problem | hmm, that broke",
+        "CALL | Claude Code tried place_order | CALL← | That call came back with a problem | \
+         hmm, that broke",
         "RPC | Claude Code called ping | ERROR | Your server returned an error | hmm, that broke",
         "HTTP | GET /health | waiting",
-        "OPAQUE | Something happened | Your server wrote something to stdout that is not MCP | hmm, that broke",
+        "OPAQUE | Something happened | Your server wrote something to stdout that is not MCP | \
+         hmm, that broke",
         "DROP | Too busy to record some events | 7 events lost | we lost some",
     ];
     assert_eq!(rows.collect::<Vec<_>>(), expected);
@@ -121,9 +123,8 @@ fn a_fallback_is_benign_only_if_it_succeeds() {
         r#"> #1 POST | {"id":0,"method":"server/discover"}
            < #1 400 | {"id":0,"error":{"code":-32601}}
            < timeout at=31"#,
-        &[
-            "[1, 2, 3] Failed: A client called server/discover · Your server returned an error · fallback_failed",
-        ],
+        &["[1, 2, 3] Failed: A client called server/discover · Your server returned an error · \
+             fallback_failed"],
     );
 }
 
@@ -246,7 +247,8 @@ fn a_call_that_can_no_longer_be_answered_fails() {
            > #3 POST | {"id":1,"method":"last"}
            < run_end"#,
         &[
-            "[1, 2] Failed: A client called down · Your server could not be reached · server_unreachable",
+            "[1, 2] Failed: A client called down · Your server could not be reached · \
+             server_unreachable",
             "[3, 4] Failed: A client called crash · Your server exited with code 3 · server_exited",
             "[5, 6, 9] Failed: A client called cut-off · No answer came · no_answer",
             "[7, 8] Ok: GET /sse · Your server opened a stream",
@@ -267,8 +269,10 @@ fn a_gap_in_the_recording_blames_nobody_else() {
         &[
             "[1, 4] Failed: A client called a · No answer came · answer_not_recorded",
             "[2] Failed: Too busy to record some events · 2 events lost · events_dropped",
-            "[3] Benign: Your server answered a request that nobody made · Handled: its request was not recorded",
-            "[5, 6] Ok: A client called b · Something came back that is too big to read · recorded_cut",
+            "[3] Benign: Your server answered a request that nobody made · Handled: its request \
+             was not recorded",
+            "[5, 6] Ok: A client called b · Something came back that is too big to read · \
+             recorded_cut",
         ],
     );
 }
@@ -324,7 +328,8 @@ fn the_side_that_ended_a_call_is_the_one_blamed() {
         &[
             "[1, 2, 3, 4, 10] Failed: A client called crash · No answer came · connection_lost",
             "[5, 6] Failed: A client called quit · Your server was stopped first · client_closed",
-            "[7, 8, 9] Cancelled: A client called left · A client hung up before the answer · late_answer",
+            "[7, 8, 9] Cancelled: A client called left · A client hung up before the answer · \
+             late_answer",
         ],
     );
 }

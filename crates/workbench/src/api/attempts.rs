@@ -11,7 +11,8 @@ use super::extract::{self, RawBody};
 use crate::{Attempt, AttemptDetail, ErrorKind, Node, ReplayRequest, Result};
 
 /// Read an attempt with its events and its replays.
-#[utoipa::path(get, path = "/attempts/{id}", operation_id = "readAttempt", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/attempts/{id}", operation_id = "readAttempt",
+    params(("id" = String, Path)),
     responses((status = OK, body = AttemptDetail), (status = "default", body = ErrorBody)))]
 pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<AttemptDetail>> {
     node.detail(&parse(&id)?).await.map(Json)
@@ -39,7 +40,8 @@ pub struct CurlCommand {
 }
 
 /// Write an attempt's HTTP request as a curl command.
-#[utoipa::path(get, path = "/attempts/{id}/curl", operation_id = "readCurlCommand", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/attempts/{id}/curl", operation_id = "readCurlCommand",
+    params(("id" = String, Path)),
     responses((status = OK, body = CurlCommand), (status = "default", body = ErrorBody)))]
 pub async fn curl(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<CurlCommand>> {
     Ok(Json(CurlCommand { command: node.curl(&parse(&id)?).await? }))

@@ -65,8 +65,9 @@ pub struct ToolCall {
 
 /// Call a tool.
 ///
-/// However the call ends, the status is 200. With `Accept: text/event-stream` the answer is a stream
-/// of call events, and the server's questions can be answered. Without it they are turned down.
+/// However the call ends, the status is 200. With `Accept: text/event-stream` the answer is a
+/// stream of call events, and the server's questions can be answered. Without it they are turned
+/// down.
 #[utoipa::path(post, path = "/mcps/{id}/tools/{tool}/execute", operation_id = "executeTool",
     params(("id" = String, Path), ("tool" = String, Path)), request_body = ToolCall,
     responses(
@@ -88,8 +89,8 @@ pub async fn execute(
 
 #[derive(Default, Deserialize, ToSchema)]
 pub struct ServerRequest {
-    /// `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`, `prompts/get`
-    /// or `completion/complete`. A list comes with its pages put together.
+    /// `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`,
+    /// `prompts/get` or `completion/complete`. A list comes with its pages put together.
     method: String,
     #[schema(value_type = Option<Object>)]
     params: Option<Box<RawValue>>,

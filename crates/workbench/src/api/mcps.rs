@@ -51,14 +51,16 @@ pub async fn change(
 }
 
 /// Remove an instance. Its recordings stay.
-#[utoipa::path(delete, path = "/mcps/{id}", operation_id = "deleteMcp", params(("id" = String, Path)),
+#[utoipa::path(delete, path = "/mcps/{id}", operation_id = "deleteMcp",
+    params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
     node.remove_mcp(&id, false).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Take in another program's server list. Nothing in it is run.
-#[utoipa::path(post, path = "/mcps/import", operation_id = "importMcps", request_body = ImportRequest,
+#[utoipa::path(post, path = "/mcps/import", operation_id = "importMcps",
+    request_body = ImportRequest,
     responses((status = OK, body = ImportOutcome), (status = "default", body = ErrorBody)))]
 pub async fn import(State(node): State<Node>, body: RawBody) -> Result<Json<ImportOutcome>> {
     node.import_mcps(&extract::body(body)?).await.map(Json)
@@ -67,7 +69,8 @@ pub async fn import(State(node): State<Node>, body: RawBody) -> Result<Json<Impo
 /// Begin an OAuth sign-in, and say where to send the user.
 ///
 /// The instance's `sign_in` says how it ends.
-#[utoipa::path(post, path = "/mcps/{id}/sign-in", operation_id = "signIn", params(("id" = String, Path)),
+#[utoipa::path(post, path = "/mcps/{id}/sign-in", operation_id = "signIn",
+    params(("id" = String, Path)),
     responses((status = OK, body = SignInStart), (status = "default", body = ErrorBody)))]
 pub async fn sign_in(
     State(node): State<Node>,
@@ -77,7 +80,8 @@ pub async fn sign_in(
 }
 
 /// Disconnect: forget the tokens, and revoke them where that is offered.
-#[utoipa::path(delete, path = "/mcps/{id}/sign-in", operation_id = "signOut", params(("id" = String, Path)),
+#[utoipa::path(delete, path = "/mcps/{id}/sign-in", operation_id = "signOut",
+    params(("id" = String, Path)),
     responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
 pub async fn sign_out(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Mcp>> {
     super::see_through(async move { node.sign_out(&id).await }).await.map(Json)

@@ -34,7 +34,8 @@ const MAX_BODY_BYTES: usize = 16 << 20;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Staple", version = "1", description = "Every route needs `Authorization: Bearer <token>`."),
+    info(title = "Staple", version = "1", description = "Every route needs `Authorization: \
+                                                         Bearer <token>`."),
     security(("token" = [])),
 )]
 struct Description;

@@ -26,7 +26,8 @@ pub async fn list(State(node): State<Node>) -> Result<Json<ProviderList>> {
 }
 
 /// Add a provider.
-#[utoipa::path(post, path = "/providers", operation_id = "createProvider", request_body = ProviderChanges,
+#[utoipa::path(post, path = "/providers", operation_id = "createProvider",
+    request_body = ProviderChanges,
     responses((status = OK, body = Provider), (status = "default", body = ErrorBody)))]
 pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Provider>> {
     node.add_provider(extract::body(body)?).await.map(Json)

@@ -35,7 +35,8 @@ pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Sess
 }
 
 /// Read one session.
-#[utoipa::path(get, path = "/sessions/{id}", operation_id = "readSession", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/sessions/{id}", operation_id = "readSession",
+    params(("id" = String, Path)),
     responses((status = OK, body = Session), (status = "default", body = ErrorBody)))]
 pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Session>> {
     node.session(Some(&id)).await.map(Json)
@@ -59,7 +60,8 @@ pub async fn rename(
 }
 
 /// Delete a session for good. A node that was recording into it goes on in a new one.
-#[utoipa::path(delete, path = "/sessions/{id}", operation_id = "deleteSession", params(("id" = String, Path)),
+#[utoipa::path(delete, path = "/sessions/{id}", operation_id = "deleteSession",
+    params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
     super::see_through(async move { node.delete_session(&id).await }).await?;

@@ -11,7 +11,8 @@ use crate::tools::ToolSummary;
 use crate::{Node, Result, Snippet};
 
 /// List the clients, methods and tools that a session's rows can be filtered by.
-#[utoipa::path(get, path = "/sessions/{id}/choices", operation_id = "readChoices", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/sessions/{id}/choices", operation_id = "readChoices",
+    params(("id" = String, Path)),
     responses((status = OK, body = Choices), (status = "default", body = ErrorBody)))]
 pub async fn choices(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Choices>> {
     node.choices(&id).await.map(Json)
@@ -24,14 +25,16 @@ pub struct ClientList {
 }
 
 /// Compare a session's clients.
-#[utoipa::path(get, path = "/sessions/{id}/clients", operation_id = "listClients", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/sessions/{id}/clients", operation_id = "listClients",
+    params(("id" = String, Path)),
     responses((status = OK, body = ClientList), (status = "default", body = ErrorBody)))]
 pub async fn clients(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ClientList>> {
     Ok(Json(ClientList { clients: node.clients(&id).await? }))
 }
 
 /// Sum up a session's tools.
-#[utoipa::path(get, path = "/sessions/{id}/tools", operation_id = "listTools", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/sessions/{id}/tools", operation_id = "listTools",
+    params(("id" = String, Path)),
     responses((status = OK, body = ToolSummary), (status = "default", body = ErrorBody)))]
 pub async fn tools(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolSummary>> {
     node.tools(&id).await.map(Json)
@@ -44,7 +47,8 @@ pub struct SnippetList {
 }
 
 /// Say what to paste into each client so that it connects through Staple.
-#[utoipa::path(get, path = "/sessions/{id}/snippets", operation_id = "listSnippets", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/sessions/{id}/snippets", operation_id = "listSnippets",
+    params(("id" = String, Path)),
     responses((status = OK, body = SnippetList), (status = "default", body = ErrorBody)))]
 pub async fn connect(
     State(node): State<Node>,

@@ -13,7 +13,8 @@ use crate::playground::{NewSavedCall, SavedCall, ToolList, Violation};
 use crate::{Node, Result};
 
 /// Read the tools as they were last fetched.
-#[utoipa::path(get, path = "/mcps/{id}/tools", operation_id = "readMcpTools", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/mcps/{id}/tools", operation_id = "readMcpTools",
+    params(("id" = String, Path)),
     responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
 pub async fn cached(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolList>> {
     node.cached_tools(&id).await.map(Json)

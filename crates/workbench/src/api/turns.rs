@@ -56,7 +56,8 @@ pub struct ApprovalAnswer {
 }
 
 /// Allow or deny a tool call that waits for it.
-#[utoipa::path(post, path = "/conversations/{id}/tool-calls/{call}/approval", operation_id = "approveToolCall",
+#[utoipa::path(post, path = "/conversations/{id}/tool-calls/{call}/approval",
+    operation_id = "approveToolCall",
     params(("id" = String, Path), ("call" = String, Path)), request_body = ApprovalAnswer,
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn approve(
@@ -73,7 +74,8 @@ pub async fn approve(
 }
 
 /// Answer a question that a tool call has asked.
-#[utoipa::path(post, path = "/conversations/{id}/tool-calls/{call}/answers", operation_id = "answerToolCall",
+#[utoipa::path(post, path = "/conversations/{id}/tool-calls/{call}/answers",
+    operation_id = "answerToolCall",
     params(("id" = String, Path), ("call" = String, Path)), request_body = QuestionAnswer,
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn answer(

@@ -106,7 +106,8 @@ impl Node {
         self.mcp(instance.id.as_str()).await
     }
 
-    /// Its recordings stay, and so does its server's catalog entry unless `with_server` finds it unused.
+    /// Its recordings stay, and so does its server's catalog entry unless `with_server` finds it
+    /// unused.
     pub async fn remove_mcp(&self, id: &str, with_server: bool) -> Result<Mcp> {
         let (instance, removed) = (self.instance(id).await?, self.mcp(id).await?);
         self.require_idle(&instance).await?;

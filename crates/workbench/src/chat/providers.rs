@@ -181,8 +181,10 @@ impl Node {
             (None, None) if known.len() == 1 => known.remove(0),
             (None, None) if known.is_empty() => {
                 return Err(invalid(
-                    "Staple has no model provider. The free way is to install Ollama, run `ollama pull \
-                     qwen3`, and add `--provider ollama`. Or give --base-url, or set OPENAI_API_KEY or \
+                    "Staple has no model provider. The free way is to install Ollama, run \
+                     `ollama pull \
+                     qwen3`, and add `--provider ollama`. Or give --base-url, or set \
+                     OPENAI_API_KEY or \
                      ANTHROPIC_API_KEY."
                         .into(),
                 ));

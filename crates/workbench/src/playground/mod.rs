@@ -41,7 +41,8 @@ pub struct Playground {
     revision: Option<Revision>,
     /// It was given headers or variables, or a command in full, which no other node has.
     is_particular: bool,
-    /// How long the server may stay silent. Time that the user takes over a question is not counted.
+    /// How long the server may stay silent. Time that the user takes over a question is not
+    /// counted.
     pub timeout: Duration,
 }
 
@@ -193,7 +194,8 @@ impl Playground {
         Err(kind.because(error.unwrap_or_default()))
     }
 
-    /// Whatever the server does is in the execution. An error here is Staple's own, such as its store's.
+    /// Whatever the server does is in the execution. An error here is Staple's own, such as its
+    /// store's.
     pub async fn run(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
         request.check()?;
         let began = std::time::Instant::now();

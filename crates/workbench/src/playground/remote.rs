@@ -26,13 +26,15 @@ impl Node {
         let mut leases = self.store.leases().await?;
         leases.retain(|lease| lease.instance == *instance);
         let is_own = leases.iter().any(|lease| self.is(&lease.node));
-        // The oldest stays the same while others come and go, so a call's answers find their way to it.
+        // The oldest stays the same while others come and go, so a call's answers find their way to
+        // it.
         Ok(leases.pop().filter(|_| !is_own))
     }
 }
 
 impl Playground {
-    /// As [`Self::run`], on the node in front of the server unless this occasion has settings of its own.
+    /// As [`Self::run`], on the node in front of the server unless this occasion has settings of
+    /// its own.
     pub async fn run_at_lease(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
         let id = self.instance().id.clone();
         let (lease, name, arguments) = match (self.node.calling_lease(&id).await?, request) {

@@ -182,7 +182,8 @@ impl Playground {
         };
         if listing.is_cut {
             tracing::warn!(
-                "The list of tools repeats a cursor or has over {MAX_PAGES} pages, so it was cut short."
+                "The list of tools repeats a cursor or has over {MAX_PAGES} pages, so it \
+                 was cut short."
             );
         }
         if let Ok(tools) = &listing.items {
@@ -219,7 +220,8 @@ impl Playground {
                 annotations.find_map(|found| Some((found.path, found.parameter.err()?)))
             {
                 return Ok(Outcome::Forbidden(format!(
-                    "Clients must not call this tool: its inputSchema has an x-mcp-header {fault}, at {path}."
+                    "Clients must not call this tool: its inputSchema has an x-mcp-header \
+                     {fault}, at {path}."
                 )));
             }
             let support =

@@ -1,6 +1,7 @@
 //! The loopback port that a browser is sent back to after signing in.
 //!
-//! It is a port of its own, so that nothing an authorization server sends reaches the pages' origin.
+//! It is a port of its own, so that nothing an authorization server sends reaches the pages'
+//! origin.
 
 use axum::Router;
 use axum::extract::RawQuery;

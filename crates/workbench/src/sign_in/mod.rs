@@ -153,7 +153,8 @@ impl Node {
         self.mcp(instance.id.as_str()).await
     }
 
-    /// Renews the server's token if it is about to expire, or `was_refused`. Says if it has a new one.
+    /// Renews the server's token if it is about to expire, or `was_refused`. Says if it has a new
+    /// one.
     pub(crate) async fn renew(&self, server: &mut Reachable, was_refused: bool) -> Result<bool> {
         let held = server.grant.tokens.clone().filter(|tokens| was_refused || tokens.are_due());
         let Some(held) = held else { return Ok(false) };

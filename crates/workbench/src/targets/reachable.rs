@@ -214,7 +214,8 @@ impl Reachable {
     }
 }
 
-/// Fills in placeholders from this process's environment, which never gives up Staple's own secrets.
+/// Fills in placeholders from this process's environment, which never gives up Staple's own
+/// secrets.
 pub fn expand(text: &str) -> Result<String> {
     let lookup =
         |name: &str| std::env::var(name).ok().filter(|_| !SECRET_VARIABLES.contains(&name));
