@@ -35,6 +35,8 @@ pub struct Rounds<'a> {
 enum Underway {
     /// The JSON text of its id.
     Request(String),
+    /// A request that asks for a task, which has no id yet.
+    AskingForTask(String),
     Task(String),
 }
 
@@ -109,8 +111,13 @@ impl<'a> Rounds<'a> {
     pub async fn call(&self, first: Bytes, headers: HeaderMap) -> Result<String, Failure> {
         let mut body = first.clone();
         for round in 0..MAX_ROUNDS {
-            let id = Payload::parse(&body).messages().first().and_then(|m| Some(m.id?.to_string()));
-            *self.underway.lock() = id.map(Underway::Request);
+            *self.underway.lock() = Payload::parse(&body).messages().first().and_then(|request| {
+                let id = request.id?.to_string();
+                Some(match request.params().get("task") {
+                    Some(_) => Underway::AskingForTask(id),
+                    None => Underway::Request(id),
+                })
+            });
             let answer = match round {
                 0 => self.client.request(body, headers.clone(), &self.host).await,
                 _ => self.follow_up(body, headers.clone()).await,
@@ -135,13 +142,20 @@ impl<'a> Rounds<'a> {
         Err(Failure::NoAnswer)
     }
 
+    /// Resolves once a task that was asked for has its id, without which it would run on.
+    pub async fn cancellable(&self) {
+        while matches!(*self.underway.lock(), Some(Underway::AskingForTask(_))) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+
     /// Tells the server to stop, once the future of [`Self::call`] has been dropped.
     pub async fn cancel(&self) {
         let underway = self.underway.lock().take();
         match underway {
             Some(Underway::Task(params)) => drop(self.ask("tasks/cancel", &params).await),
             // Under a modern revision, hanging up has said it already.
-            Some(Underway::Request(id)) if self.meta.is_none() => {
+            Some(Underway::Request(id) | Underway::AskingForTask(id)) if self.meta.is_none() => {
                 let params = format!(r#"{{"requestId":{id},"reason":"The user cancelled it."}}"#);
                 let message = format!(
                     r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{params}}}"#

@@ -201,9 +201,9 @@ pub async fn examine(talk: &mut Conversation<'_>, refusal: Option<&Reply>) {
     }
     if talk.duplex.is_none() {
         mismatch_headers(talk, refusal.is_some()).await;
-        offer_session(talk).await;
     }
     if talk.duplex.is_none() && refusal.is_some() {
+        offer_session(talk).await;
         for method in [Method::GET, Method::DELETE] {
             let draft = Draft::bare(talk.visit, method.clone(), format!("A {method}"));
             let reply = talk.visit.fetch(draft).await;

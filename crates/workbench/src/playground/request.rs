@@ -106,11 +106,16 @@ impl Playground {
         let rounds =
             connection.rounds(call.clone()).renewing(Box::new(|| Box::pin(self.renew_on(link))));
         call.begin_step();
-        match self.unless_stopped(call, self.send((link, connection), &rounds, request, call)).await
-        {
+        let mut sending = Box::pin(self.send((link, connection), &rounds, request, call));
+        match self.unless_stopped(call, &mut sending).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(failure)) => Outcome::Failed { failure, was_reused },
             Err(stop) => {
+                tokio::select! {
+                    biased;
+                    _ = tokio::time::timeout(CANCELLING_TIME, rounds.cancellable()) => {}
+                    _ = sending => {}
+                }
                 tokio::time::timeout(CANCELLING_TIME, rounds.cancel()).await.ok();
                 stop
             }

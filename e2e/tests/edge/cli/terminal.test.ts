@@ -30,7 +30,8 @@ const ESCAPE = "\x1b";
 /** `staple up` as a person starts it, before a server that the test answers for. */
 async function upInPlainText(staple: Staple, ...flags: string[]) {
   const upstream = await startUpstream(byHand);
-  const program = staple.start(["up", upstream.url, "--port", "0", "--ui-port", "0", ...flags]);
+  const ports = ["--port", "0", "--ui-port", "0"];
+  const program = staple.start(["up", upstream.url, "--no-probe", ...ports, ...flags]);
   const [, url] = await program.printed(/Agent URL +(\S+)\n.*Ctrl-C/s);
   const exchange = async (sending: Sending, answer: string, status = 200) => {
     const reply = send(url, sending);

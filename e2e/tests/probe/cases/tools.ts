@@ -30,7 +30,7 @@ export const tools = [
   error("input_schema_not_object", "inputWithoutType", "find_book", at("inputSchema.type")),
   error("input_schema_not_object", "noInputSchema", "find_book", at("inputSchema")),
   error("output_schema_not_object", "outputIsArray", "find_book", at("outputSchema.type")),
-  error("schema_invalid", "unknownType", '"str"', at(`${title}.type`)),
+  error("schema_invalid", "unknownType", "“str”", at(`${title}.type`)),
   error("schema_ref_broken", "danglingRef", "not there", at(reference)),
   error("schema_ref_broken", "circularRef", "itself", at('outputSchema["$defs"].book["$ref"]')),
   warning("schema_ref_remote", "remoteRef", "book.json", at(reference)),
