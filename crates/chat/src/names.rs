@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
-use staple_protocol::Json;
+use staple_protocol::{Json, hints};
 
 const MAX_LETTERS: usize = 64;
 
@@ -35,8 +35,7 @@ impl Offered {
     }
 
     pub(crate) fn is_destructive(&self) -> bool {
-        let says = |hint| self.member(&["annotations", hint]).is_some_and(Json::is_true);
-        says("destructiveHint") && !says("readOnlyHint")
+        self.member(&["annotations"]).is_some_and(hints::is_destructive)
     }
 }
 

@@ -6,6 +6,7 @@
 pub mod coding;
 mod difference;
 mod headers;
+pub mod hints;
 mod json;
 pub mod lines;
 mod message;

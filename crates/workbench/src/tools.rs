@@ -185,7 +185,7 @@ impl Definition {
         let definition = Self {
             description: description.and_then(Json::as_str).map(Into::into),
             read_only: says("readOnlyHint"),
-            destructive: says("destructiveHint") && !says("readOnlyHint"),
+            destructive: annotations.is_some_and(staple_protocol::hints::is_destructive),
             has_output_schema: output.is_some_and(Json::is_object),
             bytes,
             estimated_tokens: bytes.div_ceil(BYTES_PER_TOKEN),

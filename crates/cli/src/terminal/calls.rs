@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stderr};
 
-use staple_protocol::Json;
+use staple_protocol::{Json, hints};
 use staple_timeline::{Note, excerpt};
 use staple_workbench::{Execution, FailureCode, ToolList};
 
@@ -25,7 +25,7 @@ pub fn tools(list: &ToolList, filter: Option<&[String]>) -> String {
         let says = |hint| annotations.and_then(|all| all.get(hint)).is_some_and(Json::is_true);
         let marks = [
             (says("readOnlyHint"), "read-only"),
-            (says("destructiveHint") && !says("readOnlyHint"), "destructive"),
+            (annotations.is_some_and(hints::is_destructive), "destructive"),
             (filter.is_some_and(|allowed| !allowed.contains(&text(name))), "not whitelisted"),
         ];
         let marks: String =
@@ -78,12 +78,17 @@ pub fn names(list: &ToolList) -> String {
     }
 }
 
+/// The name in a `NAME=VALUE` or a `NAME:=JSON`.
+pub fn name_in(pair: &str) -> &str {
+    pair.split([':', '=']).next().unwrap_or(pair)
+}
+
 /// The names in `NAME=VALUE` pairs that a schema's `properties` lack, as a typing error's would be.
 pub fn names_without_field<'a>(
     pairs: &'a [String],
     properties: Option<Json<'a>>,
 ) -> impl Iterator<Item = &'a str> {
-    let names = pairs.iter().filter_map(|pair| pair.split([':', '=']).next());
+    let names = pairs.iter().map(|pair| name_in(pair));
     names.filter(move |name| {
         let first = name.split(['.', '[']).next().unwrap_or(name);
         properties.is_none_or(|all| all.get(name).or(all.get(first)).is_none())

@@ -4,6 +4,7 @@ use serde_json::json;
 use staple_protocol::Json;
 use staple_workbench::typed_arguments;
 
+use super::calls::name_in;
 use super::{complain, indented, note, plain, prompt};
 
 const CANCEL: &str = r#"{"action":"cancel"}"#;
@@ -49,9 +50,7 @@ impl Answerer {
     async fn fill(&self, schema: Json<'_>) -> Option<String> {
         let fields = schema.get("properties").map(Json::members).unwrap_or_default();
         // One call may bring several forms, and each takes the answers that are its own.
-        let is_asked = |pair: &&String| {
-            fields.iter().any(|(name, _)| pair.split([':', '=']).next() == Some(name))
-        };
+        let is_asked = |pair: &&String| fields.iter().any(|(name, _)| name_in(pair) == name);
         let mut pairs: Vec<_> = self.answers.iter().filter(is_asked).cloned().collect();
         if !self.accepts && self.answers.is_empty() {
             if !prompt::is_possible() {
@@ -68,7 +67,7 @@ impl Answerer {
         let required = schema.get("required").map(Json::elements).unwrap_or_default();
         let is_unanswered = |name: &str| {
             schema.at(&["properties", name, "default"]).is_none()
-                && pairs.iter().all(|pair| pair.split([':', '=']).next() != Some(name))
+                && pairs.iter().all(|pair| name_in(pair) != name)
         };
         for name in required.into_iter().filter_map(Json::as_str).filter(|name| is_unanswered(name))
         {
