@@ -93,6 +93,38 @@ need_shellcheck() {
     fail "ShellCheck is missing. Install it, or install micromamba so that it can be fetched."
 }
 
+# Puts a whole PostgreSQL on PATH. Debian keeps its server off PATH, and what is on PATH may be
+# links to a few of its programs, or a client alone.
+find_postgres() {
+  local server folder
+  for server in "$(command -v postgres)" /usr/lib/postgresql/*/bin/postgres "$cache/postgres/bin/postgres"; do
+    [[ -x $server ]] || continue
+    folder=$(dirname "$(realpath "$server")")
+    if [[ -x $folder/initdb && -x $folder/pg_ctl && -x $folder/psql ]]; then
+      PATH=$folder:$PATH
+      return
+    fi
+  done
+  return 1
+}
+
+# apt comes first because root's server runs as another user, who may not be able to read .cache/.
+need_postgres() {
+  find_postgres || { from_apt postgresql && find_postgres; } || from_conda postgres 'postgresql=17' ||
+    fail "PostgreSQL's server is missing. Install it, or install micromamba so that it can be fetched."
+}
+
+need_nginx() {
+  PATH=$PATH:/usr/sbin
+  has nginx || from_apt nginx-light || from_conda nginx nginx ||
+    fail "nginx is missing. Install it, or install micromamba so that it can be fetched."
+}
+
+need_openssl() {
+  has openssl || from_apt openssl || from_conda openssl openssl ||
+    fail "OpenSSL is missing. Install it, or install micromamba so that it can be fetched."
+}
+
 find_chromium() {
   command -v chromium || command -v chromium-browser || command -v google-chrome ||
     command -v "/Applications/Chromium.app/Contents/MacOS/Chromium" ||
