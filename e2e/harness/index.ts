@@ -5,14 +5,18 @@ import { Shop } from "./shop.ts";
 import { Staple } from "./staple.ts";
 
 export { describe, expect } from "vitest";
+export * from "./certificate.ts";
 export * from "./client.ts";
+export * from "./conformance.ts";
 export * from "./folder.ts";
 export * from "./json-lines.ts";
+export * from "./nginx.ts";
 export * from "./output.ts";
 export * from "./paths.ts";
 export * from "./peers.ts";
 export * from "./program.ts";
 export * from "./reading.ts";
+export * from "./relay.ts";
 export * from "./routes.ts";
 export * from "./shop.ts";
 export * from "./staple.ts";

@@ -12,6 +12,8 @@ export interface ProgramOptions {
   /** Added to the test's own environment; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
   cwd?: string;
+  /** A file descriptor, which the program gets as number 3. */
+  inherit?: number;
 }
 
 export interface Exit {
@@ -31,8 +33,12 @@ export class Program {
   readonly #stderr: Buffer[] = [];
   #ended = false;
 
-  constructor([file, ...args]: Command, { env, cwd }: ProgramOptions = {}) {
-    this.child = spawn(file, args, { cwd, env: { ...process.env, ...env } });
+  constructor([file, ...args]: Command, { env, cwd, inherit }: ProgramOptions = {}) {
+    this.child = spawn(file, args, {
+      cwd,
+      env: { ...process.env, ...env },
+      stdio: ["pipe", "pipe", "pipe", inherit],
+    }) as ChildProcessWithoutNullStreams;
     this.child.stdout.on("data", (chunk) => this.#stdout.push(chunk));
     this.child.stderr.on("data", (chunk) => this.#stderr.push(chunk));
     // A program may exit without reading its input; its exit code tells that story.

@@ -28,8 +28,14 @@ export interface StapleNode extends Announcement {
 
 export class Staple {
   readonly home = temporaryFolder();
-  readonly token = "owner-token-for-the-tests";
-  readonly env = { STAPLE_HOME: this.home, STAPLE_TOKEN: this.token };
+  /** What opens the API of the nodes that it starts. */
+  readonly token: string;
+  readonly env: Record<string, string>;
+
+  constructor(token = "owner-token-for-the-tests", env: Record<string, string> = {}) {
+    this.token = token;
+    this.env = { STAPLE_HOME: this.home, STAPLE_TOKEN: token, ...env };
+  }
 
   /** Runs a command to its end, whatever its exit code. */
   run(args: string[], options: RunOptions = {}): Promise<Exit> {
@@ -60,11 +66,11 @@ export class Staple {
   /** As `up`, with the probe that runs at start-up. */
   upProbing(target: Target, flags: string[] = [], options?: ProgramOptions): Promise<StapleNode> {
     const last = typeof target === "string" ? [target] : ["--", ...target];
-    return this.#node(["up", ...withFreePorts(flags), ...last], options);
+    return this.#node(["up", "--json", ...this.whereToListen(flags), ...flags, ...last], options);
   }
 
   demo(flags: string[] = []): Promise<StapleNode> {
-    return this.#node(["demo", ...withFreePorts(flags)]);
+    return this.#node(["demo", "--json", ...this.whereToListen(flags), ...flags]);
   }
 
   /** The command that stands in for `command` in a client's config. Start it with `this.env`. */
@@ -123,6 +129,12 @@ export class Staple {
     return { ...exit, row };
   }
 
+  /** The flags that a node needs beside these. */
+  protected whereToListen(flags: string[]): string[] {
+    const unset = ["--port", "--ui-port"].filter((flag) => !flags.includes(flag));
+    return unset.flatMap((flag) => [flag, "0"]);
+  }
+
   async #node(args: string[], options?: ProgramOptions): Promise<StapleNode> {
     const program = this.start(args, options);
     const [firstLine] = await program.printed(/^.*\n/);
@@ -138,9 +150,4 @@ export class Staple {
       },
     };
   }
-}
-
-function withFreePorts(flags: string[]): string[] {
-  const unset = ["--port", "--ui-port"].filter((flag) => !flags.includes(flag));
-  return ["--json", ...unset.flatMap((flag) => [flag, "0"]), ...flags];
 }
