@@ -11,7 +11,9 @@ export default defineConfig({
   plugins: [react(), tailwindcss()],
   server: {
     // Staple refuses a foreign Host or Origin, so the proxy presents Staple's own.
-    proxy: { "/api/v1": { target: staple, changeOrigin: true, headers: { origin: staple } } },
+    proxy: {
+      "^/(api/v1|auth)/": { target: staple, changeOrigin: true, headers: { origin: staple } },
+    },
   },
   // The bundle is committed: file names are stable, and libraries sit in a file of their own so
   // that editing the pages changes little.

@@ -1,7 +1,8 @@
 // The typed API client: it presents the held token, and reports when Staple refuses it.
 
 import createClient from "openapi-fetch";
-import { bearer, heldToken, noteRefusal } from "../sign-in/sign-in";
+import { bearer } from "../sign-in/anonymous";
+import { heldToken, noteRefusal } from "../sign-in/sign-in";
 import type { paths } from "./schema";
 
 export const api = createClient<paths>({ credentials: "omit" });

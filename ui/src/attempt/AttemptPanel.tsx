@@ -1,5 +1,6 @@
 // What an open row shows: what went wrong, both halves, all that lay between, and "Try it again".
 
+import { useMemo } from "react";
 import { Link } from "wouter";
 import type { Attempt, AttemptDetail } from "../api/model";
 import { Code } from "../controls/Code";
@@ -7,25 +8,36 @@ import { CopyAction } from "../controls/CopyAction";
 import { CopyButton } from "../controls/CopyButton";
 import { Failure, Loading } from "../controls/Placeholder";
 import { OpenInPlayground } from "../playground/tool/OpenInPlayground";
+import { useIsGuest, useIsRelay } from "../sign-in/me";
 import { addressOfAttempt } from "../timeline/address";
 import { Between } from "./Between";
 import { Diagnosis } from "./Diagnosis";
 import { ExchangeDetails } from "./ExchangeDetails";
 import { HalfPanel } from "./HalfPanel";
+import { KeepAsTest, ReplayOnSave } from "./Marks";
+import { separateOutput } from "./output";
 import { readCurlCommand, useAttemptDetail } from "./queries";
 import { Difference } from "./replay/Difference";
+import { LatestRecheck } from "./replay/Recheck";
+import { ReplayList } from "./replay/ReplayList";
+import { replaysOf } from "./replay/replays";
 import { TryAgain } from "./replay/TryAgain";
+import { ServerOutput } from "./ServerOutput";
 
 interface Props {
   attempt: Attempt;
   /** The timeline's rows, among which replays of this attempt turn up as they happen. */
   liveRows: readonly Attempt[];
+  /** A filter may keep some replays out of `liveRows`, as Problems does the one that says "fixed". */
+  narrowed: boolean;
   /** Its session came from a file, and so has no server to try it again on. */
   imported?: boolean;
 }
 
-export function AttemptPanel({ attempt, liveRows, imported }: Props) {
-  const { data: detail, error, refetch } = useAttemptDetail(attempt);
+export function AttemptPanel({ attempt, liveRows, narrowed, imported }: Props) {
+  const poll = narrowed && !imported && attempt.problem && attempt.replayable;
+  const { data: detail, error, refetch } = useAttemptDetail(attempt, { poll });
+  const replays = replaysOf(attempt.id, [...(detail?.replays ?? []), ...liveRows]);
   return (
     <section
       aria-label={`Attempt ${attempt.id}`}
@@ -34,8 +46,11 @@ export function AttemptPanel({ attempt, liveRows, imported }: Props) {
       <p aria-hidden="true" className="wrap-anywhere md:hidden">
         {[attempt.text, attempt.outcome_text, attempt.verdict].filter(Boolean).join(" · ")}
       </p>
+      <LatestRecheck replays={replays} />
       <Diagnosis attempt={attempt} />
-      {error && <Failure title="Could not load this attempt" error={error} onRetry={refetch} />}
+      {error && !detail && (
+        <Failure title="Could not load this attempt" error={error} onRetry={refetch} />
+      )}
       {!detail && !error && <Loading what="Loading the payloads" />}
       {detail && (
         <>
@@ -47,26 +62,21 @@ export function AttemptPanel({ attempt, liveRows, imported }: Props) {
               <Difference replay={detail} />
             </div>
           )}
-          <Halves detail={detail} />
-          {imported ? (
-            <div className="flex flex-wrap items-center gap-2">
-              {attempt.replayable && <ReplayElsewhere id={attempt.id} />}
-              <Identity detail={detail} />
-            </div>
-          ) : (
-            <TryAgain detail={detail} liveRows={liveRows} aside={<Identity detail={detail} />} />
-          )}
+          <Events detail={detail} />
+          <Actions detail={detail} replays={replays} imported={imported} />
         </>
       )}
     </section>
   );
 }
 
-function Halves({ detail }: { detail: AttemptDetail }) {
-  const { attempt, sent, came_back, between } = detail;
+function Events({ detail }: { detail: AttemptDetail }) {
+  const [printed, rest] = useMemo(() => separateOutput(detail), [detail]);
+  const { attempt, sent, came_back, between } = rest;
   const hasHalves = sent !== null || came_back !== null;
   return (
     <>
+      {printed.length > 0 && <ServerOutput lines={printed} />}
       {hasHalves && (
         <div className="grid grid-cols-1 gap-3 md:grid-cols-2">
           <HalfPanel title="Sent" half={sent} absence="No request was recorded." />
@@ -83,7 +93,48 @@ function Halves({ detail }: { detail: AttemptDetail }) {
   );
 }
 
+interface ActionsProps extends Pick<Props, "imported"> {
+  detail: AttemptDetail;
+  replays: Attempt[];
+}
+
+function Actions({ detail, replays, imported }: ActionsProps) {
+  const { id, replayable } = detail.attempt;
+  if (useIsGuest()) {
+    return (
+      <>
+        <Identity detail={detail} />
+        {replays.length > 0 && <ReplayList replays={replays} />}
+      </>
+    );
+  }
+  if (imported) {
+    return (
+      <div className="flex flex-wrap items-center gap-2">
+        {replayable && <ReplayElsewhere id={id} />}
+        <KeepAsTest detail={detail} />
+        <Identity detail={detail} />
+      </div>
+    );
+  }
+  const aside = (
+    <>
+      <ReplayOnSave detail={detail} />
+      <KeepAsTest detail={detail} />
+      <Identity detail={detail} />
+    </>
+  );
+  return <TryAgain detail={detail} known={replays} aside={aside} />;
+}
+
 function ReplayElsewhere({ id }: { id: string }) {
+  if (useIsRelay()) {
+    return (
+      <p className="text-muted">
+        An imported session has no server. To try this again, import it on your own machine.
+      </p>
+    );
+  }
   return (
     <p className="text-muted">
       An imported session has no server of its own. To try this again, name one:{" "}
@@ -97,6 +148,7 @@ function Identity({ detail }: { detail: AttemptDetail }) {
   const { attempt, sent } = detail;
   const { id, replay_of, edited } = attempt;
   const isHttpRequest = sent?.direction === "to_server" && sent.http_method !== null && !sent.cut;
+  const isGuest = useIsGuest();
   return (
     <p className="flex min-w-0 flex-wrap items-center gap-x-4 text-xs text-muted md:ml-auto">
       {replay_of !== null && (
@@ -105,7 +157,9 @@ function Identity({ detail }: { detail: AttemptDetail }) {
         </Link>
       )}
       <OpenInPlayground detail={detail} />
-      {isHttpRequest && <CopyAction read={() => readCurlCommand(id)}>Copy as curl</CopyAction>}
+      {isHttpRequest && !isGuest && (
+        <CopyAction read={() => readCurlCommand(id)}>Copy as curl</CopyAction>
+      )}
       <span className="flex items-center gap-1">
         <code>{id}</code>
         <CopyButton what="the attempt's id" text={id} />

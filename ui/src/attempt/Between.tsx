@@ -1,4 +1,4 @@
-// The events between a request and its answer: progress, logs, stderr and later rounds.
+// The events between a request and its answer: progress, logs and later rounds.
 
 import { useState } from "react";
 import type { Half } from "../api/model";
@@ -7,7 +7,7 @@ import { Disclosure } from "../controls/Disclosure";
 import { ScrollArea } from "../controls/ScrollArea";
 import { formatCount, formatNumber } from "../format/quantities";
 import { ClockTime } from "../format/Time";
-import { HalfContent, Marks } from "./HalfPanel";
+import { HalfContent, RecordFlags } from "./HalfPanel";
 
 const EVENTS_AT_A_TIME = 200;
 const PREVIEW_LENGTH = 300;
@@ -48,7 +48,7 @@ function EventSummary({ event }: { event: Half }) {
       <ClockTime time={event.time} />
       <span className="max-w-1/2 shrink-0 truncate font-medium">{event.label}</span>
       <code className="flex-1 truncate text-muted">{event.body?.slice(0, PREVIEW_LENGTH)}</code>
-      <Marks half={event} />
+      <RecordFlags half={event} />
     </>
   );
 }

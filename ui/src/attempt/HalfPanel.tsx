@@ -26,7 +26,7 @@ export function HalfPanel({ title, half, absence }: Props) {
         {half && (
           <>
             <code className="flex-1 truncate text-xs text-muted">{caption(half)}</code>
-            <Marks half={half} />
+            <RecordFlags half={half} />
             {half.body && <CopyButton what="the exact payload" text={half.body} />}
           </>
         )}
@@ -50,7 +50,7 @@ export function HalfContent({ name, half }: { name: string; half: Half }) {
 }
 
 /** Flags each way in which the record differs from what was on the wire. */
-export function Marks({ half }: { half: Half }) {
+export function RecordFlags({ half }: { half: Pick<Half, "cut" | "redacted"> }) {
   return (
     <>
       {half.cut && (

@@ -7,6 +7,7 @@ import type { ConversationHeading, Preset, Provider } from "../api/model";
 import { Loaded } from "../controls/Loaded";
 import { Placeholder } from "../controls/Placeholder";
 import { Problem } from "../controls/Problem";
+import { useManages } from "../sign-in/me";
 import { CHAT, PROVIDERS } from "./address";
 import { Composer } from "./composer/Composer";
 import { useSettings } from "./composer/settings";
@@ -33,6 +34,7 @@ export function Chat({ id, listed, inspect, providers, presets }: Props) {
   const conversation = useConversation(id, listed);
   const [settings, changeSettings] = useSettings(id, conversation.data?.settings, providers);
 
+  const manages = useManages();
   const turn = useTurn(id, settings, conversation.adopt);
   const stop = useMutation({ mutationFn: stopTurn });
   const problem = turn.error || (stop.variables === id && conversation.data?.running && stop.error);
@@ -65,7 +67,9 @@ export function Chat({ id, listed, inspect, providers, presets }: Props) {
         {problem && <Problem>{problem.message}</Problem>}
         {providers.length === 0 ? (
           <Link href={PROVIDERS} className="link self-center py-4">
-            Add a provider to go on with this conversation
+            {manages
+              ? "Add a provider to go on with this conversation"
+              : "This conversation can go on once there is a provider"}
           </Link>
         ) : (
           <Composer

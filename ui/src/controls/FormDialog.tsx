@@ -1,8 +1,9 @@
 // A dialog that does one thing through the API, and stays open to say why if that fails.
 
 import type { ReactNode } from "react";
-import { Button } from "./Button";
 import { Dialog, DialogActions } from "./Dialog";
+import { Problem } from "./Problem";
+import { SubmitButton } from "./SubmitButton";
 
 interface Props {
   title: string;
@@ -24,26 +25,19 @@ export function FormDialog(props: Props) {
         className="flex flex-col gap-3 wrap-anywhere"
         onSubmit={(event) => {
           event.preventDefault();
+          // React would pass it on to a form that the dialog was opened from.
+          event.stopPropagation();
           if (!status.isPending) {
             onSubmit();
           }
         }}
       >
         {children}
-        {status.error && (
-          <p role="alert" className="rounded-md bg-bad-wash px-3 py-2 text-bad">
-            {status.error.message}
-          </p>
-        )}
+        {status.error && <Problem>{status.error.message}</Problem>}
         <DialogActions onCancel={onClose}>
-          <Button
-            type="submit"
-            weight={dangerous ? "danger" : "primary"}
-            icon={status.isPending ? "spinner" : undefined}
-            aria-disabled={status.isPending}
-          >
+          <SubmitButton pending={status.isPending} weight={dangerous ? "danger" : "primary"}>
             {action}
-          </Button>
+          </SubmitButton>
         </DialogActions>
       </form>
     </Dialog>

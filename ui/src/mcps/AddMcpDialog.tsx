@@ -3,13 +3,17 @@
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { Mcp, Server } from "../api/model";
+import { Dialog } from "../controls/Dialog";
 import { FormDialog } from "../controls/FormDialog";
 import { Labelled, TextBox } from "../controls/Labelled";
+import { Loaded } from "../controls/Loaded";
 import { RadioCards } from "../controls/RadioCards";
+import { UpCommand } from "../shell/UpCommand";
+import { useManages } from "../sign-in/me";
 import { addressFor, EDIT } from "./address";
 import { useAddMcp, useFetchTools } from "./changes";
-import { useServers } from "./queries";
-import { changesOf, KINDS, NO_TARGET, TargetFields } from "./TargetFields";
+import { useCatalog } from "./queries";
+import { changesOf, NO_TARGET, TargetFields, useKinds } from "./TargetFields";
 
 const FROM_CATALOG = { value: "catalog", name: "Catalog" } as const;
 
@@ -20,9 +24,14 @@ interface Props {
 }
 
 export function AddMcpDialog({ server, onClose }: Props) {
-  const servers = useServers().data?.servers ?? [];
+  const catalog = useCatalog();
+  const servers = catalog.data?.servers ?? [];
+  const manages = useManages();
+  const kinds = useKinds();
+  const cards = servers.length > 0 ? [...kinds, FROM_CATALOG] : kinds;
   const [target, setTarget] = useState(NO_TARGET);
-  const [chosen, setChosen] = useState(server?.id);
+  const [picked, setChosen] = useState(server?.id);
+  const chosen = picked ?? (manages ? undefined : servers[0]?.id);
   const [name, setName] = useState("");
   const add = useAddMcp();
   const fetchTools = useFetchTools();
@@ -39,17 +48,33 @@ export function AddMcpDialog({ server, onClose }: Props) {
     );
   }
 
+  if (!manages && chosen === undefined) {
+    return (
+      <Dialog title="Add an MCP" onClose={onClose}>
+        <Loaded what="the catalog" reading={catalog}>
+          {() => (
+            <p className="text-muted wrap-anywhere">
+              The catalog is empty, and only an administrator can add to it. For a server of your
+              own, run <UpCommand />.
+            </p>
+          )}
+        </Loaded>
+      </Dialog>
+    );
+  }
   return (
     <FormDialog title="Add an MCP" action="Add" status={add} onSubmit={submit} onClose={onClose}>
-      <RadioCards
-        label="Where its server is"
-        cards={servers.length > 0 ? [...KINDS, FROM_CATALOG] : KINDS}
-        value={chosen === undefined ? target.kind : FROM_CATALOG.value}
-        onChange={(kind) => {
-          setChosen(kind === "catalog" ? servers[0]?.id : undefined);
-          setTarget(kind === "catalog" ? target : { ...target, kind });
-        }}
-      />
+      {manages && cards.length > 1 && (
+        <RadioCards
+          label="Where its server is"
+          cards={cards}
+          value={chosen === undefined ? target.kind : FROM_CATALOG.value}
+          onChange={(kind) => {
+            setChosen(kind === "catalog" ? servers[0]?.id : undefined);
+            setTarget(kind === "catalog" ? target : { ...target, kind });
+          }}
+        />
+      )}
       {chosen === undefined ? (
         <TargetFields target={target} onChange={setTarget} />
       ) : (

@@ -6,14 +6,17 @@ import { Button } from "../controls/Button";
 import { Code } from "../controls/Code";
 import { Loaded } from "../controls/Loaded";
 import { Placeholder } from "../controls/Placeholder";
+import { useIsRelay } from "../sign-in/me";
 import { AddMcpDialog } from "./AddMcpDialog";
-import { IMPORT } from "./address";
+import { IMPORT, SERVERS } from "./address";
 import { McpRow } from "./McpRow";
 import { useMcps } from "./queries";
 import { SetUpList, SetUpPage } from "./SetUpPage";
+import { OpenATunnel } from "./tunnel/OpenATunnel";
 
 export function McpListPage() {
   const [adding, setAdding] = useState(false);
+  const isRelay = useIsRelay();
   const add = (
     <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
       Add an MCP
@@ -29,6 +32,17 @@ export function McpListPage() {
                 <McpRow key={mcp.id} mcp={mcp} />
               ))}
             </SetUpList>
+          ) : isRelay ? (
+            <Placeholder icon="plug" title="You have no MCP yet">
+              <OpenATunnel />
+              <p>
+                Or use one of the servers in{" "}
+                <Link href={SERVERS} className="link">
+                  the catalog
+                </Link>
+                .
+              </p>
+            </Placeholder>
           ) : (
             <Placeholder icon="plug" title="You have no MCP yet">
               <p>Give a server's URL or command, and try its tools in the Playground.</p>

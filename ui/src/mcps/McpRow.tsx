@@ -6,6 +6,7 @@ import { navigate } from "wouter/use-browser-location";
 import type { Mcp } from "../api/model";
 import { ActionMenu } from "../controls/ActionMenu";
 import { Badge } from "../controls/Badge";
+import { Code } from "../controls/Code";
 import { CopyButton } from "../controls/CopyButton";
 import { Icon } from "../controls/Icon";
 import { Problem } from "../controls/Problem";
@@ -16,9 +17,14 @@ import { useChangeMcp } from "./changes";
 import { DeleteDialog } from "./DeleteDialog";
 import { EnabledSwitch } from "./EnabledSwitch";
 import { SignInBadge } from "./SignInBadge";
+import { TUNNEL_ACTIONS } from "./tunnel/TunnelDialogs";
+import { TunnelState } from "./tunnel/TunnelState";
+
+const DELETE = { name: "Delete", Dialog: DeleteMcpDialog, dangerous: true };
 
 export function McpRow({ mcp }: { mcp: Mcp }) {
-  const [deleting, setDeleting] = useState(false);
+  const items = [...(mcp.tunnel_url === null ? [] : TUNNEL_ACTIONS), DELETE];
+  const [chosen, setChosen] = useState<(typeof items)[number] | null>(null);
   const change = useChangeMcp(mcp.id);
   const edit = addressFor(EDIT, mcp.id);
   return (
@@ -48,24 +54,36 @@ export function McpRow({ mcp }: { mcp: Mcp }) {
           label={`Actions for ${mcp.name}`}
           actions={[
             { name: "Edit", run: () => navigate(edit) },
-            { name: "Delete", dangerous: true, run: () => setDeleting(true) },
+            ...items.map((item) => ({ ...item, run: () => setChosen(item) })),
           ]}
         />
       </div>
-      {deleting && (
-        <DeleteDialog from="mcps" item={mcp} onClose={() => setDeleting(false)}>
-          Its credentials, tool filter and saved calls will be gone for good. Its recordings stay,
-          and so does its server in the catalog.
-        </DeleteDialog>
-      )}
+      {chosen && <chosen.Dialog mcp={mcp} onClose={() => setChosen(null)} />}
     </li>
   );
 }
 
+function DeleteMcpDialog({ mcp, onClose }: { mcp: Mcp; onClose: () => void }) {
+  return (
+    <DeleteDialog from="mcps" item={mcp} onClose={onClose}>
+      Its credentials, tool filter and saved calls will be gone for good. Its recordings stay
+      {mcp.server.kind === "tunnel" ? (
+        <>
+          . Its URL stops working, and a running <Code>staple up</Code> exits.
+        </>
+      ) : (
+        ", and so does its server in the catalog."
+      )}
+    </DeleteDialog>
+  );
+}
+
 function States({ mcp }: { mcp: Mcp }) {
+  const isTunnel = mcp.server.kind === "tunnel";
   return (
     <>
-      {mcp.live && (
+      {isTunnel && <TunnelState mcp={mcp} />}
+      {mcp.live && !isTunnel && (
         <Badge tone="good" title="A running Staple is in front of this server">
           <span className="size-1.5 rounded-full bg-current" />
           Live
@@ -73,17 +91,19 @@ function States({ mcp }: { mcp: Mcp }) {
       )}
       {!mcp.enabled && <Badge>Disabled</Badge>}
       {!mcp.server.enabled && <Badge tone="warn">Disabled in the catalog</Badge>}
+      {mcp.app_url !== null && <Badge tone="accent">Open to apps</Badge>}
       {mcp.auth === "oauth" && <SignInBadge mcp={mcp} />}
     </>
   );
 }
 
 function Facts({ mcp }: { mcp: Mcp }) {
-  const { server, session, mcp_url } = mcp;
+  const { server, session } = mcp;
+  const url = mcp.tunnel_url ?? mcp.mcp_url;
   return (
     <div className="flex flex-col gap-0.5 text-xs text-muted">
       <p className="truncate" title={server.target}>
-        {server.name !== mcp.name && `${server.name} · `}
+        {server.kind === "tunnel" ? "Tunnel to " : server.name !== mcp.name && `${server.name} · `}
         <code>{server.target}</code>
       </p>
       <p className="flex min-h-6 flex-wrap items-center gap-x-4">
@@ -95,11 +115,11 @@ function Facts({ mcp }: { mcp: Mcp }) {
             Session {session}
           </Link>
         )}
-        {mcp_url !== null && (
+        {url !== null && (
           <span className="flex min-w-0 items-center gap-1.5">
             <span className="shrink-0">Agent URL</span>
-            <code className="truncate text-ink">{mcp_url}</code>
-            <CopyButton what={`the agent URL of ${mcp.name}`} text={mcp_url} />
+            <code className="truncate text-ink">{url}</code>
+            <CopyButton what={`the agent URL of ${mcp.name}`} text={url} />
           </span>
         )}
       </p>

@@ -1,42 +1,22 @@
 // The frame that the set-up pages share: the top bar, with a tab for each of them.
 
 import type { ReactNode } from "react";
-import { useLocation } from "wouter";
-import { NavLink } from "../controls/NavLink";
-import { Page } from "../shell/Page";
+import { APPS } from "../apps/address";
+import { type SiblingProps, TabbedPage } from "../shell/TabbedPage";
+import { useManages } from "../sign-in/me";
 import { IMPORT, MCPS, SERVERS } from "./address";
 
 const TABS = [
   { name: "Your MCPs", href: MCPS },
   { name: "Catalog", href: SERVERS },
-  { name: "Import", href: IMPORT },
+  { name: "Import", href: IMPORT, forManagers: true },
+  { name: "Apps", href: APPS },
 ];
 
-interface Props {
-  title: string;
-  actions?: ReactNode;
-  children: ReactNode;
-}
-
-export function SetUpPage({ title, actions, children }: Props) {
-  const [location] = useLocation();
-  return (
-    <Page
-      title={title}
-      actions={actions}
-      tabs={
-        <nav aria-label="Set-up" className="-mt-1 -mb-px flex gap-1 pl-1 md:pl-2">
-          {TABS.map(({ name, href }) => (
-            <NavLink key={href} shape="tab" href={href} current={href === location}>
-              {name}
-            </NavLink>
-          ))}
-        </nav>
-      }
-    >
-      {children}
-    </Page>
-  );
+export function SetUpPage(page: SiblingProps) {
+  const manages = useManages();
+  const tabs = TABS.filter(({ forManagers }) => manages || !forManagers);
+  return <TabbedPage {...page} group="Set-up" tabs={tabs} />;
 }
 
 /** The list that fills such a page. */

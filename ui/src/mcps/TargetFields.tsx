@@ -2,9 +2,10 @@
 
 import type { Server, ServerChanges } from "../api/model";
 import { TextBox } from "../controls/Labelled";
+import { useIsRelay } from "../sign-in/me";
 
 export interface Target {
-  kind: Server["kind"];
+  kind: (typeof KINDS)[number]["value"];
   url: string;
   command: string;
   folder: string;
@@ -12,16 +13,31 @@ export interface Target {
 
 export const NO_TARGET: Target = { kind: "url", url: "", command: "", folder: "" };
 
-export const KINDS = [
+const KINDS = [
   { value: "url", name: "URL" },
   { value: "command", name: "Command" },
 ] as const;
+
+/** A relay runs no command. */
+export function useKinds() {
+  const isRelay = useIsRelay();
+  return KINDS.filter(({ value }) => !isRelay || value !== "command");
+}
 
 /** Blank fields are left out, which keeps what a server already has. */
 export function changesOf({ kind, url, command, folder }: Target): ServerChanges {
   const given = (text: string) => text.trim() || undefined;
   return kind === "url" ? { url: given(url) } : { command: given(command), folder: given(folder) };
 }
+
+const ON_A_LAPTOP = {
+  hint: "A port alone will do: Staple finds the MCP path.",
+  example: "localhost:3000/mcp",
+};
+const ON_A_RELAY = {
+  hint: "The relay connects to it, and lists it in the catalog for every user.",
+  example: "https://mcp.example.com/mcp",
+};
 
 interface Props {
   target: Target;
@@ -31,6 +47,7 @@ interface Props {
 }
 
 export function TargetFields({ target, current, onChange }: Props) {
+  const advice = useIsRelay() ? ON_A_RELAY : ON_A_LAPTOP;
   const kept = current?.kind === target.kind ? current : undefined;
   const keeping = kept && "Leave it blank to keep the current one.";
   return target.kind === "url" ? (
@@ -38,8 +55,8 @@ export function TargetFields({ target, current, onChange }: Props) {
       label="Server URL"
       // Only as a dialog opens: later the user may be moving through the kinds by keyboard.
       autoFocus={target === NO_TARGET}
-      hint={keeping ?? "A port alone will do: Staple finds the MCP path."}
-      placeholder={kept?.target ?? "localhost:3000/mcp"}
+      hint={keeping ?? advice.hint}
+      placeholder={kept?.target ?? advice.example}
       required={!kept}
       mono
       value={target.url}

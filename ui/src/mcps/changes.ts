@@ -46,6 +46,10 @@ export function useDisconnect(id: string) {
   return useChange(() => dataOf(api.DELETE("/api/v1/mcps/{id}/sign-in", at(id))));
 }
 
+export function useChangeTunnel(id: string, how: "rotate" | "revoke") {
+  return useChange(() => dataOf(api.POST(`/api/v1/mcps/{id}/tunnel/${how}`, at(id))));
+}
+
 export function useImportMcps() {
   return useChange((body: ImportRequest) => dataOf(api.POST("/api/v1/mcps/import", { body })));
 }

@@ -37,11 +37,13 @@ export function useMcp(id: string) {
   );
 }
 
-export function useServers() {
+/** The API lists the user's own tunnels too, which the pages show only as MCPs. */
+export function useCatalog() {
   return useReading(
     useQuery({
       queryKey: [...MCPS_KEY, "servers"],
       queryFn: ({ signal }) => dataOf(api.GET("/api/v1/servers", { signal })),
+      select: ({ servers }) => ({ servers: servers.filter(({ kind }) => kind !== "tunnel") }),
       refetchInterval: REFRESH_MS,
     }),
   );

@@ -12,6 +12,7 @@ import { Placeholder } from "../controls/Placeholder";
 import { addressFor, EDIT, PLAYGROUND, SERVERS } from "../mcps/address";
 import { useMcp } from "../mcps/queries";
 import { Page } from "../shell/Page";
+import { useManages } from "../sign-in/me";
 import { addressOf } from "../timeline/address";
 import { addressOfView, viewAt } from "./address";
 import { McpPicker } from "./McpPicker";
@@ -89,13 +90,18 @@ function Elsewhere({ mcp: { id, session } }: { mcp: Mcp }) {
 }
 
 function Disabled({ mcp: { id, enabled, server } }: { mcp: Mcp }) {
+  const canEnable = useManages() || server.enabled;
   return (
     !(enabled && server.enabled) && (
       <Banner>
         {server.enabled ? "This MCP" : "This MCP's server"} is disabled, so its calls are rejected.{" "}
-        <Link href={server.enabled ? addressFor(EDIT, id) : SERVERS} className="link">
-          Enable it
-        </Link>
+        {canEnable ? (
+          <Link href={server.enabled ? addressFor(EDIT, id) : SERVERS} className="link">
+            Enable it
+          </Link>
+        ) : (
+          "An administrator can enable it."
+        )}
       </Banner>
     )
   );

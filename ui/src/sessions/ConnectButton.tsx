@@ -4,11 +4,11 @@ import { Tabs } from "@base-ui/react/tabs";
 import { useState } from "react";
 import type { Session, Snippet } from "../api/model";
 import { Button } from "../controls/Button";
-import { Code } from "../controls/Code";
 import { CopyButton } from "../controls/CopyButton";
 import { Dialog } from "../controls/Dialog";
 import { Loaded } from "../controls/Loaded";
 import { Placeholder } from "../controls/Placeholder";
+import { UpCommand } from "../shell/UpCommand";
 import { useSnippets } from "./queries";
 
 interface Props {
@@ -76,7 +76,7 @@ function NoAddress() {
   return (
     <Placeholder icon="plug" title="Staple is not in front of this server">
       <p>
-        Run <Code>staple up</Code> on the same target, and what to paste will appear here.
+        Run <UpCommand /> on the same target, and what to paste will appear here.
       </p>
     </Placeholder>
   );

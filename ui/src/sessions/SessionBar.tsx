@@ -3,6 +3,7 @@
 import type { Session } from "../api/model";
 import { Badge } from "../controls/Badge";
 import { CopyButton } from "../controls/CopyButton";
+import { SharedBadge } from "../sharing/SharedBadge";
 import { SessionState } from "./SessionState";
 
 export function SessionName({ session, connected }: { session: Session; connected: boolean }) {
@@ -14,6 +15,7 @@ export function SessionName({ session, connected }: { session: Session; connecte
       <span role="status" className="flex">
         {connected ? <SessionState session={session} /> : <Badge tone="warn">Disconnected</Badge>}
       </span>
+      <SharedBadge session={session} />
     </>
   );
 }

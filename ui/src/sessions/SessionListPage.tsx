@@ -8,7 +8,10 @@ import { Loaded } from "../controls/Loaded";
 import { Placeholder } from "../controls/Placeholder";
 import { formatCount } from "../format/quantities";
 import { CalendarTime } from "../format/Time";
+import { OpenATunnel } from "../mcps/tunnel/OpenATunnel";
+import { SharedBadge } from "../sharing/SharedBadge";
 import { Page } from "../shell/Page";
+import { useIsRelay } from "../sign-in/me";
 import { addressOf } from "../timeline/address";
 import { ImportButton } from "./ImportButton";
 import { useSessions } from "./queries";
@@ -26,14 +29,21 @@ export function SessionListPage() {
 }
 
 function SessionList({ sessions }: { sessions: Session[] }) {
+  const isRelay = useIsRelay();
   if (sessions.length === 0) {
     return (
       <Placeholder icon="plug" title="Nothing has been recorded yet">
-        <p>Put Staple in front of your MCP server, and its session will appear here.</p>
-        <CodeLine copyAs="the command">staple up localhost:3000/mcp</CodeLine>
-        <p>
-          No server at hand? <Code>staple demo</Code> brings its own.
-        </p>
+        {isRelay ? (
+          <OpenATunnel />
+        ) : (
+          <>
+            <p>Put Staple in front of your MCP server, and its session will appear here.</p>
+            <CodeLine copyAs="the command">staple up localhost:3000/mcp</CodeLine>
+            <p>
+              No server at hand? <Code>staple demo</Code> brings its own.
+            </p>
+          </>
+        )}
       </Placeholder>
     );
   }
@@ -64,6 +74,7 @@ function SessionLink({ session }: { session: Session }) {
         <span className="truncate font-semibold">{session.name}</span>
         <code className="text-xs text-muted max-md:hidden">{session.id}</code>
         <SessionState session={session} />
+        <SharedBadge session={session} />
       </span>
       <span className="flex items-center justify-end gap-2 tabular-nums">
         {session.problems > 0 && (

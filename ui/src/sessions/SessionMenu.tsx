@@ -1,25 +1,20 @@
 // What can be done to a session as a whole: a menu, and the dialog behind each of its items.
 
-import { useMutation } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { Session } from "../api/model";
 import { ActionMenu } from "../controls/ActionMenu";
 import { FormDialog } from "../controls/FormDialog";
 import { formatCount } from "../format/quantities";
 import { addressOf } from "../timeline/address";
-import { download, type ExportFormat, useDelete, useNewSession, useRename } from "./changes";
+import { useDelete, useNewSession, useRename } from "./changes";
+import { ExportDialog } from "./ExportDialog";
 
 const ITEMS = [
   { name: "Rename", Dialog: RenameDialog },
   { name: "Export", Dialog: ExportDialog },
   { name: "New session", Dialog: NewSessionDialog, needsInstance: true },
   { name: "Delete", Dialog: DeleteDialog, dangerous: true },
-];
-
-const FORMATS: { format: ExportFormat; name: string; use: string }[] = [
-  { format: "jsonl", name: "JSON Lines", use: "Every event, exactly. Staple can import it again." },
-  { format: "har", name: "HAR", use: "For a browser's network panel and other HTTP tools." },
 ];
 
 export function SessionMenu({ session }: { session: Session }) {
@@ -62,52 +57,6 @@ function RenameDialog({ session, onClose }: DialogProps) {
           className="field h-8!"
         />
       </label>
-    </FormDialog>
-  );
-}
-
-function ExportDialog({ session, onClose }: DialogProps) {
-  const [chosen, setChosen] = useState<ExportFormat>("jsonl");
-  const running = useRef<AbortController>(null);
-  useEffect(() => () => running.current?.abort(), []);
-  const exporting = useMutation({
-    mutationFn() {
-      running.current = new AbortController();
-      return download(session, chosen, running.current.signal);
-    },
-  });
-  return (
-    <FormDialog
-      title={`Export ${session.name}`}
-      action="Download"
-      status={exporting}
-      onSubmit={() => exporting.mutate(undefined, { onSuccess: onClose })}
-      onClose={onClose}
-    >
-      <fieldset aria-label="Format" className="flex flex-col gap-2">
-        {FORMATS.map(({ format, name, use }) => (
-          <label
-            key={format}
-            className="flex cursor-pointer items-start gap-3 rounded-lg border border-line p-3 has-checked:border-accent"
-          >
-            <input
-              type="radio"
-              name="format"
-              checked={format === chosen}
-              onChange={() => setChosen(format)}
-              className="mt-1 accent-accent outline-offset-2"
-            />
-            <span>
-              <span className="block font-medium">{name}</span>
-              <span className="text-muted">{use}</span>
-            </span>
-          </label>
-        ))}
-      </fieldset>
-      <p className="text-muted">
-        Credentials are redacted. Tool arguments and results are kept as they were, so read the file
-        before you share it.
-      </p>
     </FormDialog>
   );
 }

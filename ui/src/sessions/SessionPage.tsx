@@ -9,15 +9,16 @@ import { NavLink } from "../controls/NavLink";
 import { Failure, Loading } from "../controls/Placeholder";
 import { FindingsCount } from "../handshake/FindingsCount";
 import { Handshake } from "../handshake/Handshake";
+import { NotShared } from "../sharing/NotShared";
 import { NotFoundPage } from "../shell/NotFoundPage";
 import { Page } from "../shell/Page";
+import { useIsGuest, useIsRelay } from "../sign-in/me";
 import { Activity } from "../timeline/Activity";
 import { addressOf } from "../timeline/address";
 import { Tools } from "../tools/Tools";
-import { ConnectButton } from "./ConnectButton";
 import { useSession } from "./queries";
+import { SessionActions } from "./SessionActions";
 import { SessionAddresses, SessionName } from "./SessionBar";
-import { SessionMenu } from "./SessionMenu";
 
 export interface TabProps {
   session: Session;
@@ -31,27 +32,35 @@ interface Tab {
   View: ComponentType<TabProps>;
   /** Follows the name. */
   Count?: ComponentType<{ session: Session }>;
+  /** It shows more than the session, and so is not for a guest. */
+  ownerOnly?: boolean;
 }
 
 const TABS: Tab[] = [
   { name: "Activity", path: "", View: Activity },
-  { name: "Handshake", path: "/handshake", View: Handshake, Count: FindingsCount },
+  { name: "Handshake", path: "/handshake", View: Handshake, Count: FindingsCount, ownerOnly: true },
   { name: "Clients", path: "/clients", View: Clients },
   { name: "Tools", path: "/tools", View: Tools },
 ];
 
 export function SessionPage({ id, tab }: { id: string; tab: string | undefined }) {
   const { data: session, error, retry } = useSession(id);
-  const current = TABS.find(({ path }) => path === (tab ? `/${tab}` : ""));
+  const isGuest = useIsGuest();
+  const isRelay = useIsRelay();
+  const tabs = TABS.filter(({ ownerOnly }) => !(ownerOnly && isGuest));
+  const current = tabs.find(({ path }) => path === (tab ? `/${tab}` : ""));
 
   if (current === undefined) {
-    return <NotFoundPage title="There is no page here" />;
+    return isGuest ? <NotShared session={id} /> : <NotFoundPage title="There is no page here" />;
   }
   if (hasStatus(error, 404)) {
     return (
       <NotFoundPage title="There is no such session">
         <p className="wrap-anywhere">
-          <Code>{id}</Code> may have been deleted, or recorded in another data folder.
+          <Code>{id}</Code> may have been deleted, or{" "}
+          {isRelay
+            ? "be another user's, which takes a share link to open."
+            : "recorded in another data folder."}
         </p>
       </NotFoundPage>
     );
@@ -71,16 +80,11 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
     <Page
       title={`${session.name} · ${current.name}`}
       subject={<SessionName session={session} connected={error === null} />}
-      actions={
-        <>
-          {!session.imported && <ConnectButton session={session} shrinks />}
-          <SessionMenu session={session} />
-        </>
-      }
+      actions={<SessionActions session={session} />}
       tabs={
         <div className="-mt-1 -mb-px flex items-center gap-6 pr-3 pl-1 md:pr-4 md:pl-2">
           <nav aria-label="Session" className="flex gap-1">
-            {TABS.map(({ name, path, Count }) => (
+            {tabs.map(({ name, path, Count }) => (
               <NavLink
                 key={name}
                 shape="tab"

@@ -7,7 +7,9 @@ import { dataOf, successOf } from "../api/failure";
 import type { Session } from "../api/model";
 import { SESSIONS_KEY } from "./queries";
 
-export type ExportFormat = "jsonl" | "har";
+const EXTENSIONS = { jsonl: "jsonl", har: "har", test: "test.json" };
+
+export type ExportFormat = keyof typeof EXTENSIONS;
 
 export function useRename({ id }: Session) {
   return useChange((name: string) =>
@@ -39,7 +41,7 @@ export function useImport() {
   );
 }
 
-export async function download({ id }: Session, format: ExportFormat, signal: AbortSignal) {
+export async function download(id: string, format: ExportFormat, signal?: AbortSignal) {
   const file = await dataOf(
     api.GET("/api/v1/sessions/{id}/export", {
       params: { path: { id }, query: { format } },
@@ -47,7 +49,7 @@ export async function download({ id }: Session, format: ExportFormat, signal: Ab
       signal,
     }),
   );
-  saveFile(file, `staple-${id}.${format}`);
+  saveFile(file, `staple-${id}.${EXTENSIONS[format]}`);
 }
 
 function useChange<Input, Result>(mutationFn: (input: Input) => Promise<Result>) {

@@ -1,8 +1,13 @@
-// The root of the pages: the data cache, the sign-in gate and the routes.
+// The root of the pages: the sign-in gate, and the routes on either side of it.
 
-import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, useContext } from "react";
 import { Route, Switch } from "wouter";
+import { AccountPage } from "../account/AccountPage";
+import { ACCOUNT, USERS } from "../account/address";
+import { Cache } from "../api/Cache";
+import { AccessRequestPage } from "../apps/AccessRequestPage";
+import { AppsPage } from "../apps/AppsPage";
+import { ACCESS_REQUEST, APPS } from "../apps/address";
 import { CHAT, PROVIDERS } from "../chat/address";
 import { Loading } from "../controls/Placeholder";
 import { EDIT, IMPORT, MCPS, PLAYGROUND, SERVERS } from "../mcps/address";
@@ -13,45 +18,67 @@ import { ServerListPage } from "../mcps/servers/ServerListPage";
 import { PlaygroundPage } from "../playground/PlaygroundPage";
 import { SessionListPage } from "../sessions/SessionListPage";
 import { SessionPage } from "../sessions/SessionPage";
+import { GuestPages } from "../sharing/GuestPages";
+import { JOIN, JoinPage } from "../sign-in/JoinPage";
+import { MeContext, useAccount } from "../sign-in/me";
 import { SignInGate } from "../sign-in/SignInGate";
+import { UsersPage } from "../users/UsersPage";
 import { CrashBoundary } from "./CrashBoundary";
 import { NotFoundPage } from "./NotFoundPage";
 import { Page } from "./Page";
 
 const ChatPages = lazy(() => import("../chat/ChatPages"));
 
-// Staple is usually on this machine, so the browser's idea of being offline says nothing about it.
-const queries = new QueryClient({
-  defaultOptions: {
-    queries: { networkMode: "always", retry: false },
-    mutations: { networkMode: "always" },
-  },
-});
-
 export function App() {
   return (
     <CrashBoundary>
-      <QueryClientProvider client={queries}>
-        <SignInGate>
-          <Switch>
-            <Route path="/" component={SessionListPage} />
-            <Route path="/s/:id/:tab?">
-              {({ id, tab }) => <SessionPage key={id} id={id} tab={tab} />}
-            </Route>
-            <Route path={MCPS} component={McpListPage} />
-            <Route path={EDIT} component={EditPage} />
-            <Route path={SERVERS} component={ServerListPage} />
-            <Route path={IMPORT} component={ImportPage} />
-            <Route path={PLAYGROUND} component={PlaygroundPage} />
-            <Route path={CHAT} component={LazyChat} />
-            <Route path={PROVIDERS} component={LazyChat} />
-            <Route>
-              <NotFoundPage title="There is no page here" />
-            </Route>
-          </Switch>
-        </SignInGate>
-      </QueryClientProvider>
+      <Cache>
+        <Switch>
+          <Route path={JOIN} component={JoinPage} />
+          <Route>
+            <SignInGate>
+              <Pages />
+            </SignInGate>
+          </Route>
+        </Switch>
+      </Cache>
     </CrashBoundary>
+  );
+}
+
+function Pages() {
+  const shared = useContext(MeContext)?.shared_session;
+  const account = useAccount();
+  if (shared) {
+    return <GuestPages session={shared} />;
+  }
+  return (
+    <Switch>
+      <Route path="/" component={SessionListPage} />
+      <Route path="/s/:id/:tab?">
+        {({ id, tab }) => <SessionPage key={id} id={id} tab={tab} />}
+      </Route>
+      <Route path={MCPS} component={McpListPage} />
+      <Route path={EDIT} component={EditPage} />
+      <Route path={SERVERS} component={ServerListPage} />
+      <Route path={IMPORT} component={ImportPage} />
+      <Route path={PLAYGROUND} component={PlaygroundPage} />
+      <Route path={APPS} component={AppsPage} />
+      <Route path={ACCESS_REQUEST}>{({ id }) => <AccessRequestPage key={id} id={id} />}</Route>
+      <Route path={CHAT} component={LazyChat} />
+      <Route path={PROVIDERS} component={LazyChat} />
+      {account && (
+        <>
+          <Route path={ACCOUNT}>
+            <AccountPage account={account} />
+          </Route>
+          <Route path={USERS} component={UsersPage} />
+        </>
+      )}
+      <Route>
+        <NotFoundPage title="There is no page here" />
+      </Route>
+    </Switch>
   );
 }
 

@@ -1,17 +1,23 @@
 // The frame of every page: the tab's title, the top bar, and a body that fills the window.
 
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useContext, useEffect } from "react";
 import { Link, useLocation } from "wouter";
+import { ACCOUNT, USERS } from "../account/address";
+import { APPS } from "../apps/address";
 import { CHAT } from "../chat/address";
+import { Icon } from "../controls/Icon";
 import { NavLink } from "../controls/NavLink";
 import { MCPS } from "../mcps/address";
+import { MeContext, useAccount } from "../sign-in/me";
 
 /** The top-level parts of the workbench. */
 const SECTIONS = [
   { name: "Sessions", href: "/" },
-  { name: "MCPs", href: MCPS },
+  { name: "MCPs", href: MCPS, also: APPS },
   { name: "Chat", href: CHAT },
 ];
+
+const LOGO = "flex shrink-0 items-center gap-2 text-base font-semibold tracking-tight";
 
 interface Props {
   title: string;
@@ -25,7 +31,6 @@ interface Props {
 }
 
 export function Page({ title, subject, actions, tabs, children }: Props) {
-  const [location] = useLocation();
   useEffect(() => {
     document.title = `${title} · Staple`;
   }, [title]);
@@ -34,26 +39,7 @@ export function Page({ title, subject, actions, tabs, children }: Props) {
     <div className="flex h-dvh flex-col">
       <header className="shrink-0 border-b border-line">
         <div className="flex h-11 items-center gap-1 px-3 md:gap-2 md:px-4">
-          <Link
-            href="/"
-            className="flex shrink-0 items-center gap-2 rounded-sm text-base font-semibold tracking-tight outline-offset-2"
-          >
-            <img src="/favicon.svg" alt="" className="size-5" />
-            <span className={subject ? "max-md:sr-only" : "mr-1 max-sm:sr-only"}>Staple</span>
-          </Link>
-          {/* A subject needs the room on a phone, where the logo leads back to the sections. */}
-          <nav aria-label="Main" className={subject ? "flex max-sm:hidden" : "flex"}>
-            {SECTIONS.map(({ name, href }) => (
-              <NavLink
-                key={href}
-                shape="pill"
-                href={href}
-                current={href === location || location.startsWith(`${href}/`)}
-              >
-                {name}
-              </NavLink>
-            ))}
-          </nav>
+          <Sections crowded={Boolean(subject)} />
           {subject ? (
             <div className="flex min-w-0 items-center gap-2 border-line pl-1 sm:border-l sm:pl-3 md:pl-4">
               {subject}
@@ -61,11 +47,67 @@ export function Page({ title, subject, actions, tabs, children }: Props) {
           ) : (
             <h1 className="sr-only">{title}</h1>
           )}
-          <div className="ml-auto flex items-center gap-1 pl-1">{actions}</div>
+          <div className="ml-auto flex items-center gap-1 pl-1">
+            {actions}
+            <AccountLink crowded={Boolean(subject)} />
+          </div>
         </div>
         {tabs}
       </header>
       <main className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">{children}</main>
     </div>
+  );
+}
+
+/** A subject needs the room on a phone, where the logo leads back to the sections. */
+function Sections({ crowded }: { crowded: boolean }) {
+  const [location] = useLocation();
+  const me = useContext(MeContext);
+  const logo = (nameClass?: string) => (
+    <>
+      <img src="/favicon.svg" alt="" className="size-5" />
+      <span className={crowded ? "max-md:sr-only" : nameClass}>Staple</span>
+    </>
+  );
+  if (me === null || me.shared_session !== null) {
+    return <p className={LOGO}>{logo()}</p>;
+  }
+  return (
+    <>
+      <Link href="/" className={`${LOGO} rounded-sm outline-offset-2`}>
+        {logo("mr-1 max-sm:sr-only")}
+      </Link>
+      <nav aria-label="Main" className={crowded ? "flex max-sm:hidden" : "flex"}>
+        {SECTIONS.map(({ name, href, also }) => (
+          <NavLink
+            key={href}
+            shape="pill"
+            href={href}
+            current={location === href || location === also || location.startsWith(`${href}/`)}
+          >
+            {name}
+          </NavLink>
+        ))}
+      </nav>
+    </>
+  );
+}
+
+function AccountLink({ crowded }: { crowded: boolean }) {
+  const [location] = useLocation();
+  const account = useAccount();
+  return (
+    account && (
+      <Link
+        href={ACCOUNT}
+        aria-label={`Account: ${account.name}`}
+        aria-current={location === ACCOUNT || location === USERS ? "page" : undefined}
+        title="Your account"
+        className={`bar-button shrink-0 font-medium aria-[current]:bg-hover aria-[current]:text-ink ${crowded ? "max-sm:hidden" : ""}`}
+      >
+        <Icon name="user" />
+        <span className="max-w-40 truncate max-lg:hidden">{account.name}</span>
+      </Link>
+    )
   );
 }

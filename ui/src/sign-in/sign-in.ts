@@ -1,111 +1,134 @@
-// Trades the code in the terminal's link for a token, keeps it, and knows whether it still works.
+// Finds out who is at the pages, from the address and from the browser's tokens, and follows that.
 
-import createClient from "openapi-fetch";
 import { useSyncExternalStore } from "react";
-import { dataOf, hasStatus } from "../api/failure";
-import type { paths } from "../api/schema";
+import type { Me } from "../api/model";
+import { bearer, holderOf, isRelay, tokenForCode } from "./anonymous";
+import {
+  forgetEverything,
+  storedShare,
+  storedToken,
+  storeShare,
+  storeToken,
+  TOKEN_KEY,
+} from "./storage";
 
 export type SignIn =
   | { state: "checking" }
-  | { state: "signed-in" }
-  | { state: "signed-out"; staleLink: boolean }
+  | { state: "signed-in"; token: string; me: Me }
+  | { state: "signed-out"; relay: boolean; staleLink: boolean }
+  | { state: "share-ended" }
   | { state: "failed"; error: Error; retry: () => void };
 
-const STORAGE_KEY = "staple.token";
-
-/** Unlike the pages' own client, this one presents only the secret that it is handed. */
-const anonymous = createClient<paths>({ credentials: "omit" });
 const listeners = new Set<() => void>();
 let current: SignIn = { state: "checking" };
-let token = readStoredToken();
+let latestCheck = 0;
+/** The tab shows a shared session, and so takes no notice of a user's token. */
+let isGuest = false;
 
 export function useSignIn(): SignIn {
   return useSyncExternalStore(subscribe, () => current);
 }
 
 export function heldToken(): string | null {
-  return token;
-}
-
-export function bearer(secret: string): string {
-  return `Bearer ${secret}`;
-}
-
-/** Signs out, unless the refusal was of a token that has been replaced since. */
-export function noteRefusal(authorization: string | null): void {
-  if (token !== null && authorization === bearer(token) && current.state === "signed-in") {
-    publish({ state: "signed-out", staleLink: false });
-  }
+  return current.state === "signed-in" ? current.token : null;
 }
 
 /** Signs in from the address, now and whenever a link is pasted here or opened in another tab. */
 export function startSignIn(): void {
-  if (!redeemCodeInAddress()) {
-    publish(token === null ? { state: "signed-out", staleLink: false } : { state: "signed-in" });
+  if (!followLink()) {
+    const share = storedShare(sessionInAddress());
+    void check(() => (share === null ? asUser(storedToken()) : asGuest(share)));
   }
-  addEventListener("hashchange", redeemCodeInAddress);
-  addEventListener("storage", ({ key, newValue }) => {
-    if (key === STORAGE_KEY && newValue !== null) {
-      token = newValue;
-      publish({ state: "signed-in" });
+  addEventListener("hashchange", followLink);
+  addEventListener("storage", ({ key }) => {
+    // No key means that all was cleared, as signing out does.
+    if ((key === TOKEN_KEY || key === null) && !isGuest) {
+      void check(() => asUser(storedToken()));
     }
   });
 }
 
-function redeemCodeInAddress(): boolean {
-  const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (code === null) {
+export function signInWith(token: string): Promise<void> {
+  storeToken(token);
+  return check(() => asUser(token));
+}
+
+/** Signs out, unless the refusal was of a token that has been replaced since. */
+export function noteRefusal(authorization: string | null): void {
+  if (current.state === "signed-in" && authorization === bearer(current.token)) {
+    const { relay } = current.me;
+    publish(isGuest ? { state: "share-ended" } : { state: "signed-out", relay, staleLink: false });
+  }
+}
+
+/** Loads the pages anew, so that nothing of this user's stays in their memory either. */
+export function forgetUser(): void {
+  forgetEverything();
+  location.assign("/");
+}
+
+export function stopBeingGuest(): void {
+  storeShare(sessionInAddress(), null);
+  location.assign("/");
+}
+
+/** Takes a sign-in code or a guest's token out of the address, if it has one, and uses it. */
+function followLink(): boolean {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  const [code, share] = [fragment.get("code"), fragment.get("share")];
+  if (share !== null) {
+    storeShare(sessionInAddress(), share);
+    void check(() => asGuest(share));
+  } else if (code !== null) {
+    void check(() => byCode(code));
+  } else {
     return false;
   }
   history.replaceState(history.state, "", location.pathname + location.search);
-  void redeem(code);
   return true;
 }
 
-async function redeem(code: string): Promise<void> {
-  try {
-    if (token === null || !(await isAccepted(token))) {
-      // Encoded, so that a mangled link is refused by Staple and not by the browser's `Headers`.
-      const headers = { Authorization: bearer(encodeURI(code)) };
-      keep((await dataOf(anonymous.POST("/api/v1/tokens", { headers }))).token);
-    }
-    publish({ state: "signed-in" });
-  } catch (error) {
-    publish(
-      hasStatus(error, 401)
-        ? { state: "signed-out", staleLink: true }
-        : { state: "failed", error: error as Error, retry: () => void redeem(code) },
-    );
+async function asUser(token: string | null): Promise<SignIn> {
+  isGuest = false;
+  const me = token && (await holderOf(token));
+  return me
+    ? { state: "signed-in", token, me }
+    : { state: "signed-out", relay: await isRelay(), staleLink: false };
+}
+
+/** A user's token is not taken, or a link could put its reader to work in someone else's account. */
+async function asGuest(token: string): Promise<SignIn> {
+  isGuest = true;
+  const me = await holderOf(token);
+  return me?.shared_session ? { state: "signed-in", token, me } : { state: "share-ended" };
+}
+
+/** Only a laptop has codes. On a relay, any user could pass a token of their own off as one. */
+async function byCode(code: string): Promise<SignIn> {
+  const already = await asUser(heldToken() ?? storedToken());
+  if (already.state !== "signed-out" || already.relay) {
+    return already;
+  }
+  const token = await tokenForCode(code);
+  if (token === null) {
+    return { ...already, staleLink: true };
+  }
+  storeToken(token);
+  return asUser(token);
+}
+
+async function check(find: () => Promise<SignIn>): Promise<void> {
+  const thisCheck = ++latestCheck;
+  const found = await find().catch(
+    (error: Error): SignIn => ({ state: "failed", error, retry: () => void check(find) }),
+  );
+  if (thisCheck === latestCheck) {
+    publish(found);
   }
 }
 
-async function isAccepted(secret: string): Promise<boolean> {
-  try {
-    await dataOf(anonymous.GET("/api/v1/sessions", { headers: { Authorization: bearer(secret) } }));
-    return true;
-  } catch (error) {
-    if (hasStatus(error, 401)) {
-      return false;
-    }
-    throw error;
-  }
-}
-
-function keep(secret: string): void {
-  token = secret;
-  try {
-    localStorage.setItem(STORAGE_KEY, secret);
-  } catch {
-    // With storage blocked, the token lasts as long as the page.
-  }
-}
-
-function readStoredToken(): string | null {
-  try {
-    return localStorage.getItem(STORAGE_KEY);
-  } catch {
-    return null;
-  }
+function sessionInAddress(): string {
+  return /^\/s\/([^/]+)/.exec(location.pathname)?.[1] ?? "";
 }
 
 function subscribe(listener: () => void): () => void {

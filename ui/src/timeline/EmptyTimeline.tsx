@@ -5,6 +5,8 @@ import type { Session } from "../api/model";
 import { Code, CodeLine } from "../controls/Code";
 import { Placeholder } from "../controls/Placeholder";
 import { ConnectButton } from "../sessions/ConnectButton";
+import { UpCommand } from "../shell/UpCommand";
+import { useIsGuest } from "../sign-in/me";
 import { addressOf, type View } from "./address";
 import { withoutSearch } from "./filter";
 
@@ -31,6 +33,13 @@ export function NoProblems() {
 }
 
 export function NoAttempts({ session }: { session: Session }) {
+  if (useIsGuest()) {
+    return (
+      <Placeholder icon="plug" title="Nothing has been recorded yet">
+        <p>Every call will appear here as it happens.</p>
+      </Placeholder>
+    );
+  }
   if (session.mcp_url !== null) {
     return (
       <Placeholder icon="plug" tone="accent" title="Waiting for an agent">
@@ -61,8 +70,8 @@ export function NoAttempts({ session }: { session: Session }) {
         <p>The file that this session came from held no traffic.</p>
       ) : (
         <p>
-          Run <Code>staple up</Code> on the same target again, and paste the agent URL that it
-          prints into your MCP client.
+          Run <UpCommand /> on the same target again, and paste the agent URL that it prints into
+          your MCP client.
         </p>
       )}
     </Placeholder>

@@ -3,6 +3,7 @@
 import { memo } from "react";
 import type { Attempt, Note } from "../api/model";
 import { OutcomeMark, outcomeColour } from "../attempt/Outcome";
+import { RecheckBadge } from "../attempt/replay/Recheck";
 import { Badge } from "../controls/Badge";
 import { Code } from "../controls/Code";
 import { formatDuration } from "../format/quantities";
@@ -59,7 +60,7 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
 
 /** Short of room, the words around the subject give way before the subject does. */
 function Sentence({ attempt }: { attempt: Attempt }) {
-  const { text, subject, origin, edited } = attempt;
+  const { text, subject, origin } = attempt;
   const author = unnamedAuthor(attempt);
   const [before, code, after] = splitAtSubject(text, subject);
   return (
@@ -76,8 +77,25 @@ function Sentence({ attempt }: { attempt: Attempt }) {
           from <bdi>{author}</bdi>
         </span>
       )}
-      {origin === "replay" && <Badge tone="accent">{edited ? "Edited replay" : "Replay"}</Badge>}
+      {origin === "replay" && <KindOfReplay replay={attempt} />}
     </span>
+  );
+}
+
+/** A phone has no column for the verdict, which is all that a replay on save is there to give. */
+function KindOfReplay({ replay }: { replay: Attempt }) {
+  if (!replay.recheck) {
+    return <Badge tone="accent">{replay.edited ? "Edited replay" : "Replay"}</Badge>;
+  }
+  return (
+    <>
+      <span className="flex max-md:sr-only">
+        <Badge tone="accent">On save</Badge>
+      </span>
+      <span aria-hidden="true" className="flex md:hidden">
+        <RecheckBadge replay={replay} />
+      </span>
+    </>
   );
 }
 

@@ -7,6 +7,7 @@ import { AttemptPanel } from "../attempt/AttemptPanel";
 import { Icon } from "../controls/Icon";
 import { formatCount, formatNumber } from "../format/quantities";
 import { addressOf, type View } from "./address";
+import { isSearch } from "./filter";
 import { ColumnHeadings, Row } from "./Row";
 import { hasNewer, hasOlder, type Stretch } from "./stretch";
 import type { Timeline, TimelineState } from "./timeline";
@@ -34,6 +35,7 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
     openIndex,
     reachesTail: !hasNewer(stretch),
   });
+  const narrowed = view.filter.problems || isSearch(view.filter);
   const items = virtualizer.getVirtualItems();
   const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
 
@@ -105,7 +107,12 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
                 >
                   <Row attempt={attempt} open={open} onOpen={setOpen} />
                   {open && (
-                    <AttemptPanel attempt={attempt} liveRows={stretch.rows} imported={imported} />
+                    <AttemptPanel
+                      attempt={attempt}
+                      liveRows={stretch.rows}
+                      narrowed={narrowed}
+                      imported={imported}
+                    />
                   )}
                 </li>
               )

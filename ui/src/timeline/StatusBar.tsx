@@ -4,6 +4,7 @@
 import { Link } from "wouter";
 import type { Session } from "../api/model";
 import { formatCount, formatNumber } from "../format/quantities";
+import { useIsGuest } from "../sign-in/me";
 import { addressOf } from "./address";
 import { type Filter, isSearch } from "./filter";
 import { isWhole } from "./stretch";
@@ -25,7 +26,8 @@ interface Props {
 }
 
 export function StatusBar({ session, filter, matches, state }: Props) {
-  const usable = KEYS.filter(({ needsServer }) => !needsServer || !session.imported);
+  const canReplay = !useIsGuest() && !session.imported;
+  const usable = KEYS.filter(({ needsServer }) => !needsServer || canReplay);
   const mayHaveProbeRows = session.report !== null || session.probing !== null || session.imported;
   return (
     // The padding at the end is where the list offers to jump to its latest row.

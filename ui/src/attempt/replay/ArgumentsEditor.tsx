@@ -4,6 +4,7 @@ import { type KeyboardEvent, useId, useMemo } from "react";
 import { Button } from "../../controls/Button";
 import { Code } from "../../controls/Code";
 import { formatNumber } from "../../format/quantities";
+import { useIsRelay } from "../../sign-in/me";
 import { checkDraft, draftOf, MAX_EDITABLE_LENGTH } from "./draft";
 
 interface Props {
@@ -22,6 +23,7 @@ const focusOnMount = (element: HTMLElement | null) => element?.focus();
 export function ArgumentsEditor(props: Props) {
   const { attemptId, original, draft, busy, onChange, onSend, onClose } = props;
   const id = useId();
+  const relayFlag = useIsRelay() ? ` --relay ${location.origin}` : "";
   const laidOut = useMemo(() => draftOf(original), [original]);
   const value = draft ?? laidOut;
   const { text, problem } = useMemo(() => checkDraft(value ?? ""), [value]);
@@ -30,7 +32,8 @@ export function ArgumentsEditor(props: Props) {
     return (
       <p role="status" className="mt-3 rounded-md bg-warn-wash px-3 py-1.5 text-warn">
         These arguments are longer than the {formatNumber(MAX_EDITABLE_LENGTH)} characters that can
-        be edited here. Change them with <Code>{`staple replay ${attemptId} NAME=VALUE`}</Code>.
+        be edited here. Change them with{" "}
+        <Code>{`staple replay ${attemptId} NAME=VALUE${relayFlag}`}</Code>.
       </p>
     );
   }

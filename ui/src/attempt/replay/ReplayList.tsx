@@ -12,6 +12,7 @@ import { NoteText, noteKey } from "../Diagnosis";
 import { OutcomeMark, outcomeTone } from "../Outcome";
 import { useAttemptDetail } from "../queries";
 import { Difference } from "./Difference";
+import { RecheckBadge } from "./Recheck";
 
 export function ReplayList({ replays }: { replays: Attempt[] }) {
   return (
@@ -48,6 +49,7 @@ function Headline({ replay }: { replay: Attempt }) {
         <span className="font-medium wrap-anywhere">
           {replay.outcome_text ?? replay.verdict ?? replay.text}
         </span>
+        <RecheckBadge replay={replay} />
         {replay.edited && <Badge tone="accent">Edited arguments</Badge>}
         {replay.latency_ms !== null && (
           <span className="text-xs tabular-nums">{formatDuration(replay.latency_ms)}</span>

@@ -13,18 +13,18 @@ import { replaysOf } from "./replays";
 
 interface Props {
   detail: AttemptDetail;
-  /** Further attempts among which this one's replays are found. */
-  liveRows: readonly Attempt[];
+  /** Its replays so far, as far as the page has heard of them. */
+  known: Attempt[];
   /** Shares the buttons' line. */
   aside: ReactNode;
 }
 
-export function TryAgain({ detail, liveRows, aside }: Props) {
+export function TryAgain({ detail, known, aside }: Props) {
   const { attempt, destructive } = detail;
   // A replay may land in another session, where this page's feed would never hear of it.
   const [ended, setEnded] = useState<Attempt[]>([]);
   const replay = useReplay(attempt.id, (result) => setEnded((earlier) => [...earlier, result]));
-  const replays = replaysOf(attempt.id, [...detail.replays, ...liveRows, ...ended]);
+  const replays = replaysOf(attempt.id, [...known, ...ended]);
   const [unconfirmed, setUnconfirmed] = useState<ReplayRequest | null>(null);
   const [editing, setEditing] = useState(false);
   const [draft, setDraft] = useState<string | null>(null);

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { Preset } from "../../api/model";
 import { Button } from "../../controls/Button";
 import { Code, CodeLine } from "../../controls/Code";
+import { useIsRelay } from "../../sign-in/me";
 import { ProviderDialog } from "./ProviderDialog";
 
 const OTHER: Preset = {
@@ -17,6 +18,7 @@ const OTHER: Preset = {
 
 export function Presets({ presets }: { presets: Preset[] }) {
   const [adding, setAdding] = useState<Preset | null>(null);
+  const isRelay = useIsRelay();
   const buttons = (local: boolean) =>
     [...presets, OTHER]
       .filter((preset) => preset.local === local)
@@ -27,7 +29,12 @@ export function Presets({ presets }: { presets: Preset[] }) {
       ));
   return (
     <div className="flex flex-col gap-3">
-      <Way title="Free, on your machine" buttons={buttons(true)}>
+      {isRelay && (
+        <p className="text-muted">
+          Every user of this relay can chat with a provider that you add, at the cost of its key.
+        </p>
+      )}
+      <Way title={`Free, on ${isRelay ? "the relay's" : "your"} machine`} buttons={buttons(true)}>
         <p>Start a local server with a model that can call tools. With Ollama installed:</p>
         <CodeLine copyAs="the command">ollama pull qwen3</CodeLine>
       </Way>

@@ -11,6 +11,7 @@ import { Icon } from "../../controls/Icon";
 import { Problem } from "../../controls/Problem";
 import { ScrollArea } from "../../controls/ScrollArea";
 import { formatCount } from "../../format/quantities";
+import { useManages } from "../../sign-in/me";
 import { APIS, ProviderDialog } from "./ProviderDialog";
 import { useDeleteProvider, useModels } from "./queries";
 
@@ -20,6 +21,7 @@ export function ProviderRow({ provider }: { provider: Provider }) {
   const close = () => setDialog(null);
   const { data, error, isFetching, refetch } = useModels(id);
   const deletion = useDeleteProvider(id);
+  const manages = useManages();
   const keySource = {
     stored: "Key stored",
     environment: `Key from ${key_variable}`,
@@ -47,7 +49,7 @@ export function ProviderRow({ provider }: { provider: Provider }) {
           </p>
         </div>
         <Button onClick={() => refetch()}>Test connection</Button>
-        {stored && (
+        {stored && manages && (
           <ActionMenu
             label={`Actions for ${name}`}
             actions={[

@@ -1,8 +1,8 @@
 // How Staple's own client introduces itself: the revision it speaks, and the roots it offers.
 
 import { Labelled } from "../../controls/Labelled";
+import { Section } from "../../controls/Section";
 import type { Editing } from "./draft";
-import { Section } from "./Section";
 
 const REVISIONS = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 

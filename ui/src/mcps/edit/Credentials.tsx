@@ -4,10 +4,10 @@ import { Button } from "../../controls/Button";
 import { Disclosure } from "../../controls/Disclosure";
 import { TextBox } from "../../controls/Labelled";
 import { RadioCards } from "../../controls/RadioCards";
+import { Section } from "../../controls/Section";
 import { SignIn } from "../SignIn";
 import { type Editing, type OAuthField, storedPairs } from "./draft";
 import { Pairs } from "./Pairs";
-import { Section } from "./Section";
 
 const WAYS = [
   { value: "none", name: "None" },

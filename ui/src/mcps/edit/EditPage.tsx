@@ -5,6 +5,7 @@ import { Link, useSearchParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { hasStatus } from "../../api/failure";
 import type { Mcp } from "../../api/model";
+import { EndpointSection } from "../../apps/EndpointSection";
 import { Button } from "../../controls/Button";
 import { Loaded } from "../../controls/Loaded";
 import { Placeholder } from "../../controls/Placeholder";
@@ -12,6 +13,7 @@ import { addressFor, MCPS, PLAYGROUND, SERVERS } from "../address";
 import { useChangeMcp } from "../changes";
 import { useMcp } from "../queries";
 import { SetUpPage } from "../SetUpPage";
+import { TunnelSection } from "../tunnel/TunnelSection";
 import { Connection } from "./Connection";
 import { Credentials, Variables } from "./Credentials";
 import { changesIn, type Draft, type Editing, without } from "./draft";
@@ -78,9 +80,11 @@ function Editor({ mcp }: { mcp: Mcp }) {
     >
       <div className="mx-auto flex w-full max-w-5xl flex-1 flex-col px-3 md:px-6 **:scroll-mb-20">
         <Heading {...editing} />
+        {mcp.server.kind === "tunnel" && <TunnelSection mcp={mcp} />}
         <General {...editing} />
-        {mcp.server.kind === "url" ? <Credentials {...editing} /> : <Variables {...editing} />}
+        {mcp.server.kind === "command" ? <Variables {...editing} /> : <Credentials {...editing} />}
         <Tools {...editing} />
+        <EndpointSection mcp={mcp} />
         <Connection {...editing} />
       </div>
       <div className="sticky bottom-0 border-t border-line bg-panel">

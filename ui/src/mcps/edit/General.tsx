@@ -2,9 +2,9 @@
 
 import { useId } from "react";
 import { TextBox } from "../../controls/Labelled";
+import { Section } from "../../controls/Section";
 import { Switch } from "../../controls/Switch";
 import type { Editing } from "./draft";
-import { Section } from "./Section";
 
 export function General({ mcp, draft, edit }: Editing) {
   const id = useId();

@@ -5,6 +5,7 @@ import { ApiError } from "../../api/failure";
 import { Button } from "../../controls/Button";
 import { Problem } from "../../controls/Problem";
 import { RadioCards } from "../../controls/RadioCards";
+import { Section } from "../../controls/Section";
 import { formatCount } from "../../format/quantities";
 import { CalendarTime } from "../../format/Time";
 import { useFetchTools, useLatestFetch } from "../changes";
@@ -12,7 +13,6 @@ import { useToolNames } from "../queries";
 import { RowsLink } from "../RowsLink";
 import { choicesOf } from "./choices";
 import type { Editing } from "./draft";
-import { Section } from "./Section";
 import { Whitelist } from "./Whitelist";
 
 const FILTERING = [

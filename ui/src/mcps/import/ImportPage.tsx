@@ -7,6 +7,8 @@ import { Button } from "../../controls/Button";
 import { TextBox } from "../../controls/Labelled";
 import { Problem } from "../../controls/Problem";
 import { formatCount } from "../../format/quantities";
+import { AdministratorsOnly } from "../../sign-in/AdministratorsOnly";
+import { useIsRelay, useManages } from "../../sign-in/me";
 import { MCPS } from "../address";
 import { useImportMcps } from "../changes";
 import { SetUpPage } from "../SetUpPage";
@@ -16,6 +18,15 @@ import { NO_SOURCE, requestFor, type Source } from "./source";
 import { usePreview } from "./usePreview";
 
 export function ImportPage() {
+  return (
+    <SetUpPage title="Import">
+      {useManages() ? <Importer /> : <AdministratorsOnly may="add servers to its catalog" />}
+    </SetUpPage>
+  );
+}
+
+function Importer() {
+  const isRelay = useIsRelay();
   const [source, setSource] = useState(NO_SOURCE);
   const [answers, setAnswers] = useState<Record<string, string>>({});
   const request = requestFor(source);
@@ -27,38 +38,38 @@ export function ImportPage() {
   }
 
   return (
-    <SetUpPage title="Import">
-      <div className="mx-auto flex w-full max-w-3xl flex-col gap-4 p-3 md:p-6">
-        <div>
-          <h2 className="text-base font-semibold">Import a client's servers</h2>
-          <p className="text-muted">
-            Nothing in the list is run, and your file is left as it is. Secrets are stored sealed,
-            and a variable stays a variable.
-          </p>
-        </div>
-        {importing.data ? (
-          <Imported
-            outcome={importing.data}
-            onAgain={() => {
-              changeSource(NO_SOURCE);
-              setAnswers({});
-            }}
-          />
-        ) : (
-          <>
-            <SourceFields source={source} onChange={changeSource} />
-            {request && (
-              <Preview
-                request={request}
-                answers={answers}
-                onAnswers={setAnswers}
-                importing={importing}
-              />
-            )}
-          </>
-        )}
+    <div className="mx-auto flex w-full max-w-3xl flex-col gap-4 p-3 md:p-6">
+      <div>
+        <h2 className="text-base font-semibold">Import a client's servers</h2>
+        <p className="text-muted">
+          Nothing in the list is run, and your file is left as it is. Secrets are stored sealed
+          {isRelay
+            ? ". A relay takes only the servers that have a URL."
+            : ", and a variable stays a variable."}
+        </p>
       </div>
-    </SetUpPage>
+      {importing.data ? (
+        <Imported
+          outcome={importing.data}
+          onAgain={() => {
+            changeSource(NO_SOURCE);
+            setAnswers({});
+          }}
+        />
+      ) : (
+        <>
+          <SourceFields source={source} onChange={changeSource} />
+          {request && (
+            <Preview
+              request={request}
+              answers={answers}
+              onAnswers={setAnswers}
+              importing={importing}
+            />
+          )}
+        </>
+      )}
+    </div>
   );
 }
 

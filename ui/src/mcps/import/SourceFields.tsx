@@ -4,6 +4,7 @@ import { useRef, useState } from "react";
 import { Button } from "../../controls/Button";
 import { Labelled, TextBox } from "../../controls/Labelled";
 import { Problem } from "../../controls/Problem";
+import { useIsRelay } from "../../sign-in/me";
 import { readFile, type Source } from "./source";
 
 const CLIENTS: Record<NonNullable<Source["client"]>, string> = {
@@ -21,6 +22,7 @@ const CLIENTS: Record<NonNullable<Source["client"]>, string> = {
 const MAX_FILE_MIB = 11;
 
 const EXAMPLE = `{ "mcpServers": { "shop": { "command": "node", "args": ["server.js"] } } }`;
+const RELAY_EXAMPLE = `{ "mcpServers": { "shop": { "url": "https://mcp.example.com/mcp" } } }`;
 
 interface Props {
   source: Source;
@@ -29,11 +31,14 @@ interface Props {
 
 export function SourceFields({ source, onChange }: Props) {
   const [problem, setProblem] = useState<string | null>(null);
+  const isRelay = useIsRelay();
   const picker = useRef<HTMLInputElement>(null);
 
   async function choose(file: File) {
     if (file.size > MAX_FILE_MIB * 2 ** 20) {
-      setProblem(`${file.name} is over ${MAX_FILE_MIB} MiB. Use staple mcps import for it.`);
+      setProblem(
+        `${file.name} is over ${MAX_FILE_MIB} MiB.${isRelay ? "" : " Use staple mcps import for it."}`,
+      );
       return;
     }
     const read = await readFile(file).catch(() => null);
@@ -77,7 +82,7 @@ export function SourceFields({ source, onChange }: Props) {
               {...link}
               rows={7}
               spellCheck={false}
-              placeholder={EXAMPLE}
+              placeholder={isRelay ? RELAY_EXAMPLE : EXAMPLE}
               value={source.text}
               onChange={(event) => onChange({ ...source, text: event.target.value })}
               className="field h-auto! py-1.5 font-mono text-xs"
@@ -105,14 +110,16 @@ export function SourceFields({ source, onChange }: Props) {
             </select>
           )}
         </Labelled>
-        <TextBox
-          label="Project folder"
-          hint="Where the list's relative paths start."
-          placeholder="Optional"
-          mono
-          value={source.folder}
-          onChange={(folder) => onChange({ ...source, folder })}
-        />
+        {!isRelay && (
+          <TextBox
+            label="Project folder"
+            hint="Where the list's relative paths start."
+            placeholder="Optional"
+            mono
+            value={source.folder}
+            onChange={(folder) => onChange({ ...source, folder })}
+          />
+        )}
       </div>
     </>
   );

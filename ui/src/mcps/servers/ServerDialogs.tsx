@@ -8,11 +8,15 @@ import { RadioCards } from "../../controls/RadioCards";
 import { formatCount } from "../../format/quantities";
 import { useChangeServer } from "../changes";
 import { DeleteDialog } from "../DeleteDialog";
-import { changesOf, KINDS, NO_TARGET, TargetFields } from "../TargetFields";
+import { changesOf, NO_TARGET, type Target, TargetFields, useKinds } from "../TargetFields";
 
 /** Without a `server`, it adds one. */
 export function ServerDialog({ server, onClose }: { server?: Server; onClose: () => void }) {
-  const [target, setTarget] = useState({ ...NO_TARGET, kind: server?.kind ?? NO_TARGET.kind });
+  const [target, setTarget] = useState<Target>({
+    ...NO_TARGET,
+    kind: server?.kind === "command" ? "command" : "url",
+  });
+  const kinds = useKinds();
   const [name, setName] = useState(server?.name ?? "");
   const [description, setDescription] = useState(server?.description ?? "");
   const save = useChangeServer(server?.id);
@@ -25,12 +29,14 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose: ()
       onSubmit={() => save.mutate(changes, { onSuccess: onClose })}
       onClose={onClose}
     >
-      <RadioCards
-        label="Where it is"
-        cards={KINDS}
-        value={target.kind}
-        onChange={(kind) => setTarget({ ...target, kind })}
-      />
+      {kinds.length > 1 && (
+        <RadioCards
+          label="Where it is"
+          cards={kinds}
+          value={target.kind}
+          onChange={(kind) => setTarget({ ...target, kind })}
+        />
+      )}
       <TargetFields target={target} current={server} onChange={setTarget} />
       <TextBox label="Name" placeholder="Optional" value={name} onChange={setName} />
       <TextBox

@@ -9,29 +9,33 @@ import { Loaded } from "../../controls/Loaded";
 import { Placeholder } from "../../controls/Placeholder";
 import { Problem } from "../../controls/Problem";
 import { formatCount } from "../../format/quantities";
+import { useIsRelay, useManages } from "../../sign-in/me";
 import { AddMcpDialog } from "../AddMcpDialog";
 import { useChangeServer } from "../changes";
 import { EnabledSwitch } from "../EnabledSwitch";
-import { useServers } from "../queries";
+import { useCatalog } from "../queries";
 import { SetUpList, SetUpPage } from "../SetUpPage";
 import { DeleteServerDialog, ServerDialog } from "./ServerDialogs";
 
+const USE = { name: "Add an MCP", Dialog: AddMcpDialog };
+
 const ITEMS = [
-  { name: "Add an MCP", Dialog: AddMcpDialog },
+  USE,
   { name: "Edit", Dialog: ServerDialog },
   { name: "Delete", Dialog: DeleteServerDialog, dangerous: true },
 ];
 
 export function ServerListPage() {
   const [adding, setAdding] = useState(false);
-  const add = (
+  const isRelay = useIsRelay();
+  const add = useManages() && (
     <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
       Add a server
     </Button>
   );
   return (
     <SetUpPage title="Catalog" actions={add}>
-      <Loaded what="the catalog" reading={useServers()}>
+      <Loaded what="the catalog" reading={useCatalog()}>
         {({ servers }) =>
           servers.length > 0 ? (
             <SetUpList label="Servers">
@@ -41,7 +45,12 @@ export function ServerListPage() {
             </SetUpList>
           ) : (
             <Placeholder icon="plug" title="The catalog is empty">
-              <p>A server is a URL or a command. Each MCP is one use of a server.</p>
+              <p>
+                {isRelay
+                  ? "Administrators list servers here, by URL, for all of this relay's users."
+                  : "A server is a URL or a command."}{" "}
+                Each MCP is one use of a server.
+              </p>
               {add}
             </Placeholder>
           )
@@ -55,9 +64,10 @@ export function ServerListPage() {
 function ServerRow({ server }: { server: Server }) {
   const [chosen, setChosen] = useState<(typeof ITEMS)[number] | null>(null);
   const change = useChangeServer(server.id);
+  const manages = useManages();
   return (
     <li className="flex items-start gap-3 py-2.5 pr-2 pl-3 md:pl-4">
-      <EnabledSwitch of={server} change={change} />
+      {manages && <EnabledSwitch of={server} change={change} />}
       <div className="flex min-w-0 flex-1 flex-col gap-1">
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <span className="truncate font-semibold">{server.name}</span>
@@ -76,10 +86,20 @@ function ServerRow({ server }: { server: Server }) {
         </p>
         {change.error && <Problem>{change.error.message}</Problem>}
       </div>
-      <ActionMenu
-        label={`Actions for ${server.name}`}
-        actions={ITEMS.map((item) => ({ ...item, run: () => setChosen(item) }))}
-      />
+      {manages ? (
+        <ActionMenu
+          label={`Actions for ${server.name}`}
+          actions={ITEMS.map((item) => ({ ...item, run: () => setChosen(item) }))}
+        />
+      ) : (
+        <Button
+          icon="plus"
+          aria-label={`Add an MCP for ${server.name}`}
+          onClick={() => setChosen(USE)}
+        >
+          Add an MCP
+        </Button>
+      )}
       {chosen && <chosen.Dialog server={server} onClose={() => setChosen(null)} />}
     </li>
   );

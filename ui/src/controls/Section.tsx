@@ -1,4 +1,4 @@
-// One part of the edit page, with what it is for beside it.
+// One part of a page of settings, with what it is for beside it.
 
 import type { ReactNode } from "react";
 

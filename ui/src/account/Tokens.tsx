@@ -1,0 +1,144 @@
+// All that can act as the user: API tokens, which are made here, and signed-in browsers.
+
+import { useState } from "react";
+import type { Token } from "../api/model";
+import { Badge } from "../controls/Badge";
+import { Button } from "../controls/Button";
+import { Code } from "../controls/Code";
+import { FormDialog } from "../controls/FormDialog";
+import { Item, ItemList } from "../controls/ItemList";
+import { TextBox } from "../controls/Labelled";
+import { Loaded } from "../controls/Loaded";
+import { Section } from "../controls/Section";
+import { ShownOnceDialog } from "../controls/ShownOnce";
+import { CalendarTime } from "../format/Time";
+import { useNewToken, useRevokeToken, useTokens } from "./queries";
+
+export function Tokens() {
+  return (
+    <Loaded what="your tokens" reading={useTokens()}>
+      {({ tokens }) => (
+        <>
+          <ApiTokens tokens={tokens.filter(({ name }) => name !== null)} />
+          <Section title="Browsers" purpose="Where you are signed in to these pages.">
+            <TokenList label="Browsers" tokens={tokens.filter(({ name }) => name === null)} />
+          </Section>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function ApiTokens({ tokens }: { tokens: Token[] }) {
+  const [adding, setAdding] = useState(false);
+  return (
+    <Section
+      title="API tokens"
+      purpose="For your terminal and scripts. Each can do all that you can."
+    >
+      {tokens.length > 0 ? (
+        <TokenList label="API tokens" tokens={tokens} />
+      ) : (
+        <p className="text-muted wrap-anywhere">
+          You have none. <Code>{`staple login ${location.origin}`}</Code> makes one by itself.
+        </p>
+      )}
+      <div className="flex">
+        <Button icon="plus" onClick={() => setAdding(true)}>
+          New token
+        </Button>
+      </div>
+      {adding && <NewTokenDialog onClose={() => setAdding(false)} />}
+    </Section>
+  );
+}
+
+function TokenList({ label, tokens }: { label: string; tokens: Token[] }) {
+  return (
+    <ItemList label={label}>
+      {tokens.map((token) => (
+        <TokenRow key={token.id} token={token} />
+      ))}
+    </ItemList>
+  );
+}
+
+function TokenRow({ token }: { token: Token }) {
+  const { current, created_at, expires_at } = token;
+  const [revoking, setRevoking] = useState(false);
+  const name = token.name ?? (current ? "This browser" : "Another browser");
+  const facts = (
+    <>
+      <span>
+        Since <CalendarTime time={created_at} />
+      </span>
+      {expires_at !== null && (
+        <span>
+          Until <CalendarTime time={expires_at} />
+        </span>
+      )}
+    </>
+  );
+  return (
+    <Item name={name} facts={facts} badges={current && <Badge tone="good">In use here</Badge>}>
+      {!current && (
+        <Button aria-label={`Revoke ${name}`} onClick={() => setRevoking(true)}>
+          Revoke
+        </Button>
+      )}
+      {revoking && <RevokeDialog token={token} onClose={() => setRevoking(false)} />}
+    </Item>
+  );
+}
+
+function RevokeDialog({ token: { id, name }, onClose }: { token: Token; onClose: () => void }) {
+  const revocation = useRevokeToken(id);
+  return (
+    <FormDialog
+      title={name === null ? "Sign that browser out?" : `Revoke ${name}?`}
+      action="Revoke"
+      dangerous
+      status={revocation}
+      onSubmit={revocation.mutate}
+      onClose={onClose}
+    >
+      <p className="text-muted">
+        {name === null
+          ? "It will need your password to come back."
+          : "It stops working at once, and the tunnels that were opened with it are cut."}
+      </p>
+    </FormDialog>
+  );
+}
+
+function NewTokenDialog({ onClose }: { onClose: () => void }) {
+  const [name, setName] = useState("");
+  const making = useNewToken();
+  return making.data ? (
+    <ShownOnceDialog
+      title="Your new token"
+      what="the token"
+      secret={making.data.token}
+      onClose={onClose}
+    >
+      Set <Code>STAPLE_RELAY_TOKEN</Code> to it, or send it to the API as a bearer token.
+    </ShownOnceDialog>
+  ) : (
+    <FormDialog
+      title="New API token"
+      action="Create"
+      status={making}
+      onSubmit={() => making.mutate(name.trim())}
+      onClose={onClose}
+    >
+      <TextBox
+        label="Name"
+        hint="What will use it, so that you know which one to revoke."
+        required
+        pattern=".*\S.*"
+        value={name}
+        onChange={setName}
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,32 @@
+// Says whether the page has had the user's attention long enough for a click to be meant for it.
+
+import { useEffect, useState } from "react";
+
+/** Longer than the gap in a double click, whose first half another site may have asked for. */
+const DELAY_MS = 500;
+
+export function useArmed(): boolean {
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    let timer: number | undefined;
+    function arm() {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => setArmed(true), DELAY_MS);
+    }
+    function disarm() {
+      clearTimeout(timer);
+      setArmed(false);
+    }
+    if (document.hasFocus()) {
+      arm();
+    }
+    addEventListener("focus", arm);
+    addEventListener("blur", disarm);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener("focus", arm);
+      removeEventListener("blur", disarm);
+    };
+  }, []);
+  return armed;
+}

@@ -1,0 +1,89 @@
+// What the user can have Staple do with a call later on: check it as a test, and replay it on save.
+
+import { useMutation } from "@tanstack/react-query";
+import type { AttemptDetail } from "../api/model";
+import { Button } from "../controls/Button";
+import { Checkbox } from "../controls/Checkbox";
+import { formatCount } from "../format/quantities";
+import { download } from "../sessions/changes";
+import { useSession } from "../sessions/queries";
+import { type Marking, useMark } from "./queries";
+
+const TESTABLE_METHODS = ["tools/call", "resources/read", "prompts/get"];
+
+export function KeepAsTest({ detail }: { detail: AttemptDetail }) {
+  const { session, method, outcome, replayable } = detail.attempt;
+  const kept = useMark(detail, "kept");
+  if (!replayable || outcome === "pending" || !TESTABLE_METHODS.includes(method ?? "")) {
+    return null;
+  }
+  return (
+    <>
+      <Mark marking={kept} hint="Put this call in the session's test file, for staple check">
+        Keep as a test
+      </Mark>
+      {kept.isOn && !kept.isSaving && <TestFile session={session} />}
+    </>
+  );
+}
+
+/** Offered for the calls that a save looks at: an agent's tool calls that are red. */
+export function ReplayOnSave({ detail }: { detail: AttemptDetail }) {
+  const { method, problem, replayable, replay_of } = detail.attempt;
+  const optedIn = useMark(detail, "replay_on_save");
+  if (!replayable || !problem || method !== "tools/call" || replay_of !== null) {
+    return null;
+  }
+  return detail.read_only ? (
+    <p title="While staple up runs with --watch or --run" className="px-1 text-muted">
+      Read-only, so replayed on save anyway
+    </p>
+  ) : (
+    <Mark
+      marking={optedIn}
+      hint="While staple up runs with --watch or --run, repeat this call and its side effects after each save, until it works"
+    >
+      Replay on save
+    </Mark>
+  );
+}
+
+function Mark({ marking, hint, children }: { marking: Marking; hint: string; children: string }) {
+  return (
+    <>
+      <span title={hint} className="flex h-8 px-1">
+        <Checkbox checked={marking.isOn} onChange={marking.set}>
+          {children}
+        </Checkbox>
+      </span>
+      <Trouble error={marking.error} />
+    </>
+  );
+}
+
+function TestFile({ session }: { session: string }) {
+  const count = useSession(session).data?.kept;
+  const saving = useMutation({ mutationFn: () => download(session, "test") });
+  return (
+    <>
+      <Button
+        weight="quiet"
+        icon={saving.isPending ? "spinner" : "down"}
+        onClick={() => saving.mutate()}
+      >
+        Download the test file{count ? ` (${formatCount(count, "call")})` : ""}
+      </Button>
+      <Trouble error={saving.error} />
+    </>
+  );
+}
+
+function Trouble({ error }: { error: Error | null }) {
+  return (
+    error && (
+      <p role="alert" className="text-xs text-bad wrap-anywhere">
+        {error.message}
+      </p>
+    )
+  );
+}

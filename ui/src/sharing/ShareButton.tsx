@@ -1,0 +1,74 @@
+// "Share": makes, replaces and revokes the link by which guests read a session on a relay.
+
+import { useState } from "react";
+import { useChangeOf } from "../api/change";
+import { api } from "../api/client";
+import { dataOf, successOf } from "../api/failure";
+import type { Session } from "../api/model";
+import { Button } from "../controls/Button";
+import { Dialog } from "../controls/Dialog";
+import { Problem } from "../controls/Problem";
+import { ShownOnce } from "../controls/ShownOnce";
+import { SESSIONS_KEY } from "../sessions/queries";
+
+export function ShareButton({ session }: { session: Session }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button icon="link" onClick={() => setOpen(true)}>
+        <span className="max-md:sr-only">Share</span>
+      </Button>
+      {open && <ShareDialog session={session} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function ShareDialog({ session, onClose }: { session: Session; onClose: () => void }) {
+  const at = { params: { path: { id: session.id } } };
+  const sharing = useChangeOf(SESSIONS_KEY, () =>
+    dataOf(api.POST("/api/v1/sessions/{id}/share", at)),
+  );
+  const revoking = useChangeOf(SESSIONS_KEY, () =>
+    successOf(api.DELETE("/api/v1/sessions/{id}/share", at)),
+  );
+  const isBusy = sharing.isPending || revoking.isPending;
+  const error = sharing.error ?? revoking.error;
+  const link = sharing.data?.url;
+  return (
+    <Dialog title={`Share ${session.name}`} onClose={onClose}>
+      <p className="text-muted">
+        Anyone with the link can read, search and export this session as it goes on, but not replay
+        it. They see tool arguments and results as they were, and a tunnel's URL.
+      </p>
+      {link ? (
+        <ShownOnce what="the link" secret={link} />
+      ) : (
+        session.shared &&
+        !sharing.isPending && (
+          <p>It is shared now. That link cannot be shown again, and a new one replaces it.</p>
+        )
+      )}
+      {error && <Problem>{error.message}</Problem>}
+      <div className="mt-2 flex flex-wrap justify-end gap-2">
+        {link === undefined && <Button onClick={onClose}>Cancel</Button>}
+        {session.shared && (
+          <Button
+            icon={revoking.isPending ? "spinner" : undefined}
+            aria-disabled={isBusy}
+            onClick={() => !isBusy && revoking.mutate(undefined, { onSuccess: onClose })}
+          >
+            Stop sharing
+          </Button>
+        )}
+        <Button
+          weight="primary"
+          icon={sharing.isPending ? "spinner" : undefined}
+          aria-disabled={isBusy}
+          onClick={() => (link ? onClose() : !isBusy && sharing.mutate())}
+        >
+          {link ? "Done" : session.shared ? "Replace the link" : "Create a link"}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

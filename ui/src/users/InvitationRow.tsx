@@ -1,0 +1,40 @@
+// A link that has yet to be used: an invitation, or the reset of a user's password.
+
+import type { Invitation, User } from "../api/model";
+import { Badge } from "../controls/Badge";
+import { Button } from "../controls/Button";
+import { Item } from "../controls/ItemList";
+import { CalendarTime } from "../format/Time";
+import { useWithdraw } from "./queries";
+
+interface Props {
+  invitation: Invitation;
+  /** Whose password it sets. */
+  user: User | undefined;
+}
+
+export function InvitationRow({ invitation: { id, admin, note, expires_at }, user }: Props) {
+  const withdrawal = useWithdraw(id);
+  const name = user ? `New password for ${user.name}` : note || "Invitation";
+  return (
+    <Item
+      name={name}
+      badges={admin && !user && <Badge tone="accent">Administrator</Badge>}
+      facts={
+        <span>
+          Expires <CalendarTime time={expires_at} />
+        </span>
+      }
+      error={withdrawal.error}
+    >
+      <Button
+        icon={withdrawal.isPending ? "spinner" : undefined}
+        aria-label={`Withdraw ${name}`}
+        aria-disabled={withdrawal.isPending}
+        onClick={() => !withdrawal.isPending && withdrawal.mutate()}
+      >
+        Withdraw
+      </Button>
+    </Item>
+  );
+}
