@@ -1,4 +1,4 @@
-"""nginx in its two roles: the server that answers at once, and the proxy to compare with."""
+"""nginx in its roles: the server that answers at once, the proxy to compare with, a balancer."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -55,6 +55,19 @@ def forwarding(upstream_port: int, port: int, folder: Path) -> AbstractContextMa
         proxy_buffers 4 64k;
     """
     return _start(port, folder, location, upstream)
+
+
+def balancing(node_ports: list[int], port: int, folder: Path) -> AbstractContextManager[Popen]:
+    """Hands WebSockets to the nodes in turn, beginning with the first."""
+    servers = " ".join(f"server 127.0.0.1:{node_port};" for node_port in node_ports)
+    location = """
+        proxy_pass http://nodes;
+        proxy_http_version 1.1;
+        proxy_set_header Host $http_host;
+        proxy_set_header Upgrade $http_upgrade;
+        proxy_set_header Connection upgrade;
+    """
+    return _start(port, folder, location, f"upstream nodes {{ {servers} }}")
 
 
 def _start(port: int, folder: Path, location: str, upstream: str = ""):

@@ -1,12 +1,14 @@
-"""Starts and stops the programs under measurement, and reads their memory use."""
+"""Starts and stops the programs under measurement, and reads what they use."""
 
+import os
 import re
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 
 def free_port() -> int:
@@ -33,6 +35,45 @@ def _wait_for_port(process: subprocess.Popen, port: int) -> None:
                 return
         time.sleep(0.02)
     raise SystemExit(f"error: {process.args[0]} did not start listening.")
+
+
+@contextmanager
+def announcing(command: list, **options) -> Iterator[tuple[subprocess.Popen, str]]:
+    """Runs a command, from when it prints its first line until the block ends."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        TemporaryFile("w+") as log,
+        subprocess.Popen(command, stderr=log, **pipes, **options) as process,
+    ):
+        try:
+            if not (line := process.stdout.readline()):
+                log.seek(0)
+                raise SystemExit(f"error: {command[0]} did not start.\n{log.read()}")
+            yield process, line.strip()
+        finally:
+            process.terminate()
+            # Leaving the block closes its stdout, where it may have more to say.
+            process.communicate()
+
+
+def seconds_until(what: str, is_so: Callable[[], bool]) -> float:
+    start = time.monotonic()
+    while not is_so():
+        if time.monotonic() - start > 60:
+            raise SystemExit(f"error: A minute passed before {what}.")
+        time.sleep(0.05)
+    return time.monotonic() - start
+
+
+def cpu_seconds(*pids: int) -> float:
+    """User and system time so far of these processes and their children, running or ended."""
+    ticks = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            fields = stat.read_text().rpartition(")")[2].split()
+            if int(stat.parent.name) in pids or int(fields[1]) in pids:
+                ticks += sum(map(int, fields[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def memory_mib(process: subprocess.Popen, field: str) -> float:

@@ -1,4 +1,4 @@
-"""The proxies that are compared. To add one, write a class like these and list it in main.py."""
+"""The proxies that are compared. To add one, write such a class and list it in proxy_cost.py."""
 
 import json
 import os

@@ -53,10 +53,12 @@ class Load:
     errors: int
 
 
-def send(workload: Workload, url: str, seconds: int) -> Load:
+def send(workload: Workload, url: str, seconds: int, host: str | None = None) -> Load:
     script = Path(__file__).with_name("post.lua")
     limits = ["-t1", f"-c{workload.connections}", f"-d{seconds}s", "--timeout", "10s"]
-    output = subprocess.check_output(["wrk", *limits, "-s", script, url, "--", CALL], text=True)
+    headers = ["-H", f"Host: {host}"] if host else []
+    command = ["wrk", *limits, *headers, "-s", script, url, "--", CALL]
+    output = subprocess.check_output(command, text=True)
     load = Load(**json.loads(output.splitlines()[-1]))
     if load.errors or not load.calls:
         raise SystemExit(f"error: {url} failed {load.errors} calls and answered {load.calls}.")

@@ -13,7 +13,7 @@ type Env = ProgramOptions["env"];
 export const PASSWORD = "a password for the tests";
 
 export interface RelayOptions {
-  /** By default `http://localhost` on a free port. With another, the node listens on a free port. */
+  /** By default `http://localhost:0`. With a port other than 0, the node is behind a proxy. */
   publicUrl?: string;
   flags?: string[];
   env?: Env;
@@ -46,6 +46,7 @@ export class Relay {
   readonly owner: Account;
   readonly nobody = new Account(this);
   readonly #options: RelayOptions;
+  readonly #isBehindProxy: boolean;
 
   static async start(options: RelayOptions = {}): Promise<Relay> {
     const relay = new Relay(options);
@@ -56,6 +57,7 @@ export class Relay {
   private constructor(options: RelayOptions) {
     this.#options = options;
     this.url = options.publicUrl ?? "http://localhost:0";
+    this.#isBehindProxy = new URL(this.url).port !== "0";
     this.staple = options.staple ?? new Staple();
     this.owner = new Account(this, this.staple.token, "owner", "owner");
     this.clientEnv = {
@@ -92,7 +94,7 @@ export class Relay {
 
   async #launch({ flags = [], env }: RelayOptions): Promise<void> {
     const where = ["--public-url", this.url];
-    if (this.#options.publicUrl) where.push("--listen", this.listen);
+    if (this.#isBehindProxy) where.push("--listen", this.listen);
     this.program = this.staple.start(["serve", "--json", ...where, ...flags], { env });
     const [firstLine] = await this.program.printed(/^.*\n/);
     const greeting: Greeting = JSON.parse(firstLine);

@@ -30,7 +30,9 @@ pub fn leave(outcome: anyhow::Result<Ending>) -> ! {
         }
         terminal::complain(&format!("{error:#}"));
         match error.downcast_ref::<Error>().map(|error| error.code) {
-            Some(ErrorKind::Unreachable) => Ending::Unreachable,
+            Some(ErrorKind::Unreachable | ErrorKind::Unauthorized | ErrorKind::TooMany) => {
+                Ending::Unreachable
+            }
             Some(
                 ErrorKind::Disabled
                 | ErrorKind::ServerFailed

@@ -4,6 +4,7 @@ mod arguments;
 mod browser;
 mod commands;
 mod exit;
+mod files;
 mod settings;
 mod signals;
 mod terminal;
@@ -16,10 +17,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::io::Result<()> {
     let arguments = arguments::Arguments::parse();
-    terminal::report_warnings();
-    // The edge and the recorder have threads of their own; these are for the API and replays.
+    let relay_log = arguments.command.relay_log();
+    terminal::log::start(relay_log);
+    // On a laptop the edge and the recorder have threads of their own, and these are for the API and
+    // replays. A relay's traffic runs on them too.
+    let cores = std::thread::available_parallelism().map_or(2, usize::from);
+    let threads = if relay_log.is_some() { cores.max(2) } else { 2 };
     let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     // Leaving from here does not wait for a thread that is blocked on a standard stream.
     exit::leave(runtime.block_on(commands::run(arguments.command)))
 }

@@ -2,19 +2,30 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use staple_workbench::{ErrorKind, Limits, Result, Settings, StoreConfig};
+use staple_workbench::{ErrorKind, Limits, RelayLimits, Result, Settings, StoreConfig};
 
+const TEN_MINUTES: Duration = Duration::from_secs(600);
 const MIB: usize = 1 << 20;
 const DEFAULT_RETENTION_MIB: usize = 10 * 1024;
 
 pub fn from_environment() -> Result<Settings> {
+    with_database(None)
+}
+
+/// `database` stands in for its variable.
+pub fn with_database(database: Option<String>) -> Result<Settings> {
     let defaults = Limits::default();
     let mebibytes = |name, default: usize| {
         Ok::<_, staple_workbench::Error>(number(name, default)?.saturating_mul(MIB))
     };
     Ok(Settings {
-        store: StoreConfig { home: home()?, secret_key: text("STAPLE_SECRET_KEY").map(Into::into) },
+        store: StoreConfig {
+            home: home()?,
+            database: database.or_else(|| text("STAPLE_DATABASE")).map(Into::into),
+            secret_key: text("STAPLE_SECRET_KEY").map(Into::into),
+        },
         limits: Limits {
             message: mebibytes("STAPLE_MAX_MESSAGE_MIB", defaults.message / MIB)?,
             buffer: mebibytes("STAPLE_BUFFER_MIB", defaults.buffer / MIB)?,
@@ -22,7 +33,26 @@ pub fn from_environment() -> Result<Settings> {
         },
         retention_bytes: mebibytes("STAPLE_MAX_STORE_MIB", DEFAULT_RETENTION_MIB)? as u64,
         owner_token: text("STAPLE_TOKEN").map(Into::into),
+        access_request_life: seconds("STAPLE_ACCESS_REQUEST_SECONDS", TEN_MINUTES)?,
+        app_token_life: seconds("STAPLE_APP_TOKEN_SECONDS", TEN_MINUTES)?,
     })
+}
+
+pub fn relay_limits() -> Result<RelayLimits> {
+    let defaults = RelayLimits::default();
+    Ok(RelayLimits {
+        tunnels: number("STAPLE_MAX_TUNNELS", defaults.tunnels)?,
+        tunnel_rate: number("STAPLE_TUNNEL_RATE", defaults.tunnel_rate)?,
+        tunnel_requests: number("STAPLE_TUNNEL_REQUESTS", defaults.tunnel_requests)?
+            .min(u32::MAX as usize >> 3),
+        user_rate: number("STAPLE_USER_RATE", defaults.user_rate)?,
+        sender_time: seconds("STAPLE_SENDER_SECONDS", defaults.sender_time)?,
+        drain_time: seconds("STAPLE_DRAIN_SECONDS", defaults.drain_time)?,
+    })
+}
+
+pub fn relay_token() -> Option<String> {
+    text("STAPLE_RELAY_TOKEN")
 }
 
 fn home() -> Result<PathBuf> {
@@ -51,4 +81,8 @@ fn number(name: &str, default: usize) -> Result<usize> {
         ErrorKind::Invalid
             .because(format!("{name} must be a whole number above 0, not \"{value}\"."))
     })
+}
+
+fn seconds(name: &str, default: Duration) -> Result<Duration> {
+    Ok(Duration::from_secs(number(name, default.as_secs() as usize)?.min(u32::MAX as usize) as u64))
 }

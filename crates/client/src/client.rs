@@ -72,6 +72,7 @@ struct Shared {
 
 struct Waiter {
     id: Option<RequestId>,
+    task: Option<String>,
     heard: mpsc::Sender<Heard>,
 }
 
@@ -145,12 +146,13 @@ impl Client {
         headers: HeaderMap,
         host: &Arc<dyn Host>,
     ) -> Result<String, Failure> {
-        let (line, id) = (
-            &self.shared.line,
-            Payload::parse(&body).messages().first().and_then(Message::request_id),
-        );
+        let line = &self.shared.line;
+        let (id, task) = match Payload::parse(&body).messages().first() {
+            Some(request) => (request.request_id(), request.task()),
+            None => (None, None),
+        };
         let (report, mut heard) = mpsc::channel(16);
-        self.shared.wait(Waiter { id: id.clone(), heard: report.clone() });
+        self.shared.wait(Waiter { id: id.clone(), task, heard: report.clone() });
 
         let (mut tasks, mut questions) = (JoinSet::new(), HashMap::<_, AbortHandle>::new());
         tasks.spawn(line.read(
@@ -281,7 +283,10 @@ impl Shared {
         let open = || waiting.iter().rev().filter(|waiter| !waiter.heard.is_closed());
         // What a server asks as it meets its client may outlast the request that is in flight.
         let is_unrelated = matches!(message.method(), Some("roots/list" | "ping"));
-        let waiter = open().find(|waiter| waiter.id == named).or(open().next());
+        let task = message.task();
+        let is_about =
+            |waiter: &&Waiter| waiter.id == named || task.is_some() && waiter.task == task;
+        let waiter = open().find(is_about).or(open().next());
         waiter.filter(|_| !is_unrelated).map(|waiter| waiter.heard.clone())
     }
 

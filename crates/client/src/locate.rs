@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const HEAD: &str = r#""jsonrpc":"2.0","id":"staple-find""#;
 
 pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
-    let caller = Caller { origin: Origin::Probe, replay: None };
+    let caller: Caller = Origin::Probe.into();
     let meta = Approach { revision: None, is_command: false, has_roots: false }.meta();
     let discover = format!(r#"{{{HEAD},"method":"server/discover","params":{{"_meta":{meta}}}}}"#);
     // Some older servers refuse the first in plain text.

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::Uri;
 use staple_edge::{Caller, Edge, Target};
 use staple_protocol::revision::{self, VERSION_HEADER};
-use staple_protocol::{Json, Message, Payload};
+use staple_protocol::{Json, Message, Payload, hints};
 use staple_timeline::Origin;
 
 use crate::{
@@ -25,6 +25,8 @@ pub struct Replay {
     pub same_server: bool,
     /// List the tools first, so that the call is checked against today's schemas.
     pub lists_tools: bool,
+    /// Make the call only if that list marks its tool read-only.
+    pub only_if_read_only: bool,
     pub credentials: Credentials,
     /// Ties each request's row to the original.
     pub link: staple_timeline::Replay,
@@ -35,6 +37,8 @@ pub struct Replay {
 pub enum ReplayError {
     #[error("Its request was not recorded whole, so it cannot be sent again.")]
     Unreadable,
+    #[error("Its tool is no longer marked read-only.")]
+    NotReadOnly,
     #[error("{0}")]
     BadEdit(String),
 }
@@ -119,8 +123,15 @@ impl Replay {
             Some(_) => rounds.list("tools/list", "tools").await.ok().and_then(|all| all.items.ok()),
             None => None,
         };
-        let schema =
-            tools.as_ref().and_then(|all| named(all, &tool?.as_str()?)?.get("inputSchema"));
+        let definition = tools.as_ref().and_then(|all| named(all, &tool?.as_str()?));
+        // After a save, a server that does not get this far has not been asked about the call.
+        if self.link.on_save.is_some() && tools.is_none() && self.lists_tools {
+            return Err(Stop::Failed);
+        }
+        if self.only_if_read_only && !definition.is_some_and(hints::is_read_only) {
+            return Err(Stop::Error(ReplayError::NotReadOnly));
+        }
+        let schema = definition.and_then(|tool| tool.get("inputSchema"));
         let body = self.edited(request, schema)?.map_or_else(|| body.clone(), Bytes::from);
         let headers = recorded_headers.unwrap_or_else(|| mirrored_headers(&body, schema));
 
@@ -179,8 +190,9 @@ impl Replay {
             supporting,
             edited: !self.edits.is_empty(),
             missing_credentials: needs_credentials && !self.credentials.authenticate(),
+            on_save: self.link.on_save.clone().filter(|_| !supporting),
             ..self.link.clone()
         };
-        Caller { origin: Origin::Replay, replay: Some(replay) }
+        Caller { origin: Origin::Replay, replay: Some(replay), client: None }
     }
 }

@@ -14,6 +14,7 @@ mod wrap;
 pub use clients::Client;
 pub use entries::{Address, Entry, Input, Listed, Server, Source, read};
 pub use placeholders::{expand, has_placeholder};
+pub use text::Text;
 pub use wrap::{Change, Rewritten, unwrap, wrap};
 
 /// Each message is the end of a sentence that begins with the file's name.

@@ -1,5 +1,6 @@
 //! One exchange, from the front door to the upstream and back.
 
+use smol_str::SmolStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,16 +9,16 @@ use http::{Method, StatusCode};
 use http_body_util::BodyExt;
 use staple_protocol::revision::SESSION_HEADER;
 use staple_protocol::sse;
-use staple_timeline::{Direction, Event, EventKind, FaultCode, Origin, Replay, Scope};
+use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Origin, Replay, Scope};
 use tokio::sync::watch;
 use url::Url;
 
-use crate::bridge::Bridge;
-use crate::forward::Forwarder;
+use crate::bridge::{BareEnvironment, Bridge, Connection};
+use crate::forward::{Addressing, Confinement, Forwarder};
 use crate::policy::{AllowedPath, Door, LivePermit, Paths, Route};
 use crate::process::Launch;
 use crate::tee::Tap;
-use crate::{BoxError, Request, Response, Sink, Target, enforce, respond};
+use crate::{BoxError, Carrier, Passage, Request, Response, Sink, Target, enforce, respond};
 
 /// How an edge treats its callers and its upstream.
 #[derive(Clone, Default)]
@@ -39,6 +40,12 @@ pub struct Options {
     pub permit: Option<LivePermit>,
     /// How long connecting may take. Nothing else has a time limit.
     pub connect_timeout: Option<Duration>,
+    /// Takes each request to the server, which this edge then neither dials nor runs.
+    pub carrier: Option<Arc<dyn Carrier>>,
+    /// Holds a sign-in to public addresses.
+    pub confinement: Option<Arc<Confinement>>,
+    /// A command's MCP sessions outlast a child that exits, since a save may mend it.
+    pub is_watched: bool,
 }
 
 /// Who is making a request.
@@ -46,6 +53,14 @@ pub struct Options {
 pub struct Caller {
     pub origin: Origin,
     pub replay: Option<Replay>,
+    /// The name for its rows, whatever its requests say.
+    pub client: Option<SmolStr>,
+}
+
+impl From<Origin> for Caller {
+    fn from(origin: Origin) -> Self {
+        Self { origin, ..Self::default() }
+    }
 }
 
 pub struct Edge {
@@ -70,11 +85,17 @@ impl Edge {
             Target::Url(url) => {
                 Upstream::Http(Box::new(Forwarder::new(url, &options, paths.clone())?))
             }
+            Target::Command(_) if options.carrier.is_some() => {
+                // The far half serves it as HTTP, at an address that is never dialled.
+                let url = Url::parse("http://command.invalid")?.join(target.path())?;
+                Upstream::Http(Box::new(Forwarder::new(&url, &options, paths.clone())?))
+            }
             Target::Command(command) => {
                 let launch = Launch {
                     command: command.clone(),
                     variables: options.variables,
                     is_bare: false,
+                    is_watched: options.is_watched,
                 };
                 Upstream::Stdio(Bridge::new(launch, sink.clone()))
             }
@@ -83,6 +104,8 @@ impl Edge {
     }
 
     /// Takes a request through the edge. Whatever goes wrong comes back as a response.
+    ///
+    /// A request with a [`Fault`] in its extensions is recorded, and refused for that reason.
     ///
     /// One of Staple's own clients may give an absolute URL, which is for OAuth and may lead
     /// elsewhere.
@@ -97,17 +120,27 @@ impl Edge {
     }
 
     async fn pass(&self, exchange: u64, mut request: Request, caller: Caller) -> Response {
-        let is_agent = caller.origin == Origin::Agent;
+        let (origin, is_agent) = (caller.origin, caller.origin == Origin::Agent);
+        let is_bare = request.extensions().get::<BareEnvironment>().is_some();
+        let passage = Passage { exchange, origin, is_bare };
         if let Upstream::Http(http) = &self.upstream
             && caller.origin.is_own()
             && let Ok(url) = Url::parse(&request.uri().to_string())
         {
             let mut tap = Tap::open(&self.sink, exchange, caller.origin, None, EventKind::Http);
-            let request = tap.request(request, caller.replay, false).await;
-            return tap.response(http.fetch(request, &url, exchange).await);
+            let request = tap.request(request, caller, false).await;
+            return tap.response(http.fetch(request, &url, passage).await);
         }
         let refusal = is_agent.then(|| self.door.refusal(&mut request)).flatten();
-        let route = self.paths.route(request.uri());
+        let refusal = refusal.or_else(|| {
+            let Fault { code, message } = request.extensions_mut().remove()?;
+            Some(respond::fault(code, message))
+        });
+        // An app comes with the instance's credentials, which are for MCP and nothing else.
+        let is_open = |route: &Route| {
+            origin != Origin::App || matches!(route, Route::Mcp | Route::Messages { .. })
+        };
+        let route = self.paths.route(request.uri()).filter(is_open);
         let scope = match route {
             Some(Route::Messages { stream }) => {
                 stream.map(|n| Scope::legacy_stream(self.sink.run(), n))
@@ -118,10 +151,10 @@ impl Edge {
         let kind = if is_mcp { EventKind::Message } else { EventKind::Http };
         let mut tap = Tap::open(&self.sink, exchange, caller.origin, scope, kind);
         let admitted = is_agent && is_mcp && refusal.is_none();
-        let request = tap.request(request, caller.replay, admitted).await;
+        let request = tap.request(request, caller, admitted).await;
         let response = match (refusal, route) {
             (Some(refusal), _) => refusal,
-            (None, Some(route)) => self.permitted(request, route, exchange, caller.origin).await,
+            (None, Some(route)) => self.permitted(request, route, passage).await,
             (None, None) => {
                 respond::fault(FaultCode::PathRefused, self.paths.refusal(request.uri()))
             }
@@ -129,13 +162,8 @@ impl Edge {
         tap.response(response)
     }
 
-    async fn permitted(
-        &self,
-        request: Request,
-        route: Route,
-        exchange: u64,
-        origin: Origin,
-    ) -> Response {
+    async fn permitted(&self, request: Request, route: Route, passage: Passage) -> Response {
+        let origin = passage.origin;
         let is_get = request.method() == Method::GET;
         let permit =
             Some(self.permit.borrow()).filter(|permit| permit.restricts()).map(|p| p.clone());
@@ -149,7 +177,9 @@ impl Edge {
                 Err(refusal) => return *refusal,
             },
         };
-        let response = self.deliver(request, route, exchange, origin).await;
+        let addressing =
+            if origin == Origin::Probe { Addressing::AsSent } else { Addressing::Rewritten };
+        let response = self.deliver(request, route, passage, addressing).await;
         let content_type = response.headers().get(CONTENT_TYPE);
         // The user's own pages show the hidden tools too, dimmed.
         if origin.is_own() || route == Route::OAuth || response.status() != StatusCode::OK {
@@ -163,16 +193,29 @@ impl Edge {
         }
     }
 
+    /// Takes a request from this edge's other half, which has recorded it. The path policy is
+    /// applied again, since that half runs on somebody else's machine.
+    pub async fn deliver_carried(&self, mut request: Request, passage: Passage) -> Response {
+        if passage.is_bare {
+            request.extensions_mut().insert(BareEnvironment);
+        }
+        match self.paths.route(request.uri()) {
+            Some(route) => self.deliver(request, route, passage, Addressing::Carried).await,
+            None => respond::fault(FaultCode::PathRefused, self.paths.refusal(request.uri())),
+        }
+    }
+
     async fn deliver(
         &self,
         request: Request,
         route: Route,
-        exchange: u64,
-        origin: Origin,
+        passage: Passage,
+        addressing: Addressing,
     ) -> Response {
+        let Passage { exchange, origin, .. } = passage;
         let is_probe = origin == Origin::Probe;
         match &self.upstream {
-            Upstream::Http(http) => http.forward(request, route, exchange, is_probe).await,
+            Upstream::Http(http) => http.forward(request, route, passage, addressing).await,
             Upstream::Stdio(bridge) if is_probe => {
                 bridge.serve_verbatim(request, route, exchange, &self.paths).await
             }
@@ -193,7 +236,7 @@ impl Edge {
     ) {
         let exchange = self.sink.next_exchange();
         let mut tap = Tap::open(&self.sink, exchange, caller.origin, None, EventKind::Http);
-        tap.request(request, None, false).await;
+        tap.request(request, caller, false).await;
         tap.response(response.await).into_body().collect().await.ok();
     }
 
@@ -210,8 +253,23 @@ impl Edge {
 
     /// Ends every child, and waits until they are gone.
     pub async fn stop(&self) {
+        match &self.upstream {
+            Upstream::Stdio(bridge) => bridge.stop().await,
+            Upstream::Http(http) => http.stop().await,
+        }
+    }
+
+    /// Has a new child take each one's place, while their clients stay connected.
+    pub fn restart(&self) {
         if let Upstream::Stdio(bridge) = &self.upstream {
-            bridge.stop().await;
+            bridge.each_child(Connection::restart);
+        }
+    }
+
+    /// Tells a command's clients that its tools have changed.
+    pub fn announce_new_tools(&self) {
+        if let Upstream::Stdio(bridge) = &self.upstream {
+            bridge.each_child(Connection::announce_new_tools);
         }
     }
 }

@@ -5,6 +5,8 @@
 //! its events, and never waits on it.
 
 mod bridge;
+mod carried;
+mod descriptors;
 mod edge;
 mod enforce;
 mod forward;
@@ -21,14 +23,16 @@ use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
 
 pub use bridge::{BareEnvironment, Farewell};
+pub use carried::{Broken, Carrier, Passage, turn_away};
+pub use descriptors::allow_many_connections;
 pub use edge::{Caller, Edge, Options};
-pub use forward::is_hop_by_hop;
+pub use forward::{Confinement, crypto, fetch_anywhere, is_hop_by_hop, remove_hop_by_hop};
 pub use limits::Limits;
 pub use listener::Listener;
 pub use policy::{AllowedPath, LivePermit, Permit, host_name, is_loopback};
-pub use process::{SECRET_VARIABLES, StandIn, StartError};
-pub use respond::whole;
-pub use sink::{Captured, Sink};
+pub use process::{Output, SECRET_VARIABLES, Service, StandIn, StartError};
+pub use respond::{fault, read_up_to, root_cause, upload_broke, whole};
+pub use sink::{Budget, Captured, Sink};
 pub use target::{CommandLine, Target};
 
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

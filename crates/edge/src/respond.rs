@@ -42,6 +42,7 @@ pub fn fault(code: FaultCode, message: impl Into<String>) -> Response {
         | FaultCode::Disabled
         | FaultCode::ToolFiltered => StatusCode::FORBIDDEN,
         FaultCode::TokenRefused => StatusCode::UNAUTHORIZED,
+        FaultCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         FaultCode::TooManyChildren => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::BAD_GATEWAY,
     };
@@ -64,4 +65,14 @@ pub fn causes<'a>(
 /// The innermost cause of an error, which is the one that says something.
 pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     causes(error).last().unwrap_or(error).to_string()
+}
+
+/// `None` if it breaks off, or is longer than `limit`.
+pub async fn read_up_to(mut body: Body, limit: usize) -> Option<Bytes> {
+    let mut bytes = Vec::new();
+    while let Some(frame) = body.frame().await {
+        bytes.extend_from_slice(&frame.ok()?.into_data().unwrap_or_default());
+        (bytes.len() <= limit).then_some(())?;
+    }
+    Some(bytes.into())
 }

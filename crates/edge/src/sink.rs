@@ -27,11 +27,27 @@ struct Shared {
     run: RunId,
     began: Instant,
     limits: Limits,
+    budget: Arc<Budget>,
     exchanges: AtomicU64,
+    /// The offset at which its latest exchange began.
+    busy_at_us: AtomicU64,
     reserved: AtomicUsize,
     stopping: AtomicBool,
     queue: Mutex<Queue>,
     grew: Notify,
+}
+
+/// What the buffers of all a node's runs may hold together, and how they are faring.
+pub struct Budget {
+    limit: usize,
+    pub reserved: AtomicUsize,
+    pub dropped: AtomicU64,
+}
+
+impl Budget {
+    pub fn of(limit: usize) -> Arc<Self> {
+        Arc::new(Self { limit, reserved: AtomicUsize::new(0), dropped: AtomicU64::new(0) })
+    }
 }
 
 #[derive(Default)]
@@ -59,8 +75,14 @@ pub struct Reservation {
 
 impl Sink {
     pub fn new(run: RunId, limits: Limits) -> Self {
+        Self::within(Budget::of(usize::MAX), run, limits)
+    }
+
+    pub fn within(budget: Arc<Budget>, run: RunId, limits: Limits) -> Self {
         Self(Arc::new(Shared {
             run,
+            budget,
+            busy_at_us: AtomicU64::new(0),
             began: Instant::now(),
             limits,
             exchanges: AtomicU64::new(0),
@@ -129,7 +151,14 @@ impl Sink {
     }
 
     pub(crate) fn next_exchange(&self) -> u64 {
+        self.0.busy_at_us.store(self.offset_us(), Relaxed);
         self.0.exchanges.fetch_add(1, Relaxed) + 1
+    }
+
+    /// How many microseconds ago its latest exchange began, if any has.
+    pub fn quiet_for_us(&self) -> Option<u64> {
+        (self.0.exchanges.load(Relaxed) > 0)
+            .then(|| self.offset_us().saturating_sub(self.0.busy_at_us.load(Relaxed)))
     }
 
     pub(crate) fn reservation(&self) -> Reservation {
@@ -153,7 +182,7 @@ impl Sink {
         Some(Captured { event, admitted: false, reservation })
     }
 
-    pub(crate) fn record(&self, event: Event, body: Capped) {
+    pub fn record(&self, event: Event, body: Capped) {
         if let Some(captured) = self.capture(event, body, self.reservation()) {
             self.push(captured);
         }
@@ -179,6 +208,7 @@ impl Sink {
 
     pub(crate) fn count_dropped(&self) {
         let mut queue = self.0.queue.lock();
+        self.0.budget.dropped.fetch_add(1, Relaxed);
         let place = queue.events.len();
         let first = || (place, self.event(EventKind::Drop, Direction::ToClient));
         let (_, event) = queue.lost.get_or_insert_with(first);
@@ -213,17 +243,20 @@ impl Captured {
 impl Reservation {
     /// Says whether the buffer has room for this share to be so large.
     pub fn resize(&mut self, bytes: usize) -> bool {
-        let Shared { reserved, limits, .. } = &*self.sink.0;
-        let resized = bytes == self.bytes
-            || reserved
-                .fetch_update(Relaxed, Relaxed, |all| {
-                    Some(all - self.bytes + bytes).filter(|all| *all <= limits.buffer)
-                })
-                .is_ok();
-        if resized {
-            self.bytes = bytes;
+        let Shared { reserved, limits, budget, .. } = &*self.sink.0;
+        let shift = |total: &AtomicUsize, from: usize, to: usize, limit: usize| {
+            let shifted = |all| Some(all - from + to).filter(|all| to < from || *all <= limit);
+            from == to || total.fetch_update(Relaxed, Relaxed, shifted).is_ok()
+        };
+        if !shift(reserved, self.bytes, bytes, limits.buffer) {
+            return false;
         }
-        resized
+        if !shift(&budget.reserved, self.bytes, bytes, budget.limit) {
+            shift(reserved, bytes, self.bytes, usize::MAX);
+            return false;
+        }
+        self.bytes = bytes;
+        true
     }
 }
 

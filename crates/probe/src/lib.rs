@@ -12,7 +12,7 @@ mod report;
 mod visit;
 mod wire;
 
-pub use areas::catalog;
+pub use areas::{FOREIGN_HOST, catalog};
 pub use check::{CheckDescription, Severity};
 pub use clients::{Standing, Verdict};
 pub use ledger::Observations;

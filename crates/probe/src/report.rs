@@ -130,6 +130,11 @@ pub enum Status {
 }
 
 impl Report {
+    /// Whether it has found or lost anything since the report before.
+    pub fn has_news(&self) -> bool {
+        !self.fixed.is_empty() || self.findings.iter().any(|finding| finding.new)
+    }
+
     /// Marks what is new since the report before, and lists what was fixed.
     pub fn compare_with(&mut self, previous: Report) {
         for finding in &mut self.findings {

@@ -59,6 +59,22 @@ impl<'a> Payload<'a> {
             Self::Opaque => &[],
         }
     }
+
+    /// A message that came alone is taken for the answer, whatever its id.
+    pub fn answer_to(&self, request: &Message<'_>) -> Option<&Message<'a>> {
+        match self {
+            Self::Single(answer) => Some(answer),
+            batch => {
+                batch.messages().iter().find(|answer| answer.request_id() == request.request_id())
+            }
+        }
+    }
+
+    /// The text of each tool, if this is a page of their list.
+    pub fn tools(&self) -> Vec<String> {
+        let listed = self.messages().iter().find_map(|message| message.result()?.get("tools"));
+        listed.map(Json::elements).unwrap_or_default().iter().map(Json::to_string).collect()
+    }
 }
 
 /// One JSON-RPC message and the text it came in.
@@ -135,6 +151,15 @@ impl<'a> Message<'a> {
             Shape::Error(error) => error.get("code")?.as_i64(),
             _ => None,
         }
+    }
+
+    /// The task that it asks for the result of, or that a server says it belongs to.
+    pub fn task(&self) -> Option<String> {
+        let id = match self.method() {
+            Some("tasks/result") => self.params().get("taskId"),
+            _ => self.params().at(&["_meta", crate::revision::META_RELATED_TASK, "taskId"]),
+        };
+        Some(id?.as_str()?.into())
     }
 
     pub fn is_request(&self) -> bool {

@@ -202,7 +202,7 @@ mod tests {
         let mut file = Vec::new();
         let mut exporter = Exporter::begin(
             &mut file,
-            Default::default(),
+            crate::Format::Jsonl,
             &Header { events: Some(2), ..Header::default() },
         )
         .unwrap();

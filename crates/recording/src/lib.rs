@@ -1,8 +1,11 @@
-//! Staple's files: a session as JSON Lines, written and read back without loss, or as HAR.
+//! Staple's files: a session as JSON Lines, written and read back without loss, or as HAR; test
+//! files; and JUnit reports.
 
+pub mod check;
 mod export;
 mod har;
 mod import;
+pub mod junit;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

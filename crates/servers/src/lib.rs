@@ -1,3 +1,4 @@
 //! The MCP servers that ship inside Staple.
 
+pub mod assistant;
 pub mod shop;

@@ -1,7 +1,8 @@
 //! Compares the store's table layout with the obvious one, a row for each event.
 //!
 //! Both fold and store the same calls in batches of 1,000, beside the same `attempts` table.
-//! Run it with `cargo bench -p staple-store`.
+//! Run it with `cargo bench -p staple-store`. With STAPLE_DATABASE naming an empty PostgreSQL
+//! database, it measures the store's own layout there instead.
 
 #![expect(clippy::print_stdout, reason = "a benchmark reports on standard output")]
 
@@ -27,19 +28,31 @@ enum Layout {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     println!("{CALLS} calls, one in a hundred failing");
-    for layout in [Layout::Blocks, Layout::RowPerEvent] {
+    let database = std::env::var("STAPLE_DATABASE").ok();
+    let layouts = if database.is_some() {
+        &[Layout::Blocks][..]
+    } else {
+        &[Layout::Blocks, Layout::RowPerEvent]
+    };
+    for layout in layouts {
         let home = tempfile::tempdir()?;
-        measure(layout, home.path()).await?;
+        measure(*layout, home.path(), database.as_deref()).await?;
     }
     Ok(())
 }
 
-async fn measure(layout: Layout, home: &Path) -> Result<()> {
-    let store = Store::open(&Config { home: home.into(), secret_key: None }).await?;
+async fn measure(layout: Layout, home: &Path, database: Option<&str>) -> Result<()> {
+    let store = Store::open(&Config {
+        home: home.into(),
+        database: database.map(Into::into),
+        secret_key: None,
+    })
+    .await?;
     let enrolment = Enrolment { definition: "bench".into(), name: None, suggested_name: "bench" };
     let session = store.current_session(&store.enrol(&enrolment).await?.id).await?.key;
     let mut rows =
-        SqliteConnection::connect(&format!("sqlite://{}/staple.db", home.display())).await?;
+        SqliteConnection::connect(&format!("sqlite://{}/staple.db?mode=rwc", home.display()))
+            .await?;
     let table = "PRAGMA synchronous = NORMAL;
                  CREATE TABLE events (session, seq, head, body, PRIMARY KEY (session, seq)) \
                  WITHOUT ROWID";
@@ -63,7 +76,13 @@ async fn measure(layout: Layout, home: &Path) -> Result<()> {
         spent += start.elapsed();
     }
     sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&mut rows).await?;
-    let bytes = home.join("staple.db").metadata()?.len() / CALLS;
+    let bytes = match database {
+        None => home.join("staple.db").metadata()?.len(),
+        Some(url) => {
+            let size = sqlx::query_scalar::<_, i64>("SELECT pg_database_size(current_database())");
+            size.fetch_one(&mut sqlx::PgConnection::connect(url).await?).await?.try_into()?
+        }
+    } / CALLS;
     println!("{layout:?}: {:.0} calls/s, {bytes} bytes a call", CALLS as f64 / spent.as_secs_f64());
 
     if layout == Layout::Blocks {

@@ -1,32 +1,28 @@
 //! Adding events, and the attempts that they change, to a session.
 
-use sqlx::{Sqlite, Transaction};
 use staple_timeline::{Change, Origin, RunId};
 
-use crate::{
-    Block, Error, NodeId, Result, Session, SessionKey, Store, now_us, rows, sessions, signed,
-};
+use crate::database::Transaction;
+use crate::{Block, Error, NodeId, Result, Session, SessionKey, Store, Topic, now, rows, sessions};
 
 /// A write to one session. It holds the session's lock from start to commit, so the seqs that it
 /// hands out are final, and a reader who has seen one seq has seen all before it.
 pub struct Append {
-    transaction: Transaction<'static, Sqlite>,
+    store: Store,
+    transaction: Transaction,
     session: Session,
+    bytes: usize,
 }
 
 impl Store {
     pub async fn append(&self, session: SessionKey) -> Result<Append> {
-        let mut transaction = self.write().await?;
-        let session = sessions::by_key(&mut *transaction, session).await?;
-        Ok(Append { transaction, session: session.ok_or(Error::SessionGone)? })
+        let mut transaction = self.database.write(None).await?;
+        let session = sessions::lock(&mut transaction, session).await?.ok_or(Error::SessionGone)?;
+        Ok(Append { store: self.clone(), transaction, session, bytes: 0 })
     }
 }
 
 impl Append {
-    pub fn session(&self) -> &Session {
-        &self.session
-    }
-
     /// The seq that the next event gets.
     pub fn next_seq(&self) -> u64 {
         self.session.last_seq + 1
@@ -38,19 +34,14 @@ impl Append {
     }
 
     pub async fn events(&mut self, blocks: Vec<Block>) -> Result<()> {
-        for block in blocks {
-            sqlx::query(
-                "INSERT INTO blocks (session_key, first_seq, last_seq, data) VALUES ($1, \
-                 $2, $3, $4)",
-            )
-            .bind(self.session.key.0)
-            .bind(signed(self.next_seq()))
-            .bind(signed(self.session.last_seq + block.events))
-            .bind(block.data)
-            .execute(&mut *self.transaction)
-            .await?;
-            self.session.last_seq += block.events;
-            self.session.events += block.events;
+        for Block { events, data } in blocks {
+            self.bytes += data.len();
+            let text = "INSERT INTO blocks (session_key, first_seq, last_seq, data) VALUES ($1, $2, $3, $4)";
+            let insert =
+                sql!(text, self.session.key, self.next_seq(), self.session.last_seq + events, data);
+            insert.run(&mut self.transaction).await?;
+            self.session.last_seq += events;
+            self.session.events += events;
         }
         Ok(())
     }
@@ -68,38 +59,25 @@ impl Append {
 
     /// Notes that a node is recording here, so that its death can be noticed.
     pub async fn open_run(&mut self, run: &RunId, node: &NodeId) -> Result<()> {
-        sqlx::query("INSERT INTO open_runs VALUES ($1, $2, $3) ON CONFLICT DO NOTHING")
-            .bind(self.session.key.0)
-            .bind(run.as_str())
-            .bind(node.as_str())
-            .execute(&mut *self.transaction)
-            .await?;
-        Ok(())
+        let text = "INSERT INTO open_runs VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        sql!(text, self.session.key, run, node).run(&mut self.transaction).await.map(drop)
     }
 
     /// Says whether the run was open, which of several nodes that try only one will find.
     pub async fn close_run(&mut self, run: &RunId) -> Result<bool> {
-        let closed = sqlx::query("DELETE FROM open_runs WHERE session_key = $1 AND run = $2")
-            .bind(self.session.key.0)
-            .bind(run.as_str())
-            .execute(&mut *self.transaction)
-            .await?;
-        Ok(closed.rows_affected() > 0)
+        let text = "DELETE FROM open_runs WHERE session_key = $1 AND run = $2";
+        Ok(sql!(text, self.session.key, run).run(&mut self.transaction).await? > 0)
     }
 
+    /// If it fails with [`Error::Away`], the write may have gone through all the same.
     pub async fn commit(mut self) -> Result<()> {
-        sqlx::query(
-            "UPDATE sessions SET last_seq = $2, events = $3, attempts = $4, problems = $5,
-               updated_at_us = $6 WHERE key = $1",
-        )
-        .bind(self.session.key.0)
-        .bind(signed(self.session.last_seq))
-        .bind(signed(self.session.events))
-        .bind(signed(self.session.attempts))
-        .bind(signed(self.session.problems))
-        .bind(now_us())
-        .execute(&mut *self.transaction)
-        .await?;
-        Ok(self.transaction.commit().await?)
+        let Session { key, last_seq, events, attempts, problems, .. } = self.session;
+        let text = "UPDATE sessions SET last_seq = $2, events = $3, attempts = $4, problems = $5,
+                      bytes = bytes + $6, updated_at_us = $7 WHERE key = $1";
+        let update = sql!(text, key, last_seq, events, attempts, problems, self.bytes, now());
+        update.run(&mut self.transaction).await?;
+        self.transaction.commit().await?;
+        self.session.instance.inspect(|instance| self.store.signal(Topic::Recording(instance)));
+        Ok(())
     }
 }

@@ -1,11 +1,9 @@
 //! Reading attempts: one by one, or what has changed since a cursor.
 
-use sqlx::query::Query;
-use sqlx::sqlite::SqliteArguments;
-use sqlx::{Row, Sqlite};
 use staple_timeline::{Attempt, AttemptId, RunId, Scope, SessionId};
 
-use crate::{InstanceId, Result, Session, SessionKey, Store, rows, signed};
+use crate::database::{Row, Sql};
+use crate::{InstanceId, Result, Session, SessionKey, Store, rows};
 
 #[derive(Debug)]
 pub struct Changes {
@@ -21,8 +19,8 @@ impl Store {
         seq: u64,
         part: u32,
     ) -> Result<Option<Attempt>> {
-        let sql = "SELECT * FROM attempts WHERE session_key = $1 AND seq = $2 AND part = $3";
-        Ok(self.fetch(sqlx::query(sql).bind(session.0).bind(signed(seq)).bind(part)).await?.pop())
+        let text = "SELECT * FROM attempts WHERE session_key = $1 AND seq = $2 AND part = $3";
+        Ok(self.fetch(sql!(text, session, seq, part)).await?.pop())
     }
 
     /// The attempts that up to `events` events after `cursor` began or changed.
@@ -30,32 +28,32 @@ impl Store {
     /// Going on from each answer's cursor gives every change once, whichever node made it.
     pub async fn changes(&self, session: &Session, cursor: u64, events: u64) -> Result<Changes> {
         let end = session.last_seq.min(cursor.saturating_add(events)).max(cursor);
-        let sql = "SELECT * FROM attempts
-                     WHERE session_key = $1 AND seq > $2 AND seq <= $3 AND NOT rewritten
-                   UNION ALL
-                   SELECT * FROM attempts INDEXED BY attempts_rewritten
-                     WHERE session_key = $1 AND revision > $2 AND revision <= $3 AND rewritten";
-        let query = sqlx::query(sql).bind(session.key.0).bind(signed(cursor)).bind(signed(end));
-        let mut attempts = self.fetch(query).await?;
+        let text = "SELECT * FROM attempts
+                      WHERE session_key = $1 AND seq > $2 AND seq <= $3 AND NOT rewritten
+                    UNION ALL
+                    SELECT * FROM attempts INDEXED BY attempts_rewritten
+                      WHERE session_key = $1 AND revision > $2 AND revision <= $3 AND rewritten";
+        let mut attempts = self.fetch(sql!(text, session.key, cursor, end)).await?;
         attempts.sort_by_key(|attempt| (attempt.seq, attempt.part));
         Ok(Changes { attempts, cursor: end })
     }
 
     pub async fn pending(&self, session: SessionKey, run: &RunId) -> Result<Vec<Attempt>> {
-        let sql = "SELECT * FROM attempts INDEXED BY attempts_pending
-                   WHERE session_key = $1 AND run = $2 AND outcome = 'pending'";
-        self.fetch(sqlx::query(sql).bind(session.0).bind(run.as_str())).await
+        let text = "SELECT * FROM attempts INDEXED BY attempts_pending
+                    WHERE session_key = $1 AND run = $2 AND outcome = 'pending'";
+        self.fetch(sql!(text, session, run)).await
     }
 
     /// The rows of an attempt's replays in any session, oldest first, supporting ones included.
     pub async fn replays(&self, original: &AttemptId) -> Result<Vec<(SessionId, Attempt)>> {
-        let sql = "SELECT attempts.*, sessions.id AS session_id
-                   FROM attempts JOIN sessions ON key = session_key
-                   WHERE replay_of = $1 AND hidden_by IS NULL ORDER BY time_us, seq";
-        let found = sqlx::query(sql).bind(original.to_string()).fetch_all(&self.readers).await?;
-        let pair =
-            |row| Ok((Row::try_get::<&str, _>(row, "session_id")?.into(), rows::attempt(row)?));
-        found.iter().map(pair).collect()
+        let text = "SELECT attempts.*, sessions.id AS session_id
+                    FROM attempts INDEXED BY attempts_replays JOIN sessions ON key = session_key
+                    WHERE replay_of = $1 AND hidden_by IS NULL AND user_id = $2
+                      AND key = coalesce($3, key)
+                    ORDER BY time_us, seq";
+        let found =
+            sql!(text, original.to_string(), &self.user, self.only).all(&self.database).await?;
+        found.iter().map(|row: &Row| Ok((row.get("session_id")?, rows::attempt(row)?))).collect()
     }
 
     /// Where the `initialize` that opened an MCP session with this instance is recorded.
@@ -64,17 +62,13 @@ impl Store {
         instance: &InstanceId,
         scope: &Scope,
     ) -> Result<Option<(SessionKey, u64)>> {
-        let sql = "SELECT session_key, seq FROM attempts INDEXED BY attempts_opened
-                   JOIN sessions ON key = session_key
-                   WHERE opened = $1 AND instance_id = $2 ORDER BY time_us DESC LIMIT 1";
-        let query = sqlx::query_as(sql).bind(scope.as_str()).bind(instance.as_str());
-        Ok(query.fetch_optional(&self.readers).await?.map(|(key, seq)| (SessionKey(key), seq)))
+        let text = "SELECT session_key, seq FROM attempts INDEXED BY attempts_opened
+                    JOIN sessions ON key = session_key
+                    WHERE opened = $1 AND instance_id = $2 ORDER BY time_us DESC LIMIT 1";
+        sql!(text, scope, instance).optional(&self.database).await
     }
 
-    pub(crate) async fn fetch(
-        &self,
-        query: Query<'_, Sqlite, SqliteArguments>,
-    ) -> Result<Vec<Attempt>> {
-        query.fetch_all(&self.readers).await?.iter().map(rows::attempt).collect()
+    pub(crate) async fn fetch(&self, query: Sql) -> Result<Vec<Attempt>> {
+        query.all(&self.database).await?.iter().map(rows::attempt).collect()
     }
 }

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use sqlx::postgres::PgDatabaseError;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +20,7 @@ pub enum Error {
          Staple, or set STAPLE_HOME to another folder."
     )]
     Newer { found: i64, known: i64 },
-    #[error("The store is locked by another program.")]
+    #[error("The store is locked by another program, or is not answering.")]
     Locked,
     #[error("The disk that holds the data folder is full.")]
     Full,
@@ -37,6 +39,28 @@ pub enum Error {
     ServerExists,
     #[error("The session has been deleted.")]
     SessionGone,
+    #[error("The MCP has been deleted.")]
+    InstanceGone,
+    #[error("This tunnel's URL has been revoked. Start Staple again to get a new one.")]
+    TunnelGone,
+    #[error("Another user has that name.")]
+    NameTaken,
+    #[error(
+        "A database URL looks like postgres://user:password@host/staple. Leave it out for SQLite."
+    )]
+    BadUrl,
+    #[error("Staple cannot connect to PostgreSQL at {place}: {cause}.")]
+    CannotConnect { place: String, cause: String },
+    #[error("The database is away: {0}.")]
+    Away(String),
+    #[error("Staple cannot use {}: {cause}.", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("{} is not a whole backup of Staple's.", .0.display())]
+    NoBackup(PathBuf),
+    #[error(
+        "This store is in use, and a backup is restored only into an empty one. Name a new database, or another STAPLE_HOME."
+    )]
+    NotEmpty,
     #[error("The store failed: {0}.")]
     Database(sqlx::Error),
 }
@@ -60,12 +84,26 @@ impl From<sqlx::Error> for Error {
         const NOT_A_DATABASE: u32 = 26;
 
         let database = error.as_database_error();
+        if let Some(cause) = database.and_then(|error| error.try_downcast_ref::<PgDatabaseError>())
+        {
+            return match cause.code() {
+                "53100" => Self::Full,
+                // The connection failed, or the server is stopping or starting.
+                code if code.starts_with("08") || code.starts_with("57P") => {
+                    Self::Away(cause.message().into())
+                }
+                _ => Self::Database(error),
+            };
+        }
         let code = database.and_then(|error| error.code()?.parse::<u32>().ok());
         match code.map(|code| code & 0xff).zip(database) {
             Some((BUSY, _)) => Self::Locked,
             Some((FULL, _)) => Self::Full,
             Some((CORRUPT | NOT_A_DATABASE, cause)) => Self::Damaged(cause.message().into()),
             _ if matches!(error, sqlx::Error::PoolTimedOut) => Self::Locked,
+            _ if matches!(error, sqlx::Error::Io(_)) => {
+                Self::Away("the connection to it broke".into())
+            }
             _ => Self::Database(error),
         }
     }

@@ -2,7 +2,7 @@
 
 use staple_timeline::Event;
 
-use crate::{Result, SessionKey, Store, block, signed};
+use crate::{Result, SessionKey, Store, block};
 
 impl Store {
     /// The events with these seqs, which must ascend. Any that have been removed are left out.
@@ -35,9 +35,8 @@ impl Store {
         session: SessionKey,
         seq: u64,
     ) -> Result<Option<(u64, u64, Vec<u8>)>> {
-        let sql = "SELECT first_seq, last_seq, data FROM blocks
-                   WHERE session_key = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1";
-        let query = sqlx::query_as(sql).bind(session.0).bind(signed(seq));
-        Ok(query.fetch_optional(&self.readers).await?)
+        let text = "SELECT first_seq, last_seq, data FROM blocks
+                    WHERE session_key = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1";
+        sql!(text, session, seq).optional(&self.database).await
     }
 }

@@ -9,13 +9,13 @@ use crate::{Error, NodeId, Result, random};
 pub struct Home(PathBuf);
 
 impl Home {
-    pub fn prepare(path: &Path) -> Result<Self> {
+    pub fn prepare(path: &Path, has_database: bool) -> Result<Self> {
         let home = Self(path.to_owned());
-        home.try_prepare().map_err(|cause| home.error(cause))?;
+        home.try_prepare(has_database).map_err(|cause| home.error(cause))?;
         Ok(home)
     }
 
-    fn try_prepare(&self) -> io::Result<()> {
+    fn try_prepare(&self, has_database: bool) -> io::Result<()> {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         {
@@ -28,6 +28,9 @@ impl Home {
             }
         }
         builder.recursive(true).create(self.0.join("nodes"))?;
+        if !has_database {
+            return Ok(());
+        }
         // SQLite gives its other files this one's mode. The file must never be opened here once it
         // exists: closing it would drop the locks that SQLite holds on it in this process.
         match private().create_new(true).open(self.database()) {
@@ -100,7 +103,7 @@ fn lock(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-fn private() -> OpenOptions {
+pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 use secrecy::SecretString;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Row, SqliteConnection};
 
-use crate::{Error, OWNER, Result, Server, ServerId, SessionKey, Store, now_us, random, rows};
+use crate::database::{Row, Sql, Transaction};
+use crate::{Error, Result, Server, ServerId, SessionKey, Store, Topic, UserId, now, random};
 
 const MAX_SLUG_LETTERS: usize = 40;
 
@@ -19,6 +18,7 @@ staple_timeline::text_id! {
 #[derive(Clone, Debug)]
 pub struct Instance {
     pub id: InstanceId,
+    pub user: UserId,
     pub slug: String,
     pub name: String,
     /// The `--name` that finds it again, whatever it has been renamed to.
@@ -38,6 +38,13 @@ pub struct Instance {
     pub session: Option<SessionKey>,
     pub agent_port: Option<u16>,
     pub pages_port: Option<u16>,
+    /// The first part of its tunnel's host.
+    pub tunnel_label: Option<String>,
+    /// Its endpoint for apps has a label on a relay, and a port on a laptop.
+    pub app_label: Option<String>,
+    pub app_port: Option<u16>,
+    /// JSON that says how a sign-in stands, for the nodes that are not running it.
+    pub signing_in: Option<String>,
     /// The paths that the server's OAuth discovery has named.
     pub discovered_paths: Vec<String>,
 }
@@ -62,161 +69,208 @@ pub struct InstanceEdit<'a> {
     pub settings: Option<String>,
     pub credentials: Option<SecretString>,
     pub grant: Option<SecretString>,
+    pub signing_in: Option<String>,
 }
 
-macro_rules! select_instances {
-    ($rest:literal) => {
-        concat!(
-            "SELECT instances.*, definition, description, servers.name AS server_name,
-               servers.enabled AS server_enabled, count AS tools, refreshed_at_us
-             FROM instances JOIN servers ON servers.id = server_id
-             LEFT JOIN tool_lists ON instance_id = instances.id ",
-            $rest
-        )
-    };
+/// What the edge holds an instance's traffic to.
+#[derive(Clone, Debug)]
+pub struct Switches {
+    pub instance: InstanceId,
+    pub is_enabled: bool,
+    pub is_server_enabled: bool,
+    pub tools_filter: Option<Vec<String>>,
 }
 
-/// The instance that an enrolment means. A name also adopts one that has gone without.
-const ENROLLED: &str = select_instances!(
-    "WHERE user_id = $1 AND fingerprint = $2 AND ($3 IS NULL OR given_name IS NULL OR \
-     given_name = $3)
-     ORDER BY coalesce(given_name, '') = coalesce($3, '') DESC, used_at_us DESC LIMIT 1"
-);
+impl Instance {
+    pub fn switches(&self) -> Switches {
+        Switches {
+            instance: self.id.clone(),
+            is_enabled: self.enabled,
+            is_server_enabled: self.server.enabled,
+            tools_filter: self.tools_filter.clone(),
+        }
+    }
+}
 
 impl Store {
     /// As [`Self::enrol`] would find it, without writing anything.
     pub async fn enrolled(&self, enrolment: &Enrolment<'_>) -> Result<Option<Instance>> {
-        let query =
-            sqlx::query(ENROLLED).bind(OWNER).bind(self.sealer.fingerprint(&enrolment.definition));
-        let row = query.bind(enrolment.name).fetch_optional(&self.readers).await?;
-        row.map(|row| self.instance_from(&row)).transpose()
+        Ok(self.instances_in(self.select_enrolled(enrolment)).await?.pop())
     }
 
     pub async fn enrol(&self, enrolment: &Enrolment<'_>) -> Result<Instance> {
         let mut write = self.write().await?;
         let name = enrolment.name.unwrap_or(enrolment.suggested_name);
         let server = self.find_or_add_server(&mut write, &enrolment.definition, name).await?;
-        let query =
-            sqlx::query(ENROLLED).bind(OWNER).bind(self.sealer.fingerprint(&enrolment.definition));
-        let found = query.bind(enrolment.name).fetch_optional(&mut *write).await?;
+        let found = self.select_enrolled(enrolment).optional(&mut write).await?;
+        let found = found.map(|row| self.instance_from(&row)).transpose()?;
         let id =
-            found.as_ref().map(|row| row.try_get("id")).transpose()?.unwrap_or_else(random::id);
-        let is_unnamed = |row: &SqliteRow| {
-            row.try_get::<Option<&str>, _>("given_name").is_ok_and(|n| n.is_none())
-        };
-        if found.is_none_or(|row| is_unnamed(&row) && enrolment.name.is_some()) {
-            put(&mut write, &id, &server, name, enrolment.name).await?;
+            found.as_ref().map_or_else(|| random::id().as_str().into(), |known| known.id.clone());
+        if found.is_none_or(|known| known.given_name.is_none() && enrolment.name.is_some()) {
+            self.put_instance(&mut write, &id, &server, name, enrolment.name).await?;
         }
-        let touch = sqlx::query("UPDATE instances SET used_at_us = $2 WHERE id = $1");
-        touch.bind(&id).bind(now_us()).execute(&mut *write).await?;
-        let query = sqlx::query(select_instances!("WHERE instances.id = $1")).bind(&id);
-        let instance = self.instance_from(&query.fetch_one(&mut *write).await?)?;
-        write.commit().await?;
-        Ok(instance)
+        sql!("UPDATE instances SET used_at_us = $2 WHERE id = $1", &id, now())
+            .run(&mut write)
+            .await?;
+        let instance = self.written_instance(&mut write, &id).await?;
+        write.commit().await.map(|()| instance)
     }
 
     /// Adds one, whether or not the server has others.
     pub async fn add_instance(&self, server: &ServerId, name: &str) -> Result<InstanceId> {
-        let (mut write, id) = (self.write().await?, random::id());
-        put(&mut write, &id, server, name, Some(name)).await?;
-        write.commit().await?;
-        Ok(id.as_str().into())
+        let (mut write, id) = (self.write().await?, random::id().as_str().into());
+        self.put_instance(&mut write, &id, server, name, Some(name)).await?;
+        write.commit().await.map(|()| id)
     }
 
     pub async fn instances(&self) -> Result<Vec<Instance>> {
-        let rows = sqlx::query(select_instances!("ORDER BY slug")).fetch_all(&self.readers).await?;
-        rows.iter().map(|row| self.instance_from(row)).collect()
+        self.instances_in(sql!(
+            Self::select_instances("WHERE user_id = $1 ORDER BY slug"),
+            &self.user
+        ))
+        .await
     }
 
     /// By its id, or else by its slug.
     pub async fn instance(&self, id: &InstanceId) -> Result<Option<Instance>> {
-        let sql =
-            select_instances!("WHERE instances.id = $1 OR slug = $1 ORDER BY slug = $1 LIMIT 1");
-        let row = sqlx::query(sql).bind(id.as_str()).fetch_optional(&self.readers).await?;
-        row.map(|row| self.instance_from(&row)).transpose()
+        let rest =
+            "WHERE user_id = $1 AND (instances.id = $2 OR slug = $2) ORDER BY slug = $2 LIMIT 1";
+        Ok(self.instances_in(sql!(Self::select_instances(rest), &self.user, id)).await?.pop())
+    }
+
+    /// Every user's instances of a server.
+    pub async fn instances_of(&self, server: &ServerId) -> Result<Vec<Instance>> {
+        self.instances_in(sql!(Self::select_instances("WHERE server_id = $1"), server)).await
+    }
+
+    /// Those of every user's instances that are switched off, or have a filter.
+    pub async fn restricted(&self) -> Result<Vec<Switches>> {
+        let text = "SELECT instances.id, instances.enabled, servers.enabled, tools_filter
+                    FROM instances JOIN servers ON servers.id = server_id
+                    WHERE NOT instances.enabled OR NOT servers.enabled OR tools_filter <> 'null'";
+        let switches = |(instance, is_enabled, is_server_enabled, filter): (_, _, _, String)| {
+            let tools_filter = serde_json::from_str(&filter)?;
+            Ok(Switches { instance, is_enabled, is_server_enabled, tools_filter })
+        };
+        sql!(text).all(&self.database).await?.into_iter().map(switches).collect()
     }
 
     pub async fn edit_instance(&self, id: &InstanceId, edit: InstanceEdit<'_>) -> Result<()> {
-        let sql = "UPDATE instances SET name = coalesce($2, name), slug = coalesce($3, slug),
-                     enabled = coalesce($4, enabled), tools_filter = coalesce($5, tools_filter),
-                     settings = coalesce($6, settings), credentials = coalesce($7, credentials),
-                     oauth_grant = coalesce($8, oauth_grant)
-                   WHERE id = $1";
+        let text = "UPDATE instances SET name = coalesce($2, name), slug = coalesce($3, slug),
+                      enabled = coalesce($4, enabled), tools_filter = coalesce($5, tools_filter),
+                      settings = coalesce($6, settings), credentials = coalesce($7, credentials),
+                      oauth_grant = coalesce($8, oauth_grant), signing_in = coalesce($9, signing_in)
+                    WHERE id = $1";
         let seal = |secret: Option<SecretString>| {
             secret.map(|s| self.sealer.seal(id.as_str(), &s)).transpose()
         };
-        let query = sqlx::query(sql)
-            .bind(id.as_str())
-            .bind(edit.name)
-            .bind(edit.slug)
-            .bind(edit.enabled)
-            .bind(edit.tools_filter.as_ref().map(serde_json::to_string).transpose()?)
-            .bind(edit.settings)
-            .bind(seal(edit.credentials)?)
-            .bind(seal(edit.grant)?);
-        self.execute(query).await.map_err(|error| error.if_duplicate(Error::SlugTaken))
+        let filter = edit.tools_filter.as_ref().map(serde_json::to_string).transpose()?;
+        let (credentials, grant) = (seal(edit.credentials)?, seal(edit.grant)?);
+        let InstanceEdit { name, slug, enabled, settings, signing_in, .. } = edit;
+        let update =
+            sql!(text, id, name, slug, enabled, filter, settings, credentials, grant, signing_in);
+        self.execute(update).await.map(drop).map_err(|error| error.if_duplicate(Error::SlugTaken))
     }
 
     /// Its recordings stay.
     pub async fn delete_instance(&self, id: &InstanceId) -> Result<()> {
-        self.execute(sqlx::query("DELETE FROM instances WHERE id = $1").bind(id.as_str())).await
+        self.execute(sql!("DELETE FROM instances WHERE id = $1", id)).await?;
+        self.signal(Topic::Routing(id));
+        self.signal(Topic::Access(&self.user));
+        Ok(())
     }
 
     pub async fn set_ports(&self, id: &InstanceId, agent: u16, pages: u16) -> Result<()> {
-        let query =
-            sqlx::query("UPDATE instances SET agent_port = $2, pages_port = $3 WHERE id = $1");
-        self.execute(query.bind(id.as_str()).bind(agent).bind(pages)).await
+        let text = "UPDATE instances SET agent_port = $2, pages_port = $3 WHERE id = $1";
+        self.execute(sql!(text, id, agent, pages)).await.map(drop)
     }
 
     pub async fn set_discovered_paths(&self, id: &InstanceId, paths: &[String]) -> Result<()> {
-        let query = sqlx::query("UPDATE instances SET discovered_paths = $2 WHERE id = $1");
-        self.execute(query.bind(id.as_str()).bind(serde_json::to_string(paths)?)).await
+        let text = "UPDATE instances SET discovered_paths = $2 WHERE id = $1";
+        self.execute(sql!(text, id, serde_json::to_string(paths)?)).await.map(drop)
     }
 
-    fn instance_from(&self, row: &SqliteRow) -> Result<Instance> {
-        let (id, slug): (&str, String) = (row.try_get("id")?, row.try_get("slug")?);
+    pub(crate) fn select_instances(rest: &str) -> String {
+        format!(
+            "SELECT instances.*, definition, description, tunnel_of, servers.name AS server_name,
+               servers.enabled AS server_enabled, tool_lists.count AS tools, refreshed_at_us
+             FROM instances JOIN servers ON servers.id = server_id
+             LEFT JOIN tool_lists ON instance_id = instances.id {rest}"
+        )
+    }
+
+    /// The instance that an enrolment means. A name also adopts one that has gone without.
+    fn select_enrolled(&self, enrolment: &Enrolment<'_>) -> Sql {
+        let rest = "WHERE user_id = $1 AND fingerprint = $2
+                      AND ($3 IS NULL OR given_name IS NULL OR given_name = $3)
+                    ORDER BY coalesce(given_name, '') = coalesce($3, '') DESC, used_at_us DESC LIMIT 1";
+        let fingerprint = self.sealer.fingerprint(&enrolment.definition);
+        sql!(Self::select_instances(rest), &self.user, fingerprint, enrolment.name)
+    }
+
+    pub(crate) async fn instances_in(&self, query: Sql) -> Result<Vec<Instance>> {
+        query.all(&self.database).await?.iter().map(|row| self.instance_from(row)).collect()
+    }
+
+    pub(crate) async fn written_instance(
+        &self,
+        write: &mut Transaction,
+        id: &InstanceId,
+    ) -> Result<Instance> {
+        self.instance_from(
+            &sql!(Self::select_instances("WHERE instances.id = $1"), id).one(write).await?,
+        )
+    }
+
+    /// Makes an instance, or gives one its first name. Its slug is made from `name`.
+    pub(crate) async fn put_instance(
+        &self,
+        write: &mut Transaction,
+        id: &InstanceId,
+        server: &ServerId,
+        name: &str,
+        given_name: Option<&str>,
+    ) -> Result<()> {
+        let others =
+            sql!("SELECT slug FROM instances WHERE user_id = $1 AND id <> $2", &self.user, id);
+        let slug = free_slug(&slugify(name), &others.all(&mut *write).await?);
+        let text = "INSERT INTO instances
+                      (id, user_id, server_id, slug, given_name, created_at_us, used_at_us)
+                    VALUES ($1, $2, $3, $4, $5, $6, $6)
+                    ON CONFLICT (id) DO UPDATE SET slug = $4, given_name = $5";
+        sql!(text, id, &self.user, server, slug, given_name, now()).run(write).await.map(drop)
+    }
+
+    fn instance_from(&self, row: &Row) -> Result<Instance> {
+        let (id, slug): (InstanceId, String) = (row.get("id")?, row.get("slug")?);
         let open = |column| {
-            let sealed: Option<&[u8]> = row.try_get(column)?;
-            Result::Ok(sealed.and_then(|sealed| self.sealer.open(id, sealed)))
+            let sealed: Option<Vec<u8>> = row.get(column)?;
+            Result::Ok(sealed.and_then(|sealed| self.sealer.open(id.as_str(), &sealed)))
         };
-        let name = row.try_get::<Option<String>, _>("name")?.or(row.try_get("given_name")?);
-        let refreshed_at = row.try_get::<Option<i64>, _>("refreshed_at_us")?.map(rows::time);
+        let name = row.get::<Option<String>>("name")?.or(row.get("given_name")?);
         Ok(Instance {
-            id: id.into(),
+            user: row.get("user_id")?,
             name: name.unwrap_or_else(|| slug.clone()),
             slug,
-            given_name: row.try_get("given_name")?,
+            given_name: row.get("given_name")?,
             server: self.server_from(row)?,
-            enabled: row.try_get("enabled")?,
-            tools_filter: serde_json::from_str(row.try_get("tools_filter")?)?,
-            tools: row.try_get::<Option<u64>, _>("tools")?.zip(refreshed_at.transpose()?),
-            settings: row.try_get("settings")?,
+            enabled: row.get("enabled")?,
+            tools_filter: serde_json::from_str(&row.get::<String>("tools_filter")?)?,
+            tools: row.get::<Option<u64>>("tools")?.zip(row.get("refreshed_at_us")?),
+            settings: row.get("settings")?,
             credentials: open("credentials")?,
             grant: open("oauth_grant")?,
-            session: row.try_get::<Option<i64>, _>("session_key")?.map(SessionKey),
-            agent_port: row.try_get("agent_port")?,
-            pages_port: row.try_get("pages_port")?,
-            discovered_paths: serde_json::from_str(row.try_get("discovered_paths")?)?,
+            session: row.get("session_key")?,
+            agent_port: row.get("agent_port")?,
+            pages_port: row.get("pages_port")?,
+            tunnel_label: row.get("tunnel_label")?,
+            app_label: row.get("app_label")?,
+            app_port: row.get("app_port")?,
+            signing_in: row.get("signing_in")?,
+            discovered_paths: serde_json::from_str(&row.get::<String>("discovered_paths")?)?,
+            id,
         })
     }
-}
-
-/// Makes an instance, or gives one its first name. Its slug is made from `name`.
-async fn put(
-    database: &mut SqliteConnection,
-    id: &str,
-    server: &ServerId,
-    name: &str,
-    given_name: Option<&str>,
-) -> Result<()> {
-    let slug = free_slug(database, &slugify(name), id).await?;
-    let sql = "INSERT INTO instances (id, user_id, server_id, slug, given_name, \
-               created_at_us, used_at_us)
-               VALUES ($1, $2, $3, $4, $5, $6, $6)
-               ON CONFLICT (id) DO UPDATE SET slug = $4, given_name = $5";
-    let query = sqlx::query(sql).bind(id).bind(OWNER).bind(server.as_str()).bind(slug);
-    query.bind(given_name).bind(now_us()).execute(database).await?;
-    Ok(())
 }
 
 /// A name as a slug: it starts with a letter, and can never be taken for a host or a port.
@@ -233,13 +287,11 @@ pub fn slugify(name: &str) -> String {
     }
 }
 
-async fn free_slug(database: &mut SqliteConnection, wanted: &str, for_id: &str) -> Result<String> {
-    let query = sqlx::query_scalar("SELECT slug FROM instances WHERE user_id = $1 AND id <> $2");
-    let taken: Vec<String> = query.bind(OWNER).bind(for_id).fetch_all(database).await?;
+fn free_slug(wanted: &str, taken: &[String]) -> String {
     let (mut slug, mut number) = (wanted.to_owned(), 1);
     while taken.contains(&slug) {
         number += 1;
         slug = format!("{wanted}-{number}");
     }
-    Ok(slug)
+    slug
 }

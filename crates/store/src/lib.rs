@@ -1,16 +1,27 @@
-//! All of Staple's SQL: the catalog, recordings, the change feed, leases and sealed secrets.
+//! All of Staple's SQL: accounts, the catalog, recordings, the change feed, leases and sealed
+//! secrets, on SQLite or on PostgreSQL.
 //!
 //! Any number of processes may have the same store open. Each write is one short transaction, and
 //! readers never wait for one.
 
+#[macro_use]
+mod database;
+
 mod append;
+mod apps;
 mod attempts;
+mod backup;
 mod block;
 mod conversations;
 mod error;
 mod events;
+mod grants;
 mod home;
+mod hosts;
 mod instances;
+mod invitations;
+mod leases;
+mod marks;
 mod nodes;
 mod open;
 mod packing;
@@ -25,20 +36,24 @@ mod seal;
 mod search;
 mod servers;
 mod sessions;
+mod signals;
 mod summaries;
 mod tokens;
+mod users;
 
 use std::sync::Arc;
-
-use sqlx::SqlitePool;
 
 pub use append::Append;
 pub use attempts::Changes;
 pub use block::{Block, Packer};
 pub use conversations::{Conversation, TurnStart};
 pub use error::{Error, Result};
-pub use instances::{Enrolment, Instance, InstanceEdit, InstanceId, slugify};
-pub use nodes::{Lease, Membership, NodeId, OpenRun};
+pub use grants::{Grant, Spending, TokenKind};
+pub use instances::{Enrolment, Instance, InstanceEdit, InstanceId, Switches, slugify};
+pub use invitations::{Invitation, NewInvitation};
+pub use leases::Lease;
+pub use marks::Mark;
+pub use nodes::{Membership, NodeId, OpenRun, Peer};
 pub use open::Config;
 pub use playground::SavedCall;
 pub use providers::Provider;
@@ -47,26 +62,73 @@ pub use reports::{LatestReport, NewReport};
 pub use search::{Page, Position};
 pub use servers::{Server, ServerEdit, ServerId};
 pub use sessions::{Session, SessionKey};
+pub use signals::Topic;
 pub use summaries::{Tally, Timing};
+pub use tokens::Token;
+pub use users::{User, UserId};
 
-/// The user that everything on a laptop belongs to.
-const OWNER: &str = "owner";
-
-/// A handle to the store. Clones share their connections.
+/// One user's view of the store. Clones share their connections.
+///
+/// Whatever is looked up by an id that a caller could supply is found only if it is that user's,
+/// so no route has to remember to check.
 #[derive(Clone)]
 pub struct Store {
-    readers: SqlitePool,
-    /// One connection, so that this process's writers queue here instead of spinning in SQLite.
-    writer: SqlitePool,
-    home: Arc<home::Home>,
-    sealer: Arc<seal::Sealer>,
+    shared: Arc<Shared>,
+    user: UserId,
+    /// A guest sees this session, and no other of the user's.
+    only: Option<SessionKey>,
 }
 
-fn now_us() -> i64 {
-    jiff::Timestamp::now().as_microsecond()
+pub struct Shared {
+    database: database::Database,
+    home: home::Home,
+    sealer: seal::Sealer,
+    signals: Arc<signals::Signals>,
+    pulse: nodes::Pulse,
 }
 
-/// SQL's integers are signed. Nothing that is counted here comes near the difference.
-fn signed(number: u64) -> i64 {
-    i64::try_from(number).unwrap_or(i64::MAX)
+impl std::ops::Deref for Store {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
+impl Store {
+    pub fn user(&self) -> &UserId {
+        &self.user
+    }
+
+    pub fn as_user(&self, user: &UserId) -> Self {
+        Self { shared: self.shared.clone(), user: user.clone(), only: None }
+    }
+
+    pub fn as_guest_of(&self, session: &Session) -> Self {
+        Self { only: Some(session.key), ..self.as_user(&session.user) }
+    }
+
+    pub fn is_guest(&self) -> bool {
+        self.only.is_some()
+    }
+
+    /// Begins a write that no other of this user's can interleave with.
+    async fn write(&self) -> Result<database::Transaction> {
+        self.database.write(Some(self.user.as_str())).await
+    }
+
+    /// A write of one statement. Gives how many rows it changed.
+    async fn execute(&self, statement: database::Sql) -> Result<u64> {
+        let mut write = self.database.write(None).await?;
+        let changed = statement.run(&mut write).await?;
+        write.commit().await.map(|()| changed)
+    }
+}
+
+fn now() -> jiff::Timestamp {
+    jiff::Timestamp::now()
+}
+
+fn after(time: std::time::Duration) -> jiff::Timestamp {
+    now().checked_add(time).unwrap_or(jiff::Timestamp::MAX)
 }

@@ -1,15 +1,27 @@
-//! The running nodes, and their leases on instances.
+//! The running nodes, and clearing up after dead ones.
 //!
-//! A node is alive for as long as it holds the lock on its file in the data folder. So a lease ends
-//! the moment its node dies, and survives a sleeping laptop and a clock that jumps.
+//! On SQLite a node is alive for as long as it holds the lock on its file in the data folder, which
+//! ends the moment it dies, and survives a sleeping laptop and a clock that jumps. On PostgreSQL it
+//! is alive while its heartbeat is recent by the database's own clock.
 
+use std::collections::HashSet;
 use std::fs::File;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use secrecy::SecretString;
-use sqlx::Row;
 use staple_timeline::RunId;
+use tokio::task::JoinSet;
 
-use crate::{InstanceId, Result, SessionKey, Store, now_us, random};
+use crate::database::{Database, On, Row};
+use crate::home::Home;
+use crate::{Result, SessionKey, Store, now, random};
+
+const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
+const LIFE: Duration = Duration::from_secs(6);
+/// A node that was only frozen finds its row again, if it comes back within this time.
+const REMEMBERED: Duration = Duration::from_secs(7 * 86_400);
+const DATABASE_NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000000)::BIGINT";
 
 staple_timeline::text_id! {
     /// A running `staple` process.
@@ -20,22 +32,18 @@ staple_timeline::text_id! {
 #[derive(Debug)]
 pub struct Membership {
     pub id: NodeId,
-    _lock: File,
+    _lock: Option<File>,
+    _heartbeat: JoinSet<()>,
 }
 
-/// A node's word that it takes requests for an instance.
+/// A node that takes requests from others.
 #[derive(Clone, Debug)]
-pub struct Lease {
-    pub instance: InstanceId,
+pub struct Peer {
     pub node: NodeId,
     pub api_url: String,
     /// What another node presents at `api_url`.
     pub token: SecretString,
-    pub agent_url: Option<String>,
-    /// Agents have to present the agent token at `agent_url`.
-    pub needs_token: bool,
-    /// How far the probe that the node runs as it starts has got, until that is over.
-    pub probing: Option<String>,
+    pub is_relay: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -45,103 +53,145 @@ pub struct OpenRun {
     pub node: NodeId,
 }
 
+/// When this node's unbroken run of heartbeats began, and when its last one was.
+#[derive(Default)]
+pub struct Pulse(Mutex<Option<(Instant, Instant)>>);
+
+/// Which nodes are alive. Ask for it after reading the rows that name them, or one that has only
+/// just joined will seem dead.
+pub enum Living<'a> {
+    ByLock(&'a Home),
+    ByHeartbeat(HashSet<NodeId>),
+}
+
+impl Living<'_> {
+    pub fn has(&self, node: &NodeId) -> bool {
+        match self {
+            Self::ByLock(home) => home.node_is_alive(node),
+            Self::ByHeartbeat(nodes) => nodes.contains(node),
+        }
+    }
+}
+
 impl Store {
     pub async fn join(&self) -> Result<Membership> {
-        let id = NodeId::from(random::text(12).as_str());
-        let membership = Membership { _lock: self.home.lock_node(&id)?, id };
-        let insert = sqlx::query("INSERT INTO nodes (id, started_at_us) VALUES ($1, $2)");
-        let joined = self.execute(insert.bind(membership.id.as_str()).bind(now_us())).await;
-        joined.inspect_err(|_| self.home.forget_node(&membership.id))?;
-        Ok(membership)
+        let (id, is_postgres) = (NodeId::from(random::id().as_str()), self.database.is_postgres());
+        let lock = (!is_postgres).then(|| self.home.lock_node(&id)).transpose()?;
+        let seen = if is_postgres { DATABASE_NOW } else { "$2" };
+        let text =
+            format!("INSERT INTO nodes (id, started_at_us, seen_at_us) VALUES ($1, $2, {seen})");
+        self.execute(sql!(text, &id, now())).await.inspect_err(|_| self.home.forget_node(&id))?;
+        let mut heartbeat = JoinSet::new();
+        if is_postgres {
+            *self.pulse.0.lock() = Some((Instant::now(), Instant::now()));
+            heartbeat.spawn(self.clone().beat(id.clone()));
+        }
+        Ok(Membership { id, _lock: lock, _heartbeat: heartbeat })
     }
 
     /// Ends a node's leases. Runs that it has left open count as having ended abruptly.
     pub async fn leave(&self, node: &NodeId) -> Result<()> {
         self.home.forget_node(node);
-        self.execute(sqlx::query("DELETE FROM nodes WHERE id = $1").bind(node.as_str())).await
+        self.execute(sql!("DELETE FROM nodes WHERE id = $1", node)).await.map(drop)
     }
 
-    pub async fn lease(&self, lease: &Lease) -> Result<()> {
-        let sql =
-            "INSERT INTO leases (instance_id, node_id, api_url, token, agent_url, needs_token)
-                   VALUES ($1, $2, $3, $4, $5, $6)";
-        let query = sqlx::query(sql)
-            .bind(lease.instance.as_str())
-            .bind(lease.node.as_str())
-            .bind(&lease.api_url)
-            .bind(self.sealer.seal(lease.node.as_str(), &lease.token)?)
-            .bind(&lease.agent_url)
-            .bind(lease.needs_token);
-        self.execute(query).await
+    /// Tells the other nodes how to reach one.
+    pub async fn advertise(&self, Peer { node, api_url, token, is_relay }: &Peer) -> Result<()> {
+        let text = "UPDATE nodes SET api_url = $2, token = $3, is_relay = $4 WHERE id = $1";
+        let token = self.sealer.seal(node.as_str(), token)?;
+        self.execute(sql!(text, node, api_url, token, *is_relay)).await.map(drop)
     }
 
-    pub async fn set_probing(
-        &self,
-        instance: &InstanceId,
-        node: &NodeId,
-        probing: Option<&str>,
-    ) -> Result<()> {
-        let sql = "UPDATE leases SET probing = $3 WHERE instance_id = $1 AND node_id = $2";
-        self.execute(sqlx::query(sql).bind(instance.as_str()).bind(node.as_str()).bind(probing))
-            .await
+    /// The living nodes that can be reached.
+    pub async fn peers(&self) -> Result<Vec<Peer>> {
+        let rows: Vec<Row> = sql!("SELECT *, id AS node_id FROM nodes").all(&self.database).await?;
+        let living = self.living().await?;
+        rows.iter().filter_map(|row| self.peer_from(row, &living).transpose()).collect()
     }
 
-    /// The leases of the nodes that are alive, the youngest node's first.
-    pub async fn leases(&self) -> Result<Vec<Lease>> {
-        let sql = "SELECT * FROM leases JOIN nodes ON id = node_id ORDER BY started_at_us DESC";
-        let mut leases = Vec::new();
-        for row in sqlx::query(sql).fetch_all(&self.readers).await? {
-            let node = NodeId::from(row.try_get::<&str, _>("node_id")?);
-            let token = self.sealer.open(node.as_str(), row.try_get("token")?);
-            if let Some(token) = token.filter(|_| self.home.node_is_alive(&node)) {
-                leases.push(Lease {
-                    instance: row.try_get::<&str, _>("instance_id")?.into(),
-                    api_url: row.try_get("api_url")?,
-                    agent_url: row.try_get("agent_url")?,
-                    needs_token: row.try_get("needs_token")?,
-                    probing: row.try_get("probing")?,
-                    node,
-                    token,
-                });
-            }
-        }
-        Ok(leases)
+    /// Whether this node's heartbeats are failing, so that asking anything would only waste time.
+    pub fn is_away(&self) -> bool {
+        self.pulse.0.lock().is_some_and(|(_, last)| last.elapsed() > LIFE / 2)
     }
 
-    pub async fn open_runs(&self) -> Result<Vec<OpenRun>> {
-        let query = sqlx::query_as("SELECT session_key, run, node_id FROM open_runs");
-        let rows: Vec<(i64, String, String)> = query.fetch_all(&self.readers).await?;
-        let run = |(session, run, node): (i64, String, String)| OpenRun {
-            session: SessionKey(session),
-            run: run.as_str().into(),
-            node: node.as_str().into(),
-        };
-        Ok(rows.into_iter().map(run).collect())
+    pub async fn ping(&self) -> Result<()> {
+        sql!("SELECT count(*) FROM settings").one::<i64>(&self.database).await.map(drop)
+    }
+
+    /// The node that is recording a run, if that has not ended.
+    pub async fn recorder_of(&self, session: SessionKey, run: &RunId) -> Result<Option<NodeId>> {
+        let text = "SELECT node_id FROM open_runs WHERE session_key = $1 AND run = $2";
+        sql!(text, session, run).optional(&self.database).await
     }
 
     /// Clears away dead nodes and what they were importing or deleting. Gives the runs that they
     /// left open, for the caller to close.
     pub async fn sweep(&self) -> Result<Vec<OpenRun>> {
-        let is_dead = |node: &str| !self.home.node_is_alive(&node.into());
-        let nodes: Vec<String> =
-            sqlx::query_scalar("SELECT id FROM nodes").fetch_all(&self.readers).await?;
-        for node in nodes.iter().filter(|node| is_dead(node)) {
-            self.leave(&node.as_str().into()).await?;
+        // When the database has been away, every heartbeat is old, and the others need time.
+        let is_steady =
+            |(since, last): (Instant, Instant)| last - since > LIFE && last.elapsed() < LIFE / 2;
+        if self.database.is_postgres() && !self.pulse.0.lock().is_some_and(is_steady) {
+            return Ok(Vec::new());
         }
-        let hidden = "SELECT key, hidden_by FROM sessions WHERE hidden_by IS NOT NULL";
-        for (key, node) in
-            sqlx::query_as::<_, (i64, String)>(hidden).fetch_all(&self.readers).await?
-        {
-            // It may have been published, and its node have left, since it was read.
-            let still = sqlx::query("SELECT 1 FROM sessions WHERE key = $1 AND hidden_by = $2");
-            if is_dead(&node)
-                && still.bind(key).bind(&node).fetch_optional(&self.readers).await?.is_some()
-            {
-                self.remove_session(SessionKey(key)).await?;
+        let named = "SELECT id FROM nodes UNION SELECT node_id FROM open_runs
+                     UNION SELECT hidden_by FROM sessions WHERE hidden_by IS NOT NULL";
+        let named: Vec<NodeId> = sql!(named).all(&self.database).await?;
+        let (living, mut runs) = (self.living().await?, Vec::new());
+        for node in named.iter().filter(|node| !living.has(node)) {
+            self.bury(node).await?;
+            let hidden = sql!("SELECT key FROM sessions WHERE hidden_by = $1", node);
+            for session in hidden.all(&self.database).await? {
+                self.remove_session(session).await?;
+            }
+            let open = sql!("SELECT session_key, run FROM open_runs WHERE node_id = $1", node);
+            let open = open.all::<(SessionKey, RunId)>(&self.database).await?.into_iter();
+            runs.extend(open.map(|(session, run)| OpenRun { session, run, node: node.clone() }));
+        }
+        Ok(runs)
+    }
+
+    pub(crate) async fn living(&self) -> Result<Living<'_>> {
+        if !self.database.is_postgres() {
+            return Ok(Living::ByLock(&self.home));
+        }
+        let text = format!("SELECT id FROM nodes WHERE seen_at_us > {DATABASE_NOW} - $1");
+        let nodes = sql!(text, LIFE.as_micros() as u64).all(&self.database).await?;
+        Ok(Living::ByHeartbeat(nodes.into_iter().collect()))
+    }
+
+    pub(crate) fn peer_from(&self, row: &Row, living: &Living<'_>) -> Result<Option<Peer>> {
+        let node: NodeId = row.get("node_id")?;
+        let token = row.get::<Option<Vec<u8>>>("token")?.filter(|_| living.has(&node));
+        let token = token.and_then(|sealed| self.sealer.open(node.as_str(), &sealed));
+        let (api_url, is_relay) = (row.get::<Option<String>>("api_url")?, row.get("is_relay")?);
+        Ok(token.zip(api_url).map(|(token, api_url)| Peer { node, api_url, token, is_relay }))
+    }
+
+    async fn bury(&self, node: &NodeId) -> Result<()> {
+        if !self.database.is_postgres() {
+            return self.leave(node).await;
+        }
+        sql!("DELETE FROM leases WHERE node_id = $1", node).run(&self.database).await?;
+        let text = format!("DELETE FROM nodes WHERE id = $1 AND seen_at_us < {DATABASE_NOW} - $2");
+        sql!(text, node, REMEMBERED.as_micros() as u64).run(&self.database).await.map(drop)
+    }
+
+    async fn beat(self, node: NodeId) {
+        let Database::Postgres { control, .. } = &self.database else { return };
+        loop {
+            tokio::time::sleep(HEARTBEAT_EVERY).await;
+            let text = format!("UPDATE nodes SET seen_at_us = {DATABASE_NOW} WHERE id = $1");
+            let beating = sql!(text, &node).run(On::PostgresPool(control));
+            if !matches!(tokio::time::timeout(LIFE / 2, beating).await, Ok(Ok(_))) {
+                continue;
+            }
+            let (was_away, now) = (self.is_away(), Instant::now());
+            let mut pulse = self.pulse.0.lock();
+            *pulse = Some((pulse.filter(|_| !was_away).map_or(now, |(since, _)| since), now));
+            if was_away {
+                // The others may have given this node up, and its leases with it.
+                self.signals.wake_all();
             }
         }
-        let mut runs = self.open_runs().await?;
-        runs.retain(|run| is_dead(run.node.as_str()));
-        Ok(runs)
     }
 }

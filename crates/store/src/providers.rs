@@ -1,9 +1,8 @@
-//! Model providers, with their keys sealed.
+//! Model providers, with their keys sealed. Every user shares them.
 
 use secrecy::SecretString;
-use sqlx::Row;
 
-use crate::{OWNER, Result, Store, now_us};
+use crate::{Result, Store, now};
 
 #[derive(Clone, Debug)]
 pub struct Provider {
@@ -15,15 +14,13 @@ pub struct Provider {
 
 impl Store {
     pub async fn providers(&self) -> Result<Vec<Provider>> {
-        let query =
-            sqlx::query("SELECT * FROM providers WHERE user_id = $1 ORDER BY created_at_us");
-        let rows = query.bind(OWNER).fetch_all(&self.readers).await?;
-        let provider = |row: &sqlx::sqlite::SqliteRow| {
-            let id: String = row.try_get("id")?;
-            let connection = self.sealer.open(&id, row.try_get("connection")?);
-            Ok(Provider { name: row.try_get("name")?, id, connection })
+        let text = "SELECT id, name, connection FROM providers ORDER BY created_at_us";
+        let provider = |(id, name, sealed): (String, _, Vec<u8>)| Provider {
+            connection: self.sealer.open(&id, &sealed),
+            id,
+            name,
         };
-        rows.iter().map(provider).collect()
+        Ok(sql!(text).all(&self.database).await?.into_iter().map(provider).collect())
     }
 
     /// Adds it, or replaces the one with its id.
@@ -33,14 +30,13 @@ impl Store {
         name: &str,
         connection: &SecretString,
     ) -> Result<()> {
-        let sql = "INSERT INTO providers (id, user_id, name, connection, created_at_us) VALUES \
-                   ($1, $2, $3, $4, $5)
-                   ON CONFLICT (id) DO UPDATE SET name = $3, connection = $4";
-        let query = sqlx::query(sql).bind(id).bind(OWNER).bind(name);
-        self.execute(query.bind(self.sealer.seal(id, connection)?).bind(now_us())).await
+        let text =
+            "INSERT INTO providers (id, name, connection, created_at_us) VALUES ($1, $2, $3, $4)
+                    ON CONFLICT (id) DO UPDATE SET name = $2, connection = $3";
+        self.execute(sql!(text, id, name, self.sealer.seal(id, connection)?, now())).await.map(drop)
     }
 
     pub async fn delete_provider(&self, id: &str) -> Result<()> {
-        self.execute(sqlx::query("DELETE FROM providers WHERE id = $1").bind(id)).await
+        self.execute(sql!("DELETE FROM providers WHERE id = $1", id)).await.map(drop)
     }
 }

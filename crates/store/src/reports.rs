@@ -3,7 +3,7 @@
 use staple_timeline::{Attempt, RunId};
 
 use crate::packing::{pack, unpack};
-use crate::{InstanceId, Result, SessionKey, Store, now_us, signed};
+use crate::{InstanceId, Result, SessionKey, Store, now};
 
 /// How many of an instance's reports are kept.
 const KEPT: i64 = 200;
@@ -27,55 +27,38 @@ pub struct LatestReport {
 
 impl Store {
     pub async fn add_report(&self, report: NewReport<'_>) -> Result<()> {
-        let mut write = self.write().await?;
-        sqlx::query(
-            "INSERT INTO reports (id, instance_id, session_key, findings, heading, body, \
-             created_at_us)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        )
-        .bind(report.id)
-        .bind(report.instance.as_str())
-        .bind(report.session.0)
-        .bind(signed(report.findings as u64))
-        .bind(report.heading)
-        .bind(pack(&report.body)?)
-        .bind(now_us())
-        .execute(&mut *write)
-        .await?;
-        sqlx::query(
-            "DELETE FROM reports WHERE instance_id = $1 AND key <=
-               (SELECT key FROM reports WHERE instance_id = $1 ORDER BY key DESC LIMIT \
-             1 OFFSET $2)",
-        )
-        .bind(report.instance.as_str())
-        .bind(KEPT)
-        .execute(&mut *write)
-        .await?;
-        Ok(write.commit().await?)
+        let NewReport { id, instance, session, findings, heading, body } = report;
+        let (body, mut write) = (pack(&body)?, self.write().await?);
+        let text = "INSERT INTO reports
+                      (id, instance_id, session_key, findings, heading, body, created_at_us)
+                    VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        sql!(text, id, instance, session, findings, heading, body, now()).run(&mut write).await?;
+        let oldest = "DELETE FROM reports WHERE instance_id = $1 AND key <=
+                        (SELECT key FROM reports WHERE instance_id = $1
+                         ORDER BY key DESC LIMIT 1 OFFSET $2)";
+        sql!(oldest, instance, KEPT).run(&mut write).await?;
+        write.commit().await
     }
 
     /// The newest first.
     pub async fn report_headings(&self, instance: &InstanceId) -> Result<Vec<String>> {
-        let sql = "SELECT heading FROM reports WHERE instance_id = $1 ORDER BY key DESC";
-        Ok(sqlx::query_scalar(sql).bind(instance.as_str()).fetch_all(&self.readers).await?)
+        let text = "SELECT heading FROM reports WHERE instance_id = $1 ORDER BY key DESC";
+        sql!(text, instance).all(&self.database).await
     }
 
     pub async fn report(&self, id: &str) -> Result<Option<Vec<u8>>> {
-        let query = sqlx::query_scalar("SELECT body FROM reports WHERE id = $1").bind(id);
-        let packed: Option<Vec<u8>> = query.fetch_optional(&self.readers).await?;
+        let text = "SELECT body FROM reports JOIN instances ON instances.id = instance_id
+                    WHERE reports.id = $1 AND user_id = $2";
+        let packed: Option<Vec<u8>> = sql!(text, id, &self.user).optional(&self.database).await?;
         packed.as_deref().map(unpack).transpose()
     }
 
     pub async fn latest_reports(&self) -> Result<Vec<LatestReport>> {
-        let sql = "SELECT instance_id, id, findings FROM reports
-                   WHERE key IN (SELECT max(key) FROM reports GROUP BY instance_id)";
-        let rows: Vec<(String, String, u64)> = sqlx::query_as(sql).fetch_all(&self.readers).await?;
-        let latest = |(instance, id, findings): (String, _, _)| LatestReport {
-            instance: instance.as_str().into(),
-            id,
-            findings,
-        };
-        Ok(rows.into_iter().map(latest).collect())
+        let text = "SELECT instance_id, id, findings FROM reports WHERE key IN
+                      (SELECT (SELECT max(key) FROM reports WHERE instance_id = instances.id)
+                       FROM instances WHERE user_id = $1)";
+        let rows = sql!(text, &self.user).all(&self.database).await?.into_iter();
+        Ok(rows.map(|(instance, id, findings)| LatestReport { instance, id, findings }).collect())
     }
 
     /// The rows of a run that began after event `seq`.
@@ -85,8 +68,8 @@ impl Store {
         seq: u64,
         run: &RunId,
     ) -> Result<Vec<Attempt>> {
-        let sql = "SELECT * FROM attempts WHERE session_key = $1 AND seq > $2 AND run = $3
-                   ORDER BY seq, part";
-        self.fetch(sqlx::query(sql).bind(session.0).bind(signed(seq)).bind(run.as_str())).await
+        let text = "SELECT * FROM attempts WHERE session_key = $1 AND seq > $2 AND run = $3
+                    ORDER BY seq, part";
+        self.fetch(sql!(text, session, seq, run)).await
     }
 }

@@ -1,28 +1,41 @@
 //! Attempts to and from rows of the `attempts` table.
+//!
+//! Writing them is most of what recording costs, so each database has it its own fastest way.
 
-use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Row, SqliteConnection};
+use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection};
 use staple_timeline::{Attempt, Change, Scope};
 
-use crate::{Error, Result, Session, signed};
+use crate::database::{Row, Transaction, postgres};
+use crate::{Result, Session};
 
-/// Rows go in by statements of these sizes only, so that each is prepared once.
+const COLUMNS: &str = "session_key, seq, part, revision, rewritten, time_us, run, origin, outcome, \
+                       problem, client, method, tool, latency_us, opened, replay_of, detail";
+/// SQLite takes rows by statements of these sizes only, so that each is prepared once.
 const STATEMENT_ROWS: [usize; 3] = [256, 16, 1];
 
-pub async fn upsert(
+pub async fn upsert(write: &mut Transaction, session: &Session, changes: &[Change]) -> Result<()> {
+    match write {
+        _ if changes.is_empty() => Ok(()),
+        Transaction::Sqlite(open) => upsert_rows(open, session, changes).await,
+        Transaction::Postgres(open) => upsert_columns(open, session, changes).await,
+    }
+}
+
+async fn upsert_rows(
     database: &mut SqliteConnection,
     session: &Session,
     mut changes: &[Change],
 ) -> Result<()> {
     for size in STATEMENT_ROWS {
         while let Some((now, later)) = changes.split_at_checked(size) {
-            let mut query = sqlx::query(AssertSqlSafe(statement(size)));
+            // It has `?` where other statements have `$1`, which takes quadratic time to bind.
+            let values = vec!["(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"; size].join(",");
+            let text = format!("INSERT OR REPLACE INTO attempts ({COLUMNS}) VALUES {values}");
+            let mut query = sqlx::query(AssertSqlSafe(text));
             for Change { attempt, is_new, .. } in now {
-                let replay = attempt.detail.replay.as_ref();
                 query = query
                     .bind(session.key.0)
                     .bind(signed(attempt.seq))
@@ -39,7 +52,7 @@ pub async fn upsert(
                     .bind(attempt.tool.as_deref())
                     .bind(attempt.latency_us.map(signed))
                     .bind(attempt.opened.as_ref().map(Scope::as_str))
-                    .bind(replay.map(|replay| replay.original(&session.id).to_string()))
+                    .bind(original(attempt, session))
                     .bind(serde_json::to_string(&attempt.detail)?);
             }
             query.execute(&mut *database).await?;
@@ -49,37 +62,68 @@ pub async fn upsert(
     Ok(())
 }
 
-/// It has `?` where other statements have `$1`, which takes quadratic time to bind.
-fn statement(rows: usize) -> String {
-    let values = vec!["(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"; rows].join(",");
-    format!(
-        "INSERT OR REPLACE INTO attempts (session_key, seq, part, revision, rewritten, time_us, run,
-           origin, outcome, problem, client, method, tool, latency_us, opened, replay_of, detail)
-         VALUES {values}"
-    )
+async fn upsert_columns(
+    database: &mut PgConnection,
+    session: &Session,
+    changes: &[Change],
+) -> Result<()> {
+    let changed = COLUMNS.split(", ").skip(3).map(|column| format!("{column} = excluded.{column}"));
+    let text = format!(
+        "INSERT INTO attempts ({COLUMNS})
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+         ON CONFLICT (session_key, seq, part) DO UPDATE SET {}",
+        changed.collect::<Vec<_>>().join(", ")
+    );
+    let rows = || changes.iter().map(|change| &change.attempt);
+    let numbers = |of: fn(&Attempt) -> Option<i64>| rows().map(of).collect::<Vec<_>>();
+    let texts = |of: fn(&Attempt) -> Option<&str>| {
+        rows().map(|row| of(row).map(|text| postgres::storable(text.into()))).collect::<Vec<_>>()
+    };
+    let made = |of: fn(&Attempt) -> Result<String>| rows().map(of).collect::<Result<Vec<_>>>();
+    let query = sqlx::query(AssertSqlSafe(text))
+        .bind(session.key.0)
+        .bind(numbers(|row| Some(signed(row.seq))))
+        .bind(numbers(|row| Some(row.part.into())))
+        .bind(numbers(|row| Some(signed(row.revision))))
+        .bind(changes.iter().map(|change| !change.is_new).collect::<Vec<_>>())
+        .bind(numbers(|row| Some(row.time.as_microsecond())))
+        .bind(texts(|row| Some(row.run.as_str())))
+        .bind(made(|row| name(row.origin))?)
+        .bind(made(|row| name(row.outcome()))?)
+        .bind(rows().map(Attempt::is_problem).collect::<Vec<_>>())
+        .bind(texts(|row| row.client.as_deref()))
+        .bind(texts(|row| row.method.as_deref()))
+        .bind(texts(|row| row.tool.as_deref()))
+        .bind(numbers(|row| row.latency_us.map(signed)))
+        .bind(texts(|row| row.opened.as_ref().map(Scope::as_str)))
+        .bind(rows().map(|row| original(row, session).map(postgres::storable)).collect::<Vec<_>>())
+        .bind(made(|row| Ok(serde_json::to_string(&row.detail)?))?);
+    postgres::in_time(query.execute(database)).await.map(drop)
 }
 
-pub fn attempt(row: &SqliteRow) -> Result<Attempt> {
-    let text = |column| row.try_get::<Option<&str>, _>(column);
+fn original(attempt: &Attempt, session: &Session) -> Option<String> {
+    attempt.detail.replay.as_ref().map(|replay| replay.original(&session.id).to_string())
+}
 
+fn signed(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}
+
+pub fn attempt(row: &Row) -> Result<Attempt> {
     Ok(Attempt {
-        seq: row.try_get("seq")?,
-        part: row.try_get("part")?,
-        revision: row.try_get("revision")?,
-        time: time(row.try_get("time_us")?)?,
-        run: row.try_get::<&str, _>("run")?.into(),
-        origin: variant(row.try_get("origin")?)?,
-        client: text("client")?.map(Into::into),
-        method: text("method")?.map(Into::into),
-        tool: text("tool")?.map(Into::into),
-        latency_us: row.try_get("latency_us")?,
-        opened: text("opened")?.map(Into::into),
-        detail: serde_json::from_str(row.try_get("detail")?)?,
+        seq: row.get("seq")?,
+        part: row.get("part")?,
+        revision: row.get("revision")?,
+        time: row.get("time_us")?,
+        run: row.get("run")?,
+        origin: variant(row.text("origin")?.unwrap_or_default())?,
+        client: row.text("client")?.map(Into::into),
+        method: row.text("method")?.map(Into::into),
+        tool: row.text("tool")?.map(Into::into),
+        latency_us: row.get("latency_us")?,
+        opened: row.text("opened")?.map(Into::into),
+        detail: serde_json::from_str(row.text("detail")?.unwrap_or_default())?,
     })
-}
-
-pub fn time(microseconds: i64) -> Result<Timestamp> {
-    Timestamp::from_microsecond(microseconds).map_err(|error| Error::Damaged(error.to_string()))
 }
 
 /// An enum's name in a column is its name in JSON.

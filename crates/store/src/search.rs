@@ -6,11 +6,10 @@
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use sqlx::AssertSqlSafe;
 use staple_timeline::Attempt;
 
 use crate::query::Needle;
-use crate::{Error, Filter, Query, Result, Session, SessionKey, Store, block, rows, signed};
+use crate::{Error, Filter, Query, Result, Session, SessionKey, Store, block, rows};
 
 const TIME_PER_PAGE: Duration = Duration::from_millis(150);
 const EVENTS_PER_STRETCH: u64 = 100_000;
@@ -167,16 +166,13 @@ impl Store {
             ),
             false => ("last_seq >= $2", rest.seqs.start()),
         };
-        let sql = format!(
+        let text = format!(
             "SELECT first_seq, last_seq, data FROM blocks WHERE session_key = $1 AND {condition} \
              ORDER BY last_seq {} LIMIT $3",
             rest.order()
         );
-        let blocks = sqlx::query_as(AssertSqlSafe(sql))
-            .bind(session.0)
-            .bind(signed(*start))
-            .bind(BLOCKS_PER_STRETCH);
-        let blocks: Vec<(u64, u64, Vec<u8>)> = blocks.fetch_all(&self.readers).await?;
+        let blocks: Vec<(u64, u64, Vec<u8>)> =
+            sql!(text, session, *start, BLOCKS_PER_STRETCH).all(&self.database).await?;
         let Some((first, last, _)) = blocks.last() else { return Ok((rest.clone(), Vec::new())) };
         let stretch = rest.up_to(if rest.newest_first { *first } else { *last });
         let scanned_to = blocks.iter().map(|(_, last, _)| *last).max().unwrap_or(0);
@@ -221,7 +217,7 @@ impl Store {
             Filter::Problems => "attempts INDEXED BY attempts_problems WHERE problem",
             Filter::Everything => "attempts WHERE TRUE",
         };
-        let sql = format!(
+        let text = format!(
             "SELECT * FROM {source} AND session_key = $1 AND seq BETWEEN $2 AND $3 AND \
              revision >= $4
                AND ($5 IS NULL OR client = $5) AND ($6 IS NULL OR tool = $6)
@@ -230,17 +226,19 @@ impl Store {
              ORDER BY seq {order}, part {order} LIMIT $10",
             order = stretch.order()
         );
-        let select = sqlx::query(AssertSqlSafe(sql))
-            .bind(session.0)
-            .bind(signed(*stretch.seqs.start()))
-            .bind(signed(*stretch.seqs.end()))
-            .bind(signed(least_revision))
-            .bind(&query.client)
-            .bind(&query.tool)
-            .bind(&query.method)
-            .bind(query.outcome.map(rows::name).transpose()?)
-            .bind(query.slower_than_us.map(signed))
-            .bind(signed(limit));
+        let select = sql!(
+            text,
+            session,
+            *stretch.seqs.start(),
+            *stretch.seqs.end(),
+            least_revision,
+            query.client.as_ref(),
+            query.tool.as_ref(),
+            query.method.as_ref(),
+            query.outcome.map(rows::name).transpose()?,
+            query.slower_than_us,
+            limit,
+        );
         self.fetch(select).await
     }
 }

@@ -1,10 +1,9 @@
 //! The catalog of servers.
 
 use secrecy::SecretString;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Row, SqliteConnection};
 
-use crate::{Error, Result, Store, now_us, random};
+use crate::database::{Row, Transaction};
+use crate::{Error, Result, Store, Topic, now, random};
 
 staple_timeline::text_id! {
     /// The id of a catalog entry.
@@ -17,6 +16,8 @@ pub struct Server {
     pub name: String,
     pub description: Option<String>,
     pub enabled: bool,
+    /// It is one user's tunnel, and no other sees it.
+    pub is_tunnel: bool,
     /// Opaque to the store. Absent if it was sealed with another key.
     pub definition: Option<SecretString>,
 }
@@ -32,78 +33,92 @@ pub struct ServerEdit<'a> {
 }
 
 impl Store {
+    /// The catalog, and the user's own tunnels.
     pub async fn servers(&self) -> Result<Vec<Server>> {
-        let sql =
-            "SELECT id AS server_id, name AS server_name, description, enabled AS server_enabled,
-                     definition FROM servers ORDER BY lower(name), created_at_us";
-        let rows = sqlx::query(sql).fetch_all(&self.readers).await?;
-        rows.iter().map(|row| self.server_from(row)).collect()
+        let text = "SELECT id AS server_id, name AS server_name, description, tunnel_of,
+                      enabled AS server_enabled, definition
+                    FROM servers WHERE tunnel_of IS NULL OR tunnel_of = $1
+                    ORDER BY lower(name), created_at_us";
+        sql!(text, &self.user)
+            .all(&self.database)
+            .await?
+            .iter()
+            .map(|row| self.server_from(row))
+            .collect()
     }
 
     pub async fn server_defined_as(&self, definition: &SecretString) -> Result<Option<ServerId>> {
-        let query = sqlx::query_scalar("SELECT id FROM servers WHERE fingerprint = $1");
-        let id: Option<String> =
-            query.bind(self.sealer.fingerprint(definition)).fetch_optional(&self.readers).await?;
-        Ok(id.as_deref().map(Into::into))
+        let fingerprint = self.sealer.fingerprint(definition);
+        sql!("SELECT id FROM servers WHERE fingerprint = $1", fingerprint)
+            .optional(&self.database)
+            .await
     }
 
     /// Gives the one that has this definition already, if there is one.
     pub async fn add_server(&self, definition: &SecretString, name: &str) -> Result<ServerId> {
         let mut write = self.write().await?;
         let id = self.find_or_add_server(&mut write, definition, name).await?;
-        write.commit().await?;
-        Ok(id)
+        write.commit().await.map(|()| id)
     }
 
     pub async fn edit_server(&self, id: &ServerId, edit: ServerEdit<'_>) -> Result<()> {
-        let sql = "UPDATE servers SET name = coalesce($2, name),
-                     description = nullif(coalesce($3, description), ''), enabled = \
-                   coalesce($4, enabled),
-                     definition = coalesce($5, definition), fingerprint = coalesce($6, fingerprint)
-                   WHERE id = $1";
+        let text = "UPDATE servers SET name = coalesce($2, name),
+                      description = nullif(coalesce($3, description), ''),
+                      enabled = coalesce($4, enabled), definition = coalesce($5, definition),
+                      fingerprint = coalesce($6, fingerprint)
+                    WHERE id = $1";
         let sealed = edit.definition.as_ref().map(|text| self.sealer.seal(id.as_str(), text));
-        let query = sqlx::query(sql)
-            .bind(id.as_str())
-            .bind(edit.name)
-            .bind(edit.description)
-            .bind(edit.enabled)
-            .bind(sealed.transpose()?)
-            .bind(edit.definition.map(|text| self.sealer.fingerprint(&text)));
-        self.execute(query).await.map_err(|error| error.if_duplicate(Error::ServerExists))
+        let fingerprint = edit.definition.map(|text| self.sealer.fingerprint(&text));
+        let update = sql!(
+            text,
+            id,
+            edit.name,
+            edit.description,
+            edit.enabled,
+            sealed.transpose()?,
+            fingerprint
+        );
+        self.execute(update)
+            .await
+            .map(drop)
+            .map_err(|error| error.if_duplicate(Error::ServerExists))
     }
 
     /// Its instances go with it, and their recordings stay.
     pub async fn delete_server(&self, id: &ServerId) -> Result<()> {
-        self.execute(sqlx::query("DELETE FROM servers WHERE id = $1").bind(id.as_str())).await
+        let instances = self.instances_of(id).await?;
+        self.execute(sql!("DELETE FROM servers WHERE id = $1", id)).await?;
+        for instance in instances {
+            self.signal(Topic::Routing(&instance.id));
+            self.signal(Topic::Access(&instance.user));
+        }
+        Ok(())
     }
 
     pub(crate) async fn find_or_add_server(
         &self,
-        database: &mut SqliteConnection,
+        write: &mut Transaction,
         definition: &SecretString,
         name: &str,
     ) -> Result<ServerId> {
-        let id = random::id();
-        let sql = "INSERT INTO servers (id, fingerprint, definition, name, created_at_us)
-                   VALUES ($1, $2, $3, $4, $5)
-                   ON CONFLICT (fingerprint) DO UPDATE SET fingerprint = $2 RETURNING id";
-        let query = sqlx::query_scalar::<_, String>(sql)
-            .bind(&id)
-            .bind(self.sealer.fingerprint(definition))
-            .bind(self.sealer.seal(&id, definition)?)
-            .bind(if name.is_empty() { "server" } else { name })
-            .bind(now_us());
-        Ok(query.fetch_one(database).await?.as_str().into())
+        let (id, name) = (random::id(), if name.is_empty() { "server" } else { name });
+        let text = "INSERT INTO servers (id, fingerprint, definition, name, created_at_us)
+                    VALUES ($1, $2, $3, $4, $5)
+                    ON CONFLICT (fingerprint) DO UPDATE SET fingerprint = $2 RETURNING id";
+        let (fingerprint, sealed) =
+            (self.sealer.fingerprint(definition), self.sealer.seal(&id, definition)?);
+        sql!(text, id, fingerprint, sealed, name, now()).one(write).await
     }
 
-    pub(crate) fn server_from(&self, row: &SqliteRow) -> Result<Server> {
-        let id: &str = row.try_get("server_id")?;
+    pub(crate) fn server_from(&self, row: &Row) -> Result<Server> {
+        let id: ServerId = row.get("server_id")?;
         Ok(Server {
-            id: id.into(),
-            name: row.try_get("server_name")?,
-            description: row.try_get("description")?,
-            enabled: row.try_get("server_enabled")?,
-            definition: self.sealer.open(id, row.try_get("definition")?),
+            name: row.get("server_name")?,
+            description: row.get("description")?,
+            enabled: row.get("server_enabled")?,
+            is_tunnel: row.text("tunnel_of")?.is_some(),
+            definition: self.sealer.open(id.as_str(), &row.get::<Vec<u8>>("definition")?),
+            id,
         })
     }
 }

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 
 use staple_timeline::{Attempt, Outcome};
 
+use crate::database::Row;
 use crate::{Result, SessionKey, Store, rows};
 
 /// How many of the newest `tools/list` rows are looked at for one that completes a list.
 const RECENT_LISTS: i64 = 200;
 const MAX_LISTINGS: usize = 8;
 const MAX_NOTED: i64 = 10_000;
+/// More than a batch has rows, so that a seq and a part can be compared as one number.
+const PARTS: u64 = 1 << 16;
 
 /// A session's rows that are alike in client, method, outcome and whether they were challenged.
 #[derive(Clone, Debug)]
@@ -38,38 +41,30 @@ pub struct Timing {
 
 impl Store {
     pub async fn tallies(&self, session: SessionKey) -> Result<Vec<Tally>> {
-        let sql = "SELECT client, method, outcome,
-                     outcome <> 'ok' AND coalesce(detail ->> 'status', 0) = 401,
-                     origin IN ('agent', 'app'), count(*), max(seq), part
-                   FROM attempts WHERE session_key = $1 AND origin <> 'probe' GROUP BY \
-                   1, 2, 3, 4, 5";
-        let found = sqlx::query_as(sql).bind(session.0).fetch_all(&self.readers).await?;
-        let tally = |(client, method, outcome, challenged, from_agent, count, seq, part): (
-            _,
-            _,
-            String,
-            _,
-            _,
-            _,
-            _,
-            _,
-        )| {
+        let text = r#"SELECT client, method, outcome,
+                        outcome <> 'ok' AND detail LIKE '%"status":401%' AS challenged,
+                        origin IN ('agent', 'app') AS from_agent, count(*) AS tally,
+                        max(seq * $2 + part) AS latest
+                      FROM attempts WHERE session_key = $1 AND origin <> 'probe'
+                      GROUP BY 1, 2, 3, 4, 5"#;
+        let tally = |row: &Row| {
+            let latest: u64 = row.get("latest")?;
             Ok(Tally {
-                client,
-                method,
-                outcome: rows::variant(&outcome)?,
-                challenged,
-                from_agent,
-                count,
-                latest: (seq, part),
+                client: row.get("client")?,
+                method: row.get("method")?,
+                outcome: rows::variant(&row.get::<String>("outcome")?)?,
+                challenged: row.get("challenged")?,
+                from_agent: row.get("from_agent")?,
+                count: row.get("tally")?,
+                latest: (latest / PARTS, (latest % PARTS) as u32),
             })
         };
-        found.into_iter().map(tally).collect()
+        sql!(text, session, PARTS).all(&self.database).await?.iter().map(tally).collect()
     }
 
     /// By tool, and within a tool from the quickest to the slowest.
     pub async fn timings(&self, session: SessionKey) -> Result<Vec<Timing>> {
-        let sql = "SELECT tool, CASE
+        let text = "SELECT tool, CASE
                      WHEN latency_us < 1000 THEN latency_us
                      WHEN latency_us < 10000 THEN latency_us / 10 * 10
                      WHEN latency_us < 100000 THEN latency_us / 100 * 100
@@ -79,7 +74,7 @@ impl Store {
                    FROM attempts WHERE session_key = $1 AND tool IS NOT NULL AND origin IN \
                    ('agent', 'app')
                    GROUP BY 1, 2 ORDER BY 1, 2";
-        let found = sqlx::query_as(sql).bind(session.0).fetch_all(&self.readers).await?;
+        let found = sql!(text, session).all(&self.database).await?;
         Ok(found
             .into_iter()
             .map(|(tool, latency_us, calls, failures)| Timing { tool, latency_us, calls, failures })
@@ -88,18 +83,18 @@ impl Store {
 
     /// The newest of agents' rows that may have a note with this code.
     pub async fn noted(&self, session: SessionKey, code: &str) -> Result<Vec<Attempt>> {
-        let sql = "SELECT * FROM attempts
-                   WHERE session_key = $1 AND origin IN ('agent', 'app') AND instr(detail, $2) > 0
+        let text = "SELECT * FROM attempts
+                   WHERE session_key = $1 AND origin IN ('agent', 'app') AND detail LIKE '%' || $2 || '%'
                    ORDER BY seq DESC, part DESC LIMIT $3";
-        self.fetch(sqlx::query(sql).bind(session.0).bind(code).bind(MAX_NOTED)).await
+        self.fetch(sql!(text, session, code, MAX_NOTED)).await
     }
 
     /// The row that last completed a list of the tools for each recent client, the newest first.
     pub async fn listings(&self, session: SessionKey) -> Result<Vec<Attempt>> {
-        let sql = "SELECT * FROM attempts INDEXED BY attempts_lists
+        let text = "SELECT * FROM attempts INDEXED BY attempts_lists
                    WHERE session_key = $1 AND method = 'tools/list' AND origin <> 'replay'
                    ORDER BY seq DESC, part DESC LIMIT $2";
-        let mut lists = self.fetch(sqlx::query(sql).bind(session.0).bind(RECENT_LISTS)).await?;
+        let mut lists = self.fetch(sql!(text, session, RECENT_LISTS)).await?;
         let mut clients = HashSet::new();
         lists.retain(|row| !row.detail.listing.is_empty() && clients.insert(row.client.clone()));
         lists.truncate(MAX_LISTINGS);

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use utoipa::ToSchema;
 
-use crate::{AttemptId, Direction, Note, Origin, Replay, RunId, Scope, SessionId, is_default};
+use crate::{
+    AttemptId, Direction, Failing, Note, Origin, Replay, RunId, Scope, SessionId, is_default,
+};
 
 /// The facts of a row. Its sentences are made from them when it is read: see [`crate::Wording`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -158,6 +160,15 @@ pub enum Outcome {
     Cancelled,
 }
 
+/// What a replay after a save has found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Recheck {
+    Fixed,
+    StillFailing,
+    FailsDifferently,
+}
+
 impl State {
     pub fn outcome(self) -> Outcome {
         use State::*;
@@ -202,6 +213,29 @@ impl Attempt {
         self.detail.kind == RowKind::Request && self.detail.direction == Direction::ToServer
     }
 
+    /// Whether it asks for something whose answer a test can hold.
+    pub fn is_testable(&self) -> bool {
+        let methods = ["tools/call", "resources/read", "prompts/get"];
+        self.is_client_request() && !self.detail.cut && methods.iter().any(|name| self.calls(name))
+    }
+
+    /// How it failed, if it did. Where nothing was said, its first note stands for that.
+    pub fn failing(&self) -> Option<Failing> {
+        let Detail { state, error, notes, .. } = &self.detail;
+        let error = error.clone().or_else(|| Some(notes.first()?.message.clone()));
+        (self.outcome() == Outcome::Failed).then_some(Failing { state: *state, error })
+    }
+
+    pub fn recheck(&self) -> Option<Recheck> {
+        let replay = self.detail.replay.as_ref().filter(|replay| !replay.supporting)?;
+        let before = replay.on_save.as_ref().filter(|_| self.is_client_request())?;
+        match self.failing() {
+            Some(now) if now.is_like(before) => Some(Recheck::StillFailing),
+            Some(_) => Some(Recheck::FailsDifferently),
+            None => (self.outcome() == Outcome::Ok).then_some(Recheck::Fixed),
+        }
+    }
+
     /// The `seq` of each of its events, in order.
     pub fn events(&self) -> Vec<u64> {
         let mut seqs = self.detail.related.clone();
@@ -214,5 +248,20 @@ impl Attempt {
 
     pub(crate) fn calls(&self, method: &str) -> bool {
         self.method.as_deref() == Some(method)
+    }
+}
+
+impl Failing {
+    /// The lines of a stack trace move with each edit, and are no new way of failing.
+    fn is_like(&self, other: &Self) -> bool {
+        let gist = |failing: &Self| {
+            let lines = failing.error.iter().flat_map(|error| error.lines());
+            let is_frame = |line: &str| {
+                line.starts_with(' ')
+                    && ["at ", "File "].iter().any(|word| line.trim_start().starts_with(word))
+            };
+            lines.filter(|line| !is_frame(line)).collect::<String>()
+        };
+        self.state == other.state && gist(self) == gist(other)
     }
 }

@@ -7,7 +7,7 @@ use staple_protocol::Headers;
 use staple_protocol::redact::{REDACTED, authenticates};
 use utoipa::ToSchema;
 
-use crate::{AttemptId, RunId, Scope, SessionId, is_default};
+use crate::{AttemptId, RunId, Scope, SessionId, State, is_default};
 
 /// Something that happened at the edge. The store gives it its `seq`, and never rewrites it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub struct Event {
     /// Microseconds since the run began, on a clock that never jumps.
     pub offset_us: u64,
     pub origin: Origin,
+    /// The sender's name, where Staple knows it from inside: an app's, or that of one of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub client: Option<SmolStr>,
     /// The HTTP exchange that this event is part of.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exchange: Option<u64>,
@@ -163,6 +166,9 @@ pub enum FaultCode {
     StartFailed,
     ServerExited,
     TooManyChildren,
+    /// The tunnel to the server is not connected, or broke.
+    TunnelDown,
+    RateLimited,
     ClientClosed,
     PathRefused,
     HostRefused,
@@ -189,6 +195,9 @@ pub struct Exit {
     pub signal: Option<i32>,
     /// The child had been told to stop.
     pub expected: bool,
+    /// It was told so by Staple, after a save.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restarted: bool,
 }
 
 /// Marks a request as part of a replay.
@@ -209,6 +218,16 @@ pub struct Replay {
     /// The original carried credentials, and the replay had none to send.
     #[serde(default, skip_serializing_if = "is_default")]
     pub missing_credentials: bool,
+    /// It was made after a save, and this is how the call had last failed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_save: Option<Failing>,
+}
+
+/// How a call failed, for telling whether it fails the same way again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failing {
+    pub state: State,
+    pub error: Option<String>,
 }
 
 impl Replay {

@@ -65,6 +65,11 @@ impl Scope {
         Self(format_smolstr!("stdio:{run}"))
     }
 
+    /// An HTTP server's process, whose output may be about any of its calls.
+    pub fn whole_server() -> Self {
+        Self("server".into())
+    }
+
     pub fn is_mcp_session(&self) -> bool {
         self.0.starts_with("mcp:")
     }

@@ -14,8 +14,10 @@ mod note;
 mod sign_in;
 mod wording;
 
-pub use attempt::{Attempt, Detail, Outcome, Reason, RowKind, State};
-pub use event::{Direction, Event, EventKind, Exit, Fault, FaultCode, Origin, Replay, SseFields};
+pub use attempt::{Attempt, Detail, Outcome, Reason, Recheck, RowKind, State};
+pub use event::{
+    Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, Origin, Replay, SseFields,
+};
 pub use fold::{Change, Folder};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
 pub use inspect::schema::{Schema, Violation, path_of};

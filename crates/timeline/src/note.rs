@@ -38,6 +38,7 @@ impl Note {
     pub const INVALID_OUTPUT: &str = "invalid_output";
     pub const SERVER_UNREACHABLE: &str = "server_unreachable";
     pub const START_FAILED: &str = "start_failed";
+    pub const TUNNEL_DOWN: &str = "tunnel_down";
     pub const UNKNOWN_TOOL: &str = "unknown_tool";
     pub(crate) fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
         Self {
@@ -69,6 +70,10 @@ impl Note {
             FaultCode::ServerExited => note("server_exited", Blame::Server),
             FaultCode::TooManyChildren => note("too_many_children", Blame::Staple)
                 .fix("Raise the limit with STAPLE_MAX_CHILDREN."),
+            FaultCode::TunnelDown => note(Self::TUNNEL_DOWN, Blame::Network)
+                .fix("Check that `staple up --relay` is running, and that its machine is online."),
+            FaultCode::RateLimited => note("rate_limited", Blame::Staple)
+                .fix("Have the agent slow down, or ask the relay's operator to raise the limit."),
             FaultCode::ClientClosed => note("client_closed", Blame::Client),
             FaultCode::PathRefused => note("path_refused", Blame::Client)
                 .fix("If that is not the path you meant, check the URL in the client."),
@@ -122,7 +127,11 @@ impl Note {
         Some(Self::new(code, blame, message))
     }
 
-    pub(crate) fn exited(exit: Exit, stderr: &[u8]) -> Self {
+    pub fn exited(exit: Exit, stderr: &[u8]) -> Self {
+        if exit.restarted {
+            let message = "Staple restarted your server after a save, before the answer.";
+            return Self::new("restarted", Blame::Staple, message);
+        }
         if exit.expected {
             let message =
                 "The client stopped your server, or ended its MCP session, before the answer.";

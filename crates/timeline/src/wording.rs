@@ -3,7 +3,8 @@
 use staple_protocol::{Payload, Shape, sse};
 
 use crate::{
-    Attempt, Direction, Event, EventKind, Origin, Outcome, Reason, RowKind, SignInStep, State,
+    Attempt, Direction, Event, EventKind, Origin, Outcome, Reason, Recheck, RowKind, SignInStep,
+    State,
 };
 
 /// How an attempt reads. The sentences are plain text.
@@ -35,7 +36,13 @@ impl Wording {
             _ => answer_glyph,
         };
         let subject = subject.map(str::to_owned);
-        Self { text, subject, glyph, outcome_text, outcome_glyph, verdict: verdict(attempt) }
+        let verdict = match attempt.recheck() {
+            Some(Recheck::Fixed) => Some("fixed"),
+            Some(Recheck::StillFailing) => Some("still failing"),
+            Some(Recheck::FailsDifferently) => Some("now fails differently"),
+            None => verdict(attempt),
+        };
+        Self { text, subject, glyph, outcome_text, outcome_glyph, verdict }
     }
 }
 
@@ -69,9 +76,9 @@ fn parties(attempt: &Attempt) -> (&str, &str) {
 fn opening(attempt: &Attempt) -> (String, Option<&str>) {
     let (author, _) = parties(attempt);
     let (method, caption) = (attempt.method.as_deref(), attempt.detail.caption.as_deref());
-    let supporting = attempt.detail.replay.as_ref().is_some_and(|replay| replay.supporting);
+    let is_replayed = attempt.detail.replay.as_ref().is_some_and(|replay| !replay.supporting);
     let (lead, subject) = match (attempt.detail.kind, method) {
-        _ if attempt.origin == Origin::Replay && attempt.is_client_request() && !supporting => {
+        _ if attempt.origin == Origin::Replay && attempt.is_client_request() && is_replayed => {
             ("Replaying".into(), attempt.tool.as_deref().or(method))
         }
         (RowKind::Request, Some("initialize")) => (format!("{author} plugged in"), None),

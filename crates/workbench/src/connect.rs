@@ -1,5 +1,6 @@
 //! What to paste into each client so that it reaches a server through Staple.
 
+use crate::relay::is_local_name;
 use serde::Serialize;
 use serde_json::{Value, json};
 use staple_edge::{CommandLine, Target, is_loopback};
@@ -10,8 +11,8 @@ use crate::targets::Reachable;
 use crate::{Node, Result};
 
 pub const AGENT_TOKEN_HEADER: &str = "Authorization: Bearer <AGENT_TOKEN>";
-const OUT_OF_REACH: &str = "It runs on its maker's machines and cannot reach this address. Put a \
-                            tunnel in front, and start Staple with --external-url.";
+const OUT_OF_REACH: &str = "It runs on its maker's machines and cannot reach this address. Start \
+Staple with --relay, or with --external-url behind another tunnel.";
 
 const CLAUDE_DESKTOP_FILE: &str = "claude_desktop_config.json (Settings, Developer, Edit Config)";
 const CURSOR_FILE: &str = ".cursor/mcp.json in your project, or ~/.cursor/mcp.json";
@@ -74,20 +75,25 @@ impl Node {
             Some(id) => self.store.instance(&id.as_str().into()).await?,
             None => None,
         };
-        let Some(server) = instance.map(Reachable::open).transpose()? else {
+        let Some(server) = instance.map(|instance| self.reachable(instance)).transpose()? else {
             return Ok(Vec::new());
         };
         Ok(match (session.mcp_url, &server.target) {
             (Some(url), _) => by_url(&server.instance.slug, &url, session.needs_agent_token),
-            (None, Target::Command(command)) => by_command(&server, command),
-            (None, Target::Url(_)) => Vec::new(),
+            (None, Target::Command(command)) if self.relay().is_none() => {
+                by_command(&server, command)
+            }
+            (None, _) => Vec::new(),
         })
     }
 }
 
 pub fn by_url(slug: &str, url: &str, needs_token: bool) -> Vec<Snippet> {
     let parsed = url::Url::parse(url).ok();
-    let is_local = parsed.as_ref().and_then(url::Url::host_str).is_none_or(is_loopback);
+    let is_local = parsed
+        .as_ref()
+        .and_then(url::Url::host_str)
+        .is_none_or(|host| is_loopback(host) || is_local_name(host));
     let is_legacy = parsed.is_some_and(|url| url.path().trim_end_matches('/').ends_with("/sse"));
     let kind = if is_legacy { "sse" } else { "http" };
     let if_token = |words: &'static [&'static str]| if needs_token { words } else { &[] };

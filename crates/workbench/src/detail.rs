@@ -1,10 +1,10 @@
 //! An open row: an attempt with its events, its replays, and how it differs from its original.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use staple_protocol::{Headers, Json, JsonPath, Message, Payload, differences};
 use staple_recording::Body;
-use staple_store::Session;
+use staple_store::{Mark, Session};
 use staple_timeline::{self as timeline, AttemptId, Direction, Event, EventKind, RowKind, excerpt};
 use utoipa::ToSchema;
 
@@ -13,7 +13,7 @@ use crate::{Attempt, Node, Result};
 const MAX_CHANGES: usize = 100;
 const MAX_VALUE_LETTERS: usize = 2_000;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AttemptDetail {
     pub attempt: Attempt,
     #[schema(required)]
@@ -29,13 +29,17 @@ pub struct AttemptDetail {
     pub arguments: Option<String>,
     /// The server marks its tool as destructive, so ask before replaying it.
     pub destructive: bool,
+    /// The server marks its tool as read-only, so a save replays it while it is red.
+    pub read_only: bool,
+    #[schema(value_type = Vec<String>)]
+    pub marks: Vec<Mark>,
     /// If it is a replay, how it differs from its original.
     #[schema(required)]
     pub comparison: Option<Comparison>,
 }
 
 /// One event of an attempt.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Half {
     pub seq: u64,
     #[schema(value_type = String, format = DateTime)]
@@ -68,7 +72,7 @@ pub struct Half {
     pub redacted: bool,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Comparison {
     pub arguments: Vec<Change>,
     /// Paths begin at the response, as in `$.result.content[0].text`.
@@ -78,7 +82,7 @@ pub struct Comparison {
 }
 
 /// A place that was added (no `before`), removed (no `after`) or changed. Long values are cut.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Change {
     pub path: String,
     /// JSON text.
@@ -118,15 +122,15 @@ impl Node {
         };
         let rpc_id = halves.request().and_then(|request| request.id).map(|id| id.to_string());
         let half = |event| Half::new(event, rpc_id.as_deref());
+        let definition = self.definition(&session, attempt.tool.as_deref()).await?;
         Ok(AttemptDetail {
             arguments: halves
                 .arguments()
                 .filter(|_| attempt.is_client_request())
                 .map(|json| json.to_string()),
-            destructive: self
-                .definition(&session, attempt.tool.as_deref())
-                .await?
-                .is_some_and(|tool| tool.destructive),
+            destructive: definition.as_ref().is_some_and(|tool| tool.destructive),
+            read_only: definition.is_some_and(|tool| tool.read_only),
+            marks: self.store.marks(session.key, &attempt).await?,
             replays: self
                 .replay_outcomes(id)
                 .await?
@@ -183,14 +187,11 @@ impl Halves {
     pub fn answer(&self) -> Option<Message<'_>> {
         match Payload::parse(&self.came_back.as_ref()?.1.body) {
             Payload::Single(answer) => Some(answer),
-            batch => {
-                let id = self.request()?.request_id();
-                batch.messages().iter().find(|answer| answer.request_id() == id).cloned()
-            }
+            batch => batch.answer_to(&self.request()?).cloned(),
         }
     }
 
-    fn arguments(&self) -> Option<Json<'_>> {
+    pub fn arguments(&self) -> Option<Json<'_>> {
         let request = self.request()?;
         Some(request.json.at(request.arguments_path()).unwrap_or(Json::EMPTY_OBJECT))
     }

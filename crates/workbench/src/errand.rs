@@ -6,13 +6,14 @@
 use std::sync::Arc;
 
 use staple_client::Credentials;
-use staple_edge::{Edge, Options, Sink};
+use staple_edge::{Edge, Options, Sink, Target};
 use staple_protocol::redact::authenticates;
 use staple_timeline::RunId;
 use tokio::sync::watch;
 
 use crate::recorder::Recorder;
-use crate::serving::{Serving, new_edge};
+use crate::relay::Through;
+use crate::serving::new_edge;
 use crate::targets::Reachable;
 use crate::{Node, Result};
 
@@ -25,11 +26,6 @@ pub struct Errand {
 }
 
 impl Node {
-    /// What is live in this node for a server, if it is in front of it.
-    pub(crate) fn serving_of(&self, server: &Reachable) -> Option<&Serving> {
-        self.serving.get().filter(|serving| serving.server.instance.id == server.instance.id)
-    }
-
     /// `given` are headers that the user gave for this errand, and are redacted like the server's
     /// own.
     pub(crate) async fn begin_errand(
@@ -37,16 +33,36 @@ impl Node {
         server: &Reachable,
         given: &[(String, String)],
     ) -> Result<Errand> {
+        self.begin_errand_with(server, given, |options| options).await
+    }
+
+    pub(crate) async fn begin_errand_with(
+        &self,
+        server: &Reachable,
+        given: &[(String, String)],
+        adjust: impl FnOnce(Options) -> Options,
+    ) -> Result<Errand> {
         // A node that is in front of no server is told of no change, so it looks for itself.
         self.reload_permits().await?;
-        let options = Options {
+        let options = adjust(Options {
             variables: server.variables.clone(),
             permit: Some(self.permits.of(&server.instance)),
             aliases: Vec::from_iter(self.agent_url_of(server).await?),
+            confinement: self.relay().map(|relay| relay.confinement.clone()),
+            is_watched: false,
             ..self.serving_of(server).map(|serving| serving.options.clone()).unwrap_or_default()
-        };
-        let sink = self.settings.new_run();
-        let edge = Arc::new(new_edge(&server.target, options, &sink)?);
+        });
+        let sink = self.new_run();
+        let edge = Arc::new(if server.instance.server.is_tunnel {
+            let through =
+                Through::Errand(self.clone(), server.instance.id.clone(), sink.run().clone());
+            self.edge_through(through, &server.target, options, &sink)?
+        } else {
+            if self.relay().is_some() && matches!(server.target, Target::Command(_)) {
+                self.require_local_pages()?;
+            }
+            new_edge(&server.target, options, &sink)?
+        });
         // A call with side effects must not be sent when its outcome cannot be told.
         self.id().await?;
         let (instance, redactor) = (server.instance.id.clone(), server.redactor(given));
@@ -56,8 +72,7 @@ impl Node {
 
     /// Where agents can reach a server now, through whichever node.
     pub(crate) async fn agent_url_of(&self, server: &Reachable) -> Result<Option<url::Url>> {
-        let leases = self.store.leases().await?.into_iter();
-        let mut leases = leases.filter(|lease| lease.instance == server.instance.id);
+        let mut leases = self.store.leases_of(&server.instance.id).await?.into_iter();
         Ok(leases.find_map(|lease| lease.agent_url?.split('?').next()?.parse().ok()))
     }
 

@@ -5,12 +5,15 @@ use utoipa::ToSchema;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub code: ErrorKind,
     /// Names the cause, and where it can, what to do about it.
     pub message: String,
+    /// In how many seconds a limit will let the request through.
+    #[serde(skip)]
+    pub retry_after: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -21,6 +24,8 @@ pub enum ErrorKind {
     Forbidden,
     NotFound,
     TooLarge,
+    /// A limit of the relay's has been reached.
+    TooMany,
     Unreachable,
     /// The server or the instance is switched off.
     Disabled,
@@ -33,17 +38,17 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     pub fn because(self, message: impl ToString) -> Error {
-        Error { code: self, message: message.to_string() }
+        Error { code: self, message: message.to_string(), retry_after: None }
     }
 }
 
 impl From<staple_store::Error> for Error {
     fn from(error: staple_store::Error) -> Self {
+        use staple_store::Error::*;
         match error {
-            staple_store::Error::SessionGone => ErrorKind::NotFound.because(error),
-            staple_store::Error::SlugTaken | staple_store::Error::ServerExists => {
-                ErrorKind::Invalid.because(error)
-            }
+            SessionGone | InstanceGone => ErrorKind::NotFound.because(error),
+            TunnelGone => ErrorKind::Unauthorized.because(error),
+            SlugTaken | ServerExists | NameTaken => ErrorKind::Invalid.because(error),
             _ => ErrorKind::Store.because(error),
         }
     }

@@ -1,15 +1,35 @@
 //! Exporting a session, a piece at a time, so that one of any size takes the same memory.
 
-use staple_recording::{Exporter, Format, Header};
+use serde::Deserialize;
+use staple_recording::{self as recording, Exporter, Header};
 use staple_store::{Session, Store};
 
 use crate::{ErrorKind, Node, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Jsonl,
+    Har,
+    Test,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Jsonl => "jsonl",
+            Self::Har => "har",
+            Self::Test => "test",
+        }
+    }
+}
 
 /// An export of the events that a session had when it began.
 pub struct Export {
     store: Store,
     session: Session,
-    /// `None` once the last piece has been given.
+    /// `None` once all that is left is in `piece`.
     exporter: Option<Exporter>,
     piece: Vec<u8>,
     cursor: u64,
@@ -26,7 +46,16 @@ impl Node {
             events: Some(session.events),
         };
         let mut piece = Vec::new();
-        let exporter = Some(Exporter::begin(&mut piece, format, &header).map_err(unwritable)?);
+        let mut begin =
+            |format| Exporter::begin(&mut piece, format, &header).map(Some).map_err(unwritable);
+        let exporter = match format {
+            Format::Jsonl => begin(recording::Format::Jsonl)?,
+            Format::Har => begin(recording::Format::Har)?,
+            Format::Test => {
+                piece = self.test_file(&session).await?.into();
+                None
+            }
+        };
         Ok(Export { store: self.store.clone(), session, exporter, piece, cursor: 0, done: 0 })
     }
 }
@@ -42,7 +71,9 @@ impl Export {
     }
 
     pub async fn next_piece(&mut self) -> Result<Option<Vec<u8>>> {
-        let Some(mut exporter) = self.exporter.take() else { return Ok(None) };
+        let Some(mut exporter) = self.exporter.take() else {
+            return Ok(Some(std::mem::take(&mut self.piece)).filter(|piece| !piece.is_empty()));
+        };
         let mut events = self.store.events_after(self.session.key, self.cursor).await?;
         events.retain(|(seq, _)| *seq <= self.session.last_seq);
         if events.is_empty() && self.done != self.session.events {

@@ -4,19 +4,21 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-use staple_store::{InstanceId, Query};
+use serde::{Deserialize, Serialize};
+use staple_store::{InstanceId, Query, Topic};
 use staple_timeline::SessionId;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use utoipa::ToSchema;
 
-use crate::{Attempt, Node, Result};
+use crate::{Attempt, ErrorKind, Node, Result};
 
-/// How often the store is asked about other nodes' writes.
+/// A relay's nodes tell each other of their writes, so it seldom has to ask.
+const RELAY_POLL_TIME: Duration = Duration::from_secs(30);
+/// How often a laptop's store is asked about other processes' writes.
 const POLL_TIME: Duration = Duration::from_millis(100);
 const EVENTS_PER_UPDATE: u64 = 2_000;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Update {
     /// New and changed rows. A row replaces any earlier one with its id.
     pub attempts: Vec<Attempt>,
@@ -38,12 +40,40 @@ pub struct Follower {
     cursor: u64,
     query: Query,
     max_lag: u64,
-    stored: watch::Receiver<()>,
+    /// Absent until the session's instance is known, and if it has none.
+    stored: Option<watch::Receiver<()>>,
+}
+
+/// A session's updates: read from the store, or sent by a relay.
+pub enum Feed {
+    Read(Box<Follower>),
+    Sent(mpsc::Receiver<Update>),
+}
+
+impl Feed {
+    /// Waits until the session has moved on.
+    pub async fn next(&mut self) -> Result<Update> {
+        match self {
+            Self::Read(follower) => follower.next().await,
+            Self::Sent(updates) => updates
+                .recv()
+                .await
+                .ok_or_else(|| ErrorKind::Unreachable.because("The relay has ended the feed.")),
+        }
+    }
+
+    /// What has changed so far, which may be nothing.
+    pub async fn now(&mut self) -> Result<Update> {
+        match self {
+            Self::Read(follower) => follower.now().await,
+            Self::Sent(updates) => Ok(updates.try_recv().unwrap_or_default()),
+        }
+    }
 }
 
 impl Node {
     pub fn follow(&self, session: &str, cursor: u64, query: impl Into<Query>) -> Follower {
-        let (node, session, stored) = (self.clone(), session.into(), self.stored.subscribe());
+        let (node, session, stored) = (self.clone(), session.into(), None);
         Follower {
             node,
             session,
@@ -74,17 +104,25 @@ impl Follower {
             if update.cursor != before || !update.attempts.is_empty() {
                 return Ok(update);
             }
-            tokio::time::timeout(POLL_TIME, self.stored.changed()).await.ok();
+            let rest = if self.node.relay().is_some() { RELAY_POLL_TIME } else { POLL_TIME };
+            match &mut self.stored {
+                Some(stored) => drop(tokio::time::timeout(rest, stored.changed()).await),
+                None => tokio::time::sleep(rest).await,
+            }
         }
     }
 
     /// What has changed so far, which may be nothing.
     pub async fn now(&mut self) -> Result<Update> {
-        self.stored.mark_unchanged();
+        self.stored.iter_mut().for_each(watch::Receiver::mark_unchanged);
         let session = match &self.instance {
             Some(instance) => self.node.store.current_session(instance).await?,
             None => self.node.stored_session(Some(self.session.as_str())).await?,
         };
+        if let Some(instance) = session.instance.as_ref().filter(|_| self.stored.is_none()) {
+            // A write may have come between that reading and this.
+            self.stored.insert(self.node.store.watch(Topic::Recording(instance))).mark_changed();
+        }
         if self.instance.is_some() && session.id != self.session {
             (self.session, self.cursor) = (session.id.clone(), 0);
         }

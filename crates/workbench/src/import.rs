@@ -38,7 +38,7 @@ impl Node {
         if let Err(error) =
             self.fill(session.key, importer.map(|line| line.map_err(unreadable))).await
         {
-            self.store.delete_session(session.key, node).await.ok();
+            self.store.delete_session(&session, node).await.ok();
             return Err(error);
         }
         self.session(Some(self.store.publish(session.key).await?.id.as_str())).await

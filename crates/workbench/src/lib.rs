@@ -1,12 +1,18 @@
 //! Wires the other crates into a node: the recorder, the catalog, errands such as replay and the
-//! probe, the Playground, the chat, the HTTP API and the pages.
+//! probe, the Playground, the chat, accounts, apps, both ends of a tunnel, the HTTP API and the pages.
 //!
 //! It knows nothing of the terminal. What a user must be told while a node runs goes out as
 //! `tracing` warnings.
 
+mod accounts;
 mod api;
+mod apps;
+mod assistant;
+mod backup;
+mod bodies;
 mod catalog;
 mod chat;
+mod checking;
 mod clients;
 mod connect;
 mod curl;
@@ -18,6 +24,7 @@ mod export;
 mod follow;
 mod import;
 mod node;
+mod outpost;
 mod pages;
 mod peers;
 mod permits;
@@ -26,35 +33,47 @@ mod ports;
 mod probing;
 mod reading;
 mod recorder;
+mod recordings;
+mod relay;
+mod remote;
 mod replay;
+mod runs;
 mod search;
 mod serving;
 mod sign_in;
 mod stand_in;
 mod targets;
 mod tools;
+mod up;
 mod views;
+mod watching;
 
 pub use catalog::{
     EntryStatus, ImportOutcome, ImportRequest, Mcp, McpChanges, OAuthChanges, Pair, PairChange,
-    SignInState,
+    ServerKind, SignInState,
 };
 pub use chat::{ProviderChoice, RunningTurn, TurnRequest};
+pub use checking::Check;
 pub use connect::Snippet;
 pub use detail::{AttemptDetail, Change, Comparison, Half};
 pub use error::{Error, ErrorKind, Result};
-pub use export::Export;
-pub use follow::{Follower, Update};
+pub use export::{Export, Format};
+pub use follow::{Feed, Follower, Update};
 pub use node::{Node, Settings};
 pub use playground::{
     Call, CallEvent, Execution, FailureCode, Playground, Request, ToolList, typed_arguments,
 };
 pub use probing::{ProbeRequest, Probing};
+pub use recordings::{Download, Recordings};
+pub use relay::{RelayLimits, RelayOptions};
+pub use remote::{Proof, Remote};
 pub use replay::ReplayRequest;
 pub use search::Search;
-pub use serving::{Pages, Up, UpOptions};
+pub use serving::Pages;
 pub use stand_in::stand_in;
 pub use staple_edge::{AllowedPath, Limits, SECRET_VARIABLES};
-pub use staple_store::{Config as StoreConfig, Filter, Position, Query};
+pub use staple_store::{Config as StoreConfig, Filter, Mark, Position, Query};
 pub use targets::{TargetChoice, TargetName, parse_header, parse_variable};
+pub use up::{Up, UpOptions};
 pub use views::{Attempt, AttemptPage, Session};
+pub use watching::{Rechecked, Saved, Watch};

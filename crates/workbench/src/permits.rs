@@ -7,10 +7,10 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use staple_edge::{LivePermit, Permit};
-use staple_store::{Instance, InstanceId};
+use staple_store::{Instance, InstanceId, Switches};
 use tokio::sync::watch;
 
-use crate::{Node, Result, peers};
+use crate::{Node, Result};
 
 /// A node that takes longer to be told finds out by itself, with its next round of chores.
 const TELLING_TIME: Duration = Duration::from_secs(2);
@@ -23,7 +23,7 @@ pub struct Permits(Mutex<HashMap<InstanceId, PermitSender>>);
 impl Permits {
     /// The instance's permit, which is kept up to date from now on.
     pub fn of(&self, instance: &Instance) -> LivePermit {
-        let fresh = || watch::Sender::new(permit(instance));
+        let fresh = || watch::Sender::new(permit(instance.switches()));
         self.0.lock().entry(instance.id.clone()).or_insert_with(fresh).subscribe()
     }
 
@@ -34,16 +34,19 @@ impl Permits {
     }
 }
 
-fn permit(instance: &Instance) -> Arc<Permit> {
+fn permit(Switches { is_enabled, is_server_enabled, tools_filter, .. }: Switches) -> Arc<Permit> {
     Arc::new(Permit {
-        server_disabled: !instance.server.enabled,
-        instance_disabled: !instance.enabled,
-        tools: instance.tools_filter.as_ref().map(|names| names.iter().cloned().collect()),
+        server_disabled: !is_server_enabled,
+        instance_disabled: !is_enabled,
+        tools: tools_filter.map(|names| names.into_iter().collect()),
     })
 }
 
 pub fn update(sender: &PermitSender, instance: &Instance) {
-    let now = permit(instance);
+    replace(sender, permit(instance.switches()));
+}
+
+fn replace(sender: &PermitSender, now: Arc<Permit>) {
     sender.send_if_modified(|before| std::mem::replace(before, now.clone()) != now);
 }
 
@@ -51,21 +54,27 @@ impl Node {
     pub(crate) async fn reload_permits(&self) -> Result<()> {
         // Without this, a slow reading could put back what a quicker one had just replaced.
         let _alone = self.reloading.lock().await;
-        let instances = self.store.instances().await?;
-        let permits = self.permits.0.lock();
-        for instance in &instances {
-            permits.get(&instance.id).inspect(|sender| update(sender, instance));
+        let restricted = self.store.restricted().await?.into_iter();
+        let restricted: HashMap<_, _> =
+            restricted.map(|switches| (switches.instance.clone(), permit(switches))).collect();
+        let (mut permits, open) = (self.permits.0.lock(), Arc::<Permit>::default());
+        permits.retain(|_, sender| !sender.is_closed());
+        for (instance, sender) in permits.iter() {
+            replace(sender, restricted.get(instance).unwrap_or(&open).clone());
         }
-        self.links.keep_only(&instances);
+        self.links.forget_those(|instance| {
+            restricted.get(instance).is_some_and(|permit| permit.switched_off().is_some())
+        });
         Ok(())
     }
 
     /// Has every node that is in front of a server take up a change before this returns.
     pub(crate) async fn announce_permits(&self) -> Result<()> {
         self.reload_permits().await?;
-        let leases = self.store.leases().await?;
-        let others = leases.iter().filter(|lease| !self.is(&lease.node));
-        let telling = join_all(others.map(|lease| peers::post::<()>(lease, "node/reload", &())));
+        let others = self.store.peers().await?.into_iter().filter(|peer| !self.is(&peer.node));
+        let telling = join_all(
+            others.map(|peer| async { self.contact(peer).post::<()>("node/reload", &()).await }),
+        );
         tokio::time::timeout(TELLING_TIME, telling).await.ok();
         Ok(())
     }

@@ -34,3 +34,15 @@ pub fn first_free(ports: impl IntoIterator<Item = u16>, flag: &str) -> Result<Tc
 pub fn port_of(socket: &TcpListener) -> u16 {
     socket.local_addr().map_or(0, |address| address.port())
 }
+
+/// Gives the socket with the address that it has got.
+pub fn for_tokio(socket: TcpListener) -> Result<(tokio::net::TcpListener, SocketAddr)> {
+    let converted = socket.set_nonblocking(true).and(socket.local_addr());
+    converted
+        .and_then(|address| Ok((tokio::net::TcpListener::from_std(socket)?, address)))
+        .map_err(cannot_listen)
+}
+
+pub fn cannot_listen(cause: io::Error) -> crate::Error {
+    ErrorKind::Invalid.because(format!("Staple cannot listen: {cause}."))
+}

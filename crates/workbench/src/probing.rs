@@ -12,9 +12,9 @@ use tokio::net::TcpStream;
 use utoipa::ToSchema;
 
 use crate::targets::{Reachable, parse_headers};
-use crate::{ErrorKind, Node, Result, TargetChoice, peers};
+use crate::{ErrorKind, Node, Result, TargetChoice};
 
-const KNOCK_EVERY: Duration = Duration::from_millis(200);
+const KNOCK_EVERY: Duration = Duration::from_millis(25);
 const MAX_WAIT: Duration = Duration::from_secs(3_600);
 
 /// How the probe is to run. It never names a command or a URL.
@@ -27,6 +27,14 @@ pub struct ProbeRequest {
     pub timeout_ms: Option<u64>,
     /// How long to watch a quiet stream for a sign of life. Without it, that check is not run.
     pub idle_ms: Option<u64>,
+    /// Leave out the checks that could upset a server which agents are using, as `staple up` does.
+    pub gentle: bool,
+}
+
+impl ProbeRequest {
+    pub fn gentle() -> Self {
+        Self { gentle: true, ..Self::default() }
+    }
 }
 
 /// How far the probe that a node runs as it starts has got.
@@ -51,36 +59,31 @@ impl Node {
             tokio::time::timeout(wait, until_listening(&Target::Url(url))).await.ok();
         }
         let server = self.find(choice).await?;
-        if choice.url().is_none() && !wait.is_zero() {
+        if choice.url().is_none() && !server.instance.server.is_tunnel && !wait.is_zero() {
             tokio::time::timeout(wait, until_listening(&server.target)).await.ok();
         }
-        self.run_probe(&server, request, false).await
+        self.run_probe(&server, request).await
     }
 
     /// Probes an instance from the node that is in front of it, which has its environment and the
     /// credentials that agents have sent.
     pub async fn probe(&self, instance: &str, request: &ProbeRequest) -> Result<Report> {
         let server = self.server(instance).await?;
-        let leases = self.store.leases().await?;
-        if self.serving_of(&server).is_none()
-            && let Some(lease) = leases.iter().find(|lease| lease.instance == server.instance.id)
+        if let Some(home) = self.home_of(&server.instance.id).await?
             && let Some(answer) =
-                peers::post(lease, &format!("mcps/{instance}/reports"), request).await
+                home.post(&format!("mcps/{}/reports", server.instance.id), request).await
         {
             return answer;
         }
-        self.run_probe(&server, request, false).await
+        self.run_probe(&server, request).await
     }
 
     /// Probes the server that this node is in front of, as soon as that listens.
-    pub async fn probe_at_start(&self) -> Result<Report> {
-        let server = self.serving.get().map(|serving| &serving.server);
-        let server =
-            server.ok_or_else(|| ErrorKind::Invalid.because("There is no server to probe."))?;
+    pub(crate) async fn probe_once_listening(&self, server: &Reachable) -> Result<Report> {
         self.set_probing(server, Some(Probing::Waiting)).await?;
         until_listening(&server.target).await;
         self.set_probing(server, Some(Probing::Running)).await?;
-        let report = self.run_probe(server, &ProbeRequest::default(), true).await;
+        let report = self.run_probe(server, &ProbeRequest::gentle()).await;
         self.set_probing(server, None).await?;
         report
     }
@@ -103,12 +106,7 @@ impl Node {
         Ok(self.store.set_probing(&server.instance.id, self.id().await?, name.as_deref()).await?)
     }
 
-    async fn run_probe(
-        &self,
-        server: &Reachable,
-        request: &ProbeRequest,
-        is_gentle: bool,
-    ) -> Result<Report> {
+    async fn run_probe(&self, server: &Reachable, request: &ProbeRequest) -> Result<Report> {
         let (given, instance) = (parse_headers(&request.headers)?, &server.instance.id);
         let server = &mut server.clone();
         self.renew(server, false).await?;
@@ -121,7 +119,7 @@ impl Node {
         let probe = Probe {
             edge: errand.edge.clone(),
             target: server.target.clone(),
-            is_gentle,
+            is_gentle: request.gentle,
             agent_url: self.agent_url_of(server).await?,
             external_url: self.serving_of(server).and_then(|s| s.options.external_url.clone()),
             credentials,
@@ -197,11 +195,14 @@ fn by_exchange(attempts: Vec<timeline::Attempt>) -> HashMap<u64, Vec<timeline::A
 }
 
 /// Knocks without sending anything, so that the wait leaves no rows. A command needs no wait.
-async fn until_listening(target: &Target) {
-    let Target::Url(url) = target else { return };
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    while TcpStream::connect((host, url.port_or_known_default().unwrap_or_default())).await.is_err()
-    {
+pub async fn until_listening(target: &Target) {
+    while !is_listening(target).await {
         tokio::time::sleep(KNOCK_EVERY).await;
     }
+}
+
+pub async fn is_listening(target: &Target) -> bool {
+    let Target::Url(url) = target else { return true };
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    TcpStream::connect((host, url.port_or_known_default().unwrap_or_default())).await.is_ok()
 }

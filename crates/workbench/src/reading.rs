@@ -22,7 +22,7 @@ impl Node {
 
     pub async fn delete_session(&self, id: &str) -> Result<()> {
         let session = self.stored_session(Some(id)).await?;
-        Ok(self.store.delete_session(session.key, self.id().await?).await?)
+        Ok(self.store.delete_session(&session, self.id().await?).await?)
     }
 
     pub async fn rename_session(&self, id: &str, name: &str) -> Result<Session> {
@@ -36,6 +36,14 @@ impl Node {
         }
         self.store.rename_session(self.stored_session(Some(id)).await?.key, name).await?;
         self.session(Some(id)).await
+    }
+
+    /// Ends a session's read-only link, and gives a new one if it `is_shared`.
+    pub(crate) async fn share_session(&self, id: &str, is_shared: bool) -> Result<Option<String>> {
+        let (session, origin) =
+            (self.stored_session(Some(id)).await?, self.require_relay()?.origin());
+        let token = self.store.share(session.key, is_shared).await?;
+        Ok(token.map(|token| format!("{origin}/s/{}#share={token}", session.id)))
     }
 
     /// Begins the session that an instance records into from now on.
@@ -129,7 +137,8 @@ impl Node {
 
     async fn describe(&self, sessions: Vec<store::Session>) -> Result<Vec<Session>> {
         let (instances, leases) = (self.store.instances().await?, self.store.leases().await?);
-        let reports = self.store.latest_reports().await?;
+        let (reports, kept) = (self.store.latest_reports().await?, self.store.kept_counts().await?);
+        let is_guest = self.store.is_guest();
         let describe = |session: store::Session| {
             let instance =
                 instances.iter().find(|instance| Some(&instance.id) == session.instance.as_ref());
@@ -140,14 +149,19 @@ impl Node {
                 reports.iter().find(|report| Some(&report.instance) == session.instance.as_ref());
             let probing = live().find_map(|lease| lease.probing.clone());
             Session {
-                report: report.map(|report| report.id.clone()),
+                report: report.map(|report| report.id.clone()).filter(|_| !is_guest),
+                shared: session.is_shared,
+                kept: kept
+                    .iter()
+                    .find(|(key, _)| *key == session.key)
+                    .map_or(0, |(_, count)| *count),
                 findings: report.map(|report| report.findings),
                 probing: probing.and_then(|name| serde_json::from_value(name.into()).ok()),
                 id: session.id.to_string(),
                 name: session.name,
-                mcp_id: instance.map(|instance| instance.id.to_string()),
+                mcp_id: instance.map(|instance| instance.id.to_string()).filter(|_| !is_guest),
                 target: instance.and_then(|i| Some(Definition::of(&i.server).ok()?.shown())),
-                mcp_url: live().find_map(|lease| lease.agent_url.clone()),
+                mcp_url: live().find_map(|lease| lease.agent_url.clone()).filter(|_| !is_guest),
                 needs_agent_token: live()
                     .find(|lease| lease.agent_url.is_some())
                     .is_some_and(|lease| lease.needs_token),

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use staple_client::{Edits, Recorded, Replay};
-use staple_store::{self as store, Filter, Lease, Position};
-use staple_timeline::{self as timeline, AttemptId, Direction, Note, RowKind};
+use staple_store::{self as store, Filter, Position};
+use staple_timeline::{self as timeline, AttemptId, Direction, Failing, Note, RowKind};
 use utoipa::ToSchema;
 
+use crate::peers::Contact;
 use crate::targets::{Reachable, parse_headers};
-use crate::{Attempt, ErrorKind, Node, Result, TargetChoice, peers};
+use crate::{Attempt, ErrorKind, Node, Result, TargetChoice};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// How many rows after a handshake are searched for what the server asked on meeting its client.
@@ -29,6 +30,12 @@ pub struct ReplayRequest {
     pub timeout_ms: Option<u64>,
 }
 
+/// What makes a replay one that a save has led to.
+pub struct OnSave {
+    pub failing: Failing,
+    pub only_if_read_only: bool,
+}
+
 impl Node {
     /// Replays an attempt on its own server or on another, and gives the replay's row.
     pub async fn replay(
@@ -36,6 +43,16 @@ impl Node {
         id: &AttemptId,
         request: ReplayRequest,
         on: Option<&TargetChoice>,
+    ) -> Result<Attempt> {
+        self.run_replay(id, request, on, None).await
+    }
+
+    pub(crate) async fn run_replay(
+        &self,
+        id: &AttemptId,
+        request: ReplayRequest,
+        on: Option<&TargetChoice>,
+        on_save: Option<OnSave>,
     ) -> Result<Attempt> {
         let (session, original) = self.stored_attempt(id).await?;
         if !original.is_client_request() {
@@ -56,10 +73,9 @@ impl Node {
         let same_server = session.instance.as_ref() == Some(&server.instance.id);
         let as_it_runs = same_server && on.is_none_or(|choice| choice.variables.is_empty());
         if as_it_runs
-            && let Some(lease) = self.best_lease(&session, &original).await?
-            && !self.is(&lease.node)
-            && let Some(answer) =
-                peers::post(&lease, &format!("attempts/{id}/replay"), &request).await
+            && on_save.is_none()
+            && let Some(other) = self.best_placed(&server, &session, &original).await?
+            && let Some(answer) = other.post(&format!("attempts/{id}/replay"), &request).await
         {
             return answer;
         }
@@ -72,7 +88,9 @@ impl Node {
             )
         };
         let replay = Replay {
-            lists_tools: definition.is_some_and(|tool| tool.has_output_schema)
+            only_if_read_only: on_save.as_ref().is_some_and(|save| save.only_if_read_only),
+            lists_tools: on_save.is_some()
+                || definition.is_some_and(|tool| tool.has_output_schema)
                 || original.detail.notes.iter().any(is_about_schemas),
             recorded: self.recorded(&session, &original).await?,
             edits,
@@ -83,6 +101,7 @@ impl Node {
                 session: Some(id.session.clone()),
                 seq: id.seq,
                 part: id.part,
+                on_save: on_save.map(|save| save.failing),
                 ..Default::default()
             },
             timeout: request.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis),
@@ -101,7 +120,7 @@ impl Node {
             Some(id) => self.store.instance(id).await?,
             None => None,
         };
-        Reachable::open(instance.ok_or_else(|| {
+        self.reachable(instance.ok_or_else(|| {
             ErrorKind::Invalid.because(
                 "An imported session has no server of its own. Name one: staple replay ID \
                  --on TARGET.",
@@ -110,16 +129,20 @@ impl Node {
     }
 
     /// The node that recorded the original if it still runs, or else the youngest on its instance.
-    async fn best_lease(
+    /// `None` if that is this one.
+    async fn best_placed(
         &self,
+        server: &Reachable,
         session: &store::Session,
         original: &timeline::Attempt,
-    ) -> Result<Option<Lease>> {
-        let runs = self.store.open_runs().await?;
-        let recorder = runs.iter().find(|open| open.run == original.run).map(|open| &open.node);
-        let leases = self.store.leases().await?.into_iter();
-        let leases = leases.filter(|lease| Some(&lease.instance) == session.instance.as_ref());
-        Ok(leases.min_by_key(|lease| Some(&lease.node) != recorder))
+    ) -> Result<Option<Contact>> {
+        let recorder = self.store.recorder_of(session.key, &original.run).await?;
+        let holders =
+            self.store.leases_of(&server.instance.id).await?.into_iter().map(|lease| lease.holder);
+        let best = holders.min_by_key(|holder| Some(&holder.node) != recorder.as_ref());
+        Ok(best
+            .filter(|best| !self.is(&best.node) && !self.is_forwarded)
+            .map(|best| self.contact(best)))
     }
 
     async fn recorded(

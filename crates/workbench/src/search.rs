@@ -1,6 +1,6 @@
 //! A search of a session's rows, as the API and `staple log` take it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use staple_store::{Filter, Needle, Query};
 use staple_timeline::Outcome;
 use utoipa::IntoParams;
@@ -10,7 +10,7 @@ use crate::{ErrorKind, Result};
 const MAX_TEXT_BYTES: usize = 1_000;
 
 /// A row has to meet every part that is given.
-#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Search {
     /// Only the rows that count as Problems.

@@ -157,11 +157,7 @@ impl Node {
     ) -> store::Result<Vec<String>> {
         let mut tools = Vec::new();
         for (_, page) in self.store.events(session, &listing.detail.listing).await? {
-            let payload = Payload::parse(&page.body);
-            let listed =
-                payload.messages().iter().find_map(|message| message.result()?.get("tools"));
-            tools
-                .extend(listed.map(Json::elements).unwrap_or_default().iter().map(Json::to_string));
+            tools.extend(Payload::parse(&page.body).tools());
         }
         Ok(tools)
     }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use staple_timeline::{
-    self as timeline, Direction, Note, Origin, Outcome, RowKind, SessionId, Wording,
+    self as timeline, Direction, Note, Origin, Outcome, Recheck, RowKind, SessionId, Wording,
 };
 use utoipa::ToSchema;
 
@@ -64,6 +64,9 @@ pub struct Attempt {
     pub replay_of: Option<String>,
     /// It is a replay whose arguments were changed.
     pub edited: bool,
+    /// On a replay that a save led to, what it found.
+    #[schema(required)]
+    pub recheck: Option<Recheck>,
     pub replayable: bool,
     /// It only prepared for a replay or cleaned up after one, as its handshake does.
     pub supporting: bool,
@@ -73,8 +76,9 @@ impl Attempt {
     pub(crate) fn new(session: &SessionId, attempt: timeline::Attempt) -> Self {
         let wording = Wording::of(&attempt);
         let replay = attempt.detail.replay.as_deref();
-        let is_replayed_call =
-            attempt.is_client_request() && replay.is_some_and(|replay| !replay.supporting);
+        let is_replayed_call = replay.map_or(attempt.is_testable(), |replay| {
+            attempt.is_client_request() && !replay.supporting
+        });
         Self {
             id: attempt.id(session).to_string(),
             session: session.to_string(),
@@ -97,6 +101,7 @@ impl Attempt {
             dropped: attempt.detail.count.filter(|_| attempt.detail.kind == RowKind::Drop),
             replay_of: replay.map(|replay| replay.original(session).to_string()),
             edited: replay.is_some_and(|replay| replay.edited),
+            recheck: attempt.recheck(),
             replayable: attempt.is_client_request() && !attempt.detail.cut,
             supporting: attempt.origin == Origin::Replay && !is_replayed_call,
             client: attempt.client.map(Into::into),
@@ -109,13 +114,13 @@ impl Attempt {
 
     /// Whether it failed because the server could not be reached or started.
     pub fn was_unreachable(&self) -> bool {
-        self.notes
-            .iter()
-            .any(|note| matches!(&*note.code, Note::SERVER_UNREACHABLE | Note::START_FAILED))
+        self.notes.iter().any(|note| {
+            matches!(&*note.code, Note::SERVER_UNREACHABLE | Note::START_FAILED | Note::TUNNEL_DOWN)
+        })
     }
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AttemptPage {
     /// Oldest first.
     pub attempts: Vec<Attempt>,
@@ -134,7 +139,7 @@ pub struct AttemptPage {
 }
 
 /// A recording.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Session {
     pub id: String,
     pub name: String,
@@ -152,6 +157,10 @@ pub struct Session {
     /// A running node is recording into it.
     pub live: bool,
     pub imported: bool,
+    /// It has a read-only link.
+    pub shared: bool,
+    /// How many of its rows are kept as a test.
+    pub kept: u64,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
     #[schema(value_type = String, format = DateTime)]

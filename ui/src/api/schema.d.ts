@@ -4,6 +4,108 @@
  */
 
 export interface paths {
+    "/api/v1/access-requests/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an app's request for access, while it is open. */
+        get: operations["readAccessRequest"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/access-requests/{id}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve or deny a request for access. */
+        post: operations["answerAccessRequest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/mcps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the instances that the token opens. */
+        get: operations["listAppMcps"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/mcps/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one of them. */
+        get: operations["readAppMcp"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/mcps/{id}/tools/refresh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List its tools again. An app is given those that the filter allows. */
+        post: operations["refreshAppTools"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/mcps/{id}/tools/{tool}/execute": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Call a tool. However the call ends, the status is 200. */
+        post: operations["executeAppTool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/attempts/{id}": {
         parameters: {
             query?: never;
@@ -33,6 +135,24 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/attempts/{id}/marks/{mark}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Mark a row: `kept` as a test, or to `replay_on_save` though its tool is not read-only. */
+        put: operations["markAttempt"];
+        post?: never;
+        /** Take a mark off a row. */
+        delete: operations["unmarkAttempt"];
         options?: never;
         head?: never;
         patch?: never;
@@ -214,6 +334,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/grants": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what has been approved, the newest first. */
+        get: operations["listGrants"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/grants/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a grant. Its tokens stop working, and its open streams are cut. */
+        delete: operations["revokeGrant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/imports": {
         parameters: {
             query?: never;
@@ -226,6 +380,41 @@ export interface paths {
         /** Import an export as a new session, all or nothing. */
         post: operations["importSession"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the invitations that are still good. */
+        get: operations["listInvitations"];
+        put?: never;
+        /** Make an invitation, or a password reset. Either works once, within seven days. */
+        post: operations["createInvitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/invitations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraw an invitation. */
+        delete: operations["withdrawInvitation"];
         options?: never;
         head?: never;
         patch?: never;
@@ -313,6 +502,41 @@ export interface paths {
         put?: never;
         /** Cancel a running call. */
         post: operations["cancelCall"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/endpoint": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give an instance an endpoint for apps, unless it has one. */
+        post: operations["openEndpoint"];
+        /** Close an instance's endpoint, and end its grants. */
+        delete: operations["closeEndpoint"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/recheck": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Do what follows a save: replay the red calls that may be, and list the tools again. */
+        post: operations["recheckMcp"];
         delete?: never;
         options?: never;
         head?: never;
@@ -477,6 +701,74 @@ export interface paths {
         put?: never;
         /** Check arguments against a tool's cached schema. */
         post: operations["validateArguments"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/tunnel/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a tunnel's label away, and end it. */
+        post: operations["revokeTunnel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/tunnel/rotate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a tunnel a new label. Its old URL stops working at once. */
+        post: operations["rotateTunnel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whose token this is. */
+        get: operations["readMe"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change the password, which signs every other browser out. */
+        post: operations["changePassword"];
         delete?: never;
         options?: never;
         head?: never;
@@ -714,6 +1006,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/share": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a read-only link to a relay's session, in place of any that it had. */
+        post: operations["shareSession"];
+        /** Revoke a session's link, which cuts its guests off. */
+        delete: operations["unshareSession"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/snippets": {
         parameters: {
             query?: never;
@@ -755,13 +1065,151 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** List the tokens, the newest first. */
+        get: operations["listTokens"];
         put?: never;
         /**
          * Issue a token that every node on this store accepts, and that outlives them.
-         * @description A page calls this with the sign-in code from its link.
+         * @description A laptop's page calls this with the sign-in code from its link.
          */
         post: operations["createToken"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tokens/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a token, which cuts its tunnels and its feeds. */
+        delete: operations["revokeToken"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tunnel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Open a tunnel: a WebSocket with the subprotocol `staple-tunnel.1`. */
+        get: operations["openTunnel"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the users. */
+        get: operations["listUsers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a user with all that is theirs. Their tunnels and feeds are cut at once. */
+        delete: operations["removeUser"];
+        options?: never;
+        head?: never;
+        /** Make a user an administrator, or no longer one. */
+        patch: operations["changeUser"];
+        trace?: never;
+    };
+    "/auth/info": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether this is a relay. */
+        get: operations["readNodeKind"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/invitation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read what an invitation is for. */
+        post: operations["readOffer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/join": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Accept an invitation, and get a browser's token. */
+        post: operations["join"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trade a name and a password for a token. */
+        post: operations["signUserIn"];
         delete?: never;
         options?: never;
         head?: never;
@@ -772,6 +1220,35 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        AccessRequest: {
+            app: components["schemas"]["App"];
+            /** Format: date-time */
+            expires_at: string;
+            id: string;
+            kind: components["schemas"]["ResourceKind"];
+            /** @description The instance whose endpoint is asked for. For the API, the user picks. */
+            mcp_id: string | null;
+            /** @description Whoever is there gets the access. */
+            redirect_uri: string;
+            resource: string;
+        };
+        App: {
+            client_id: string;
+            /** @description Its id is the URL of a document, whose host vouches for the name. */
+            has_metadata_document: boolean;
+            /** @description It is the app's own claim. */
+            name: string;
+        };
+        /** @description An instance as an app sees it: nothing of its server's address or its credentials. */
+        AppMcp: components["schemas"]["ToolList"] & {
+            enabled: boolean;
+            id: string;
+            name: string;
+            slug: string;
+        };
+        AppMcpList: {
+            mcps: components["schemas"]["AppMcp"][];
+        };
         ApprovalAnswer: {
             approved: boolean;
         };
@@ -811,6 +1288,7 @@ export interface components {
             part: number;
             /** @description Whether it counts towards the Problems tally. */
             problem: boolean;
+            recheck: components["schemas"]["Recheck"] | null;
             /** @description The id of the attempt that this replays. */
             replay_of: string | null;
             replayable: boolean;
@@ -849,6 +1327,9 @@ export interface components {
             comparison: components["schemas"]["Comparison"] | null;
             /** @description The server marks its tool as destructive, so ask before replaying it. */
             destructive: boolean;
+            marks: string[];
+            /** @description The server marks its tool as read-only, so a save replays it while it is red. */
+            read_only: boolean;
             /** @description The outcome of each time that it was tried again, oldest first. */
             replays: components["schemas"]["Attempt"][];
             sent: components["schemas"]["Half"] | null;
@@ -1117,9 +1598,20 @@ export interface components {
         ConversationList: {
             conversations: components["schemas"]["ConversationHeading"][];
         };
+        Credentials: {
+            name: string;
+            password: string;
+            /** @description What to call the token, which then never expires. Without it, it is a browser's. */
+            token_name?: string | null;
+        };
         CurlCommand: {
             /** @description For bash or zsh. Credentials are placeholders in angle brackets. */
             command: string;
+        };
+        Decision: {
+            approved: boolean;
+            /** @description The instances to open, if the request is for the API. */
+            mcp_ids?: string[] | null;
         };
         Definition: {
             /** @description Of the name, the description and the input schema, which is what a model is given. */
@@ -1156,7 +1648,7 @@ export interface components {
             error: components["schemas"]["Error"];
         };
         /** @enum {string} */
-        ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "unreachable" | "disabled" | "server_failed" | "sign_in_needed" | "sign_in_failed" | "store";
+        ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "too_many" | "unreachable" | "disabled" | "server_failed" | "sign_in_needed" | "sign_in_failed" | "store";
         /** @enum {string} */
         EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
         ExchangeList: {
@@ -1204,6 +1696,28 @@ export interface components {
             /** @description A public report of a client tripping on it. */
             source: string | null;
             tool: string | null;
+        };
+        Grant: {
+            app: components["schemas"]["App"];
+            /** Format: date-time */
+            created_at: string;
+            id: string;
+            kind: components["schemas"]["ResourceKind"];
+            mcps: components["schemas"]["GrantedMcp"][];
+            resource: string;
+            /**
+             * Format: date-time
+             * @description To the minute.
+             */
+            used_at: string | null;
+        };
+        GrantList: {
+            grants: components["schemas"]["Grant"][];
+        };
+        GrantedMcp: {
+            id: string;
+            name: string;
+            slug: string;
         };
         /** @description One event of an attempt. */
         Half: {
@@ -1295,10 +1809,49 @@ export interface components {
             /** @description Its URL or command, redacted. */
             target: string | null;
         };
+        Invitation: {
+            admin: boolean;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            expires_at: string;
+            id: string;
+            note: string | null;
+            /** @description The user whose password it sets, unless it makes a new one. */
+            user_id: string | null;
+        };
+        InvitationList: {
+            invitations: components["schemas"]["Invitation"][];
+        };
+        InvitationTerms: {
+            /** @default false */
+            admin?: boolean;
+            /**
+             * @description Whom it is for, as a reminder.
+             * @default null
+             */
+            note?: string | null;
+            /**
+             * @description Makes it a password reset for this user.
+             * @default null
+             */
+            user_id?: string | null;
+        };
+        Invited: {
+            /** @description The secret in the link's fragment. */
+            invitation: string;
+        };
+        Joining: {
+            invitation: string;
+            name: string;
+            password: string;
+        };
         /** @enum {string} */
         KeySource: "stored" | "environment" | "none";
         /** @description An instance: one user's use of a server. */
         Mcp: {
+            /** @description Its endpoint for apps, if that is open. */
+            app_url: string | null;
             auth: components["schemas"]["Auth"];
             enabled: boolean;
             headers: components["schemas"]["Pair"][];
@@ -1327,6 +1880,8 @@ export interface components {
             tools_filter: string[] | null;
             /** Format: date-time */
             tools_refreshed_at: string | null;
+            /** @description Its tunnel's URL, connected or not, until that is revoked. */
+            tunnel_url: string | null;
             variables: components["schemas"]["Pair"][];
         };
         /** @description What is left out stays as it is. */
@@ -1375,6 +1930,14 @@ export interface components {
         McpList: {
             mcps: components["schemas"]["Mcp"][];
         };
+        Me: {
+            relay: boolean;
+            /** @description The one session that a guest can read. */
+            shared_session: string | null;
+            /** @description Revoking this token signs the caller out. */
+            token_id: string | null;
+            user: components["schemas"]["User"] | null;
+        };
         Mistake: {
             attempt: string;
             /** Format: int64 */
@@ -1401,6 +1964,10 @@ export interface components {
         ModelList: {
             models: string[];
         };
+        NewInvitation: components["schemas"]["Invitation"] & {
+            /** @description It is shown this once. */
+            url: string;
+        };
         NewMcp: components["schemas"]["McpChanges"] & {
             server_id: string;
         };
@@ -1414,7 +1981,13 @@ export interface components {
             mcp_id: string;
         };
         NewToken: {
+            id: string;
+            /** @description It is shown this once. */
             token: string;
+        };
+        NodeKind: {
+            /** @description It has accounts. A laptop has none, and its other `/auth` routes are not found. */
+            relay: boolean;
         };
         Note: {
             blame: components["schemas"]["Blame"];
@@ -1449,6 +2022,12 @@ export interface components {
             has_client_secret: boolean;
             scope: string | null;
         };
+        /** @description What an invitation is for. */
+        Offer: {
+            admin: boolean;
+            /** @description The name of the account, if that exists already. */
+            name: string | null;
+        };
         /**
          * @description Who sent a request. Staple knows its own from inside, never from a header.
          * @enum {string}
@@ -1467,6 +2046,11 @@ export interface components {
             /** @description Null keeps the stored value. */
             value?: string | null;
         };
+        PasswordChange: {
+            /** @description It may be left out only by a user who has none yet. */
+            current_password?: string | null;
+            new_password: string;
+        };
         Preset: {
             api: components["schemas"]["ProviderApi"];
             base_url: string;
@@ -1478,6 +2062,11 @@ export interface components {
         };
         /** @description How the probe is to run. It never names a command or a URL. */
         ProbeRequest: {
+            /**
+             * @description Leave out the checks that could upset a server which agents are using, as `staple up` does.
+             * @default false
+             */
+            gentle?: boolean;
             /**
              * @description Headers to send, each as `Name: value`.
              * @default []
@@ -1554,6 +2143,19 @@ export interface components {
             /** @description The result to give the server. An accepted form gets the defaults that it leaves out. */
             result?: Record<string, never> | null;
         };
+        /**
+         * @description What a replay after a save has found.
+         * @enum {string}
+         */
+        Recheck: "fixed" | "still_failing" | "fails_differently";
+        Rechecked: {
+            /** @description Why the server did not come back. */
+            error: string | null;
+            replayed: number;
+            /** @description The red calls that are neither read-only nor opted in. */
+            skipped: number;
+            tools_changed: boolean;
+        };
         /** @description How a replay is to differ from its original. It never names a command or a URL. */
         ReplayRequest: {
             /**
@@ -1620,6 +2222,8 @@ export interface components {
             passed: number;
             warnings: number;
         };
+        /** @enum {string} */
+        ResourceKind: "endpoint" | "api";
         SavedCall: {
             /** Format: date-time */
             created_at: string;
@@ -1671,7 +2275,7 @@ export interface components {
             url?: string | null;
         };
         /** @enum {string} */
-        ServerKind: "url" | "command";
+        ServerKind: "url" | "command" | "tunnel";
         ServerList: {
             servers: components["schemas"]["Server"][];
         };
@@ -1700,6 +2304,11 @@ export interface components {
             findings: number | null;
             id: string;
             imported: boolean;
+            /**
+             * Format: int64
+             * @description How many of its rows are kept as a test.
+             */
+            kept: number;
             /** @description A running node is recording into it. */
             live: boolean;
             /** @description Its instance. An imported session has none. */
@@ -1714,6 +2323,8 @@ export interface components {
             problems: number;
             /** @description The id of its instance's newest report, and how many findings that has. */
             report: string | null;
+            /** @description It has a read-only link. */
+            shared: boolean;
             /** @description The server's URL or command, redacted. */
             target: string | null;
             /** Format: date-time */
@@ -1730,6 +2341,10 @@ export interface components {
          * @enum {string}
          */
         Severity: "error" | "warning" | "info";
+        ShareLink: {
+            /** @description It is shown this once. The token in its fragment is a guest's bearer token. */
+            url: string;
+        };
         SignIn: {
             /** @description Where the last sign-in stopped. */
             error: string | null;
@@ -1770,6 +2385,24 @@ export interface components {
         };
         /** @enum {string} */
         StepState: "done" | "failed" | "not_needed" | "not_reached";
+        Token: {
+            /** Format: date-time */
+            created_at: string;
+            /** @description It is the one that this request came with. */
+            current: boolean;
+            /** Format: date-time */
+            expires_at: string | null;
+            id: string;
+            /** @description A browser's has none. */
+            name: string | null;
+        };
+        TokenList: {
+            tokens: components["schemas"]["Token"][];
+        };
+        TokenRequest: {
+            /** @description Without one it is a browser's, which on a relay lasts 30 days. */
+            name?: string | null;
+        };
         /** @description The figures count agents' calls, and not Staple's own. */
         Tool: {
             /** Format: int64 */
@@ -1848,6 +2481,20 @@ export interface components {
             /** @description The ids of earlier rows that have changed, and do not match the search now. */
             removed: string[];
         };
+        User: {
+            admin: boolean;
+            /** Format: date-time */
+            created_at: string;
+            has_password: boolean;
+            id: string;
+            name: string;
+        };
+        UserChanges: {
+            admin: boolean;
+        };
+        UserList: {
+            users: components["schemas"]["User"][];
+        };
         Verdict: {
             /** @description What the verdict rests on. The probe never runs the client itself. */
             basis: string;
@@ -1866,6 +2513,10 @@ export interface components {
             checked: boolean;
             violations: components["schemas"]["Violation"][];
         };
+        WayBack: {
+            /** @description Where to send the browser, which takes the answer to the app. */
+            redirect_url: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -1875,6 +2526,187 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    readAccessRequest: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccessRequest"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    answerAccessRequest: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Decision"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WayBack"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listAppMcps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppMcpList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readAppMcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppMcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    refreshAppTools: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    executeAppTool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                tool: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolCall"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Execution"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     readAttempt: {
         parameters: {
             query?: never;
@@ -1922,6 +2754,62 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["CurlCommand"];
                 };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    markAttempt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                mark: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    unmarkAttempt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                mark: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: {
                 headers: {
@@ -2324,6 +3212,60 @@ export interface operations {
             };
         };
     };
+    listGrants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GrantList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revokeGrant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     importSession: {
         parameters: {
             query?: {
@@ -2347,6 +3289,91 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Session"];
                 };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listInvitations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InvitationList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createInvitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InvitationTerms"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewInvitation"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    withdrawInvitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: {
                 headers: {
@@ -2585,6 +3612,93 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    openEndpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    closeEndpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    recheckMcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rechecked"];
+                };
             };
             default: {
                 headers: {
@@ -2956,6 +4070,120 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["ViolationList"];
                 };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revokeTunnel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    rotateTunnel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readMe: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Me"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    changePassword: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: {
                 headers: {
@@ -3516,7 +4744,7 @@ export interface operations {
     exportSession: {
         parameters: {
             query?: {
-                /** @description `jsonl`, the default, or `har`. */
+                /** @description `jsonl`, the default, `har`, or `test` for a file that `staple check` runs. */
                 format?: string;
             };
             header?: never;
@@ -3588,6 +4816,62 @@ export interface operations {
             };
         };
     };
+    shareSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShareLink"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    unshareSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     listSnippets: {
         parameters: {
             query?: never;
@@ -3646,7 +4930,7 @@ export interface operations {
             };
         };
     };
-    createToken: {
+    listTokens: {
         parameters: {
             query?: never;
             header?: never;
@@ -3654,6 +4938,296 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    createToken: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TokenRequest"] | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewToken"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revokeToken: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    openTunnel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listUsers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    removeUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    changeUser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserChanges"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readNodeKind: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NodeKind"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readOffer: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Invited"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Offer"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    join: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Joining"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewToken"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    signUserIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Credentials"];
+            };
+        };
         responses: {
             200: {
                 headers: {

@@ -84,6 +84,12 @@ pub struct Set {
     /// Allow no tool
     #[arg(long, group = "filter")]
     pub no_tools: bool,
+    /// Open an endpoint at which apps can ask for access
+    #[arg(long, conflicts_with = "no_apps")]
+    pub apps: bool,
+    /// Close that endpoint, and end its grants
+    #[arg(long)]
+    pub no_apps: bool,
     #[arg(long)]
     pub name: Option<String>,
     /// Give it another slug

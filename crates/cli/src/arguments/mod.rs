@@ -1,12 +1,13 @@
 //! The commands and flags. They are public, and only ever grow.
 
 mod chat;
+mod check;
 mod mcps;
 mod playground;
 mod recordings;
+mod relay;
 mod target;
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,9 +16,11 @@ use jiff::SignedDuration;
 use staple_workbench::AllowedPath;
 
 pub use chat::*;
+pub use check::*;
 pub use mcps::*;
 pub use playground::*;
 pub use recordings::*;
+pub use relay::*;
 pub use target::*;
 
 /// See what agents really do to your MCP server, and try a failed call again.
@@ -38,14 +41,13 @@ pub enum Command {
     /// See the loop, on a small server with a bug in it
     Demo(Demo),
     /// Put Staple in front of a server: an agent URL, the pages and a ticker
-    #[command(
-        after_help = "Examples:\n  staple up 3000\n  staple up localhost:3000/mcp\n  staple up -- \
-                      node server.js"
-    )]
+    #[command(after_help = "Examples:\n  staple up 3000\n  staple up -- node server.js\n  \
+    staple up --watch src -- node src/server.js\n  staple up 3000 --run 'npm run dev'\n  \
+    staple up 3000 --relay https://relay.example.com")]
     Up(Up),
     /// Stand in for a stdio server in a client's configuration
     Stdio(Stdio),
-    /// Serve the pages alone
+    /// Serve the pages alone, or with --public-url, be a relay
     Serve(Serve),
     /// Find out why a server works in one client and fails in another. It calls no tool
     #[command(after_help = "Examples:\n  staple probe 3000\n  staple probe -- node server.js\n  \
@@ -77,9 +79,48 @@ pub enum Command {
     Export(Export),
     /// Read an export into a new session
     Import(Import),
+    /// Keep rows as tests, or have a save replay them
+    Keep(Keep),
+    /// Run a recording against a server, as a regression test
+    #[command(after_help = "Examples:\n  staple check shop.test.json -- node server.js\n  \
+    staple check shop.test.json --on 3000 --ignore '**.id' --junit check.xml")]
+    Check(Check),
+    /// Serve the recordings to a coding agent, as an MCP server on stdio
+    Mcp,
+    /// Log in to a relay
+    Login(Login),
+    /// Forget a relay's token, and revoke it
+    Logout(Logout),
+    /// List your tunnels on a relay, or change their URLs
+    Tunnels(Tunnels),
+    /// Copy the whole store into one new file, even while it is in use
+    Backup(Backup),
+    /// Fill an empty store from a backup
+    Restore(Backup),
     /// The demo's server, which `staple demo` starts
     #[command(hide = true)]
     DemoServer { price_list: PathBuf },
+}
+
+impl Command {
+    /// The format of its log, if it runs a relay.
+    pub fn relay_log(&self) -> Option<LogFormat> {
+        match self {
+            Self::Serve(Serve { hosting, .. }) => {
+                hosting.public_url.as_ref().and(Some(hosting.log_format))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn database(&self) -> Option<String> {
+        match self {
+            Self::Serve(Serve { store, .. })
+            | Self::Backup(Backup { store, .. })
+            | Self::Restore(Backup { store, .. }) => store.database.clone(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Args, Clone, Copy)]
@@ -131,7 +172,16 @@ pub struct Up {
     /// The public address of a tunnel (ngrok, cloudflared) in front of the agent port
     #[arg(long, value_name = "URL")]
     pub external_url: Option<String>,
-    /// Do not probe the server at start-up
+    /// Get a public URL from this relay, and record there
+    #[arg(long, value_name = "URL", conflicts_with_all = ["port", "ui_port", "external_url"])]
+    pub relay: Option<String>,
+    /// On a save under this path, restart the server and replay the red calls
+    #[arg(long = "watch", value_name = "PATH")]
+    pub watched: Vec<PathBuf>,
+    /// Start the HTTP server with this shell command, and again on each save
+    #[arg(long, value_name = "COMMAND LINE")]
+    pub run: Option<String>,
+    /// Do not probe the server, at the start or after a save
     #[arg(long)]
     pub no_probe: bool,
     #[command(flatten)]
@@ -182,15 +232,6 @@ pub struct Stdio {
     pub name: Option<String>,
     #[command(flatten)]
     pub launch: Launch,
-}
-
-#[derive(Args)]
-pub struct Serve {
-    /// Where to listen [default: 127.0.0.1:7600]
-    #[arg(long, value_name = "ADDRESS")]
-    pub listen: Option<SocketAddr>,
-    #[command(flatten)]
-    pub output: Json,
 }
 
 pub fn milliseconds(duration: Duration) -> u64 {

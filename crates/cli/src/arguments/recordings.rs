@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::{Json, Target, parse_duration};
+use super::{Json, Place, Target, parse_duration};
 
 #[derive(Args)]
 pub struct Sessions {
     #[command(subcommand)]
     pub action: Option<SessionAction>,
+    #[command(flatten)]
+    pub place: Place,
     /// Print JSON, an object to a line
     #[arg(long, global = true)]
     pub json: bool,
@@ -56,6 +58,8 @@ pub struct Log {
     #[arg(long, short)]
     pub follow: bool,
     #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
     pub output: Json,
 }
 
@@ -63,6 +67,8 @@ pub struct Log {
 pub struct Show {
     /// An id from `staple log`, such as x7k2-12
     pub attempt: String,
+    #[command(flatten)]
+    pub place: Place,
     #[command(flatten)]
     pub output: Json,
 }
@@ -81,6 +87,8 @@ pub struct Replay {
     #[arg(long, short)]
     pub yes: bool,
     #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
     pub output: Json,
     #[command(flatten)]
     pub target: Target,
@@ -95,6 +103,8 @@ pub struct Export {
     pub file: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    #[command(flatten)]
+    pub place: Place,
     /// With -o, say what was written as JSON
     #[arg(long)]
     pub json: bool,
@@ -107,6 +117,8 @@ pub enum Format {
     Jsonl,
     /// An HTTP Archive, for other tools. It leaves out stderr and exits
     Har,
+    /// The calls and their answers, for `staple check`
+    Test,
 }
 
 #[derive(Args)]

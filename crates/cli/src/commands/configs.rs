@@ -2,20 +2,19 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use staple_configs::{Client, Rewritten};
 use staple_workbench::{EntryStatus, ImportRequest, Node};
 
 use crate::arguments::Rewrite;
 use crate::exit::Ending;
+use crate::files;
 use crate::terminal::{json_line, mcps, plain, print, prompt};
 
-/// Claude Code's file also holds its history, and grows large.
-const MAX_FILE_BYTES: u64 = 256 << 20;
 /// A file in one of these belongs to the project that the folder is in.
 const CLIENT_FOLDERS: [&str; 5] = [".codex", ".cursor", ".gemini", ".vscode", ".zed"];
 
@@ -28,7 +27,7 @@ pub async fn import(
     json: bool,
 ) -> Result<Ending> {
     let path = (file.as_os_str() != "-").then(|| std::path::absolute(file)).transpose()?;
-    let bytes = read(path.as_deref())?;
+    let bytes = files::read(path.as_deref())?;
     let project = path.iter().flat_map(|path| path.ancestors().skip(1));
     let project = project
         .into_iter()
@@ -60,7 +59,7 @@ pub async fn import(
 }
 
 pub async fn rewrite(Rewrite { file, names }: Rewrite, wraps: bool, json: bool) -> Result<Ending> {
-    let before = read(Some(&file))?;
+    let before = files::read(Some(&file))?;
     // A client that is started from a desktop has no shell's PATH to find Staple on.
     let staple = std::env::current_exe()?;
     let rewritten = match wraps {
@@ -86,36 +85,15 @@ pub async fn rewrite(Rewrite { file, names }: Rewrite, wraps: bool, json: bool) 
     Ok(Ending::Fine)
 }
 
-fn read(path: Option<&Path>) -> Result<Vec<u8>> {
-    let (mut bytes, name) =
-        (Vec::new(), path.map_or("Standard input".into(), Path::to_string_lossy));
-    let input: io::Result<Box<dyn Read>> = match path {
-        Some(path) => fs::File::open(path).map(|file| Box::new(file) as _),
-        None => Ok(Box::new(io::stdin())),
-    };
-    let read = input.and_then(|input| input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    let size = read.with_context(|| format!("{name} could not be read"))?;
-    ensure!(size as u64 <= MAX_FILE_BYTES, "{name} is over 256 MiB, which no server list is.");
-    Ok(bytes)
-}
-
-/// Keeps the file as it was under a name that is not taken, and gives that name. The new bytes
-/// appear all at once, behind any link and with the same permissions.
+/// Keeps the file as it was under a name that is not taken, and gives that name.
 fn replace(file: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
     let real = fs::canonicalize(file)?;
-    let (folder, permissions) =
-        (real.parent().unwrap_or(&real), fs::metadata(&real)?.permissions());
-    let draft = |bytes: &[u8]| {
-        let draft = tempfile::NamedTempFile::new_in(folder)?;
-        fs::write(&draft, bytes)?;
-        fs::set_permissions(&draft, permissions.clone()).map(|()| draft)
-    };
     let endings =
         ["staple-backup".into()].into_iter().chain((2..).map(|n| format!("staple-backup-{n}")));
     let backup =
         endings.map(|ending: String| real.with_added_extension(ending)).find(|path| !path.exists());
     let backup = backup.unwrap_or_default();
-    draft(&fs::read(&real)?)?.persist_noclobber(&backup)?;
-    draft(bytes)?.persist(&real)?;
+    files::draft_like(&real, &fs::read(&real)?)?.persist_noclobber(&backup)?;
+    files::write(&real, bytes)?;
     Ok(backup)
 }

@@ -9,7 +9,7 @@ use staple_servers::shop::{BROKEN_PRICES, FIX};
 use staple_workbench::{Filter, Node, TargetChoice, TargetName, Up, UpOptions};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::serve;
+use super::up as running;
 use crate::arguments::Demo;
 use crate::exit::Ending;
 use crate::terminal::{BOLD, DIM, complain, paint, print, welcome};
@@ -30,11 +30,12 @@ pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
         variables: Vec::new(),
         folder: Some(home),
     };
-    let up = node.up(&choice, UpOptions { new_session: true, ..serve::ports(&listening) }).await?;
+    let mut up =
+        node.up(&choice, UpOptions { new_session: true, ..running::listening(&listening) }).await?;
     let signals = signals::to_stop()?;
     let opening =
         "A scripted agent is visiting a small coffee shop's MCP server, through Staple.\n\n";
-    let mut ticker = serve::announce(node, &up, &listening, opening).await?;
+    let mut ticker = running::announce(&mut up, &listening, opening).await?;
 
     up.run_demo_agent().await?;
     let failed = failed_call(node, &up).await.context("The demo's agent did not meet the bug.")?;
@@ -51,10 +52,11 @@ pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
         }
     };
     let beside = async {
-        tokio::join!(fix_on_enter, serve::probe(node, &up, false));
+        tokio::join!(fix_on_enter, running::probe(&up, false));
     };
-    serve::until_stopped(signals, &mut ticker, beside).await;
-    serve::stop(up, ticker).await
+    let ending = running::until_stopped(&up, signals, &mut ticker, beside).await;
+    running::stop(up, ticker).await;
+    ending
 }
 
 /// The id of the red row, once it has been stored.

@@ -33,9 +33,20 @@ pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
         }
         McpAction::Set(flags) => {
             let before = node.mcp(&flags.slug.to_lowercase()).await?;
-            (node.change_mcp(&before.id, changes(flags, &before)?).await?, |slug| {
-                format!("Changed {slug}.")
-            })
+            let endpoint = (flags.apps || flags.no_apps).then_some(flags.apps);
+            let changed = node.change_mcp(&before.id, changes(flags, &before)?).await?;
+            let changed = match endpoint {
+                Some(is_open) => node.set_endpoint(&before.id, is_open).await?,
+                None => changed,
+            };
+            if let Some(url) = changed.app_url.as_ref().filter(|_| endpoint.is_some() && !json) {
+                print(format!(
+                    "Apps connect to {}, while `staple serve` or `staple up` runs.\n",
+                    plain(url)
+                ))
+                .await?;
+            }
+            (changed, |slug| format!("Changed {slug}."))
         }
         McpAction::Remove { slug } => {
             (node.remove_mcp(&slug.to_lowercase(), true).await?, |slug| {

@@ -141,7 +141,7 @@ impl<'a> Visit<'a> {
         answerer: &Answerer,
     ) -> staple_workbench::Result<Execution> {
         loop {
-            let (call, mut events) = self.node.calls.begin();
+            let (call, mut events) = self.node.begin_call();
             let attend = async {
                 while let Some(event) = events.recv().await {
                     match event {

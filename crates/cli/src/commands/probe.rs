@@ -1,11 +1,12 @@
 //! `probe`: the handshake report.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use staple_probe::{Severity, catalog};
 use staple_workbench::{Node, ProbeRequest};
 
 use crate::arguments::{FailOn, Probe, milliseconds};
 use crate::exit::Ending;
+use crate::files::Junit;
 use crate::signals;
 use crate::terminal::{json_line, print, report};
 
@@ -26,16 +27,12 @@ pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
         let is_known = checks.iter().any(|check| check.code == *code);
         ensure!(is_known, "There is no check \"{code}\". `staple probe --list-checks` lists them.");
     }
-    let junit_to_stdout = flags.junit.as_ref().is_some_and(|file| file.as_os_str() == "-");
-    ensure!(
-        !(junit_to_stdout && flags.output.json),
-        "--json and `--junit -` cannot share standard output."
-    );
-
+    let junit = Junit::at(flags.junit, flags.output.json)?;
     let request = ProbeRequest {
         headers: flags.target.target.headers,
         timeout_ms: flags.target.target.timeout.map(milliseconds),
         idle_ms: flags.idle.map(milliseconds),
+        gentle: false,
     };
     let probing = node.probe_target(&choice, &request, flags.wait.unwrap_or_default());
     let Some(mut report) = signals::unless_stopped(node, probing).await? else {
@@ -49,16 +46,8 @@ pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
         FailOn::Info => Some(Severity::Info),
         FailOn::Never => None,
     };
-    print(match flags.output.json {
-        true => json_line(&report)?,
-        false if junit_to_stdout => report.junit(fail_on),
-        false => report::render(&report),
-    })
-    .await?;
-    if let Some(file) = flags.junit.filter(|_| !junit_to_stdout) {
-        let written = std::fs::write(&file, report.junit(fail_on));
-        written.with_context(|| format!("Staple cannot write {}", file.display()))?;
-    }
+    let text = if flags.output.json { json_line(&report)? } else { report::render(&report) };
+    junit.deliver(text, || report.junit(fail_on)).await?;
     Ok(match report.findings.iter().any(|finding| Some(finding.severity) <= fail_on) {
         _ if was_unreachable => Ending::Unreachable,
         true => Ending::Failed,

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use serde_json::json;
-use staple_workbench::{Attempt, Node, Position, Search, Session};
+use staple_workbench::{Attempt, Node, Search, Session};
 
+use super::relay::recordings;
 use crate::arguments::{Log, SessionAction, Sessions, Show};
 use crate::exit::Ending;
 use crate::terminal::{DIM, GREEN, detail, json_line, paint, plain, print, rows};
@@ -11,10 +12,11 @@ use crate::terminal::{DIM, GREEN, detail, json_line, paint, plain, print, rows};
 const PAGE_ROWS: usize = 2_000;
 const NOTE_INDENT: usize = 22;
 
-pub async fn sessions(node: &Node, Sessions { action, json }: Sessions) -> Result<Ending> {
+pub async fn sessions(node: &Node, Sessions { action, place, json }: Sessions) -> Result<Ending> {
+    let recordings = recordings(node, &place).await?;
     let text = match action {
         Some(SessionAction::Delete { id }) => {
-            node.delete_session(&id).await?;
+            recordings.delete_session(&id).await?;
             if json {
                 json_line(&json!({ "deleted": id }))?
             } else {
@@ -22,11 +24,13 @@ pub async fn sessions(node: &Node, Sessions { action, json }: Sessions) -> Resul
             }
         }
         Some(SessionAction::Rename { id, name }) => {
-            let session = node.rename_session(&id, &name).await?;
+            let session = recordings.rename_session(&id, &name).await?;
             if json { json_line(&session)? } else { table(&[session]) }
         }
-        None if json => node.sessions().await?.iter().map(json_line).collect::<Result<_, _>>()?,
-        None => table(&node.sessions().await?),
+        None if json => {
+            recordings.sessions().await?.iter().map(json_line).collect::<Result<_, _>>()?
+        }
+        None => table(&recordings.sessions().await?),
     };
     print(text).await?;
     Ok(Ending::Fine)
@@ -52,7 +56,8 @@ fn table(sessions: &[Session]) -> String {
 }
 
 pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
-    let session = node.session(flags.session.as_deref()).await?.id;
+    let recordings = recordings(node, &flags.place).await?;
+    let session = recordings.session(flags.session.as_deref()).await?.id;
     let search = Search {
         problems: Some(flags.problems),
         all: Some(flags.all),
@@ -63,14 +68,14 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
         outcome: flags.outcome.map(|name| serde_json::from_value(name.into())).transpose()?,
         slower_than_ms: flags.slower_than.map(|time| time.as_secs_f64() * 1000.0),
     };
-    let query = search.clone().into_query()?;
+
     let render = |attempt: &Attempt| match flags.output.json {
         true => json_line(attempt),
         false => Ok(rows::line(attempt) + &rows::explanation(attempt, NOTE_INDENT)),
     };
     let (mut after, mut first_cursor, mut has_rows) = (0, None, false);
     let cursor = loop {
-        let page = node.page(&session, &query, Position::After(after), PAGE_ROWS).await?;
+        let page = recordings.page_after(&session, &search, after, PAGE_ROWS).await?;
         // Rows that come later are left to --follow, or a busy session's log would never end.
         let cursor = *first_cursor.get_or_insert(page.cursor);
         let attempts = page
@@ -95,15 +100,15 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
     if !flags.follow {
         return Ok(Ending::Fine);
     }
-    let mut follower = node.follow(&session, cursor, query);
+    let mut follower = recordings.follow(&session, cursor, search).await?;
     loop {
         print(follower.next().await?.attempts.iter().map(render).collect::<Result<String, _>>()?)
             .await?;
     }
 }
 
-pub async fn show(node: &Node, Show { attempt, output }: Show) -> Result<Ending> {
-    let detail = node.detail(&attempt.parse()?).await?;
+pub async fn show(node: &Node, Show { attempt, place, output }: Show) -> Result<Ending> {
+    let detail = recordings(node, &place).await?.detail(&attempt.parse()?).await?;
     print(if output.json { json_line(&detail)? } else { detail::render(&detail) }).await?;
     Ok(Ending::Fine)
 }

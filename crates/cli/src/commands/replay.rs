@@ -13,13 +13,14 @@ use crate::terminal::{complain, detail, json_line, print, prompt, rows};
 
 pub async fn run(
     node: &Node,
-    Replay { attempt, edits, arguments, yes, output, target }: Replay,
+    Replay { attempt, edits, arguments, yes, place, output, target }: Replay,
 ) -> Result<Ending> {
+    let recordings = super::relay::recordings(node, &place).await?;
     let on = target.choice(None, None)?;
     let timeout_ms = target.timeout.map(milliseconds);
     let request = ReplayRequest { arguments, set: edits, headers: target.headers, timeout_ms };
     let id = attempt.parse()?;
-    let original = node.detail(&id).await?;
+    let original = recordings.detail(&id).await?;
     if original.destructive
         && !yes
         && !confirm(original.attempt.tool.as_deref().unwrap_or_default()).await?
@@ -27,14 +28,14 @@ pub async fn run(
         return Ok(Ending::Refused);
     }
     let Some(replay) =
-        signals::unless_stopped(node, node.replay(&id, request, on.as_ref())).await?
+        signals::unless_stopped(node, recordings.replay(&id, request, on.as_ref())).await?
     else {
         return Ok(Ending::Failed);
     };
     if output.json {
         print(json_line(&replay)?).await?;
     } else {
-        let detail = node.detail(&replay.id.parse()?).await?;
+        let detail = recordings.detail(&replay.id.parse()?).await?;
         let came_back = detail
             .came_back
             .filter(|half| half.kind != EventKind::Exit && !replay.was_unreachable());

@@ -1,119 +1,88 @@
-//! `up` and `serve`: the commands that run until they are stopped.
+//! `serve`, for the pages alone or as a relay; and `backup` and `restore`.
 
-use std::time::Duration;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
-use staple_workbench::{Filter, Node, Up, UpOptions};
-use tokio::sync::mpsc;
+use staple_workbench::{Node, RelayOptions};
 
-use crate::arguments::{self, Listening};
+use crate::arguments::{Backup, Hosting, Serve};
 use crate::exit::Ending;
-use crate::signals;
-use crate::terminal::ticker::Ticker;
-use crate::terminal::{BOLD, complain, json_line, paint, print, report, welcome};
+use crate::terminal::{BOLD, json_line, paint, print};
+use crate::{settings, signals};
 
-/// How long the ticker's last lines wait for a reader.
-const LAST_LINES_TIME: Duration = Duration::from_millis(500);
-
-pub async fn up(node: &Node, flags: arguments::Up) -> Result<Ending> {
-    let choice = flags.target.choice("up", flags.name)?;
-    let agent_token = flags.agent_token.map(|token| token.trim().to_owned());
-    ensure!(agent_token.as_deref() != Some(""), "The agent token is empty. Is its variable set?");
-
-    let options = UpOptions {
-        new_session: flags.new_session,
-        allowed_paths: flags.allowed_paths,
-        keep_host: flags.keep_host,
-        agent_token,
-        external_url: flags.external_url,
-        connect_timeout: flags.target.target.timeout,
-        ..ports(&flags.listening)
-    };
-    let up = node.up(&choice, options).await?;
-    let signals = signals::to_stop()?;
-    let mut ticker = announce(node, &up, &flags.listening, &welcome::render(&up)).await?;
-    let probing = async {
-        if !flags.no_probe {
-            probe(node, &up, !flags.listening.output.json).await;
+pub async fn run(node: &Node, Serve { listen, output, hosting, .. }: Serve) -> Result<Ending> {
+    let mut signals = signals::to_stop()?;
+    let Hosting {
+        public_url, tls_cert, tls_key, trust_proxy, node_listen, sign_in_origins, ..
+    } = hosting;
+    let (greeting, words) = match public_url {
+        None => pages(node, listen)?,
+        Some(public_url) => {
+            let (tls, limits) = (tls_cert.zip(tls_key), settings::relay_limits()?);
+            relay(
+                node,
+                RelayOptions {
+                    public_url,
+                    listen,
+                    node_listen,
+                    tls,
+                    trust_proxy,
+                    sign_in_origins,
+                    limits,
+                },
+            )
+            .await?
         }
     };
-    until_stopped(signals, &mut ticker, probing).await;
-    stop(up, ticker).await
-}
-
-/// Probes the server once it listens. It is a task of its own, so that it can clean up on a stop.
-pub async fn probe(node: &Node, up: &Up, is_told: bool) {
-    let node = node.clone();
-    match tokio::spawn(async move { node.probe_at_start().await }).await {
-        Ok(Ok(found)) if is_told => {
-            let link = up.pages.link(&format!("/s/{}/handshake", found.heading.session));
-            print(report::brief(&found, &link)).await.ok();
-        }
-        Ok(Err(error)) => complain(&format!("The probe has no report. {error}")),
-        _ => {}
-    }
-}
-
-pub async fn pages(node: &Node, flags: arguments::Serve) -> Result<Ending> {
-    let (pages, mut signals) = (node.serve(flags.listen)?, signals::to_stop()?);
-    let link = pages.link("/");
-    print(match flags.output.json {
-        true => json_line(&json!({ "api_url": pages.api_url, "inspector_url": link }))?,
-        false => format!("Staple's pages are at {}\nCtrl-C stops them.\n", paint(BOLD, link)),
-    })
-    .await?;
+    print(if output.json { json_line(&greeting)? } else { words }).await?;
     signals.recv().await;
+    tokio::select! {
+        () = node.drain_relay() => {}
+        _ = signals.recv() => {}
+    }
     Ok(Ending::Fine)
 }
 
-pub fn ports(flags: &Listening) -> UpOptions {
-    UpOptions { agent_port: flags.port, pages_port: flags.ui_port, ..UpOptions::default() }
+fn pages(node: &Node, listen: Option<std::net::SocketAddr>) -> Result<(serde_json::Value, String)> {
+    let pages = node.serve(listen)?;
+    let link = pages.link("/");
+    let words = format!("Staple's pages are at {}\nCtrl-C stops them.\n", paint(BOLD, &link));
+    Ok((json!({ "api_url": pages.api_url, "inspector_url": link }), words))
 }
 
-/// Says that agents can connect, and gives the ticker unless it is to be left out.
-pub async fn announce(
-    node: &Node,
-    up: &Up,
-    flags: &Listening,
-    welcome: &str,
-) -> Result<Option<Ticker>> {
-    let first_line = json!({
-        "session": up.session,
-        "mcp_id": up.instance,
-        "mcp_url": up.agent_url,
-        "local_url": up.local_url,
-        "inspector_url": welcome::inspector_link(up),
-        "api_url": up.pages.api_url,
+async fn relay(node: &Node, options: RelayOptions) -> Result<(serde_json::Value, String)> {
+    let relay = node.open_relay(options).await?;
+    let mut words = format!(
+        "The relay is at {}, and listens on {}.\n",
+        paint(BOLD, &relay.origin),
+        relay.listen
+    );
+    if let Some(link) = &relay.invitation_url {
+        words += &format!("Become its first administrator at {}\n", paint(BOLD, link));
+    }
+    words += &format!("Developers begin with `staple login {}`.\n", relay.origin);
+    let greeting = json!({
+        "api_url": relay.origin,
+        "inspector_url": format!("{}/", relay.origin),
+        "listen": relay.listen,
+        "node_listen": relay.node_listen,
+        "invitation_url": relay.invitation_url,
     });
-    print(if flags.output.json { json_line(&first_line)? } else { welcome.into() }).await?;
-    let follower = node.follow(up.session.as_str(), up.cursor, Filter::Activity);
-    let follower = follower.into_next_sessions_of(up.instance.clone());
-    Ok((!flags.quiet).then(|| Ticker::new(follower, flags.output.json)))
+    Ok((greeting, words))
 }
 
-/// Runs the ticker, and `beside` with it, until a signal comes.
-pub async fn until_stopped(
-    mut signals: mpsc::Receiver<i32>,
-    ticker: &mut Option<Ticker>,
-    beside: impl Future<Output = ()>,
-) {
-    let tick = async {
-        if let Some(ticker) = ticker {
-            // Agents depend on this process, so it goes on when nobody reads its output.
-            ticker.run().await.ok();
-        }
-    };
-    tokio::select! {
-        _ = signals.recv() => {}
-        _ = async { tokio::join!(tick, beside, std::future::pending::<()>()) } => {}
-    }
+pub async fn back_up(node: &Node, Backup { file, output, .. }: Backup) -> Result<Ending> {
+    let rows = node.back_up(&file).await?;
+    let words = format!(
+        "Wrote {rows} rows to {}. Restoring it needs this store's key too.\n",
+        file.display()
+    );
+    print(if output.json { json_line(&json!({ "rows": rows }))? } else { words }).await?;
+    Ok(Ending::Fine)
 }
 
-pub async fn stop(up: Up, ticker: Option<Ticker>) -> Result<Ending> {
-    up.stop().await;
-    if let Some(mut ticker) = ticker {
-        tokio::time::timeout(LAST_LINES_TIME, ticker.catch_up()).await.ok();
-    }
+pub async fn restore(node: &Node, Backup { file, output, .. }: Backup) -> Result<Ending> {
+    let rows = node.restore(&file).await?;
+    let words = format!("Restored {rows} rows from {}.\n", file.display());
+    print(if output.json { json_line(&json!({ "rows": rows }))? } else { words }).await?;
     Ok(Ending::Fine)
 }

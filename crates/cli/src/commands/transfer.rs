@@ -6,20 +6,26 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use staple_workbench::Node;
+use staple_workbench::{self as workbench, Download, Node, Session};
 
 use crate::arguments::{Export, Format, Import};
 use crate::exit::Ending;
 use crate::terminal::progress::Progress;
 use crate::terminal::{json_line, plain, print};
 
-pub async fn export(node: &Node, Export { session, file, format, json }: Export) -> Result<Ending> {
+pub async fn export(
+    node: &Node,
+    Export { session, file, format, place, json }: Export,
+) -> Result<Ending> {
     let format = match format {
-        Format::Jsonl => staple_recording::Format::Jsonl,
-        Format::Har => staple_recording::Format::Har,
+        Format::Jsonl => workbench::Format::Jsonl,
+        Format::Har => workbench::Format::Har,
+        Format::Test => workbench::Format::Test,
     };
-    let export = node.export(session.as_deref(), format).await?;
-    let (session, events) = (export.session().to_owned(), export.progress().1);
+    let recordings = super::relay::recordings(node, &place).await?;
+    let Session { id: session, events, .. } = recordings.session(session.as_deref()).await?;
+    let export = recordings.export(&session, format).await?;
+    let events = export.progress().map_or(events, |(_, total)| total);
     let Some(path) = file.filter(|path| path != Path::new("-")) else {
         return copy(export, &mut io::stdout().lock()).await.map(|()| Ending::Fine);
     };
@@ -42,18 +48,20 @@ pub async fn export(node: &Node, Export { session, file, format, json }: Export)
         true => json_line(
             &json!({ "session": session, "file": path.to_string_lossy(), "events": events }),
         )?,
+        false if format == workbench::Format::Test => {
+            format!("Wrote {0}. `staple check {0} --on TARGET` runs it.\n", path.display())
+        }
         false => format!("Wrote session {session} to {}: {events} events.\n", path.display()),
     })
     .await?;
     Ok(Ending::Fine)
 }
 
-async fn copy(mut export: staple_workbench::Export, output: &mut impl Write) -> Result<()> {
+async fn copy(mut export: Download, output: &mut impl Write) -> Result<()> {
     let mut progress = Progress::new("Exporting");
     while let Some(piece) = export.next_piece().await? {
         output.write_all(&piece)?;
-        let (done, total) = export.progress();
-        progress.set(done, total);
+        export.progress().inspect(|(done, total)| progress.set(*done, *total));
     }
     Ok(output.flush()?)
 }

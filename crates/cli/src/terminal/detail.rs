@@ -33,15 +33,7 @@ pub fn render(detail: &AttemptDetail) -> String {
 
 /// How a replay differs from its original.
 pub fn comparison(comparison: &Comparison) -> String {
-    let change = |Change { path, before, after }: &Change| {
-        let side = |sign, style, value: &Option<String>| {
-            value.as_ref().map(|value| {
-                format!("    {}\n", paint(style, format_args!("{sign} {}", plain(value))))
-            })
-        };
-        let sides = [side('-', RED, before), side('+', GREEN, after)];
-        format!("  {}\n{}", plain(path), sides.into_iter().flatten().collect::<String>())
-    };
+    let change = |found| change(found, 2);
     let mut text = String::new();
     if !comparison.arguments.is_empty() {
         text += &heading("Arguments, against the original's");
@@ -57,6 +49,16 @@ pub fn comparison(comparison: &Comparison) -> String {
         text += "  …and more.\n";
     }
     text
+}
+
+pub fn change(Change { path, before, after }: &Change, indent: usize) -> String {
+    let side = |sign, style, value: &Option<String>| {
+        value.as_ref().map(|value| {
+            format!("{:indent$}  {}\n", "", paint(style, format_args!("{sign} {}", plain(value))))
+        })
+    };
+    let sides = [side('-', RED, before), side('+', GREEN, after)];
+    format!("{:indent$}{}\n{}", "", plain(path), sides.into_iter().flatten().collect::<String>())
 }
 
 fn heading(title: &str) -> String {

@@ -5,14 +5,17 @@
 
 pub mod calls;
 pub mod detail;
+pub mod log;
 pub mod mcps;
 pub mod progress;
 pub mod prompt;
 pub mod questions;
 pub mod report;
 pub mod rows;
+pub mod saves;
 pub mod ticker;
 pub mod turn;
+pub mod verdict;
 pub mod welcome;
 
 use std::borrow::Cow;
@@ -92,42 +95,7 @@ pub fn note(text: &str) {
     writeln!(io::stderr(), "{text}").ok();
 }
 
-/// Sends the warnings of Staple's own crates to standard error.
-pub fn report_warnings() {
-    use tracing::{Event, Level, Subscriber};
-    use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
-
-    struct Warnings;
-
-    impl<S: Subscriber> Layer<S> for Warnings {
-        fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-            event.record(&mut |_: &tracing::field::Field, message: &dyn fmt::Debug| {
-                complain(&format!("{message:?}"))
-            });
-        }
-    }
-
-    let ours = tracing_subscriber::filter::Targets::new().with_target("staple", Level::WARN);
-    tracing::subscriber::set_global_default(
-        tracing_subscriber::registry().with(Warnings).with(ours),
-    )
-    .ok();
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn outside_text_cannot_act_on_a_terminal() {
-        assert_eq!(plain("a\u{1b}[2J\u{9b}\r\n\u{202e}é"), r"a\u001b[2J\u009b\u000d\n\u202eé");
-    }
-
-    #[test]
-    fn json_stays_the_same_value_when_made_harmless() {
-        let text = "\u{1b}\u{7f}\u{9b}\u{202e}\n";
-        let line = json_line(&text).unwrap();
-        assert!(line.is_ascii());
-        assert_eq!(serde_json::from_str::<String>(&line).unwrap(), text);
-    }
+/// Such as "1 call" or "2 calls".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

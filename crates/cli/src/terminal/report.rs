@@ -7,7 +7,7 @@ use staple_probe::{
     CheckDescription, Finding, Report, Severity, Standing, Status, Tally, Transport,
 };
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, paint, plain};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, count, paint, plain};
 
 /// How many findings of one check are spelled out.
 const SHOWN_PER_CHECK: usize = 5;
@@ -161,8 +161,4 @@ fn tally(Tally { findings, errors, warnings, info, passed, not_run, .. }: Tally)
         }
     };
     format!("{found}. {} passed, {not_run} not run.", count(passed, "check"))
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

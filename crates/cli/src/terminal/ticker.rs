@@ -6,21 +6,23 @@ use std::time::Duration;
 
 use anstyle::Style;
 use jiff::SignedDuration;
-use staple_timeline::Outcome;
-use staple_workbench::{Attempt, Follower, Update};
+use staple_timeline::{Outcome, Recheck};
+use staple_workbench::{Attempt, Feed, Recordings, Update};
 
 use super::rows::{clock, ending, explanation, mark};
-use super::{BOLD, DIM, RED, json_line, paint, plain, print};
+use super::{BOLD, DIM, RED, detail, json_line, paint, plain, print};
 
 /// Nobody reads faster than this, and reading every row back would cost what recording it did.
-const MAX_EVENTS_PER_TICK: u64 = 1_000;
-const TICK: Duration = Duration::from_millis(100);
+pub const MAX_EVENTS_PER_TICK: u64 = 1_000;
+const TICK: Duration = Duration::from_millis(25);
 /// How many rows' printed halves are remembered, so that a row that changes is not printed anew.
 const REMEMBERED_ROWS: usize = 4_096;
-const TEXT_COLUMN: usize = 18;
+const CHANGES_SHOWN: usize = 5;
+pub const TEXT_COLUMN: usize = 18;
 
 pub struct Ticker {
-    follower: Follower,
+    feed: Feed,
+    recordings: Recordings,
     json: bool,
     /// The second half that was last printed for each row.
     printed: HashMap<String, Option<String>>,
@@ -29,16 +31,22 @@ pub struct Ticker {
 }
 
 impl Ticker {
-    pub fn new(follower: Follower, json: bool) -> Self {
-        let follower = if json { follower } else { follower.lagging_at_most(MAX_EVENTS_PER_TICK) };
-        Self { follower, json, printed: HashMap::new(), order: VecDeque::new(), is_behind: false }
+    pub fn new(feed: Feed, recordings: Recordings, json: bool) -> Self {
+        Self {
+            feed,
+            recordings,
+            json,
+            printed: HashMap::new(),
+            order: VecDeque::new(),
+            is_behind: false,
+        }
     }
 
     /// Prints until standard output closes.
     pub async fn run(&mut self) -> io::Result<()> {
         loop {
             // The recorder is the one to report a store that fails.
-            if let Ok(update) = self.follower.next().await {
+            if let Ok(update) = self.feed.next().await {
                 self.show(update).await?;
             }
             tokio::time::sleep(TICK).await;
@@ -47,7 +55,7 @@ impl Ticker {
 
     /// Prints what has been stored so far.
     pub async fn catch_up(&mut self) -> io::Result<()> {
-        match self.follower.now().await {
+        match self.feed.now().await {
             Ok(update) => self.show(update).await,
             Err(_) => Ok(()),
         }
@@ -61,9 +69,27 @@ impl Ticker {
         }
         self.is_behind = update.behind;
         for attempt in &update.attempts {
-            text += &if self.json { json_line(attempt)? } else { self.halves(attempt) };
+            let lines = if self.json { json_line(attempt)? } else { self.halves(attempt) };
+            text += &lines;
+            if !self.json && !lines.is_empty() {
+                text += &self.difference(attempt).await.unwrap_or_default();
+            }
         }
         print(text).await
+    }
+
+    /// How the answer has changed, for a replay that a save has led to.
+    async fn difference(&self, attempt: &Attempt) -> Option<String> {
+        attempt.recheck.filter(|recheck| *recheck != Recheck::StillFailing)?;
+        let comparison = self.recordings.detail(&attempt.id.parse().ok()?).await.ok()?.comparison?;
+        Some(
+            comparison
+                .answer
+                .iter()
+                .take(CHANGES_SHOWN)
+                .map(|found| detail::change(found, TEXT_COLUMN))
+                .collect(),
+        )
     }
 
     /// The lines of a row that have not been printed yet.

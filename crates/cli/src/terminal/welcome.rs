@@ -9,21 +9,21 @@ pub fn inspector_link(up: &Up) -> String {
     up.pages.link(&format!("/s/{}", up.session))
 }
 
-pub fn render(up: &Up) -> String {
+pub fn render(up: &Up, is_watched: bool) -> String {
     let url = &up.agent_url;
     let mut lines = vec![
         format!(
             "Staple is in front of {}, and records to session {}.",
-            paint(BOLD, plain(&up.target)),
+            paint(BOLD, plain(&up.target())),
             up.session
         ),
         String::new(),
         format!("  Agent URL   {}", paint(BOLD, url)),
     ];
-    if up.local_url != *url {
+    if let Some(local_url) = up.local_url.as_ref().filter(|local| *local != url) {
         lines.push(format!(
             "  Local URL   {}  {}",
-            up.local_url,
+            local_url,
             paint(DIM, "point the tunnel at this port")
         ));
     }
@@ -56,7 +56,13 @@ pub fn render(up: &Up) -> String {
     }
     lines.extend([
         String::new(),
-        paint(DIM, "Waiting for calls. Ctrl-C stops Staple."),
+        paint(
+            DIM,
+            format_args!(
+                "Waiting for calls{}. Ctrl-C stops Staple.",
+                if is_watched { " and saves" } else { "" }
+            ),
+        ),
         String::new(),
     ]);
     lines.join("\n")

@@ -80,7 +80,7 @@ impl Authorizer {
         let wanted = method(issuer, !methods.is_empty() && methods.iter().all(|name| name != NONE));
         let application = json!({
             "client_name": "Staple",
-            "application_type": "native",
+            "application_type": if redirect_uri.starts_with("https:") { "web" } else { "native" },
             "redirect_uris": [redirect_uri],
             "grant_types": ["authorization_code", "refresh_token"],
             "response_types": ["code"],

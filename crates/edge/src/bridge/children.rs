@@ -10,6 +10,8 @@ use super::connection::{Connection, Role};
 use crate::process::Launch;
 use crate::{Response, Sink, respond};
 
+const PROBE_CHILDREN: usize = 16;
+
 /// A child, or the response that says why there is none.
 type Found = Result<Arc<Connection>, Box<Response>>;
 
@@ -47,8 +49,12 @@ impl Children {
     }
 
     pub fn verbatim(&self, role: Role, is_bare: bool) -> Found {
-        let launch = Launch { is_bare, ..self.launch.clone() };
+        let launch = Launch { is_bare, is_watched: false, ..self.launch.clone() };
         self.start(&mut self.all.lock(), &launch, role, Origin::Probe)
+    }
+
+    pub fn each(&self, visit: impl Fn(&Connection)) {
+        self.all.lock().iter().for_each(|child| visit(child));
     }
 
     pub async fn stop(&self) {
@@ -66,7 +72,11 @@ impl Children {
     ) -> Found {
         all.retain(|child| !child.is_gone());
         // The probe has an edge of its own, and starts only a few.
-        let limit = if origin == Origin::Probe { usize::MAX } else { self.sink.limits().children };
+        let limit = self.sink.limits().children.max(if origin == Origin::Probe {
+            PROBE_CHILDREN
+        } else {
+            0
+        });
         let serving = || all.iter().filter(|child| child.is_serving());
         if serving().count() >= limit {
             let idle = serving().filter_map(|child| Some((child.idle_since()?, child)));

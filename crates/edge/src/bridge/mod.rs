@@ -5,6 +5,7 @@
 
 mod children;
 mod connection;
+mod opening;
 mod outlet;
 mod reply;
 mod router;
@@ -24,6 +25,7 @@ use crate::policy::{Paths, Route};
 use crate::process::Launch;
 use crate::{Body, Request, Response, Sink, respond};
 use children::Children;
+pub use connection::Connection;
 use reply::Reply;
 use verbatim::Verbatim;
 pub use verbatim::{BareEnvironment, Farewell};
@@ -79,6 +81,10 @@ impl Bridge {
             Route::Messages { stream: Some(stream) } => self.verbatim.write(request, stream).await,
             _ => respond::empty(StatusCode::NOT_FOUND),
         }
+    }
+
+    pub fn each_child(&self, visit: impl Fn(&Connection)) {
+        self.children.each(visit);
     }
 
     pub async fn stop(&self) {

@@ -185,5 +185,6 @@ fn exit_reply(id: &str, exit: Exit) -> String {
 
 /// It leaves out the child's stderr, which is for the developer and not for the agent.
 fn exit_message(exit: Exit) -> String {
-    format!("The server {} before it answered.", exit.sentence())
+    let what = if exit.restarted { "was restarted".into() } else { exit.sentence() };
+    format!("The server {what} before it answered.")
 }

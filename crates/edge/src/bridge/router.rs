@@ -30,7 +30,17 @@ struct Call {
     /// The progress token as the client wrote it, and as the child knows it.
     token: Option<(String, RequestId)>,
     is_renamed: bool,
-    subscribes: bool,
+    /// The task whose result it waits for.
+    task: Option<String>,
+    subscription: Option<Subscription>,
+}
+
+/// A `subscriptions/listen`, which outlasts a restart.
+struct Subscription {
+    /// As the child was given it.
+    line: String,
+    wants_tools: bool,
+    is_acknowledged: bool,
 }
 
 impl Call {
@@ -122,7 +132,17 @@ impl Router {
             token: token
                 .map(|t| (t.to_string(), if renames { key.clone() } else { RequestId::new(t) })),
             is_renamed: renames,
-            subscribes: message.method() == Some("subscriptions/listen"),
+            task: (message.method() == Some("tasks/result")).then(|| message.task()).flatten(),
+            subscription: (message.method() == Some("subscriptions/listen")).then(|| {
+                Subscription {
+                    line: one_line(text.clone()) + "\n",
+                    wants_tools: message
+                        .params()
+                        .at(&["notifications", "toolsListChanged"])
+                        .is_some_and(Json::is_true),
+                    is_acknowledged: false,
+                }
+            }),
         };
         self.calls.insert(key, call);
         Some(text)
@@ -168,6 +188,14 @@ impl Router {
         }
         let params = message.params();
         let subscription = params.at(&["_meta", META_SUBSCRIPTION]);
+        if message.method() == Some("notifications/subscriptions/acknowledged")
+            && let Some(call) = subscription.and_then(|id| self.calls.get_mut(&RequestId::new(id)))
+            && let Some(Subscription { is_acknowledged, .. }) = &mut call.subscription
+            && std::mem::replace(is_acknowledged, true)
+        {
+            // An earlier child has told the client so.
+            return None;
+        }
         let token = params.get("progressToken").filter(|_| !message.is_request());
         let cancelled = params.get("requestId").filter(|_| self.is_shared);
         let call = match (token, subscription.or(cancelled)) {
@@ -204,7 +232,7 @@ impl Router {
         let Some(call) = key.and_then(|key| self.calls.remove(&key)) else {
             return Some((message.json.to_string(), None));
         };
-        let result = message.result().filter(|_| call.subscribes);
+        let result = message.result().filter(|_| call.subscription.is_some());
         let ids = [message.id, result.and_then(|result| result.at(&["_meta", META_SUBSCRIPTION]))];
         let edits = ids.into_iter().flatten().filter(|_| call.is_renamed).map(|id| (id, &call.id));
         let text = one_line(message.json.replacing(edits.collect()));
@@ -224,7 +252,12 @@ impl Router {
 
     /// The call whose stream should carry a message that names none.
     fn likely_call(&self, message: &Message<'_>) -> Option<&Call> {
-        let mut waiting = self.waiting().filter(|call| !call.subscribes);
+        if let Some(task) = message.task()
+            && let Some(call) = self.waiting().find(|call| call.task.as_ref() == Some(&task))
+        {
+            return Some(call);
+        }
+        let mut waiting = self.waiting().filter(|call| call.subscription.is_none());
         if self.is_shared {
             // With two clients waiting, a guess could hand one's log to the other.
             return waiting.next().filter(|_| waiting.next().is_none());
@@ -251,31 +284,72 @@ impl Router {
 
     /// The exchange that the child is most likely working on.
     pub fn latest_exchange(&self) -> Option<u64> {
-        self.waiting().filter(|call| !call.subscribes).map(|call| call.exchange).max()
+        self.waiting().filter(|call| call.subscription.is_none()).map(|call| call.exchange).max()
     }
 
-    /// Every exchange that is waiting on the child.
-    pub fn exchanges(&self) -> Vec<u64> {
-        let mut exchanges: Vec<_> = self.waiting().map(|call| call.exchange).collect();
-        exchanges.sort_unstable();
-        exchanges.dedup();
-        exchanges
+    /// How many requests have been routed so far.
+    pub fn requests(&self) -> u64 {
+        self.requests
+    }
+
+    pub fn is_subscription(&self, answer: &Message<'_>) -> bool {
+        let call =
+            answer.request_id().filter(|_| answer.is_response()).and_then(|id| self.calls.get(&id));
+        call.is_some_and(|call| call.subscription.is_some())
+    }
+
+    /// The lines that open the subscriptions among the first `requests` again.
+    pub fn subscriptions(&self, requests: u64) -> String {
+        let earlier = self.waiting().filter(|call| call.number <= requests);
+        earlier.filter_map(|call| Some(&*call.subscription.as_ref()?.line)).collect()
+    }
+
+    pub fn announce_new_tools(&mut self) {
+        let notice = |params: String| {
+            format!(r#"{{"jsonrpc":"2.0","method":"notifications/tools/list_changed"{params}}}"#)
+        };
+        match self.standing.as_ref().filter(|outlet| outlet.is_open()) {
+            Some(outlet) => outlet.send(Delivery::Message(notice(String::new()))),
+            None if self.is_shared || self.backlog.contains(&notice(String::new())) => {}
+            None => self.backlog.push_back(notice(String::new())),
+        }
+        for call in
+            self.waiting().filter(|call| call.subscription.as_ref().is_some_and(|s| s.wants_tools))
+        {
+            let params = format!(r#","params":{{"_meta":{{"{META_SUBSCRIPTION}":{}}}}}"#, call.id);
+            call.outlet().inspect(|outlet| outlet.send(Delivery::Message(notice(params))));
+        }
     }
 
     pub fn take_backlog(&mut self) -> VecDeque<String> {
         std::mem::take(&mut self.backlog)
     }
 
-    pub fn close(&mut self, exit: Exit) {
-        (self.exit, self.standing) = (Some(exit), None);
-        for (_, Call { outlet, id, .. }) in self.calls.drain() {
+    /// Fails the calls that a child has taken with it, once `record` has been given their
+    /// exchanges. If another child is to follow, those are only the first `requests`, less the
+    /// subscriptions.
+    pub fn strand(&mut self, exit: Exit, requests: Option<u64>, record: impl FnOnce(Vec<u64>)) {
+        let is_lost = |call: &Call| {
+            requests.is_none_or(|last| call.number <= last && call.subscription.is_none())
+        };
+        let lost: Vec<_> =
+            self.calls.extract_if(|_, call| is_lost(call)).map(|(_, call)| call).collect();
+        let mut exchanges: Vec<_> =
+            lost.iter().filter(|call| call.outlet().is_some()).map(|call| call.exchange).collect();
+        exchanges.sort_unstable();
+        exchanges.dedup();
+        record(exchanges);
+        if requests.is_none() {
+            (self.exit, self.standing) = (Some(exit), None);
+        }
+        for Call { outlet, id, .. } in lost {
             outlet.inspect(|outlet| outlet.send(Delivery::Exited { id, exit }));
         }
     }
 }
 
 /// Valid JSON has line breaks only between its tokens, where a space does as well.
-fn one_line(json: String) -> String {
+pub fn one_line(json: String) -> String {
     if json.bytes().any(|byte| matches!(byte, b'\n' | b'\r')) {
         json.replace(['\n', '\r'], " ")
     } else {

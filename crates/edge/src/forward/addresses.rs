@@ -39,6 +39,12 @@ impl Front {
         )
     }
 
+    /// What [`Self::declare`] has written.
+    pub fn declared_in(headers: &HeaderMap) -> Option<Self> {
+        let scheme = if headers.get(FORWARDED_PROTO)? == "https" { "https" } else { "http" };
+        Some(Self { scheme, host: headers.get(FORWARDED_HOST)?.clone() })
+    }
+
     /// Tells the upstream that this is what was dialled.
     pub fn declare(&self, headers: &mut HeaderMap) {
         headers.insert(FORWARDED_HOST, self.host.clone());

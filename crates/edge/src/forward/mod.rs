@@ -1,6 +1,8 @@
 //! Forwarding to an HTTP server.
 
 mod addresses;
+mod confinement;
+mod connect;
 mod discovery;
 mod endpoint;
 mod outside;
@@ -12,10 +14,6 @@ use http::header::{self, HeaderName};
 use http::uri::{Authority, Scheme};
 use http::{HeaderMap, HeaderValue, Method, Uri, Version};
 use http_body_util::BodyExt;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
 use staple_protocol::revision::SESSION_HEADER;
 use staple_protocol::sse;
 use staple_timeline::FaultCode;
@@ -24,20 +22,35 @@ use url::{Position, Url};
 use crate::policy::{Paths, Route};
 use crate::respond::{self, root_cause};
 use crate::tee::UploadBroke;
-use crate::{Body, BoxError, Options, Request, Response};
+use crate::{BoxError, Carrier, Options, Passage, Request, Response};
 use addresses::{Addresses, Front, same_place};
+pub use confinement::Confinement;
+pub use connect::crypto;
+pub use outside::fetch_anywhere;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Node and uvicorn close an idle connection after five seconds. Letting go of it first means that
-/// a call is never sent down one that is closing, since it could not safely be sent again.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
-
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 
+/// What becomes of a request's `Host` and `X-Forwarded-*`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Addressing {
+    Rewritten,
+    /// They stay as one of Staple's own clients has set them.
+    AsSent,
+    /// The edge's other half has rewritten them.
+    Carried,
+}
+
+enum Way {
+    Direct(Box<connect::Client>),
+    Carried(Arc<dyn Carrier>),
+}
+
 pub struct Forwarder {
-    client: Client<HttpsConnector<HttpConnector>, Body>,
+    way: Way,
+    confinement: Option<Arc<Confinement>>,
     url: Url,
     scheme: Scheme,
     authority: Authority,
@@ -54,7 +67,13 @@ impl Forwarder {
         let authority = &url[Position::BeforeHost..Position::AfterPort];
         let connect_timeout = options.connect_timeout.unwrap_or(CONNECT_TIMEOUT);
         Ok(Self {
-            client: client(url, connect_timeout)?,
+            way: match options.carrier.clone() {
+                Some(carrier) => Way::Carried(carrier),
+                None => Way::Direct(
+                    connect::client(url, connect_timeout, connect::Resolver::System)?.into(),
+                ),
+            },
+            confinement: options.confinement.clone(),
             aliases: options.aliases.clone(),
             connect_timeout,
             url: url.clone(),
@@ -68,42 +87,39 @@ impl Forwarder {
     }
 
     /// Goes to a URL that OAuth discovery has named, whether or not it is the server's own.
-    pub async fn fetch(&self, mut request: Request, url: &Url, exchange: u64) -> Response {
+    pub async fn fetch(&self, mut request: Request, url: &Url, passage: Passage) -> Response {
         let alias = self.aliases.iter().find(|alias| same_place(alias, url));
         if let Some(Ok(front)) = alias.map(Front::of_url) {
             front.declare(request.headers_mut());
         } else if !same_place(url, &self.url) || url.scheme() != self.url.scheme() {
-            return outside::fetch(request, url, &self.url, self.connect_timeout).await;
+            return match &self.confinement {
+                Some(confinement) => confinement.fetch(request, url, self.connect_timeout).await,
+                None => outside::fetch(request, url, &self.url, self.connect_timeout).await,
+            };
         }
-        self.forward(request, Route::OAuth, exchange, true).await
+        self.forward(request, Route::OAuth, passage, Addressing::AsSent).await
     }
 
-    /// With `as_sent`, `Host` and `X-Forwarded-*` stay as the caller has set them.
+    pub async fn stop(&self) {
+        if let Way::Carried(carrier) = &self.way {
+            carrier.stop().await;
+        }
+    }
+
     pub async fn forward(
         &self,
         mut request: Request,
         route: Route,
-        exchange: u64,
-        as_sent: bool,
+        passage: Passage,
+        addressing: Addressing,
     ) -> Response {
         let is_get = request.method() == Method::GET;
         let may_announce =
             is_get && route == Route::Mcp && !request.headers().contains_key(SESSION_HEADER);
-        let front = self.readdress(&mut request, as_sent);
-        let mut response = match self.client.request(request).await {
-            Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
-            Err(error) if error.is_connect() => {
-                let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(&error));
-                let message = format!("Staple could not reach your server at {origin}: {cause}.");
-                return respond::fault(FaultCode::Unreachable, message);
-            }
-            Err(error) if respond::causes(&error).any(|cause| cause.is::<UploadBroke>()) => {
-                return respond::upload_broke();
-            }
-            Err(error) => {
-                let message = format!("Your server gave no HTTP response: {}.", root_cause(&error));
-                return respond::fault(FaultCode::ConnectionLost, message);
-            }
+        let front = self.readdress(&mut request, addressing);
+        let mut response = match &self.way {
+            Way::Direct(client) => self.send(client, request).await,
+            Way::Carried(carrier) => carrier.carry(request, passage).await,
         };
         *response.version_mut() = Version::HTTP_11;
         remove_hop_by_hop(response.headers_mut());
@@ -116,13 +132,31 @@ impl Forwarder {
         } else if is_get && route == Route::OAuth {
             response = discovery::watch(response, addresses(), self.paths.clone());
         } else if may_announce && content_type.is_some_and(|t| sse::is_event_stream(t.as_bytes())) {
-            response = endpoint::watch(response, addresses(), self.paths.clone(), exchange);
+            response = endpoint::watch(response, addresses(), self.paths.clone(), passage.exchange);
         }
         response
     }
 
+    async fn send(&self, client: &connect::Client, request: Request) -> Response {
+        match client.request(request).await {
+            Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
+            Err(error) if error.is_connect() => {
+                let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(&error));
+                let message = format!("Staple could not reach your server at {origin}: {cause}.");
+                respond::fault(FaultCode::Unreachable, message)
+            }
+            Err(error) if respond::causes(&error).any(|cause| cause.is::<UploadBroke>()) => {
+                respond::upload_broke()
+            }
+            Err(error) => {
+                let message = format!("Your server gave no HTTP response: {}.", root_cause(&error));
+                respond::fault(FaultCode::ConnectionLost, message)
+            }
+        }
+    }
+
     /// Points a request at the upstream, and gives the address that its client dialled.
-    fn readdress(&self, request: &mut Request, as_sent: bool) -> Option<Front> {
+    fn readdress(&self, request: &mut Request, addressing: Addressing) -> Option<Front> {
         let mut uri = std::mem::take(request.uri_mut()).into_parts();
         (uri.scheme, uri.authority) = (Some(self.scheme.clone()), Some(self.authority.clone()));
         *request.uri_mut() = Uri::from_parts(uri).unwrap_or_default();
@@ -130,9 +164,9 @@ impl Forwarder {
 
         let headers = request.headers_mut();
         remove_hop_by_hop(headers);
-        if as_sent {
+        if addressing != Addressing::Rewritten {
             headers.entry(header::HOST).or_insert(self.host.clone());
-            return None;
+            return Front::declared_in(headers).filter(|_| addressing == Addressing::Carried);
         }
         let front = Front::of_request(headers, self.external.as_ref());
         if let Some(front) = &front {
@@ -145,34 +179,6 @@ impl Forwarder {
         }
         front
     }
-}
-
-fn client(
-    url: &Url,
-    timeout: Duration,
-) -> Result<Client<HttpsConnector<HttpConnector>, Body>, BoxError> {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_connect_timeout(Some(timeout));
-    #[expect(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds without cmake"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    // Reading the system's roots takes time and memory, which a plain upstream should not cost.
-    let tls = if url.scheme() == "https" {
-        HttpsConnectorBuilder::new().with_provider_and_platform_verifier(provider)?
-    } else {
-        let config = rustls::ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()?
-            .with_root_certificates(rustls::RootCertStore::empty());
-        HttpsConnectorBuilder::new().with_tls_config(config.with_no_client_auth())
-    };
-    Ok(Client::builder(TokioExecutor::new())
-        .pool_idle_timeout(IDLE_TIMEOUT)
-        .pool_timer(TokioTimer::new())
-        .build(tls.https_or_http().enable_http1().wrap_connector(tcp)))
 }
 
 /// Whether a header, named in lower case, is about one connection and not about the message.
@@ -189,7 +195,7 @@ pub fn is_hop_by_hop(name: &str) -> bool {
     )
 }
 
-fn remove_hop_by_hop(headers: &mut HeaderMap) {
+pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
     let listed = headers.get_all(header::CONNECTION).iter().filter_map(|value| value.to_str().ok());
     let listed = listed.flat_map(|value| value.split(',')).map(str::trim);
     let listed = listed.filter(|name| !name.eq_ignore_ascii_case("keep-alive"));

@@ -10,25 +10,51 @@ use http_body_util::BodyExt;
 use staple_timeline::FaultCode;
 use url::{Host, Url};
 
+use super::connect::{Resolver, client};
 use crate::policy::is_loopback;
 use crate::respond::{self, root_cause};
 use crate::{BoxError, Request, Response};
 
-pub async fn fetch(mut request: Request, url: &Url, upstream: &Url, timeout: Duration) -> Response {
-    let origin = url.origin().ascii_serialization();
-    if let Some(why) = objection(url, upstream) {
-        return respond::fault(
-            FaultCode::UrlRefused,
-            format!("Staple does not go to {origin}: {why}."),
-        );
+pub async fn fetch(request: Request, url: &Url, upstream: &Url, timeout: Duration) -> Response {
+    match objection(url, upstream) {
+        Some(why) => refusal(url, why),
+        None => send(request, url, timeout, Resolver::System).await,
     }
+}
+
+/// Goes wherever a server on this machine could lead Staple.
+pub async fn fetch_anywhere(request: Request, url: &Url, timeout: Duration) -> Response {
+    match reach(url) {
+        Reach::LinkLocal => refusal(url, "it is a link-local address"),
+        _ => send(request, url, timeout, Resolver::System).await,
+    }
+}
+
+pub fn refusal(url: &Url, why: &str) -> Response {
+    let origin = url.origin().ascii_serialization();
+    respond::fault(FaultCode::UrlRefused, format!("Staple does not go to {origin}: {why}."))
+}
+
+pub async fn send(
+    mut request: Request,
+    url: &Url,
+    timeout: Duration,
+    resolver: Resolver,
+) -> Response {
     request.headers_mut().remove(HOST);
-    let sent = async { Ok::<_, BoxError>(super::client(url, timeout)?.request(request).await?) };
+    let sent = async {
+        // It is the URL as it was judged that is dialled, however the request spells it.
+        *request.uri_mut() = url.as_str().parse()?;
+        Ok::<_, BoxError>(client(url, timeout, resolver)?.request(request).await?)
+    };
     match sent.await {
         Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
         Err(error) => {
-            let message = format!("Staple could not reach {origin}: {}.", root_cause(&*error));
-            respond::fault(FaultCode::Unreachable, message)
+            let (origin, cause) = (url.origin().ascii_serialization(), root_cause(&*error));
+            respond::fault(
+                FaultCode::Unreachable,
+                format!("Staple could not reach {origin}: {cause}."),
+            )
         }
     }
 }

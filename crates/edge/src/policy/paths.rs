@@ -176,6 +176,12 @@ fn is_plain(path: &str) -> bool {
     })
 }
 
+impl std::fmt::Display for AllowedPath {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}/", self.0)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

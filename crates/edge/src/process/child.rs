@@ -15,8 +15,9 @@ use tokio::time::timeout;
 use crate::CommandLine;
 
 /// Staple's own secrets, which no child inherits.
-pub const SECRET_VARIABLES: [&str; 5] = [
+pub const SECRET_VARIABLES: [&str; 6] = [
     "STAPLE_AGENT_TOKEN",
+    "STAPLE_DATABASE",
     "STAPLE_PROVIDER_KEY",
     "STAPLE_RELAY_TOKEN",
     "STAPLE_SECRET_KEY",
@@ -60,6 +61,8 @@ pub struct Launch {
     pub variables: Vec<(String, String)>,
     /// It inherits only [`BARE_VARIABLES`].
     pub is_bare: bool,
+    /// Its source is being edited, so its clients stay for the next child when it exits.
+    pub is_watched: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -101,7 +104,7 @@ pub struct Child {
 
 impl Child {
     pub fn start(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, StartError> {
-        let Launch { command: line, variables, is_bare } = launch;
+        let Launch { command: line, variables, is_bare, .. } = launch;
         let mut command = Command::new(line.locate(variables)?);
         if *is_bare {
             let is_kept =
@@ -141,16 +144,21 @@ impl Child {
     pub async fn exited(&mut self) -> Exit {
         let status = self.process.inner_mut().wait().await.ok();
         let code = status.and_then(|status| status.code());
-        Exit { code, signal: status.and_then(signal_of), expected: false }
+        Exit { code, signal: status.and_then(signal_of), expected: false, restarted: false }
     }
 
     /// Ends a child whose stdin has been closed, as gently as it allows.
     pub async fn stop(&mut self) -> Exit {
+        match timeout(PATIENCE, self.exited()).await {
+            Ok(exit) => exit,
+            Err(_) => self.terminate().await,
+        }
+    }
+
+    pub async fn terminate(&mut self) -> Exit {
+        self.signal(SIGTERM);
         if timeout(PATIENCE, self.exited()).await.is_err() {
-            self.signal(SIGTERM);
-            if timeout(PATIENCE, self.exited()).await.is_err() {
-                self.process.start_kill().ok();
-            }
+            self.process.start_kill().ok();
         }
         self.exited().await
     }

@@ -2,9 +2,11 @@
 
 mod child;
 mod pump;
+mod service;
 mod stand_in;
 mod stderr;
 
 pub use child::{Child, Launch, SECRET_VARIABLES, StartError};
+pub use service::{Output, Service};
 pub use stand_in::StandIn;
 pub use stderr::Stderr;

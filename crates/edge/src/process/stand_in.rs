@@ -44,7 +44,10 @@ impl StandIn {
         let ((its_stdin, stdin), (stdout, its_stdout), (errors, its_stderr)) =
             (pipe()?, pipe()?, pipe()?);
         let streams = [its_stdin.into(), its_stdout.into(), its_stderr.into()];
-        let child = Child::start(&Launch { command, variables, is_bare: false }, streams)?;
+        let child = Child::start(
+            &Launch { command, variables, is_bare: false, is_watched: false },
+            streams,
+        )?;
 
         let (stdin_closed, stderr) =
             (Arc::<AtomicBool>::default(), Arc::<Mutex<Stderr>>::default());

@@ -13,7 +13,7 @@ use super::copy::BodyCopy;
 use super::stream::StreamCopy;
 use super::{Tap, hang_up};
 use crate::respond::root_cause;
-use crate::{Body, BoxError};
+use crate::{Body, BoxError, Broken};
 
 pub fn tap(body: Body, head: Event, tap: Tap) -> Body {
     let content_type = head.headers.get("content-type").unwrap_or_default();
@@ -78,9 +78,7 @@ impl HttpBody for Download {
         let frame = match ready!(Pin::new(&mut self.body).poll_frame(context)).transpose() {
             Ok(frame) => frame,
             Err(error) => {
-                let message =
-                    format!("Your server broke off its response: {}.", root_cause(&*error));
-                self.finish(Some(Fault::new(FaultCode::ConnectionLost, message)));
+                self.finish(Some(fault_of(&error)));
                 // An error closes the connection, so first give what came before it a turn to go
                 // out.
                 self.error = Some(error);
@@ -106,6 +104,16 @@ impl HttpBody for Download {
     fn size_hint(&self) -> SizeHint {
         self.body.size_hint()
     }
+}
+
+fn fault_of(error: &BoxError) -> Fault {
+    let lost = || {
+        Fault::new(
+            FaultCode::ConnectionLost,
+            format!("Your server broke off its response: {}.", root_cause(&**error)),
+        )
+    };
+    error.downcast_ref().map_or_else(lost, |Broken(fault)| fault.clone())
 }
 
 impl Drop for Download {

@@ -12,10 +12,10 @@ use hyper::body::Body as _;
 use parking_lot::Mutex;
 use staple_protocol::Headers;
 use staple_protocol::lines::Capped;
-use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Origin, Replay, Scope};
+use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Origin, Scope};
 
 use crate::edge::session_scope;
-use crate::{Captured, Request, Response, Sink};
+use crate::{Caller, Captured, Request, Response, Sink};
 use copy::BodyCopy;
 pub use upload::UploadBroke;
 
@@ -50,7 +50,7 @@ impl Tap {
     pub async fn request(
         &mut self,
         request: Request,
-        replay: Option<Replay>,
+        Caller { replay, client, .. }: Caller,
         admitted: bool,
     ) -> Request {
         let (head, body) = request.into_parts();
@@ -63,6 +63,7 @@ impl Tap {
             path: Some(path),
             headers: recorded(&head.headers),
             replay: replay.map(Box::new),
+            client,
             ..self.event(self.kind, Direction::ToServer)
         };
         let copy = BodyCopy::new(&self.sink, event, body.size_hint().lower(), admitted);

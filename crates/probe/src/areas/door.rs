@@ -61,7 +61,7 @@ checks! {
 }
 
 /// These names are only ever written into headers. `.example` never resolves.
-const FOREIGN_HOST: &str = "staple-probe.example";
+pub const FOREIGN_HOST: &str = "staple-probe.example";
 const FOREIGN_ORIGIN: &str = "https://staple-probe.example";
 const LOCAL_PAGE: &str = "http://localhost:6274";
 

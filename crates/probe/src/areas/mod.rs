@@ -19,6 +19,7 @@ mod versions;
 use staple_edge::is_loopback;
 use staple_protocol::revision::Revision;
 
+pub use self::door::FOREIGN_HOST;
 use crate::check::{Check, Need};
 use crate::visit::Visit;
 use crate::wire::Conversation;

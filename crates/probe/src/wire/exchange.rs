@@ -50,7 +50,7 @@ pub struct Exchange {
 
 impl Exchange {
     pub async fn open(visit: &Visit, draft: &Draft, deadline: Instant) -> Self {
-        let caller = Caller { origin: Origin::Probe, replay: None };
+        let caller = Caller::from(Origin::Probe);
         let (number, response) = visit.probe.edge.begin(draft.request.clone().map(whole), caller);
         let mut exchange = Self::unsent(number);
         if let Ok(response) = timeout_at(deadline, response).await {

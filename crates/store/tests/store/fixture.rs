@@ -1,25 +1,75 @@
-//! A store in a temporary folder, and calls to fill it with.
+//! A store in a new database, and calls to fill it with.
 
-use std::path::Path;
-
-use staple_store::{Config, Enrolment, Instance, Packer, Session, Store};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use staple_store::{Config, Enrolment, Instance, Packer, Session, Store, random};
 use staple_timeline::{Direction, Event, Folder};
 use tempfile::TempDir;
 
-pub fn config(home: &Path) -> Config {
-    Config { home: home.into(), secret_key: None }
+/// An empty data folder, and perhaps an empty PostgreSQL database.
+pub struct Place {
+    pub home: TempDir,
+    pub url: Option<String>,
+}
+
+impl Place {
+    pub async fn sqlite() -> Self {
+        Self { home: tempfile::tempdir().unwrap(), url: None }
+    }
+
+    pub async fn postgres() -> Self {
+        let server = std::env::var("STAPLE_TEST_POSTGRES")
+            .expect("set STAPLE_TEST_POSTGRES, or run `scripts/test rust`");
+        let name = format!("test_{}", random::text(12));
+        let mut connection = PgConnection::connect(&server).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
+            .execute(&mut connection)
+            .await
+            .unwrap();
+        let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
+        Self { url: Some(url), ..Self::sqlite().await }
+    }
+
+    pub fn config(&self) -> Config {
+        Config {
+            home: self.home.path().into(),
+            database: self.url.clone().map(Into::into),
+            secret_key: None,
+        }
+    }
+
+    pub async fn open(&self) -> Store {
+        Store::open(&self.config()).await.unwrap()
+    }
+
+    pub async fn with_session(&self) -> (Store, Session) {
+        let store = self.open().await;
+        let session = store.current_session(&enrol(&store, "target", None).await.id).await.unwrap();
+        (store, session)
+    }
+
+    /// Runs a statement behind the store's back.
+    pub async fn tamper(&self, on_sqlite: &'static str, on_postgres: &'static str) {
+        match &self.url {
+            Some(url) => {
+                sqlx::raw_sql(on_postgres)
+                    .execute(&mut PgConnection::connect(url).await.unwrap())
+                    .await
+                    .unwrap();
+            }
+            None => {
+                let url = format!("sqlite://{}", self.home.path().join("staple.db").display());
+                sqlx::raw_sql(on_sqlite)
+                    .execute(&mut sqlx::SqliteConnection::connect(&url).await.unwrap())
+                    .await
+                    .unwrap();
+            }
+        }
+    }
 }
 
 pub async fn enrol(store: &Store, target: &str, name: Option<&str>) -> Instance {
     let enrolment = Enrolment { definition: target.into(), name, suggested_name: "shop" };
     store.enrol(&enrolment).await.unwrap()
-}
-
-pub async fn fresh() -> (TempDir, Store, Session) {
-    let home = tempfile::tempdir().unwrap();
-    let store = Store::open(&config(home.path())).await.unwrap();
-    let session = store.current_session(&enrol(&store, "target", None).await.id).await.unwrap();
-    (home, store, session)
 }
 
 pub fn message(direction: Direction, body: String) -> Event {

@@ -5,9 +5,16 @@ use staple_timeline::{Direction, Event, Folder, Outcome, RowKind};
 
 use crate::fixture::*;
 
-#[tokio::test]
-async fn events_come_back_byte_for_byte_across_blocks() {
-    let (_home, store, session) = fresh().await;
+on_both_databases!(
+    events_come_back_byte_for_byte_across_blocks,
+    the_feed_gives_a_row_again_when_it_changes,
+    pages_go_both_ways_and_never_split_a_batch,
+    trimming_takes_the_oldest_and_says_where,
+    a_deleted_session_is_gone_and_its_instance_begins_another,
+);
+
+async fn events_come_back_byte_for_byte_across_blocks(place: &Place) {
+    let (store, session) = place.with_session().await;
     let events: Vec<_> = [0, 10, 300_000, 100_000, 200_000, 1]
         .map(|size| Event { body: (0..size).map(|n| (n % 251) as u8).collect(), ..request(1) })
         .into();
@@ -24,9 +31,8 @@ async fn events_come_back_byte_for_byte_across_blocks() {
     assert!(some == [2, 5, 6].map(|seq| (seq, events[seq as usize - 1].clone())));
 }
 
-#[tokio::test]
-async fn the_feed_gives_a_row_again_when_it_changes() {
-    let (_home, store, session) = fresh().await;
+async fn the_feed_gives_a_row_again_when_it_changes(place: &Place) {
+    let (store, session) = place.with_session().await;
     let mut folder = Folder::default();
     let mut cursor = 0;
     for (events, expected) in [
@@ -47,9 +53,8 @@ async fn the_feed_gives_a_row_again_when_it_changes() {
     assert_eq!((session.events, session.attempts, session.problems), (4, 3, 1));
 }
 
-#[tokio::test]
-async fn pages_go_both_ways_and_never_split_a_batch() {
-    let (_home, store, session) = fresh().await;
+async fn pages_go_both_ways_and_never_split_a_batch(place: &Place) {
+    let (store, session) = place.with_session().await;
     let batch = r#"[{"id":7,"method":"a"},{"id":8,"method":"b"},{"id":9,"method":"c"}]"#;
     let events = [
         request(1),
@@ -72,9 +77,8 @@ async fn pages_go_both_ways_and_never_split_a_batch() {
     }
 }
 
-#[tokio::test]
-async fn trimming_takes_the_oldest_and_says_where() {
-    let (_home, store, session) = fresh().await;
+async fn trimming_takes_the_oldest_and_says_where(place: &Place) {
+    let (store, session) = place.with_session().await;
     let mut folder = Folder::default();
     for id in 0..40 {
         let noise = format!(r#""error":"{}""#, random::text(100_000));
@@ -94,14 +98,13 @@ async fn trimming_takes_the_oldest_and_says_where() {
     assert_eq!(store.events_after(session.key, 0).await.unwrap()[0].0, marker.seq + 1);
 }
 
-#[tokio::test]
-async fn a_deleted_session_is_gone_and_its_instance_begins_another() {
-    let (_home, store, session) = fresh().await;
+async fn a_deleted_session_is_gone_and_its_instance_begins_another(place: &Place) {
+    let (store, session) = place.with_session().await;
     let mut folder = Folder::default();
     for id in 0..50 {
         record(&store, &session, &mut folder, &[request(id)]).await;
     }
-    store.delete_session(session.key, &store.join().await.unwrap().id).await.unwrap();
+    store.delete_session(&session, &store.join().await.unwrap().id).await.unwrap();
 
     assert!(store.sessions().await.unwrap().is_empty());
     assert!(store.events_after(session.key, 0).await.unwrap().is_empty());

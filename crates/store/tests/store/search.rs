@@ -5,6 +5,8 @@ use staple_timeline::{Direction, Folder, Outcome};
 
 use crate::fixture::*;
 
+on_both_databases!(a_row_is_found_by_any_of_its_payloads_however_far_apart,);
+
 /// Every row that a query finds, gathered page by page.
 async fn find(store: &Store, session: &Session, query: &Query, backwards: bool) -> Vec<u64> {
     let (mut next, mut found) = (Some(if backwards { u64::MAX } else { 0 }), Vec::new());
@@ -18,9 +20,8 @@ async fn find(store: &Store, session: &Session, query: &Query, backwards: bool) 
     found
 }
 
-#[tokio::test]
-async fn a_row_is_found_by_any_of_its_payloads_however_far_apart() {
-    let (_home, store, session) = fresh().await;
+async fn a_row_is_found_by_any_of_its_payloads_however_far_apart(place: &Place) {
+    let (store, session) = place.with_session().await;
     let mut folder = Folder::default();
     let slow = r#"{"id":999,"method":"tools/call","params":{"name":"slow"}}"#;
     record(&store, &session, &mut folder, &[message(Direction::ToServer, slow.into())]).await;

@@ -1,17 +1,24 @@
 //! Several nodes on one store, the catalog, and what is kept private.
 
+use std::time::Duration;
+
 use secrecy::ExposeSecret;
-use sqlx::Connection;
-use staple_store::{Config, Error, Filter, Lease, Position, Store, slugify};
+use staple_store::{Config, Error, Filter, Lease, Peer, Position, Store, slugify};
 use staple_timeline::{Folder, Outcome};
 
 use crate::fixture::*;
 
-#[tokio::test(flavor = "multi_thread")]
-async fn nodes_that_start_together_share_one_session() {
-    let home = tempfile::tempdir().unwrap();
+on_both_databases!(
+    nodes_that_start_together_share_one_session,
+    what_a_node_holds_ends_with_it,
+    a_target_finds_its_instance_again,
+    secrets_are_in_no_file_and_open_only_with_their_key,
+    a_newer_format_is_neither_opened_nor_written,
+);
+
+async fn nodes_that_start_together_share_one_session(place: &Place) {
     let nodes = (0..4).map(|_| {
-        let config = config(home.path());
+        let config = place.config();
         tokio::spawn(async move {
             let store = Store::open(&config).await.unwrap();
             let session =
@@ -27,7 +34,7 @@ async fn nodes_that_start_together_share_one_session() {
         node.await.unwrap();
     }
 
-    let store = Store::open(&config(home.path())).await.unwrap();
+    let store = Store::open(&place.config()).await.unwrap();
     let [session] = &store.sessions().await.unwrap()[..] else { panic!("not one session") };
     let rows =
         store.page(session, &Filter::Activity.into(), Position::After(0), 500).await.unwrap();
@@ -35,15 +42,19 @@ async fn nodes_that_start_together_share_one_session() {
     assert!(rows.attempts.iter().all(|attempt| attempt.outcome() == Outcome::Ok));
 }
 
-#[tokio::test]
-async fn what_a_node_holds_ends_with_it() {
-    let (_home, store, session) = fresh().await;
+async fn what_a_node_holds_ends_with_it(place: &Place) {
+    let (store, session) = place.with_session().await;
     let node = store.join().await.unwrap();
-    let lease = Lease {
-        instance: session.instance.clone().unwrap(),
+    let holder = Peer {
         node: node.id.clone(),
         api_url: "http://127.0.0.1:1".into(),
         token: "token".into(),
+        is_relay: false,
+    };
+    store.advertise(&holder).await.unwrap();
+    let lease = Lease {
+        instance: session.instance.clone().unwrap(),
+        holder,
         agent_url: None,
         needs_token: false,
         probing: None,
@@ -55,18 +66,28 @@ async fn what_a_node_holds_ends_with_it() {
     let import = store.begin_import("half done", &node.id).await.unwrap();
 
     assert!(store.sweep().await.unwrap().is_empty());
-    assert_eq!(store.leases().await.unwrap()[0].token.expose_secret(), "token");
+    assert_eq!(store.leases().await.unwrap()[0].holder.token.expose_secret(), "token");
     assert_eq!(store.sessions().await.unwrap().len(), 1);
 
+    let survivor = place.open().await;
+    let _membership = survivor.join().await.unwrap();
     drop(node);
+    // On PostgreSQL a death shows only once the heartbeat is old.
+    let swept = async {
+        loop {
+            match survivor.sweep().await.unwrap().pop() {
+                Some(open) => break open.run,
+                None => tokio::time::sleep(Duration::from_millis(100)).await,
+            }
+        }
+    };
+    assert_eq!(tokio::time::timeout(Duration::from_secs(60), swept).await.unwrap().as_str(), "run");
     assert!(store.leases().await.unwrap().is_empty());
-    assert_eq!(store.sweep().await.unwrap()[0].run.as_str(), "run");
     assert!(matches!(store.publish(import.key).await, Err(Error::SessionGone)));
 }
 
-#[tokio::test]
-async fn a_target_finds_its_instance_again() {
-    let (_home, store, _) = fresh().await;
+async fn a_target_finds_its_instance_again(place: &Place) {
+    let (store, _) = place.with_session().await;
     let first = enrol(&store, "a", None).await;
     assert_eq!(first.slug, "shop-2");
     assert_eq!(enrol(&store, "a", None).await.id, first.id);
@@ -87,9 +108,8 @@ fn a_slug_is_never_an_address() {
     }
 }
 
-#[tokio::test]
-async fn secrets_are_in_no_file_and_open_only_with_their_key() {
-    let (home, store, _) = fresh().await;
+async fn secrets_are_in_no_file_and_open_only_with_their_key(place: &Place) {
+    let (store, _) = place.with_session().await;
     let instance = enrol(&store, "server --key planted-argument", None).await;
     store
         .edit_instance(
@@ -101,14 +121,14 @@ async fn secrets_are_in_no_file_and_open_only_with_their_key() {
         )
         .await
         .unwrap();
-    let token = store.issue_token().await.unwrap();
+    let (_, token) = store.issue_token(None, None).await.unwrap();
 
     let read = store.instance(&instance.id).await.unwrap().unwrap();
     assert_eq!(read.credentials.unwrap().expose_secret(), "planted-header");
-    assert!(store.accepts_token(&token).await.unwrap());
-    assert!(!store.accepts_token("guess").await.unwrap());
+    assert!(store.bearer_of(&token).await.unwrap().is_some());
+    assert!(store.bearer_of("guess").await.unwrap().is_none());
     store.close().await;
-    for entry in std::fs::read_dir(home.path()).unwrap().map(Result::unwrap) {
+    for entry in std::fs::read_dir(place.home.path()).unwrap().map(Result::unwrap) {
         let bytes = std::fs::read(entry.path()).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         assert!(!text.contains("planted") && !text.contains(&token), "{entry:?}");
@@ -116,18 +136,14 @@ async fn secrets_are_in_no_file_and_open_only_with_their_key() {
         assert_eq!(std::os::unix::fs::MetadataExt::mode(&entry.metadata().unwrap()) & 0o77, 0);
     }
 
-    let other = Config { secret_key: Some("another key".into()), ..config(home.path()) };
+    let other = Config { secret_key: Some("another key".into()), ..place.config() };
     let read = Store::open(&other).await.unwrap().instance(&instance.id).await.unwrap().unwrap();
     assert!(read.server.definition.is_none() && read.credentials.is_none());
 }
 
-#[tokio::test]
-async fn a_newer_format_is_neither_opened_nor_written() {
-    let (home, store, session) = fresh().await;
-    let url = format!("sqlite://{}", home.path().join("staple.db").display());
-    let mut newer = sqlx::SqliteConnection::connect(&url).await.unwrap();
-    sqlx::raw_sql("PRAGMA user_version = 99").execute(&mut newer).await.unwrap();
-
+async fn a_newer_format_is_neither_opened_nor_written(place: &Place) {
+    let (store, session) = place.with_session().await;
+    place.tamper("PRAGMA user_version = 99", "UPDATE staple_format SET version = 99").await;
     assert!(matches!(store.append(session.key).await, Err(Error::Newer { found: 99, .. })));
-    assert!(matches!(Store::open(&config(home.path())).await, Err(Error::Newer { .. })));
+    assert!(matches!(Store::open(&place.config()).await, Err(Error::Newer { .. })));
 }

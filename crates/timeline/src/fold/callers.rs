@@ -62,8 +62,11 @@ impl Callers {
             None => self.sessionless(&user_agent),
         };
         if caller.name.is_none() || event.http_method.is_some() {
-            caller.name =
-                clients::identify(event.origin, &event.headers, caller.declared.as_deref());
+            let declared = caller.declared.as_deref();
+            caller.name = event
+                .client
+                .clone()
+                .or_else(|| clients::identify(event.origin, &event.headers, declared));
         }
         caller.user_agent = user_agent;
         if let Some(scope) = event.scope.as_ref().filter(|_| introduces) {

@@ -80,7 +80,9 @@ impl Folder {
             }
             FaultCode::ClientClosed if at.event.origin == Origin::Replay => State::Unanswered,
             FaultCode::ClientClosed => State::HungUp,
-            FaultCode::Unreachable | FaultCode::StartFailed => State::Unreachable,
+            FaultCode::Unreachable | FaultCode::StartFailed | FaultCode::TunnelDown => {
+                State::Unreachable
+            }
             FaultCode::PathRefused => State::PathRefused,
             FaultCode::HostRefused
             | FaultCode::OriginRefused
@@ -90,6 +92,7 @@ impl Folder {
             | FaultCode::Disabled
             | FaultCode::ToolFiltered
             | FaultCode::FilterUnclear
+            | FaultCode::RateLimited
             | FaultCode::TooManyChildren => State::Refused,
             FaultCode::Undecodable => State::NotMcp,
             FaultCode::ServerExited => State::Exited,

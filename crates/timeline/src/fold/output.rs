@@ -4,10 +4,14 @@ use super::callers::Caller;
 use super::exchanges::Stake;
 use super::rows::{Key, MAX_RELATED, Row};
 use super::{At, Folder};
-use crate::{Direction, Note, RowKind, State, excerpt};
+use crate::{Direction, Note, RowKind, Scope, State, excerpt};
 
 /// stdout and stderr are separate pipes, so a line written before a result can be read after it.
 const STDERR_LAG_US: u64 = 20_000;
+/// An HTTP server may log an error only once it has answered, and its output takes another way.
+const OUTPUT_LAG_US: u64 = 250_000;
+/// How many of the calls in flight a line of an HTTP server's output is filed under.
+const MAX_SHARING: usize = 8;
 const MAX_CAPTION_LETTERS: usize = 200;
 
 impl Folder {
@@ -59,6 +63,15 @@ impl Folder {
     }
 
     pub(super) fn stderr(&mut self, at: At<'_>) {
+        if at.event.scope == Some(Scope::whole_server()) {
+            let calls = self.rows.pending_where(|row| {
+                row.attempt.is_client_request() && !row.attempt.calls("subscriptions/listen")
+            });
+            calls.iter().rev().take(MAX_SHARING).for_each(|key| self.rows.attach(*key, at));
+            if !calls.is_empty() {
+                return;
+            }
+        }
         let owner = self.call_in_flight(at).or_else(|| self.just_answered(at));
         if let Some(key) = owner.or_else(|| self.stderr_row(at)) {
             return self.rows.attach(key, at);
@@ -74,8 +87,12 @@ impl Folder {
     fn just_answered(&self, at: At<'_>) -> Option<Key> {
         let (key, row) = self.rows.recently_finished().next()?;
         let answered_us = row.started_us?.saturating_add(row.attempt.latency_us?);
-        let is_recent = at.event.offset_us.saturating_sub(answered_us) <= STDERR_LAG_US;
-        (is_recent && row.scope == at.event.scope && row.attempt.is_client_request()).then_some(key)
+        let since_us = at.event.offset_us.saturating_sub(answered_us);
+        let is_its_own = match &at.event.scope {
+            scope if *scope == Some(Scope::whole_server()) => since_us <= OUTPUT_LAG_US,
+            scope => since_us <= STDERR_LAG_US && row.scope == *scope,
+        };
+        (is_its_own && row.attempt.is_client_request()).then_some(key)
     }
 
     /// The row of the lines just before this one, if nothing has come between.

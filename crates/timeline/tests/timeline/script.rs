@@ -26,8 +26,12 @@ pub fn event(line: &str) -> Event {
             Some(("dropped", count)) => event.dropped = count.parse().ok(),
             Some(("fault", code)) => event.fault = Some(Box::new(Fault::new(named(code), "why"))),
             Some(("code", code)) => {
-                event.exit =
-                    Some(Exit { code: code.parse().ok(), signal: None, expected: code == "0" });
+                event.exit = Some(Exit {
+                    code: code.parse().ok(),
+                    signal: None,
+                    expected: code == "0",
+                    restarted: false,
+                });
             }
             Some((name, value)) => event.headers.push(name, value.as_bytes()),
             None => match word.split_at(1) {

@@ -1,8 +1,10 @@
 //! `/attempts`
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
+use http::StatusCode;
 use serde::Serialize;
+use staple_store::Mark;
 use staple_timeline::AttemptId;
 use utoipa::ToSchema;
 
@@ -14,7 +16,7 @@ use crate::{Attempt, AttemptDetail, ErrorKind, Node, ReplayRequest, Result};
 #[utoipa::path(get, path = "/attempts/{id}", operation_id = "readAttempt",
     params(("id" = String, Path)),
     responses((status = OK, body = AttemptDetail), (status = "default", body = ErrorBody)))]
-pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<AttemptDetail>> {
+pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<AttemptDetail>> {
     node.detail(&parse(&id)?).await.map(Json)
 }
 
@@ -24,11 +26,7 @@ pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Js
 #[utoipa::path(post, path = "/attempts/{id}/replay", operation_id = "replayAttempt",
     params(("id" = String, Path)), request_body = ReplayRequest,
     responses((status = OK, body = Attempt), (status = "default", body = ErrorBody)))]
-pub async fn replay(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<Attempt>> {
+pub async fn replay(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<Attempt>> {
     let (id, request) = (parse(&id)?, extract::body(body)?);
     super::see_through(async move { node.replay(&id, request, None).await }).await.map(Json)
 }
@@ -43,8 +41,29 @@ pub struct CurlCommand {
 #[utoipa::path(get, path = "/attempts/{id}/curl", operation_id = "readCurlCommand",
     params(("id" = String, Path)),
     responses((status = OK, body = CurlCommand), (status = "default", body = ErrorBody)))]
-pub async fn curl(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<CurlCommand>> {
+pub async fn curl(node: Node, Path(id): Path<String>) -> Result<Json<CurlCommand>> {
     Ok(Json(CurlCommand { command: node.curl(&parse(&id)?).await? }))
+}
+
+/// Mark a row: `kept` as a test, or to `replay_on_save` though its tool is not read-only.
+#[utoipa::path(put, path = "/attempts/{id}/marks/{mark}", operation_id = "markAttempt",
+    params(("id" = String, Path), ("mark" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn mark(node: Node, Path((id, mark)): Path<(String, String)>) -> Result<StatusCode> {
+    node.set_mark(&parse(&id)?, parse_mark(mark)?, true).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Take a mark off a row.
+#[utoipa::path(delete, path = "/attempts/{id}/marks/{mark}", operation_id = "unmarkAttempt",
+    params(("id" = String, Path), ("mark" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn unmark(node: Node, Path((id, mark)): Path<(String, String)>) -> Result<StatusCode> {
+    node.set_mark(&parse(&id)?, parse_mark(mark)?, false).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+fn parse_mark(name: String) -> Result<Mark> {
+    serde_json::from_value(name.into())
+        .map_err(|_| ErrorKind::NotFound.because("A mark is kept or replay_on_save."))
 }
 
 fn parse(id: &str) -> Result<AttemptId> {

@@ -1,12 +1,11 @@
 //! The routes that call an instance's server. Each runs on the node that is in front of it, if any.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::{Path, State};
-use axum::middleware::Next;
+use axum::extract::Path;
+
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
@@ -22,30 +21,24 @@ use super::extract::{self, RawBody};
 use crate::playground::{
     Call, CallEvent, DEFAULT_TIMEOUT, Execution, Playground, Request, ToolList,
 };
-use crate::{ErrorKind, Node, Result, peers};
+use crate::{ErrorKind, Node, Rechecked, Result};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
-
-/// Only the node that is in front of a server has its environment, and its agents' credentials.
-pub async fn at_lease(
-    State(node): State<Node>,
-    Path(named): Path<HashMap<String, String>>,
-    request: axum::extract::Request,
-    next: Next,
-) -> Result<Response> {
-    let instance = node.instance(named.get("id").map_or("", String::as_str)).await?;
-    match node.calling_lease(&instance.id).await? {
-        Some(lease) => peers::forward(&lease, request).await,
-        None => Ok(next.run(request).await),
-    }
-}
 
 /// Connect afresh, and list the tools again.
 #[utoipa::path(post, path = "/mcps/{id}/tools/refresh", operation_id = "refreshTools",
     params(("id" = String, Path)),
     responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
-pub async fn refresh(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolList>> {
+pub async fn refresh(node: Node, Path(id): Path<String>) -> Result<Json<ToolList>> {
     super::see_through(async move { node.playground(&id).await?.refresh().await }).await.map(Json)
+}
+
+/// Do what follows a save: replay the red calls that may be, and list the tools again.
+#[utoipa::path(post, path = "/mcps/{id}/recheck", operation_id = "recheckMcp",
+    params(("id" = String, Path)),
+    responses((status = OK, body = Rechecked), (status = "default", body = ErrorBody)))]
+pub async fn recheck(node: Node, Path(id): Path<String>) -> Result<Json<Rechecked>> {
+    super::see_through(async move { node.recheck(&id).await }).await.map(Json)
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -75,7 +68,7 @@ pub struct ToolCall {
         (status = "default", body = ErrorBody),
     ))]
 pub async fn execute(
-    State(node): State<Node>,
+    node: Node,
     Path((id, name)): Path<(String, String)>,
     headers: HeaderMap,
     body: RawBody,
@@ -105,7 +98,7 @@ pub struct ServerRequest {
         (status = "default", body = ErrorBody),
     ))]
 pub async fn request(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     headers: HeaderMap,
     body: RawBody,
@@ -148,23 +141,20 @@ impl QuestionAnswer {
     params(("id" = String, Path), ("call" = String, Path)), request_body = QuestionAnswer,
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn answer(
-    State(node): State<Node>,
+    node: Node,
     Path((_, call)): Path<(String, String)>,
     body: RawBody,
 ) -> Result<StatusCode> {
     let (question, answer) = extract::body::<QuestionAnswer>(body)?.into_parts()?;
-    node.calls.get(&call)?.reply(&question, answer).map(|()| StatusCode::NO_CONTENT)
+    node.running_call(&call)?.reply(&question, answer).map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Cancel a running call.
 #[utoipa::path(post, path = "/mcps/{id}/calls/{call}/cancel", operation_id = "cancelCall",
     params(("id" = String, Path), ("call" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn cancel(
-    State(node): State<Node>,
-    Path((_, call)): Path<(String, String)>,
-) -> Result<StatusCode> {
-    node.calls.get(&call)?.cancel();
+pub async fn cancel(node: Node, Path((_, call)): Path<(String, String)>) -> Result<StatusCode> {
+    node.running_call(&call)?.cancel();
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -181,6 +171,27 @@ impl Drop for Attended {
     }
 }
 
+/// Runs a call whose questions nobody answers.
+pub async fn run_unattended(
+    mut playground: Playground,
+    name: String,
+    body: RawBody,
+) -> Result<Execution> {
+    let ToolCall { params, timeout_ms, task, .. } = extract::body(body)?;
+    playground.timeout = patience(timeout_ms);
+    unattended(playground, Request::Tool { name, arguments: text_of(params), as_task: task }).await
+}
+
+async fn unattended(mut playground: Playground, request: Request) -> Result<Execution> {
+    let attended = Attended(Call::unattended());
+    let call = attended.0.clone();
+    super::see_through(async move { playground.run(&request, &call).await }).await
+}
+
+fn patience(timeout_ms: Option<u64>) -> Duration {
+    timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis).min(MAX_TIMEOUT)
+}
+
 async fn run(
     node: &Node,
     mut playground: Playground,
@@ -189,16 +200,12 @@ async fn run(
     headers: &HeaderMap,
 ) -> Result<Response> {
     request.check()?;
-    let timeout = timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis).min(MAX_TIMEOUT);
-    playground.timeout = timeout;
+    playground.timeout = patience(timeout_ms);
     let accept = headers.get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
     if !accept.contains("text/event-stream") || accept.contains("application/json") {
-        let attended = Attended(Call::unattended());
-        let call = attended.0.clone();
-        let execution = super::see_through(async move { playground.run(&request, &call).await });
-        return Ok(Json(execution.await?).into_response());
+        return Ok(Json(unattended(playground, request).await?).into_response());
     }
-    let (call, events) = node.calls.begin();
+    let (call, events) = node.begin_call();
     tokio::spawn(async move {
         let execution = playground.run(&request, &call).await.unwrap_or_else(Execution::from);
         call.tell(CallEvent::Done {

@@ -1,7 +1,7 @@
 //! `/conversations`: the stored ones.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
@@ -22,14 +22,14 @@ pub struct ConversationList {
 /// List the conversations, the one last written first.
 #[utoipa::path(get, path = "/conversations", operation_id = "listConversations",
     responses((status = OK, body = ConversationList), (status = "default", body = ErrorBody)))]
-pub async fn list(State(node): State<Node>) -> Result<Json<ConversationList>> {
+pub async fn list(node: Node) -> Result<Json<ConversationList>> {
     Ok(Json(ConversationList { conversations: node.conversations().await? }))
 }
 
 /// Begin an empty conversation.
 #[utoipa::path(post, path = "/conversations", operation_id = "createConversation",
     responses((status = OK, body = Conversation), (status = "default", body = ErrorBody)))]
-pub async fn create(State(node): State<Node>) -> Result<Json<Conversation>> {
+pub async fn create(node: Node) -> Result<Json<Conversation>> {
     node.new_conversation().await.map(Json)
 }
 
@@ -37,7 +37,7 @@ pub async fn create(State(node): State<Node>) -> Result<Json<Conversation>> {
 #[utoipa::path(get, path = "/conversations/{id}", operation_id = "readConversation",
     params(("id" = String, Path)),
     responses((status = OK, body = Conversation), (status = "default", body = ErrorBody)))]
-pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Conversation>> {
+pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<Conversation>> {
     node.conversation(&id).await.map(Json)
 }
 
@@ -51,7 +51,7 @@ pub struct ConversationChanges {
     params(("id" = String, Path)), request_body = ConversationChanges,
     responses((status = OK, body = Conversation), (status = "default", body = ErrorBody)))]
 pub async fn rename(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     body: RawBody,
 ) -> Result<Json<Conversation>> {
@@ -64,7 +64,7 @@ pub async fn rename(
 #[utoipa::path(delete, path = "/conversations/{id}", operation_id = "deleteConversation",
     params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+pub async fn delete(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     node.delete_conversation(&id).await.map(|()| StatusCode::NO_CONTENT)
 }
 
@@ -91,7 +91,7 @@ pub struct Exporting {
         (status = "default", body = ErrorBody),
     ))]
 pub async fn export(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     query: RawQuery<Exporting>,
 ) -> Result<Response> {
@@ -118,7 +118,7 @@ pub struct ExchangeList {
     operation_id = "listModelExchanges", params(("id" = String, Path), ("message" = String, Path)),
     responses((status = OK, body = ExchangeList), (status = "default", body = ErrorBody)))]
 pub async fn exchanges(
-    State(node): State<Node>,
+    node: Node,
     Path((id, message)): Path<(String, String)>,
 ) -> Result<Json<ExchangeList>> {
     Ok(Json(ExchangeList { exchanges: node.model_exchanges(&id, &message).await? }))

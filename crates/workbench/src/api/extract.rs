@@ -1,10 +1,14 @@
 //! Reading a request's query and body, with refusals in the API's own shape.
 
+use std::convert::Infallible;
+use std::net::{IpAddr, Ipv4Addr};
+
 use axum::Json;
-use axum::extract::Query;
 use axum::extract::rejection::{BytesRejection, QueryRejection};
+use axum::extract::{FromRequestParts, Query};
 use bytes::Bytes;
 use http::StatusCode;
+use http::request::Parts;
 use serde::de::DeserializeOwned;
 
 use super::MAX_BODY_BYTES;
@@ -27,9 +31,23 @@ pub fn body<T: DeserializeOwned + Default>(body: RawBody) -> Result<T> {
             .map(|Json(body)| body)
             .map_err(|refusal| ErrorKind::Invalid.because(refusal.body_text())),
         Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-            Err(ErrorKind::TooLarge
-                .because(format!("A request's body can be up to {} MiB.", MAX_BODY_BYTES >> 20)))
+            Err(ErrorKind::TooLarge.because(format!(
+                "A request's body can be up to {} MiB, and less without a token.",
+                MAX_BODY_BYTES >> 20
+            )))
         }
         Err(refusal) => Err(ErrorKind::Invalid.because(refusal.body_text())),
+    }
+}
+
+/// The address that a request to a relay came from.
+#[derive(Clone, Copy)]
+pub struct Visitor(pub IpAddr);
+
+impl<S: Sync> FromRequestParts<S> for Visitor {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> std::result::Result<Self, Infallible> {
+        Ok(parts.extensions.get().copied().unwrap_or(Self(Ipv4Addr::LOCALHOST.into())))
     }
 }

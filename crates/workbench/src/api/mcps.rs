@@ -1,9 +1,9 @@
 //! `/mcps`: the instances. Each route takes an instance's id or its slug.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use http::StatusCode;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::ErrorBody;
@@ -12,29 +12,29 @@ use crate::catalog::NewMcp;
 use crate::sign_in::SignInStart;
 use crate::{ImportOutcome, ImportRequest, Mcp, McpChanges, Node, Result};
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct McpList {
-    mcps: Vec<Mcp>,
+    pub mcps: Vec<Mcp>,
 }
 
 /// List the instances.
 #[utoipa::path(get, path = "/mcps", operation_id = "listMcps",
     responses((status = OK, body = McpList), (status = "default", body = ErrorBody)))]
-pub async fn list(State(node): State<Node>) -> Result<Json<McpList>> {
+pub async fn list(node: Node) -> Result<Json<McpList>> {
     Ok(Json(McpList { mcps: node.mcps().await? }))
 }
 
 /// Add an instance of a catalog server.
 #[utoipa::path(post, path = "/mcps", operation_id = "createMcp", request_body = NewMcp,
     responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
-pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Mcp>> {
+pub async fn create(node: Node, body: RawBody) -> Result<Json<Mcp>> {
     node.add_mcp(extract::body(body)?).await.map(Json)
 }
 
 /// Read one instance.
 #[utoipa::path(get, path = "/mcps/{id}", operation_id = "readMcp", params(("id" = String, Path)),
     responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
-pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Mcp>> {
+pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<Mcp>> {
     node.mcp(&id).await.map(Json)
 }
 
@@ -42,11 +42,7 @@ pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Js
 #[utoipa::path(patch, path = "/mcps/{id}", operation_id = "changeMcp",
     params(("id" = String, Path)), request_body = McpChanges,
     responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
-pub async fn change(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<Mcp>> {
+pub async fn change(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<Mcp>> {
     node.change_mcp(&id, extract::body(body)?).await.map(Json)
 }
 
@@ -54,7 +50,7 @@ pub async fn change(
 #[utoipa::path(delete, path = "/mcps/{id}", operation_id = "deleteMcp",
     params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+pub async fn delete(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     node.remove_mcp(&id, false).await.map(|_| StatusCode::NO_CONTENT)
 }
 
@@ -62,7 +58,7 @@ pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<
 #[utoipa::path(post, path = "/mcps/import", operation_id = "importMcps",
     request_body = ImportRequest,
     responses((status = OK, body = ImportOutcome), (status = "default", body = ErrorBody)))]
-pub async fn import(State(node): State<Node>, body: RawBody) -> Result<Json<ImportOutcome>> {
+pub async fn import(node: Node, body: RawBody) -> Result<Json<ImportOutcome>> {
     node.import_mcps(&extract::body(body)?).await.map(Json)
 }
 
@@ -72,10 +68,7 @@ pub async fn import(State(node): State<Node>, body: RawBody) -> Result<Json<Impo
 #[utoipa::path(post, path = "/mcps/{id}/sign-in", operation_id = "signIn",
     params(("id" = String, Path)),
     responses((status = OK, body = SignInStart), (status = "default", body = ErrorBody)))]
-pub async fn sign_in(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-) -> Result<Json<SignInStart>> {
+pub async fn sign_in(node: Node, Path(id): Path<String>) -> Result<Json<SignInStart>> {
     super::see_through(async move { node.sign_in(&id).await }).await.map(Json)
 }
 
@@ -83,6 +76,6 @@ pub async fn sign_in(
 #[utoipa::path(delete, path = "/mcps/{id}/sign-in", operation_id = "signOut",
     params(("id" = String, Path)),
     responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
-pub async fn sign_out(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Mcp>> {
+pub async fn sign_out(node: Node, Path(id): Path<String>) -> Result<Json<Mcp>> {
     super::see_through(async move { node.sign_out(&id).await }).await.map(Json)
 }

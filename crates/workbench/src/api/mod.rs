@@ -1,13 +1,19 @@
 //! The HTTP API under `/api/v1`, and the router that puts it beside the pages.
 
+mod apps;
 mod attempts;
+mod auth;
 mod calls;
 mod conversations;
 mod extract;
+mod grants;
 mod guard;
+mod health;
 mod mcps;
+mod oauth;
 mod providers;
 mod reports;
+mod routing;
 mod rows;
 mod servers;
 mod sessions;
@@ -15,13 +21,17 @@ mod summaries;
 mod tokens;
 mod tools;
 mod transfer;
+mod tunnels;
 mod turns;
+mod users;
 
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
+use axum::{Json, Router};
 use http::StatusCode;
+use http::header::RETRY_AFTER;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::{OpenApi, ToSchema};
@@ -30,19 +40,41 @@ use utoipa_axum::routes;
 
 use crate::{Error, ErrorKind, Node, Result, pages};
 
+pub use extract::Visitor;
+pub use mcps::McpList;
+pub use oauth::allow_any_origin;
+pub use sessions::SessionList;
+pub use tokens::Me;
+
 const MAX_BODY_BYTES: usize = 16 << 20;
+
+/// On the routes that need no token.
+const MAX_OPEN_BODY_BYTES: usize = 64 << 10;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Staple", version = "1", description = "Every route needs `Authorization: \
-                                                         Bearer <token>`."),
+    info(title = "Staple", version = "1", description = "Every route under /api needs \
+        `Authorization: Bearer <token>`."),
     security(("token" = [])),
 )]
 struct Description;
 
 fn own_routes() -> OpenApiRouter<Node> {
     OpenApiRouter::new()
-        .routes(routes!(tokens::create))
+        .routes(routes!(tokens::me))
+        .routes(routes!(tokens::change_password))
+        .routes(routes!(tokens::list, tokens::create))
+        .routes(routes!(tokens::revoke))
+        .routes(routes!(tunnels::open))
+        .routes(routes!(tunnels::rotate))
+        .routes(routes!(tunnels::revoke))
+        .routes(routes!(grants::open_endpoint, grants::close_endpoint))
+        .routes(routes!(grants::read_request))
+        .routes(routes!(grants::answer))
+        .routes(routes!(grants::list))
+        .routes(routes!(grants::revoke))
+        .routes(routes!(attempts::mark, attempts::unmark))
+        .routes(routes!(sessions::share, sessions::unshare))
         .routes(routes!(sessions::list, sessions::create))
         .routes(routes!(sessions::read, sessions::rename, sessions::delete))
         .routes(routes!(rows::page))
@@ -58,43 +90,83 @@ fn own_routes() -> OpenApiRouter<Node> {
         .routes(routes!(attempts::curl))
         .routes(routes!(attempts::read))
         .routes(routes!(attempts::replay))
-        .routes(routes!(servers::list, servers::create))
-        .routes(routes!(servers::change, servers::delete))
+        .routes(routes!(servers::list))
         .routes(routes!(mcps::list, mcps::create))
         .routes(routes!(mcps::read, mcps::change, mcps::delete))
-        .routes(routes!(mcps::import))
-        .routes(routes!(mcps::sign_in, mcps::sign_out))
         .routes(routes!(tools::cached))
         .routes(routes!(tools::validate))
         .routes(routes!(tools::saved, tools::save))
         .routes(routes!(tools::delete_saved))
-        .routes(routes!(providers::list, providers::create))
-        .routes(routes!(providers::change, providers::delete))
+        .routes(routes!(providers::list))
         .routes(routes!(providers::models))
         .routes(routes!(conversations::list, conversations::create))
         .routes(routes!(conversations::read, conversations::rename, conversations::delete))
         .routes(routes!(conversations::export))
         .routes(routes!(conversations::exchanges))
         .routes(routes!(turns::create))
-        .routes(routes!(turns::feed))
-        .routes(routes!(turns::stop))
-        .routes(routes!(turns::approve))
-        .routes(routes!(turns::answer))
+        .merge(admin_routes().route_layer(from_fn(guard::require_admin)))
+        .merge(calling_routes().route_layer(from_fn(routing::at_home)))
+        .merge(turn_routes().route_layer(from_fn(routing::at_turn)))
+        .merge(
+            OpenApiRouter::new()
+                .routes(routes!(mcps::sign_in, mcps::sign_out))
+                .route_layer(from_fn(routing::at_home_on_a_relay)),
+        )
 }
 
-/// These are passed on to the node that is in front of the server.
+fn admin_routes() -> OpenApiRouter<Node> {
+    OpenApiRouter::new()
+        .routes(routes!(users::list))
+        .routes(routes!(users::change, users::remove))
+        .routes(routes!(users::invitations, users::invite))
+        .routes(routes!(users::withdraw))
+        .routes(routes!(servers::create))
+        .routes(routes!(servers::change, servers::delete))
+        .routes(routes!(mcps::import))
+        .routes(routes!(providers::create))
+        .routes(routes!(providers::change, providers::delete))
+}
+
 fn calling_routes() -> OpenApiRouter<Node> {
     OpenApiRouter::new()
         .routes(routes!(calls::refresh))
+        .routes(routes!(calls::recheck))
         .routes(routes!(calls::execute))
         .routes(routes!(calls::request))
         .routes(routes!(calls::answer))
         .routes(routes!(calls::cancel))
 }
 
+fn turn_routes() -> OpenApiRouter<Node> {
+    OpenApiRouter::new()
+        .routes(routes!(turns::feed))
+        .routes(routes!(turns::stop))
+        .routes(routes!(turns::approve))
+        .routes(routes!(turns::answer))
+}
+
+/// These take an app's token as well as a user's.
+fn app_routes() -> OpenApiRouter<Node> {
+    OpenApiRouter::new()
+        .routes(routes!(apps::refresh))
+        .routes(routes!(apps::execute))
+        .route_layer(from_fn(routing::at_home))
+        .routes(routes!(apps::read))
+        .route_layer(from_fn(apps::require_picked))
+        .routes(routes!(apps::list))
+}
+
+fn open_routes() -> OpenApiRouter<Node> {
+    OpenApiRouter::new()
+        .routes(routes!(auth::info))
+        .routes(routes!(auth::sign_in))
+        .routes(routes!(auth::offer))
+        .routes(routes!(auth::join))
+}
+
 fn description() -> utoipa::openapi::OpenApi {
-    let all = OpenApiRouter::with_openapi(Description::openapi());
-    let mut description = all.nest("/api/v1", own_routes().merge(calling_routes())).into_openapi();
+    let all = OpenApiRouter::with_openapi(Description::openapi()).merge(open_routes());
+    let mut description = all.nest("/api/v1", own_routes().merge(app_routes())).into_openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
     description
@@ -102,23 +174,38 @@ fn description() -> utoipa::openapi::OpenApi {
 
 pub fn router(node: Node, with_pages: bool) -> Router {
     let no_route = async || ErrorKind::NotFound.because("There is no such route.");
-    let calling = Router::new()
-        .nest("/api/v1", calling_routes().into())
-        .route("/bodhi/v1/apps/mcps/{id}/tools/refresh", post(calls::refresh))
-        .route("/bodhi/v1/apps/mcps/{id}/tools/{tool}/execute", post(calls::execute))
-        .route_layer(middleware::from_fn_with_state(node.clone(), calls::at_lease));
-    let reload = async |State(node): State<Node>| node.reload_permits().await.map(Json);
-    let api = Router::new()
+    let with_token = from_fn_with_state(node.clone(), guard::require_token);
+    let reload = async |node: Node| node.reload_permits().await.map(Json);
+    let for_users = Router::new()
         .nest("/api/v1", own_routes().into())
-        .merge(calling)
         .route("/api/v1/openapi.json", get(async || Json(description())))
         // Between nodes only, and so not described.
         .route("/api/v1/node/reload", post(reload))
         .route("/api/{*rest}", axum::routing::any(no_route))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .route_layer(middleware::from_fn_with_state(node.clone(), guard::require_token));
-    let all = if with_pages { api.fallback(pages::serve) } else { api.fallback(no_route) };
-    all.layer(middleware::from_fn(guard::same_origin_only)).with_state(node)
+        .route_layer(with_token.clone());
+    let for_apps = Router::new()
+        .nest("/api/v1", app_routes().into())
+        .nest("/bodhi/v1", app_routes().into())
+        .route_layer(from_fn_with_state(node.clone(), apps::require_grant_or_token));
+    let for_anyone = Router::from(open_routes())
+        .merge(oauth::router(&node))
+        .layer(DefaultBodyLimit::max(MAX_OPEN_BODY_BYTES));
+    let api = for_users.merge(for_apps).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
+    let all = if with_pages {
+        api.merge(for_anyone).fallback(pages::serve)
+    } else {
+        api.fallback(no_route)
+    };
+    let mut all = all.layer(from_fn_with_state(node.clone(), guard::same_origin_only));
+    if node.relay().is_some() {
+        let metrics =
+            get(health::metrics).route_layer(from_fn(guard::require_admin)).route_layer(with_token);
+        all = all
+            .route("/healthz", get("ok"))
+            .route("/readyz", get(health::ready))
+            .route("/metrics", metrics);
+    }
+    all.with_state(node)
 }
 
 /// Runs work that must be finished, and cleaned up after, even if its caller leaves.
@@ -141,13 +228,15 @@ impl IntoResponse for Error {
             ErrorKind::Forbidden => StatusCode::FORBIDDEN,
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ErrorKind::TooMany => StatusCode::TOO_MANY_REQUESTS,
             ErrorKind::Unreachable | ErrorKind::ServerFailed | ErrorKind::SignInFailed => {
                 StatusCode::BAD_GATEWAY
             }
             ErrorKind::Disabled | ErrorKind::SignInNeeded => StatusCode::CONFLICT,
             ErrorKind::Store => StatusCode::SERVICE_UNAVAILABLE,
         };
-        (status, Json(ErrorBody { error: self })).into_response()
+        let retry_after = self.retry_after.map(|seconds| [(RETRY_AFTER, seconds)]);
+        (status, retry_after, Json(ErrorBody { error: self })).into_response()
     }
 }
 

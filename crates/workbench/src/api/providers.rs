@@ -1,7 +1,7 @@
 //! `/providers`
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use http::StatusCode;
 use serde::Serialize;
 use staple_chat::{PRESETS, Preset};
@@ -21,7 +21,7 @@ pub struct ProviderList {
 /// List the model providers, and the presets to add one from. No key is ever returned.
 #[utoipa::path(get, path = "/providers", operation_id = "listProviders",
     responses((status = OK, body = ProviderList), (status = "default", body = ErrorBody)))]
-pub async fn list(State(node): State<Node>) -> Result<Json<ProviderList>> {
+pub async fn list(node: Node) -> Result<Json<ProviderList>> {
     Ok(Json(ProviderList { providers: node.providers().await?, presets: PRESETS.into() }))
 }
 
@@ -29,7 +29,7 @@ pub async fn list(State(node): State<Node>) -> Result<Json<ProviderList>> {
 #[utoipa::path(post, path = "/providers", operation_id = "createProvider",
     request_body = ProviderChanges,
     responses((status = OK, body = Provider), (status = "default", body = ErrorBody)))]
-pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Provider>> {
+pub async fn create(node: Node, body: RawBody) -> Result<Json<Provider>> {
     node.add_provider(extract::body(body)?).await.map(Json)
 }
 
@@ -37,11 +37,7 @@ pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Prov
 #[utoipa::path(patch, path = "/providers/{id}", operation_id = "changeProvider",
     params(("id" = String, Path)), request_body = ProviderChanges,
     responses((status = OK, body = Provider), (status = "default", body = ErrorBody)))]
-pub async fn change(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<Provider>> {
+pub async fn change(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<Provider>> {
     node.change_provider(&id, extract::body(body)?).await.map(Json)
 }
 
@@ -49,7 +45,7 @@ pub async fn change(
 #[utoipa::path(delete, path = "/providers/{id}", operation_id = "deleteProvider",
     params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+pub async fn delete(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     node.remove_provider(&id).await.map(|()| StatusCode::NO_CONTENT)
 }
 
@@ -62,6 +58,6 @@ pub struct ModelList {
 #[utoipa::path(get, path = "/providers/{id}/models", operation_id = "listModels",
     params(("id" = String, Path)),
     responses((status = OK, body = ModelList), (status = "default", body = ErrorBody)))]
-pub async fn models(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ModelList>> {
+pub async fn models(node: Node, Path(id): Path<String>) -> Result<Json<ModelList>> {
     Ok(Json(ModelList { models: node.models(&id).await? }))
 }

@@ -1,7 +1,7 @@
 //! The probe's reports.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use serde::Serialize;
 use staple_probe::{Heading, Report};
 use utoipa::ToSchema;
@@ -19,7 +19,7 @@ pub struct ReportList {
 #[utoipa::path(get, path = "/mcps/{id}/reports", operation_id = "listReports",
     params(("id" = String, Path)),
     responses((status = OK, body = ReportList), (status = "default", body = ErrorBody)))]
-pub async fn list(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ReportList>> {
+pub async fn list(node: Node, Path(id): Path<String>) -> Result<Json<ReportList>> {
     Ok(Json(ReportList { reports: node.reports(&id).await? }))
 }
 
@@ -27,11 +27,7 @@ pub async fn list(State(node): State<Node>, Path(id): Path<String>) -> Result<Js
 #[utoipa::path(post, path = "/mcps/{id}/reports", operation_id = "createReport",
     params(("id" = String, Path)), request_body = ProbeRequest,
     responses((status = OK, body = Report), (status = "default", body = ErrorBody)))]
-pub async fn create(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<Report>> {
+pub async fn create(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<Report>> {
     let request = extract::body(body)?;
     super::see_through(async move { node.probe(&id, &request).await }).await.map(Json)
 }
@@ -40,6 +36,6 @@ pub async fn create(
 #[utoipa::path(get, path = "/reports/{id}", operation_id = "readReport",
     params(("id" = String, Path)),
     responses((status = OK, body = Report), (status = "default", body = ErrorBody)))]
-pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Report>> {
+pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<Report>> {
     node.report(&id).await.map(Json)
 }

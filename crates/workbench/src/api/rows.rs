@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
@@ -37,7 +37,7 @@ pub struct Paging {
     params(("id" = String, Path), Search, Paging),
     responses((status = OK, body = AttemptPage), (status = "default", body = ErrorBody)))]
 pub async fn page(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     search: RawQuery<Search>,
     paging: RawQuery<Paging>,
@@ -73,7 +73,7 @@ pub struct Resumption {
         (status = "default", body = ErrorBody),
     ))]
 pub async fn feed(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     search: RawQuery<Search>,
     resumption: RawQuery<Resumption>,

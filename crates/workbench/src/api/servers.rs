@@ -1,7 +1,7 @@
 //! `/servers`
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use http::StatusCode;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -19,14 +19,14 @@ pub struct ServerList {
 /// List the catalog.
 #[utoipa::path(get, path = "/servers", operation_id = "listServers",
     responses((status = OK, body = ServerList), (status = "default", body = ErrorBody)))]
-pub async fn list(State(node): State<Node>) -> Result<Json<ServerList>> {
+pub async fn list(node: Node) -> Result<Json<ServerList>> {
     Ok(Json(ServerList { servers: node.servers().await? }))
 }
 
 /// Add a server, or find the one that has this URL or command already.
 #[utoipa::path(post, path = "/servers", operation_id = "createServer", request_body = ServerChanges,
     responses((status = OK, body = Server), (status = "default", body = ErrorBody)))]
-pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Server>> {
+pub async fn create(node: Node, body: RawBody) -> Result<Json<Server>> {
     node.add_server(extract::body(body)?).await.map(Json)
 }
 
@@ -34,11 +34,7 @@ pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Serv
 #[utoipa::path(patch, path = "/servers/{id}", operation_id = "changeServer",
     params(("id" = String, Path)), request_body = ServerChanges,
     responses((status = OK, body = Server), (status = "default", body = ErrorBody)))]
-pub async fn change(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<Server>> {
+pub async fn change(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<Server>> {
     node.change_server(&id, extract::body(body)?).await.map(Json)
 }
 
@@ -46,6 +42,6 @@ pub async fn change(
 #[utoipa::path(delete, path = "/servers/{id}", operation_id = "deleteServer",
     params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+pub async fn delete(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     node.remove_server(&id).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -1,7 +1,7 @@
 //! `/sessions`
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -10,15 +10,15 @@ use super::ErrorBody;
 use super::extract::{self, RawBody};
 use crate::{Node, Result, Session};
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct SessionList {
-    sessions: Vec<Session>,
+    pub sessions: Vec<Session>,
 }
 
 /// List the sessions, the one last written first.
 #[utoipa::path(get, path = "/sessions", operation_id = "listSessions",
     responses((status = OK, body = SessionList), (status = "default", body = ErrorBody)))]
-pub async fn list(State(node): State<Node>) -> Result<Json<SessionList>> {
+pub async fn list(node: Node) -> Result<Json<SessionList>> {
     Ok(Json(SessionList { sessions: node.sessions().await? }))
 }
 
@@ -30,7 +30,7 @@ pub struct NewSession {
 /// Begin the session that an instance records into from now on.
 #[utoipa::path(post, path = "/sessions", operation_id = "createSession", request_body = NewSession,
     responses((status = OK, body = Session), (status = "default", body = ErrorBody)))]
-pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Session>> {
+pub async fn create(node: Node, body: RawBody) -> Result<Json<Session>> {
     node.new_session(&extract::body::<NewSession>(body)?.mcp_id).await.map(Json)
 }
 
@@ -38,7 +38,7 @@ pub async fn create(State(node): State<Node>, body: RawBody) -> Result<Json<Sess
 #[utoipa::path(get, path = "/sessions/{id}", operation_id = "readSession",
     params(("id" = String, Path)),
     responses((status = OK, body = Session), (status = "default", body = ErrorBody)))]
-pub async fn read(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Session>> {
+pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<Session>> {
     node.session(Some(&id)).await.map(Json)
 }
 
@@ -51,11 +51,7 @@ pub struct SessionChanges {
 #[utoipa::path(patch, path = "/sessions/{id}", operation_id = "renameSession",
     params(("id" = String, Path)), request_body = SessionChanges,
     responses((status = OK, body = Session), (status = "default", body = ErrorBody)))]
-pub async fn rename(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<Session>> {
+pub async fn rename(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<Session>> {
     node.rename_session(&id, &extract::body::<SessionChanges>(body)?.name).await.map(Json)
 }
 
@@ -63,7 +59,29 @@ pub async fn rename(
 #[utoipa::path(delete, path = "/sessions/{id}", operation_id = "deleteSession",
     params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn delete(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+pub async fn delete(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     super::see_through(async move { node.delete_session(&id).await }).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ShareLink {
+    /// It is shown this once. The token in its fragment is a guest's bearer token.
+    url: String,
+}
+
+/// Make a read-only link to a relay's session, in place of any that it had.
+#[utoipa::path(post, path = "/sessions/{id}/share", operation_id = "shareSession",
+    params(("id" = String, Path)),
+    responses((status = OK, body = ShareLink), (status = "default", body = ErrorBody)))]
+pub async fn share(node: Node, Path(id): Path<String>) -> Result<Json<ShareLink>> {
+    Ok(Json(ShareLink { url: node.share_session(&id, true).await?.unwrap_or_default() }))
+}
+
+/// Revoke a session's link, which cuts its guests off.
+#[utoipa::path(delete, path = "/sessions/{id}/share", operation_id = "unshareSession",
+    params(("id" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn unshare(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
+    node.share_session(&id, false).await.map(|_| StatusCode::NO_CONTENT)
 }

@@ -1,7 +1,7 @@
 //! Views of a whole session. Those that count read every row, so ask for them sparingly.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -14,7 +14,7 @@ use crate::{Node, Result, Snippet};
 #[utoipa::path(get, path = "/sessions/{id}/choices", operation_id = "readChoices",
     params(("id" = String, Path)),
     responses((status = OK, body = Choices), (status = "default", body = ErrorBody)))]
-pub async fn choices(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<Choices>> {
+pub async fn choices(node: Node, Path(id): Path<String>) -> Result<Json<Choices>> {
     node.choices(&id).await.map(Json)
 }
 
@@ -28,7 +28,7 @@ pub struct ClientList {
 #[utoipa::path(get, path = "/sessions/{id}/clients", operation_id = "listClients",
     params(("id" = String, Path)),
     responses((status = OK, body = ClientList), (status = "default", body = ErrorBody)))]
-pub async fn clients(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ClientList>> {
+pub async fn clients(node: Node, Path(id): Path<String>) -> Result<Json<ClientList>> {
     Ok(Json(ClientList { clients: node.clients(&id).await? }))
 }
 
@@ -36,7 +36,7 @@ pub async fn clients(State(node): State<Node>, Path(id): Path<String>) -> Result
 #[utoipa::path(get, path = "/sessions/{id}/tools", operation_id = "listTools",
     params(("id" = String, Path)),
     responses((status = OK, body = ToolSummary), (status = "default", body = ErrorBody)))]
-pub async fn tools(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolSummary>> {
+pub async fn tools(node: Node, Path(id): Path<String>) -> Result<Json<ToolSummary>> {
     node.tools(&id).await.map(Json)
 }
 
@@ -50,9 +50,6 @@ pub struct SnippetList {
 #[utoipa::path(get, path = "/sessions/{id}/snippets", operation_id = "listSnippets",
     params(("id" = String, Path)),
     responses((status = OK, body = SnippetList), (status = "default", body = ErrorBody)))]
-pub async fn connect(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-) -> Result<Json<SnippetList>> {
+pub async fn connect(node: Node, Path(id): Path<String>) -> Result<Json<SnippetList>> {
     Ok(Json(SnippetList { snippets: node.snippets(&id).await? }))
 }

@@ -1,7 +1,7 @@
 //! An instance's cached tools and saved calls. None of these routes reaches its server.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -16,7 +16,7 @@ use crate::{Node, Result};
 #[utoipa::path(get, path = "/mcps/{id}/tools", operation_id = "readMcpTools",
     params(("id" = String, Path)),
     responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
-pub async fn cached(State(node): State<Node>, Path(id): Path<String>) -> Result<Json<ToolList>> {
+pub async fn cached(node: Node, Path(id): Path<String>) -> Result<Json<ToolList>> {
     node.cached_tools(&id).await.map(Json)
 }
 
@@ -38,7 +38,7 @@ pub struct ViolationList {
     params(("id" = String, Path), ("tool" = String, Path)), request_body = Arguments,
     responses((status = OK, body = ViolationList), (status = "default", body = ErrorBody)))]
 pub async fn validate(
-    State(node): State<Node>,
+    node: Node,
     Path((id, tool)): Path<(String, String)>,
     body: RawBody,
 ) -> Result<Json<ViolationList>> {
@@ -56,10 +56,7 @@ pub struct SavedCallList {
 #[utoipa::path(get, path = "/mcps/{id}/saved-calls", operation_id = "listSavedCalls",
     params(("id" = String, Path)),
     responses((status = OK, body = SavedCallList), (status = "default", body = ErrorBody)))]
-pub async fn saved(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-) -> Result<Json<SavedCallList>> {
+pub async fn saved(node: Node, Path(id): Path<String>) -> Result<Json<SavedCallList>> {
     Ok(Json(SavedCallList { saved_calls: node.saved_calls(&id).await? }))
 }
 
@@ -67,11 +64,7 @@ pub async fn saved(
 #[utoipa::path(post, path = "/mcps/{id}/saved-calls", operation_id = "saveCall",
     params(("id" = String, Path)), request_body = NewSavedCall,
     responses((status = OK, body = SavedCall), (status = "default", body = ErrorBody)))]
-pub async fn save(
-    State(node): State<Node>,
-    Path(id): Path<String>,
-    body: RawBody,
-) -> Result<Json<SavedCall>> {
+pub async fn save(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<SavedCall>> {
     node.save_call(&id, extract::body(body)?).await.map(Json)
 }
 
@@ -80,7 +73,7 @@ pub async fn save(
     params(("id" = String, Path), ("saved" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn delete_saved(
-    State(node): State<Node>,
+    node: Node,
     Path((id, saved)): Path<(String, String)>,
 ) -> Result<StatusCode> {
     node.delete_saved_call(&id, &saved).await.map(|()| StatusCode::NO_CONTENT)

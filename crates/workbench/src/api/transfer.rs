@@ -4,23 +4,23 @@ use std::io::Seek;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use serde::Deserialize;
-use staple_recording::Format;
+
 use tokio::io::AsyncWriteExt;
 use utoipa::IntoParams;
 
 use super::ErrorBody;
 use super::extract::{self, RawQuery};
-use crate::{Error, ErrorKind, Node, Result, Session};
+use crate::{Error, ErrorKind, Format, Node, Result, Session};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ExportQuery {
-    /// `jsonl`, the default, or `har`.
+    /// `jsonl`, the default, `har`, or `test` for a file that `staple check` runs.
     #[param(value_type = Option<String>)]
     format: Option<Format>,
 }
@@ -33,13 +33,13 @@ pub struct ExportQuery {
         (status = "default", body = ErrorBody),
     ))]
 pub async fn export(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     query: RawQuery<ExportQuery>,
 ) -> Result<impl IntoResponse> {
     let format = extract::query(query)?.format.unwrap_or_default();
     let export = node.export(Some(&id), format).await?;
-    let ending = if format == Format::Har { "har" } else { "jsonl" };
+    let ending = if format == Format::Test { "test.json" } else { format.name() };
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
         (
@@ -64,11 +64,7 @@ pub struct ImportQuery {
 #[utoipa::path(post, path = "/imports", operation_id = "importSession", params(ImportQuery),
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = OK, body = Session), (status = "default", body = ErrorBody)))]
-pub async fn import(
-    State(node): State<Node>,
-    query: RawQuery<ImportQuery>,
-    body: Body,
-) -> Result<Json<Session>> {
+pub async fn import(node: Node, query: RawQuery<ImportQuery>, body: Body) -> Result<Json<Session>> {
     let name = extract::query(query)?.file_name.unwrap_or_else(|| "The file".into());
     let file = spool(&node, body).await.map_err(|cause| {
         ErrorKind::Invalid.because(format!("{name} did not arrive whole: {cause}."))

@@ -1,7 +1,7 @@
 //! A conversation's running turn.
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::StreamExt;
@@ -20,7 +20,7 @@ use crate::{ErrorKind, Node, Result};
     params(("id" = String, Path)), request_body = TurnRequest,
     responses((status = OK, body = Conversation), (status = "default", body = ErrorBody)))]
 pub async fn create(
-    State(node): State<Node>,
+    node: Node,
     Path(id): Path<String>,
     body: RawBody,
 ) -> Result<Json<Conversation>> {
@@ -35,7 +35,7 @@ pub async fn create(
         (status = OK, body = ChatEvent, content_type = "text/event-stream"),
         (status = "default", body = ErrorBody),
     ))]
-pub async fn feed(State(node): State<Node>, Path(id): Path<String>) -> Result<impl IntoResponse> {
+pub async fn feed(node: Node, Path(id): Path<String>) -> Result<impl IntoResponse> {
     let events =
         node.follow_conversation(&id).await?.map(|event| Event::default().json_data(event));
     Ok(Sse::new(events).keep_alive(KeepAlive::new()))
@@ -45,7 +45,7 @@ pub async fn feed(State(node): State<Node>, Path(id): Path<String>) -> Result<im
 #[utoipa::path(post, path = "/conversations/{id}/stop", operation_id = "stopTurn",
     params(("id" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
-pub async fn stop(State(node): State<Node>, Path(id): Path<String>) -> Result<StatusCode> {
+pub async fn stop(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     node.running_turn(&id).await?.inspect(|turn| turn.transcript.stop());
     Ok(StatusCode::NO_CONTENT)
 }
@@ -61,7 +61,7 @@ pub struct ApprovalAnswer {
     params(("id" = String, Path), ("call" = String, Path)), request_body = ApprovalAnswer,
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn approve(
-    State(node): State<Node>,
+    node: Node,
     Path((id, call)): Path<(String, String)>,
     body: RawBody,
 ) -> Result<StatusCode> {
@@ -79,7 +79,7 @@ pub async fn approve(
     params(("id" = String, Path), ("call" = String, Path)), request_body = QuestionAnswer,
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
 pub async fn answer(
-    State(node): State<Node>,
+    node: Node,
     Path((id, call)): Path<(String, String)>,
     body: RawBody,
 ) -> Result<StatusCode> {

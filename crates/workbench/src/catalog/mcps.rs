@@ -81,6 +81,11 @@ fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 impl Node {
     pub async fn add_mcp(&self, NewMcp { server_id, changes }: NewMcp) -> Result<Mcp> {
         let server = self.stored_server(&server_id).await?;
+        if server.is_tunnel {
+            return Err(
+                ErrorKind::Invalid.because("A tunnel has one MCP, which `staple up --relay` made.")
+            );
+        }
         let name = changes.name.as_deref().map(checked_name).transpose()?.unwrap_or(&server.name);
         let id = self.store.add_instance(&server.id, name).await?;
         let added = self.change_mcp(id.as_str(), changes).await;
@@ -112,7 +117,10 @@ impl Node {
         let (instance, removed) = (self.instance(id).await?, self.mcp(id).await?);
         self.require_idle(&instance).await?;
         self.links.close(&instance.id).await;
-        match with_server && removed.server.mcps == 1 {
+        self.endpoints.close(&instance.id);
+        let is_unused =
+            with_server && self.store.instances_of(&instance.server.id).await?.len() == 1;
+        match is_unused || instance.server.is_tunnel {
             true => self.store.delete_server(&instance.server.id).await?,
             false => self.store.delete_instance(&instance.id).await?,
         }
@@ -173,6 +181,7 @@ pub(super) fn edit_of<'a>(
         settings: serde_json::to_string(&preferences).ok(),
         credentials: (secrets != before).then(|| sealable(&secrets)).transpose()?,
         grant: grant.as_ref().map(sealable).transpose()?,
+        signing_in: None,
     })
 }
 

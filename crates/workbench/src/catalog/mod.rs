@@ -8,7 +8,7 @@ mod views;
 pub use import::{EntryStatus, ImportOutcome, ImportRequest};
 pub use mcps::{Auth, McpChanges, NewMcp, OAuthChanges, PairChange, parse_revision};
 pub use servers::ServerChanges;
-pub use views::{Mcp, Pair, Server, SignInState};
+pub use views::{Mcp, Pair, Server, ServerKind, SignInState};
 
 use crate::reading::MAX_NAME_LETTERS;
 use crate::{ErrorKind, Result};

@@ -58,6 +58,11 @@ impl Node {
 
     pub async fn change_server(&self, id: &str, changes: ServerChanges) -> Result<Server> {
         let server = self.stored_server(id).await?;
+        if server.is_tunnel && (changes.url.is_some() || changes.command.is_some()) {
+            return Err(
+                ErrorKind::Invalid.because("Only `staple up` chooses what a tunnel leads to.")
+            );
+        }
         let before = Definition::of(&server).ok();
         let definition = self.definition_in(&changes, before.as_ref()).await?;
         let definition = definition.filter(|definition| Some(definition) != before.as_ref());
@@ -98,7 +103,8 @@ impl Node {
 
     /// A running node goes on with the target that it started with, so that cannot change under it.
     pub(super) async fn require_idle(&self, instance: &Instance) -> Result<()> {
-        match self.store.leases().await?.iter().any(|lease| lease.instance == instance.id) {
+        // A tunnel is told to end.
+        match !instance.server.is_tunnel && !self.store.leases_of(&instance.id).await?.is_empty() {
             false => Ok(()),
             true => Err(ErrorKind::Invalid.because(format!(
                 "Staple is running in front of {}. Stop that `staple up` or `staple stdio` first.",
@@ -108,8 +114,7 @@ impl Node {
     }
 
     async fn idle_instances(&self, server: &store::Server) -> Result<Vec<Instance>> {
-        let mut instances = self.store.instances().await?;
-        instances.retain(|instance| instance.server.id == server.id);
+        let instances = self.store.instances_of(&server.id).await?;
         for instance in &instances {
             self.require_idle(instance).await?;
         }

@@ -1,7 +1,7 @@
 //! Servers and instances as the API and `--json` give them. No secret is in these.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use staple_protocol::redact::REDACTED;
 use staple_store::{self as store, Instance};
 use utoipa::ToSchema;
@@ -11,7 +11,7 @@ use crate::targets::{Definition, Preferences, Secrets, grant_of};
 use crate::{Node, Result};
 
 /// A catalog entry.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Server {
     pub id: String,
     pub name: String,
@@ -28,15 +28,17 @@ pub struct Server {
     pub mcps: usize,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ServerKind {
     Url,
     Command,
+    /// One user's `staple up --relay`. Nobody else sees it.
+    Tunnel,
 }
 
 /// An instance: one user's use of a server.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Mcp {
     pub id: String,
     pub slug: String,
@@ -67,19 +69,25 @@ pub struct Mcp {
     /// The URL that agents can connect to now.
     #[schema(required)]
     pub mcp_url: Option<String>,
+    /// Its tunnel's URL, connected or not, until that is revoked.
+    #[schema(required)]
+    pub tunnel_url: Option<String>,
+    /// Its endpoint for apps, if that is open.
+    #[schema(required)]
+    pub app_url: Option<String>,
     /// A running `staple up` or `staple stdio` is in front of it.
     pub live: bool,
 }
 
 /// A header or a variable.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Pair {
     pub name: String,
     /// Redacted, unless it is only a placeholder such as `${env:TOKEN}`.
     pub value: String,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct OAuthSettings {
     #[schema(required)]
     pub client_id: Option<String>,
@@ -92,7 +100,7 @@ pub struct OAuthSettings {
     pub callback_port: Option<u16>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SignIn {
     pub state: SignInState,
     #[schema(required)]
@@ -106,7 +114,7 @@ pub struct SignIn {
     pub error: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SignInState {
     SignedOut,
@@ -124,7 +132,11 @@ impl Server {
             id: server.id.to_string(),
             name: server.name.clone(),
             description: server.description.clone(),
-            kind: if command.is_some() { ServerKind::Command } else { ServerKind::Url },
+            kind: match command {
+                _ if server.is_tunnel => ServerKind::Tunnel,
+                Some(_) => ServerKind::Command,
+                None => ServerKind::Url,
+            },
             target: definition
                 .as_ref()
                 .map_or("(sealed with another key)".into(), Definition::shown),
@@ -142,8 +154,7 @@ impl Node {
             (store.instances().await?, store.leases().await?, store.sessions().await?);
         let describe = |instance: &Instance| {
             let (secrets, preferences) = (Secrets::of(instance), Preferences::of(instance));
-            let (tokens, progress) =
-                (grant_of(instance).tokens, self.sign_ins.progress(&instance.id));
+            let (tokens, progress) = (grant_of(instance).tokens, self.sign_in_progress(instance));
             let settled =
                 if tokens.is_some() { SignInState::SignedIn } else { SignInState::SignedOut };
             let (state, error) = progress.unwrap_or((settled, None));
@@ -183,10 +194,17 @@ impl Node {
                 tools_refreshed_at: instance.tools.map(|(_, time)| time),
                 session: session.map(|session| session.id.to_string()),
                 mcp_url: leases().find_map(|lease| lease.agent_url.clone()),
+                tunnel_url: self.tunnel_url(instance),
+                app_url: self.app_url(instance),
                 live: leases().next().is_some(),
             }
         };
         Ok(instances.iter().map(describe).collect())
+    }
+
+    fn tunnel_url(&self, instance: &Instance) -> Option<String> {
+        let Ok(Definition::Tunnel(target)) = Definition::of(&instance.server) else { return None };
+        Some(self.relay()?.agent_url(instance.tunnel_label.as_ref()?, &target))
     }
 
     /// By its id or its slug.

@@ -110,7 +110,7 @@ impl Toolbox for Tools {
         else {
             return Ran { error: Some("That MCP is not selected.".into()), ..Ran::default() };
         };
-        let (call, mut events) = self.node.calls.begin();
+        let (call, mut events) = self.node.begin_call();
         self.questions.0.lock().insert(slot.id.clone(), call.clone());
         let relay = async {
             loop {

@@ -1,5 +1,6 @@
 //! Beginning a turn, and following it. A turn belongs to its node, and not to any page.
 
+use crate::peers::Contact;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
@@ -140,6 +141,21 @@ impl Node {
             Ok(outcome?)
         });
         Ok((running, task))
+    }
+
+    /// The other node that is running a conversation's turn, if it can be reached.
+    pub(crate) async fn runner_of(&self, conversation: &str) -> Result<Option<Contact>> {
+        let runner = self.stored_conversation(conversation).await?.node;
+        let Some(runner) = runner.filter(|node| !self.is(node) && !self.is_forwarded) else {
+            return Ok(None);
+        };
+        Ok(self
+            .store
+            .peers()
+            .await?
+            .into_iter()
+            .find(|peer| peer.node == runner)
+            .map(|peer| self.contact(peer)))
     }
 
     pub async fn running_turn(&self, conversation: &str) -> Result<Option<RunningTurn>> {

@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use staple_client::{Answer, Host, Question, default_answer, refusal};
 use staple_protocol::Json;
-use staple_store::random;
+use staple_store::{UserId, random};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 use utoipa::ToSchema;
 
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Node, Result};
 
 /// Notices past this many are left out while the user's side is not reading. Each is still a row.
 const BACKLOG: usize = 1_024;
@@ -56,7 +56,7 @@ pub enum CallEvent {
 
 /// This node's calls that have someone to answer for them.
 #[derive(Default)]
-pub struct Calls(Mutex<HashMap<String, Weak<Call>>>);
+pub struct Calls(Mutex<HashMap<(UserId, String), Weak<Call>>>);
 
 pub struct Call {
     /// `None` if nobody is there to be told or asked.
@@ -73,19 +73,24 @@ struct State {
     exchanges: Option<(u64, u64)>,
 }
 
-impl Calls {
+impl Node {
     /// A call with a user. Its first event gives its id.
-    pub fn begin(&self) -> (Arc<Call>, mpsc::Receiver<CallEvent>) {
+    pub fn begin_call(&self) -> (Arc<Call>, mpsc::Receiver<CallEvent>) {
         let ((events, received), id) = (mpsc::channel(BACKLOG), random::id());
         events.try_send(CallEvent::Started { call: id.clone() }).ok();
-        let (call, mut calls) = (Call::new(Some(events)), self.0.lock());
+        let (call, mut calls) = (Call::new(Some(events)), self.calls.0.lock());
         calls.retain(|_, call| call.strong_count() > 0);
-        calls.insert(id, Arc::downgrade(&call));
+        calls.insert((self.store.user().clone(), id), Arc::downgrade(&call));
         (call, received)
     }
 
-    pub fn get(&self, id: &str) -> Result<Arc<Call>> {
-        let call = self.0.lock().get(id).and_then(Weak::upgrade);
+    pub(crate) fn running_call(&self, id: &str) -> Result<Arc<Call>> {
+        let call = self
+            .calls
+            .0
+            .lock()
+            .get(&(self.store.user().clone(), id.into()))
+            .and_then(Weak::upgrade);
         call.ok_or_else(|| ErrorKind::NotFound.because("That call is over."))
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use staple_client::{Connection, Failure};
 use staple_protocol::{Json, Message, Shape};
-use staple_store::Session;
+use staple_store::{Session, Topic};
 use staple_timeline::{Attempt, FaultCode, Note, State, excerpt};
 use utoipa::ToSchema;
 
@@ -262,8 +262,10 @@ impl Playground {
 
     /// The row of an exchange, once the recorder has seen it end.
     async fn row(&self, link: &Link, session: &Session, exchange: u64) -> Result<Option<Attempt>> {
-        let (mut stored, deadline) =
-            (self.node.stored.subscribe(), tokio::time::Instant::now() + ROW_TIME);
+        let (mut stored, deadline) = (
+            self.node.store.watch(Topic::Recording(&self.instance().id)),
+            tokio::time::Instant::now() + ROW_TIME,
+        );
         loop {
             let rows =
                 self.node.store.rows_of_run(session.key, session.last_seq, &link.run).await?;

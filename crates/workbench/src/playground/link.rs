@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use staple_client::{Approach, Client, Connection, Credentials, Failure, Host, header_map};
 use staple_edge::{Caller, Edge, Target};
 use staple_protocol::revision::Revision;
-use staple_store::{Instance, InstanceId};
+use staple_store::{InstanceId, Store, UserId};
 use staple_timeline::{Origin, RunId};
 use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, oneshot, watch};
 
@@ -27,6 +27,7 @@ pub struct Links {
 /// It ends, with its MCP session and its child, when the last call that holds it does.
 pub struct Link {
     instance: InstanceId,
+    user: UserId,
     made_for: Purpose,
     edge: Arc<Edge>,
     pub run: RunId,
@@ -45,6 +46,7 @@ pub struct Link {
 #[derive(PartialEq)]
 struct Purpose {
     origin: Origin,
+    client: Option<String>,
     target: Target,
     headers: Vec<(String, String)>,
     variables: Vec<(String, String)>,
@@ -58,6 +60,7 @@ impl Links {
         let Playground { node, server, given, .. } = playground;
         let made_for = Purpose {
             origin: playground.origin,
+            client: playground.client.clone(),
             target: server.target.clone(),
             headers: [&server.headers[..], given].concat(),
             variables: server.variables.clone(),
@@ -65,9 +68,7 @@ impl Links {
             roots: Preferences::of(&server.instance).roots,
         };
         let _alone = self.opening.lock().await;
-        let is_rival = |link: &Link| {
-            link.instance == server.instance.id && link.made_for.origin == made_for.origin
-        };
+        let is_rival = |link: &Link| link.serves(playground);
         let is_sound =
             |link: &Link| link.connection.get().is_none_or(|open| !open.client.is_cut_off());
         self.open
@@ -92,6 +93,7 @@ impl Links {
         let ((held, released), (closing, closed)) = (oneshot::channel(), watch::channel(()));
         let link = Arc::new(Link {
             instance: server.instance.id.clone(),
+            user: server.instance.user.clone(),
             made_for,
             edge: errand.edge.clone(),
             run: errand.run().clone(),
@@ -141,23 +143,45 @@ impl Links {
         }
     }
 
-    /// Lets go of links that are idle, or whose instance is gone or switched off.
-    pub fn keep_only(&self, instances: &[Instance]) {
-        let is_on = |id: &InstanceId| {
-            instances.iter().any(|i| i.id == *id && i.enabled && i.server.enabled)
-        };
-        self.open
+    pub fn forget_own(&self, playground: &Playground) {
+        self.open.lock().retain(|link| !link.serves(playground));
+    }
+
+    pub fn forget_those(&self, of: impl Fn(&InstanceId) -> bool) {
+        self.open.lock().retain(|link| !of(&link.instance));
+    }
+
+    /// Lets go of links that are idle, or whose instance another process has removed.
+    pub async fn let_go(&self, store: &Store) {
+        self.open.lock().retain(|link| link.last_used.lock().elapsed() < IDLE_TIME);
+        let linked: Vec<_> = self
+            .open
             .lock()
-            .retain(|link| is_on(&link.instance) && link.last_used.lock().elapsed() < IDLE_TIME);
+            .iter()
+            .map(|link| (link.user.clone(), link.instance.clone()))
+            .collect();
+        for (user, instance) in linked {
+            if let Ok(None) = store.as_user(&user).instance(&instance).await {
+                self.forget_those(|other| *other == instance);
+            }
+        }
     }
 }
 
 impl Link {
+    fn serves(&self, Playground { server, origin, client, .. }: &Playground) -> bool {
+        self.instance == server.instance.id
+            && self.made_for.origin == *origin
+            && self.made_for.client == *client
+    }
+
     pub async fn connect(&self, call: &Arc<Call>) -> std::result::Result<&Connection, Failure> {
-        let Purpose { origin, target, revision, roots, .. } = &self.made_for;
+        let Purpose { origin, client, target, revision, roots, .. } = &self.made_for;
         let open = async || {
             let credentials = self.credentials.lock().clone();
-            let (caller, idle) = (Caller { origin: *origin, replay: None }, Call::unattended());
+            let caller =
+                Caller { origin: *origin, replay: None, client: client.as_deref().map(Into::into) };
+            let idle = Call::unattended();
             idle.set_roots(roots.clone());
             let uri = credentials.address_of(target).unwrap_or_default();
             let client = Client::new(self.edge.clone(), uri, caller, idle);

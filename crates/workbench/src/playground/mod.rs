@@ -21,11 +21,12 @@ use staple_timeline::{Origin, Schema};
 use utoipa::ToSchema;
 
 use crate::targets::{Preferences, Reachable};
-use crate::{ErrorKind, Node, Result, TargetChoice, TargetName, peers};
+use crate::{ErrorKind, Node, Result, TargetChoice, TargetName};
 pub use call::{Call, CallEvent, Calls};
 pub use execution::{Execution, FailureCode};
 pub use link::Links;
 pub use request::Request;
+
 pub use saved::{NewSavedCall, SavedCall};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,6 +37,8 @@ pub struct Playground {
     node: Node,
     server: Reachable,
     origin: Origin,
+    /// The name on its rows, in place of its origin's.
+    client: Option<String>,
     /// Headers that the user gave for this occasion.
     given: Vec<(String, String)>,
     revision: Option<Revision>,
@@ -94,6 +97,13 @@ impl Node {
 }
 
 impl ToolList {
+    pub(crate) fn of(
+        definitions: &[impl std::borrow::Borrow<str>],
+        refreshed_at: Option<Timestamp>,
+    ) -> Self {
+        Self { tools: execution::raw(&format!("[{}]", definitions.join(","))), refreshed_at }
+    }
+
     pub fn definition(&self, tool: &str) -> Option<Json<'_>> {
         let mut all = self.definitions().into_iter();
         all.find(|definition| {
@@ -103,6 +113,19 @@ impl ToolList {
 
     pub fn definitions(&self) -> Vec<Json<'_>> {
         Json::parse(self.tools.get().as_bytes()).map(Json::elements).unwrap_or_default()
+    }
+
+    /// Without those that the instance's filter hides.
+    pub(crate) fn allowed_by(self, instance: &staple_store::Instance) -> Self {
+        let Some(filter) = &instance.tools_filter else { return self };
+        let is_allowed = |tool: &Json<'_>| {
+            tool.get("name")
+                .and_then(Json::as_str)
+                .is_some_and(|name| filter.iter().any(|known| *known == name))
+        };
+        let allowed: Vec<_> =
+            self.definitions().into_iter().filter(is_allowed).map(Json::text).collect();
+        Self::of(&allowed, self.refreshed_at)
     }
 
     pub fn schema(&self, tool: &str) -> Option<Json<'_>> {
@@ -140,7 +163,16 @@ impl Playground {
         let revision =
             Preferences::of(&server.instance).revision.as_deref().and_then(Revision::named);
         let (origin, given, timeout) = (Origin::Playground, Vec::new(), DEFAULT_TIMEOUT);
-        Self { node: node.clone(), server, origin, given, revision, is_particular: false, timeout }
+        Self {
+            node: node.clone(),
+            server,
+            origin,
+            client: None,
+            given,
+            revision,
+            is_particular: false,
+            timeout,
+        }
     }
 
     /// Its calls are recorded as the chat's, on a connection of their own.
@@ -148,8 +180,22 @@ impl Playground {
         Self { origin: Origin::Chat, ..self }
     }
 
+    /// Likewise for somebody else, whose rows bear this name.
+    pub(crate) fn on_behalf_of(self, origin: Origin, client: &str) -> Self {
+        Self { origin, client: Some(client.into()), ..self }
+    }
+
     pub fn instance(&self) -> &staple_store::Instance {
         &self.server.instance
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        *self.node.stopping.borrow()
+    }
+
+    /// Ends its connection, and leaves the instance's others as they are.
+    pub(crate) fn hang_up(&self) {
+        self.node.links.forget_own(self);
     }
 
     /// Takes up a sign-in that has happened since this was made.
@@ -168,12 +214,11 @@ impl Playground {
     /// The tools as its connection has them, which is made if there is none.
     pub async fn connect(&mut self) -> Result<ToolList> {
         let id = self.instance().id.clone();
-        let has_listed = match self.node.calling_lease(&id).await?.filter(|_| !self.is_particular) {
+        let has_listed = match self.node.home_of(&id).await?.filter(|_| !self.is_particular) {
             Some(_) if self.instance().tools.is_some() => true,
-            Some(lease) => {
+            Some(home) => {
                 let listed =
-                    peers::post::<IgnoredAny>(&lease, &format!("mcps/{id}/tools/refresh"), &())
-                        .await;
+                    home.post::<IgnoredAny>(&format!("mcps/{id}/tools/refresh"), &()).await;
                 listed.transpose()?.is_some()
             }
             None => self.node.links.of(self).await?.tools.lock().is_some(),
@@ -181,7 +226,7 @@ impl Playground {
         if has_listed { self.node.cached_tools(id.as_str()).await } else { self.list().await }
     }
 
-    async fn list(&mut self) -> Result<ToolList> {
+    pub(crate) async fn list(&mut self) -> Result<ToolList> {
         let Execution { error, metadata, .. } =
             self.run(&Request::Tools, &Call::unattended()).await?;
         let kind = match metadata.code {

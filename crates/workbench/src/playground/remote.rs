@@ -12,34 +12,23 @@ use serde_json::value::RawValue;
 use staple_client::{Host, Question};
 use staple_protocol::Json;
 use staple_protocol::sse::SseParser;
-use staple_store::{InstanceId, Lease};
+
 use tokio::task::JoinSet;
 
 use super::{Call, CallEvent, Execution, Playground, Request};
-use crate::{ErrorKind, Node, Result, peers};
+use crate::peers::Contact;
+use crate::{ErrorKind, Result};
 
 const MAX_EVENT_BYTES: usize = 256 << 20;
-
-impl Node {
-    /// The lease on an instance that its calls go to, unless they are for this node to make.
-    pub(crate) async fn calling_lease(&self, instance: &InstanceId) -> Result<Option<Lease>> {
-        let mut leases = self.store.leases().await?;
-        leases.retain(|lease| lease.instance == *instance);
-        let is_own = leases.iter().any(|lease| self.is(&lease.node));
-        // The oldest stays the same while others come and go, so a call's answers find their way to
-        // it.
-        Ok(leases.pop().filter(|_| !is_own))
-    }
-}
 
 impl Playground {
     /// As [`Self::run`], on the node in front of the server unless this occasion has settings of
     /// its own.
     pub async fn run_at_lease(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
         let id = self.instance().id.clone();
-        let (lease, name, arguments) = match (self.node.calling_lease(&id).await?, request) {
-            (Some(lease), Request::Tool { name, arguments, .. }) if !self.is_particular => {
-                (lease, name, arguments)
+        let (home, name, arguments) = match (self.node.home_of(&id).await?, request) {
+            (Some(home), Request::Tool { name, arguments, .. }) if !self.is_particular => {
+                (home, name, arguments)
             }
             _ => return self.run(request, call).await,
         };
@@ -53,7 +42,7 @@ impl Playground {
             .header(CONTENT_TYPE, "application/json")
             .body(body.into())
             .map_err(|cause| ErrorKind::Invalid.because(cause))?;
-        let mut body = peers::forward(&lease, request).await?.into_body();
+        let mut body = home.forward(request).await?.into_body();
         let (mut parser, mut route, mut asking) =
             (SseParser::new(MAX_EVENT_BYTES), String::new(), JoinSet::new());
         let mut is_cancelled = false;
@@ -62,7 +51,7 @@ impl Playground {
                 frame = body.frame() => frame,
                 () = call.abandoned(), if !is_cancelled && !route.is_empty() => {
                     is_cancelled = true;
-                    peers::post::<()>(&lease, &format!("{route}/cancel"), &()).await;
+                    home.post::<()>(&format!("{route}/cancel"), &()).await;
                     continue;
                 }
             };
@@ -85,7 +74,7 @@ impl Playground {
                     }
                     CallEvent::Question { question, method, params } => {
                         let answer = call.clone().answer(Question { method, params, key: None });
-                        asking.spawn(pass_on(lease.clone(), route.clone(), question, answer));
+                        asking.spawn(pass_on(home.clone(), route.clone(), question, answer));
                     }
                     CallEvent::Withdrawn { .. } | CallEvent::Answered { .. } => {}
                     CallEvent::Done { execution } => {
@@ -99,7 +88,7 @@ impl Playground {
 }
 
 async fn pass_on(
-    lease: Lease,
+    home: Contact,
     route: String,
     question: String,
     answer: impl Future<Output = staple_client::Answer>,
@@ -110,5 +99,5 @@ async fn pass_on(
         Ok(result) => head.with(&["result"], &result),
         Err(_) => head.with(&["error"], "\"The user turned it down.\""),
     };
-    peers::post::<()>(&lease, &format!("{route}/answers"), &RawValue::from_string(body).ok()).await;
+    home.post::<()>(&format!("{route}/answers"), &RawValue::from_string(body).ok()).await;
 }

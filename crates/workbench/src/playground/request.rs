@@ -193,7 +193,10 @@ impl Playground {
         }
         if let Ok(tools) = &listing.items {
             *link.tools.lock() = Some(Arc::new(tools.clone()));
-            if let Err(error) = self.node.store.set_tool_list(&self.instance().id, tools).await {
+            // An app is listed only what the filter allows, which is not all that there is.
+            if self.origin != staple_timeline::Origin::App
+                && let Err(error) = self.node.store.set_tool_list(&self.instance().id, tools).await
+            {
                 return Ok(Outcome::Broke(error.into()));
             }
         }

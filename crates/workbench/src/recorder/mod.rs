@@ -1,20 +1,22 @@
 //! The recorder: from the edge's buffer, through redaction and folding, into the store.
 //!
-//! It has a thread of its own and works in batches. While the store fails it keeps its batch and
+//! It runs on threads apart from the traffic, and works in batches. While the store fails it keeps its batch and
 //! tries again; the buffer behind it fills, and what does not fit there is counted.
 
 mod credentials;
 mod redaction;
 mod writer;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use staple_edge::{Captured, Sink};
 use staple_protocol::redact::Redactor;
 use staple_store::{Error, InstanceId};
 use staple_timeline::{Direction, Event, EventKind};
-use tokio::sync::{oneshot, watch};
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use crate::Node;
@@ -29,10 +31,30 @@ const BATCH_TIME: Duration = Duration::from_millis(40);
 const ERRAND_BATCH_TIME: Duration = Duration::from_millis(2);
 const RETRY_TIME: Duration = Duration::from_millis(250);
 
+/// Every run's recorder is a task here, so that a thousand idle tunnels cost no thousand threads.
+static RECORDERS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
+    let threads =
+        std::thread::available_parallelism().map_or(1, usize::from).div_ceil(2).clamp(2, 8);
+    Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_name("recorder")
+        .enable_all()
+        .build()
+        .ok()
+});
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Recording,
+    /// The run is over, and its last batch may wait for the store.
+    Ending,
+    Leaving,
+}
+
 /// Records one run into its instance's current session.
 pub struct Recorder {
-    finishing: watch::Sender<bool>,
-    finished: oneshot::Receiver<()>,
+    phase: watch::Sender<Phase>,
+    work: JoinHandle<()>,
 }
 
 struct Work {
@@ -40,7 +62,7 @@ struct Work {
     redactor: Redactor,
     writer: Writer,
     batch_time: Duration,
-    finishing: watch::Receiver<bool>,
+    phase: watch::Receiver<Phase>,
 }
 
 impl Recorder {
@@ -52,21 +74,31 @@ impl Recorder {
         redactor: Redactor,
         held: Option<Arc<HeldCredentials>>,
     ) -> Self {
-        let ((finishing, asked), (done, finished)) = (watch::channel(false), oneshot::channel());
-        let (node, runtime) = (node.clone(), tokio::runtime::Handle::current());
-        std::thread::spawn(move || {
-            let batch_time = if held.is_some() { BATCH_TIME } else { ERRAND_BATCH_TIME };
-            let writer = Writer::new(node, instance, sink.clone(), held.unwrap_or_default());
-            runtime.block_on(Work { sink, redactor, writer, batch_time, finishing: asked }.run());
-            done.send(()).ok();
+        let ((phase, asked), listing) =
+            (watch::channel(Phase::Recording), node.runs.list(&instance, &sink));
+        let batch_time = if held.is_some() { BATCH_TIME } else { ERRAND_BATCH_TIME };
+        let writer = Writer::new(node.clone(), instance, sink.clone(), held.unwrap_or_default());
+        let runtime = RECORDERS.as_ref().map_or_else(Handle::current, |own| own.handle().clone());
+        let work = runtime.spawn(async move {
+            Work { sink, redactor, writer, batch_time, phase: asked }.run().await;
+            drop(listing);
         });
-        Self { finishing, finished }
+        Self { phase, work }
     }
 
     /// Stores all that is in the buffer, and ends the run.
     pub async fn finish(self) {
-        self.finishing.send_replace(true);
-        self.finished.await.ok();
+        self.finish_by(async {}).await;
+    }
+
+    /// As [`Self::finish`], and waits for a store that fails until `deadline` resolves.
+    pub async fn finish_by(mut self, deadline: impl Future<Output = ()>) {
+        self.phase.send_replace(Phase::Ending);
+        tokio::select! {
+            _ = &mut self.work => return,
+            () = deadline => self.phase.send_replace(Phase::Leaving),
+        };
+        self.work.await.ok();
     }
 }
 
@@ -107,7 +139,7 @@ impl Work {
         };
         tokio::select! {
             biased;
-            _ = self.finishing.wait_for(|finishing| *finishing) => true,
+            _ = self.phase.wait_for(|phase| *phase != Phase::Recording) => true,
             () = gathered => false,
             () = overdue => false,
         }
@@ -126,12 +158,14 @@ impl Work {
     async fn store(&mut self, batch: &mut Vec<Entry>) -> Result<(), Error> {
         let mut has_warned = false;
         while !batch.is_empty() {
-            match self.writer.write(batch).await {
+            match Box::pin(self.writer.write(batch)).await {
                 Ok(()) => batch.clear(),
                 // The next try begins the instance's next session.
                 Err(Error::SessionGone) => {}
+                // Its user has deleted it, and wants no more of it.
+                Err(Error::InstanceGone) => batch.clear(),
                 Err(error @ Error::Newer { .. }) => return Err(error),
-                Err(error) if *self.finishing.borrow() => return Err(error),
+                Err(error) if *self.phase.borrow() == Phase::Leaving => return Err(error),
                 Err(error) => {
                     if !std::mem::replace(&mut has_warned, true) {
                         tracing::warn!(
@@ -154,7 +188,7 @@ impl Work {
         let mut lost = count_traffic(batch.into_iter().map(|entry| entry.captured));
         loop {
             tokio::select! {
-                _ = self.finishing.wait_for(|finishing| *finishing) => break,
+                _ = self.phase.wait_for(|phase| *phase != Phase::Recording) => break,
                 () = sleep(RETRY_TIME) => lost += count_traffic(self.sink.take()),
             }
         }

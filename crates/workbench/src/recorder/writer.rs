@@ -1,6 +1,8 @@
 //! Storing one batch of a run's events, with the attempts that they change.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -17,6 +19,11 @@ use crate::Node;
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
 const MAX_LOOKED_UP: usize = 4_096;
 static LISTS_TOOLS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"tools/list\""));
+
+thread_local! {
+    /// Its compressor is large, so runs share one for each thread.
+    static PACKER: RefCell<Packer> = RefCell::default();
+}
 
 /// An event that is ready to store, and the credentials that were taken out of it.
 pub struct Entry {
@@ -35,8 +42,9 @@ pub struct Writer {
     instance: InstanceId,
     sink: Sink,
     held: Arc<HeldCredentials>,
-    packer: Packer,
     folder: Folder,
+    /// A batch whose commit was not confirmed: its session, its first seq, and the folder after it.
+    doubt: Option<(Session, u64, Folder)>,
     /// The session that the folder's rows are in.
     session: Option<Session>,
     superseded_at: Option<Instant>,
@@ -47,13 +55,13 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(node: Node, instance: InstanceId, sink: Sink, held: Arc<HeldCredentials>) -> Self {
-        let (packer, folder, looked_up) = Default::default();
+        let (doubt, folder, looked_up) = Default::default();
         Self {
             node,
             instance,
             sink,
             held,
-            packer,
+            doubt,
             folder,
             session: None,
             superseded_at: None,
@@ -72,13 +80,16 @@ impl Writer {
 
     /// Stores all of the batch or none of it, so that it can be tried again.
     pub async fn write(&mut self, batch: &mut Vec<Entry>) -> Result<()> {
+        if self.had_gone_through(batch).await? {
+            return Ok(());
+        }
         let session = self.destination().await?;
         self.recall_handshakes(batch).await?;
         self.recall_tools(session.key, batch).await?;
         for replay in batch.iter_mut().filter_map(|entry| entry.captured.event.replay.as_mut()) {
             replay.session.take_if(|original| *original == session.id);
         }
-        let written = self.append(session.key, batch).await;
+        let written = self.append(&session, batch).await;
         match written {
             Ok(()) => self.session = Some(session),
             Err(Error::SessionGone) => self.start_afresh(self.folder.has_pending()),
@@ -87,13 +98,36 @@ impl Writer {
         written
     }
 
-    async fn append(&mut self, session: SessionKey, batch: &[Entry]) -> Result<()> {
-        let blocks = self.packer.pack(batch.iter().map(|entry| &entry.captured.event))?;
+    /// A connection can break between a commit and its confirmation, and no call may be stored twice.
+    async fn had_gone_through(&mut self, batch: &[Entry]) -> Result<bool> {
+        let Some((session, first_seq, _)) = &self.doubt else { return Ok(false) };
+        // Taking the lock waits for a commit that is still under way.
+        let stored = match self.node.store.append(session.key).await {
+            Err(Error::SessionGone) => None,
+            locked => locked
+                .map(drop)
+                .and(self.node.store.events(session.key, &[*first_seq]).await)?
+                .pop(),
+        };
+        let identity = |event: &Event| (event.run.clone(), event.offset_us, event.kind);
+        let is_ours = stored.map(|(_, event)| identity(&event))
+            == batch.first().map(|first| identity(&first.captured.event));
+        if let Some((session, _, folder)) = self.doubt.take().filter(|_| is_ours) {
+            (self.session, self.folder) = (Some(session), folder);
+        }
+        Ok(is_ours)
+    }
+
+    async fn append(&mut self, session: &Session, batch: &[Entry]) -> Result<()> {
+        let blocks = PACKER.with_borrow_mut(|packer| {
+            packer.pack(batch.iter().map(|entry| &entry.captured.event))
+        })?;
         let node = self.node.id().await?;
         // Seqs are known only under the lock, so folding is done there, on a copy in case it fails.
         let mut folder = self.folder.clone();
-        let mut append = self.node.store.append(session).await?;
-        for (seq, Entry { captured, credentials }) in (append.next_seq()..).zip(batch) {
+        let mut append = self.node.store.append(session.key).await?;
+        let first_seq = append.next_seq();
+        for (seq, Entry { captured, credentials }) in (first_seq..).zip(batch) {
             folder.push(seq, &captured.event);
             if let Some(credentials) = credentials {
                 self.held.hold(folder.latest_client(), credentials);
@@ -106,9 +140,12 @@ impl Writer {
         } else if self.session.is_none() {
             append.open_run(self.sink.run(), node).await?;
         }
-        append.commit().await?;
+        if let Err(error) = append.commit().await {
+            self.doubt = Some((session.clone(), first_seq, folder));
+            return Err(error);
+        }
         self.folder = folder;
-        self.node.stored.send_replace(());
+        self.node.events_stored.fetch_add(batch.len() as u64, Relaxed);
         Ok(())
     }
 
@@ -125,7 +162,7 @@ impl Writer {
         }
         let strands_calls = self.folder.has_pending();
         let end = self.sink.own(self.sink.event(EventKind::RunEnd, Direction::ToClient));
-        match self.append(earlier.key, &[end.into()]).await {
+        match self.append(&earlier, &[end.into()]).await {
             Ok(()) | Err(Error::SessionGone) => self.start_afresh(strands_calls),
             Err(error) => return Err(error),
         }
@@ -174,13 +211,14 @@ impl Writer {
             if let Some((session, seq)) = self.node.store.opener(&self.instance, scope).await?
                 && let Some((_, hello)) = self.node.store.events(session, &[seq]).await?.pop()
             {
-                let Event { origin, headers, body, redacted, .. } = hello;
+                let Event { origin, client, headers, body, redacted, .. } = hello;
                 let (scope, time, offset_us) = (Some(scope.clone()), event.time, event.offset_us);
                 let blank = self.sink.event(EventKind::Handshake, Direction::ToServer);
                 recalled.push(Event {
                     time,
                     offset_us,
                     origin,
+                    client,
                     scope,
                     headers,
                     body,

@@ -6,22 +6,26 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use staple_client::oauth::{self, Authorizer, Challenge, Grant, SignInError};
 use staple_edge::{Caller, Target};
-use staple_store::{InstanceEdit, InstanceId};
+use staple_store::{Instance, InstanceEdit, InstanceId};
 use staple_timeline::Origin;
 use tokio::sync::{oneshot, watch};
 use utoipa::ToSchema;
 
 use crate::catalog::Auth;
 use crate::errand::Errand;
-use crate::targets::{Reachable, Secrets, expand, grant_of, sealable};
+use crate::targets::{Reachable, Secrets, grant_of, sealable};
 use crate::{Error, ErrorKind, Mcp, McpChanges, Node, Result, SignInState};
 use callback::Callback;
+pub use callback::{Callbacks, STALE};
 
 /// How long the user has at the authorization server.
 const USER_TIME: Duration = Duration::from_secs(600);
+
+/// Where a relay publishes the Client ID Metadata Document that it signs in to servers with.
+pub const CLIENT_DOCUMENT: &str = "/oauth/client.json";
 
 /// How a sign-in ended, once it has.
 type Ended = watch::Receiver<Option<std::result::Result<(), String>>>;
@@ -56,9 +60,17 @@ struct Underway {
     give_up: oneshot::Sender<()>,
 }
 
+/// How a relay's sign-in stands, for its other nodes.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Progress {
+    WaitingUntil(jiff::Timestamp),
+    Failed(String),
+    Over,
+}
+
 impl SignIns {
-    /// `None` if it is the stored tokens that say where things stand.
-    pub fn progress(&self, instance: &InstanceId) -> Option<(SignInState, Option<String>)> {
+    fn progress(&self, instance: &InstanceId) -> Option<(SignInState, Option<String>)> {
         match self.latest.lock().get(instance)?.ended.borrow().clone() {
             None => Some((SignInState::Waiting, None)),
             Some(Err(why)) => Some((SignInState::Failed, Some(why))),
@@ -86,12 +98,42 @@ impl From<SignInError> for Error {
 }
 
 impl Node {
+    /// `None` if it is the stored tokens that say where things stand.
+    pub(crate) fn sign_in_progress(
+        &self,
+        instance: &Instance,
+    ) -> Option<(SignInState, Option<String>)> {
+        if self.relay().is_none() {
+            return self.sign_ins.progress(&instance.id);
+        }
+        match serde_json::from_str(instance.signing_in.as_deref()?).ok()? {
+            Progress::WaitingUntil(end) => {
+                (jiff::Timestamp::now() < end).then_some((SignInState::Waiting, None))
+            }
+            Progress::Failed(why) => Some((SignInState::Failed, Some(why))),
+            Progress::Over => None,
+        }
+    }
+
+    async fn note_progress(&self, instance: &InstanceId, progress: Progress) {
+        if self.relay().is_some() {
+            let edit = InstanceEdit {
+                signing_in: serde_json::to_string(&progress).ok(),
+                ..InstanceEdit::default()
+            };
+            self.store.edit_instance(instance, edit).await.ok();
+        }
+    }
+
     /// Goes as far as the user's own part, and then waits for that in the background.
     pub async fn sign_in(&self, instance: &str) -> Result<SignInStart> {
         let server = self.server(instance).await?;
-        let (id, settings) = (server.instance.id.clone(), settings_of(&server)?);
+        let (id, settings) = (server.instance.id.clone(), self.sign_in_settings(&server)?);
         self.sign_ins.give_up(&id).await;
-        let mut callback = Callback::open(settings.callback_port)?;
+        let mut callback = match self.relay() {
+            Some(relay) => Callback::at(relay.callback_url(), relay.callbacks.clone()),
+            None => Callback::open(settings.callback_port)?,
+        };
         let (errand, authorizer) = self.authorizer(&server).await?;
         let uses_oauth = McpChanges { auth: Some(Auth::Oauth), ..McpChanges::default() };
         self.change_mcp(id.as_str(), uses_oauth).await?;
@@ -104,18 +146,26 @@ impl Node {
             Ok(authorization) => authorization,
             Err(error) => {
                 errand.finish().await;
+                self.note_progress(&id, Progress::Failed(error.to_string())).await;
                 end.send_replace(Some(Err(error.to_string())));
                 return Err(error.into());
             }
         };
         let (authorization_url, redirect_uri) =
             (authorization.url.to_string(), callback.uri.clone());
+        callback.expect(&authorization.state);
+        self.note_progress(
+            &id,
+            Progress::WaitingUntil(
+                jiff::Timestamp::now().checked_add(USER_TIME).unwrap_or_default(),
+            ),
+        )
+        .await;
         let node = self.clone();
         tokio::spawn(async move {
-            let state = authorization.state.clone();
             let redirected = async {
                 tokio::select! {
-                    query = callback.redirected(&state) => query,
+                    query = callback.redirected() => query,
                     () = tokio::time::sleep(USER_TIME) => None,
                     () = errand.interrupted() => None,
                     _ = given_up => None,
@@ -130,6 +180,8 @@ impl Node {
                 }
             };
             let outcome = outcome.map_err(|error| error.message);
+            node.note_progress(&id, outcome.clone().err().map_or(Progress::Over, Progress::Failed))
+                .await;
             callback.close(&outcome).await;
             errand.finish().await;
             end.send_replace(Some(outcome));
@@ -141,9 +193,10 @@ impl Node {
     pub async fn sign_out(&self, instance: &str) -> Result<Mcp> {
         let instance = self.instance(instance).await?;
         self.sign_ins.give_up(&instance.id).await;
+        self.note_progress(&instance.id, Progress::Over).await;
         self.links.close(&instance.id).await;
         self.edit_grant(&instance.id, |grant| *grant = Grant::default()).await?;
-        if let Ok(server) = Reachable::open(instance.clone())
+        if let Ok(server) = self.reachable(instance.clone())
             && let Some(tokens) = &server.grant.tokens
         {
             let (errand, authorizer) = self.authorizer(&server).await?;
@@ -158,7 +211,8 @@ impl Node {
     pub(crate) async fn renew(&self, server: &mut Reachable, was_refused: bool) -> Result<bool> {
         let held = server.grant.tokens.clone().filter(|tokens| was_refused || tokens.are_due());
         let Some(held) = held else { return Ok(false) };
-        let (_alone, id) = (self.store.lock_for_renewal().await?, server.instance.id.clone());
+        let id = server.instance.id.clone();
+        let _alone = self.store.lock_for_renewal(&id).await?;
         server.grant = grant_of(&self.instance(id.as_str()).await?);
         let stored = server.grant.tokens.as_ref();
         if stored.is_none_or(|stored| stored.access_token != held.access_token)
@@ -221,18 +275,23 @@ impl Node {
         let plain = plain.map_err(|cause| ErrorKind::Invalid.because(cause))?;
         let agent_url = self.agent_url_of(server).await?;
         let errand = self.begin_errand(server, &[]).await?;
-        let caller = Caller { origin: Origin::Playground, replay: None };
+        let caller = Caller::from(Origin::Playground);
         let authorizer = Authorizer { edge: errand.edge.clone(), caller, server: plain, agent_url };
         Ok((errand, authorizer))
     }
-}
 
-fn settings_of(server: &Reachable) -> Result<oauth::Settings> {
-    let stored = Secrets::of(&server.instance).oauth;
-    let fill = |value: Option<String>| value.as_deref().map(expand).transpose();
-    Ok(oauth::Settings {
-        client_id: fill(stored.client_id)?,
-        client_secret: fill(stored.client_secret)?,
-        ..stored
-    })
+    fn sign_in_settings(&self, server: &Reachable) -> Result<oauth::Settings> {
+        let stored = Secrets::of(&server.instance).oauth;
+        let fill = |value: Option<String>| value.as_deref().map(self.expander()).transpose();
+        let origin =
+            self.relay().map(|relay| relay.origin()).filter(|origin| origin.starts_with("https:"));
+        Ok(oauth::Settings {
+            client_id: fill(stored.client_id)?,
+            client_secret: fill(stored.client_secret)?,
+            client_metadata_url: stored
+                .client_metadata_url
+                .or(origin.map(|origin| format!("{origin}{CLIENT_DOCUMENT}"))),
+            ..stored
+        })
+    }
 }

@@ -6,7 +6,6 @@ use staple_client::answers_as_mcp;
 use staple_edge::{Edge, Options, Target, is_loopback};
 use url::Url;
 
-use super::Reachable;
 use crate::{Node, Result};
 
 const USUAL_PATHS: [&str; 6] = ["/mcp", "/sse", "/", "/api/mcp", "/mcp/sse", "/v1/mcp"];
@@ -16,7 +15,7 @@ impl Node {
     pub(super) async fn find_path(&self, origin: Url) -> Result<Url> {
         let mut paths = Vec::new();
         for known in
-            self.store.instances().await?.into_iter().filter_map(|i| Reachable::open(i).ok())
+            self.store.instances().await?.into_iter().filter_map(|i| self.reachable(i).ok())
         {
             match known.target {
                 Target::Url(url) if url.origin() == origin.origin() => {

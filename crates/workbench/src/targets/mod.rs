@@ -15,7 +15,7 @@ use crate::{ErrorKind, Node, Result};
 use parse::Typed;
 pub use parse::{parse_header, parse_headers, parse_variable};
 pub use reachable::{
-    Definition, Preferences, Reachable, Secrets, expand, grant_of, sealable, unsealed,
+    Definition, Preferences, Reachable, Secrets, grant_of, learn_environment, sealable, unsealed,
 };
 
 #[derive(Clone)]
@@ -87,18 +87,23 @@ impl Node {
     }
 
     pub(crate) async fn server(&self, instance: &str) -> Result<Reachable> {
-        Reachable::open(self.instance(instance).await?)
+        self.reachable(self.instance(instance).await?)
     }
 
     /// Finds or makes the instance of a target. The choice's variables apply to it, unsaved.
     pub(crate) async fn find(&self, choice: &TargetChoice) -> Result<Reachable> {
         let instance = self.enrol(choice).await?;
-        located(Reachable::with_secrets(choice.secrets(&instance), instance)?)
+        located(Reachable::with_secrets(choice.secrets(&instance), instance, self.expander())?)
     }
 
     /// As [`Self::find`], and keeps the choice's headers and variables with the instance.
     pub(crate) async fn adopt(&self, choice: &TargetChoice) -> Result<Reachable> {
-        located(Reachable::open(self.keep(choice).await?)?)
+        let instance = self.keep(choice).await?;
+        if instance.server.is_tunnel {
+            return Err(ErrorKind::Invalid
+                .because(format!("{} is a tunnel, and runs on another machine.", instance.slug)));
+        }
+        located(self.reachable(instance)?)
     }
 
     pub(crate) async fn keep(&self, choice: &TargetChoice) -> Result<Instance> {
@@ -200,7 +205,9 @@ impl Node {
 
 /// A command that cannot be run is better said now than at the first call.
 fn located(server: Reachable) -> Result<Reachable> {
-    if let Target::Command(command) = &server.target {
+    if let Target::Command(command) = &server.target
+        && !server.instance.server.is_tunnel
+    {
         command.locate(&server.variables)?;
     }
     Ok(server)

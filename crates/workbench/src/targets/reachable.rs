@@ -12,7 +12,10 @@ use url::Url;
 
 use super::parse;
 use crate::recorder::credentials_in;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Node, Result};
+
+/// Fills in the placeholders in a text.
+pub type Expand = fn(&str) -> Result<String>;
 
 type Pairs = Vec<(String, String)>;
 
@@ -25,6 +28,8 @@ pub enum Definition {
     /// These two hold placeholders.
     UrlTemplate(String),
     CommandTemplate(CommandLine),
+    /// What a tunnel leads to, on its developer's machine. It is never dialled or run from here.
+    Tunnel(Target),
     /// Another, with the secrets in it that no rule would recognise.
     Concealing(Box<Definition>, Vec<String>),
 }
@@ -75,7 +80,7 @@ impl Definition {
     pub fn command(&self) -> Option<&CommandLine> {
         match self {
             Self::Command(command) | Self::CommandTemplate(command) => Some(command),
-            Self::Url(_) | Self::UrlTemplate(_) => None,
+            Self::Url(_) | Self::UrlTemplate(_) | Self::Tunnel(_) => None,
             Self::Concealing(plain, _) => plain.command(),
         }
     }
@@ -99,6 +104,7 @@ impl Definition {
             Self::Command(line) | Self::CommandTemplate(line) => {
                 Target::Command(line.clone()).to_string()
             }
+            Self::Tunnel(target) => target.to_string(),
             Self::Concealing(plain, secrets) => {
                 secrets.iter().fold(plain.shown(), |shown, secret| shown.replace(secret, REDACTED))
             }
@@ -108,18 +114,19 @@ impl Definition {
     pub fn suggested_name(&self) -> String {
         match self {
             Self::Url(url) => Target::Url(url.clone()).suggested_name(),
-            Self::UrlTemplate(_) | Self::Concealing(..) => String::new(),
+            Self::UrlTemplate(_) | Self::Concealing(..) | Self::Tunnel(_) => String::new(),
             Self::Command(line) | Self::CommandTemplate(line) => {
                 Target::Command(line.clone()).suggested_name()
             }
         }
     }
 
-    fn target(self) -> Result<Target> {
+    pub fn target(self, expand: Expand) -> Result<Target> {
         Ok(match self {
             Self::Url(url) => Target::Url(url),
             Self::Command(command) => Target::Command(command),
-            Self::Concealing(plain, _) => plain.target()?,
+            Self::Tunnel(target) => target,
+            Self::Concealing(plain, _) => plain.target(expand)?,
             Self::UrlTemplate(text) => {
                 let url = Url::parse(&expand(&text)?)
                     .ok()
@@ -155,18 +162,36 @@ pub fn grant_of(instance: &Instance) -> oauth::Grant {
     unsealed(instance.grant.as_ref()).unwrap_or_default()
 }
 
-impl Reachable {
-    pub fn open(instance: Instance) -> Result<Self> {
-        Self::with_secrets(Secrets::of(&instance), instance)
+impl Node {
+    /// A relay's environment is its operator's, and none of its users' business.
+    pub(crate) fn expander(&self) -> Expand {
+        if self.relay().is_some() { refuse_placeholders } else { expand }
     }
 
-    pub(super) fn with_secrets(secrets: Secrets, instance: Instance) -> Result<Self> {
+    pub(crate) fn reachable(&self, instance: Instance) -> Result<Reachable> {
+        Reachable::with_secrets(Secrets::of(&instance), instance, self.expander())
+    }
+}
+
+impl Reachable {
+    /// A tunnel for agents, who bring their own credentials, so that nothing in the instance's can
+    /// keep it shut.
+    pub fn for_agents(instance: Instance) -> Result<Self> {
+        Self::with_secrets(Secrets::of(&instance), instance, |text| Ok(text.into()))
+    }
+
+    pub(super) fn with_secrets(
+        secrets: Secrets,
+        instance: Instance,
+        expand: Expand,
+    ) -> Result<Self> {
         let fill = |pairs: Pairs| {
             pairs.into_iter().map(|(n, v)| Ok((n, expand(&v)?))).collect::<Result<Pairs>>()
         };
         let mut headers = fill(secrets.headers)?;
         headers.retain(|(_, value)| !value.is_empty());
-        let (target, grant) = (Definition::of(&instance.server)?.target()?, grant_of(&instance));
+        let (target, grant) =
+            (Definition::of(&instance.server)?.target(expand)?, grant_of(&instance));
         Ok(Self { target, headers, variables: fill(secrets.variables)?, grant, instance })
     }
 
@@ -200,29 +225,42 @@ impl Reachable {
             redactor.learn_variable(name, value);
         }
         redactor.keep_known();
-        if matches!(self.target, Target::Command(_)) {
-            for (name, value) in std::env::vars_os() {
-                redactor.learn_inherited(&name.to_string_lossy(), &value.to_string_lossy());
-                redactor.keep_known();
-            }
-        }
-        for (name, value) in &self.variables {
-            redactor.learn_variable(name, value);
-            redactor.keep_known();
+        if matches!(self.target, Target::Command(_)) && !self.instance.server.is_tunnel {
+            learn_environment(&mut redactor, &self.variables);
         }
         redactor
     }
 }
 
+/// The secrets among the variables that a child of this process gets.
+pub fn learn_environment(redactor: &mut Redactor, given: &[(String, String)]) {
+    for (name, value) in std::env::vars_os() {
+        redactor.learn_inherited(&name.to_string_lossy(), &value.to_string_lossy());
+        redactor.keep_known();
+    }
+    for (name, value) in given {
+        redactor.learn_variable(name, value);
+        redactor.keep_known();
+    }
+}
+
 /// Fills in placeholders from this process's environment, which never gives up Staple's own
 /// secrets.
-pub fn expand(text: &str) -> Result<String> {
+fn expand(text: &str) -> Result<String> {
     let lookup =
         |name: &str| std::env::var(name).ok().filter(|_| !SECRET_VARIABLES.contains(&name));
     staple_configs::expand(text, lookup).map_err(|name| {
         ErrorKind::Invalid.because(format!(
             "This server needs the variable {name}, which is not set where Staple runs. Set it, or \
              put its value in the server's settings."
+        ))
+    })
+}
+
+fn refuse_placeholders(text: &str) -> Result<String> {
+    staple_configs::expand(text, |_| None).map_err(|name| {
+        ErrorKind::Invalid.because(format!(
+            "A relay fills in no variables. Put the value of {name} in the server's settings."
         ))
     })
 }

@@ -1,0 +1,107 @@
+"""Starts a relay's nodes and the tunnels to them, and calls both."""
+
+import json
+import os
+import subprocess
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import nginx
+from databases import Database, new_folder
+from processes import announcing, free_port
+from workloads import CALL, THROUGHPUT
+
+TOKEN = "the-owner's-token-for-benchmarks"
+SETTINGS = {
+    "STAPLE_TOKEN": TOKEN,
+    "STAPLE_RELAY_TOKEN": TOKEN,
+    "STAPLE_SECRET_KEY": "a key that every node of a benchmark shares",
+    "STAPLE_MAX_TUNNELS": "1000000",
+    "STAPLE_TUNNEL_RATE": "1000000",
+    "STAPLE_USER_RATE": "1000000",
+}
+
+
+def start_server(stack: ExitStack) -> int:
+    """Starts what the tunnels lead to, and gives its port."""
+    port = free_port()
+    stack.enter_context(nginx.answering(THROUGHPUT.reply, port, new_folder(stack)))
+    return port
+
+
+@dataclass(frozen=True)
+class Tunnel:
+    process: subprocess.Popen
+    host: str
+    session: str
+
+
+@dataclass(frozen=True)
+class Node:
+    """Its requests go straight to its own port, under the public host names."""
+
+    process: subprocess.Popen
+    port: int
+    public_host: str
+
+    def connect(self, timeout: float = 10) -> closing[HTTPConnection]:
+        return closing(HTTPConnection("127.0.0.1", self.port, timeout=timeout))
+
+    def read(self, path: str) -> str:
+        with self.connect() as connection:
+            headers = {"Host": self.public_host, "Authorization": f"Bearer {TOKEN}"}
+            connection.request("GET", path, headers=headers)
+            response = connection.getresponse()
+            if response.status != 200:
+                raise SystemExit(f"error: {path} drew {response.status}: {response.read()}")
+            return response.read().decode()
+
+    def metric(self, name: str) -> float:
+        samples = (line.rpartition(" ") for line in self.read("/metrics").splitlines())
+        return next(float(value) for sample, _, value in samples if sample == name)
+
+    def recorded_calls(self, tunnel: Tunnel) -> int:
+        session = json.loads(self.read(f"/api/v1/sessions/{tunnel.session}"))
+        return session["attempts"] - session["problems"]
+
+
+def is_answered(connection: HTTPConnection, tunnel: Tunnel) -> bool:
+    headers = {
+        "Host": tunnel.host,
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+    connection.request("POST", "/mcp", CALL, headers)
+    return connection.getresponse().read().decode() == THROUGHPUT.reply
+
+
+class Relay:
+    """Whatever it starts runs until `stack` is closed."""
+
+    def __init__(self, stack: ExitStack, staple: Path, database: Database):
+        self._stack = stack
+        self._staple = staple
+        self._database = database
+        self.public_port = free_port()
+        self.url = f"http://localhost:{self.public_port}"
+
+    def start_node(self, port: int) -> Node:
+        listen = ["--listen", f"127.0.0.1:{port}"]
+        command = [self._staple, "serve", "--json", "--public-url", self.url, *listen]
+        process, _ = self.start(command, self._database.environment)
+        return Node(process, port, urlsplit(self.url).netloc)
+
+    def open_tunnel(self, server_port: int, name: str = "bench") -> Tunnel:
+        target = f"http://127.0.0.1:{server_port}/mcp"
+        flags = ["--relay", self.url, "--name", name, "--no-probe", "--quiet", "--json"]
+        process, line = self.start([self._staple, "up", target, *flags])
+        announcement = json.loads(line)
+        return Tunnel(process, urlsplit(announcement["mcp_url"]).netloc, announcement["session"])
+
+    def start(self, command: list, settings: dict | None = None) -> tuple[subprocess.Popen, str]:
+        home = {"STAPLE_HOME": str(new_folder(self._stack))}
+        environment = os.environ | SETTINGS | home | (settings or {})
+        return self._stack.enter_context(announcing(command, env=environment))

@@ -1,0 +1,172 @@
+//! `up`: in front of a server until it is stopped, with the ticker, the probe and each save.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use staple_probe::Report;
+use staple_workbench::{Node, Up, UpOptions, Watch};
+use tokio::sync::mpsc;
+
+use super::relay;
+use crate::arguments::{self, Listening};
+use crate::exit::Ending;
+use crate::signals;
+use crate::terminal::ticker::{self, Ticker};
+use crate::terminal::{complain, json_line, print, report, saves, welcome};
+
+/// How long the ticker's last lines wait for a reader.
+const LAST_LINES_TIME: Duration = Duration::from_millis(500);
+const UNGUARDED: &str = "Anyone who has this URL can call your server: its label shows in DNS, and is no \
+                         password. Unless the server has a sign-in of its own, add --agent-token.";
+
+pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
+    let mut choice = flags.target.choice("up", flags.name.clone())?;
+    let agent_token = flags.agent_token.as_ref().map(|token| token.trim().to_owned());
+    ensure!(agent_token.as_deref() != Some(""), "The agent token is empty. Is its variable set?");
+    let remote = match &flags.relay {
+        Some(url) => Some(relay::remote(node, url).await?),
+        None => None,
+    };
+    let is_watched = !flags.watched.is_empty() || flags.run.is_some();
+    let options = UpOptions {
+        new_session: flags.new_session,
+        allowed_paths: flags.allowed_paths.clone(),
+        keep_host: flags.keep_host,
+        agent_token,
+        external_url: flags.external_url.clone(),
+        connect_timeout: flags.target.target.timeout,
+        is_watched,
+        ..listening(&flags.listening)
+    };
+    let mut watch = match is_watched {
+        true => Some(node.watch(&flags.watched, flags.run.as_deref(), &mut choice).await?),
+        false => None,
+    };
+    let opened = async {
+        let mut up = match remote {
+            Some(remote) => node.up_through(remote, &choice, options).await?,
+            None => node.up(&choice, options).await?,
+        };
+        watch.as_ref().inspect(|watch| watch.attach(&up));
+        let (signals, words) = (signals::to_stop()?, welcome::render(&up, is_watched));
+        let mut ticker = announce(&mut up, &flags.listening, &words).await?;
+        let outcome =
+            until_stopped(&up, signals, &mut ticker, attend(&up, watch.as_mut(), &flags)).await;
+        anyhow::Ok((up, ticker, outcome))
+    };
+    let opened = opened.await;
+    if let Some(watch) = watch {
+        watch.stop().await;
+    }
+    let (up, ticker, outcome) = opened?;
+    stop(up, ticker).await;
+    outcome
+}
+
+/// Probes the server at the start and after each save.
+async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
+    let json = flags.listening.output.json;
+    let first_look = async {
+        let needs_sign_in = !flags.no_probe && probe(up, !json).await;
+        if flags.relay.is_some() && !up.needs_token && !needs_sign_in {
+            complain(UNGUARDED);
+        }
+    };
+    let (wanted, mut asked) = tokio::sync::watch::channel(());
+    let saving = async {
+        let Some(watch) = watch else { return };
+        loop {
+            let saved = watch.next(up).await;
+            print(if json { json_line(&saved).unwrap_or_default() } else { saves::render(&saved) })
+                .await
+                .ok();
+            if saved.rechecked.error.is_none() && !flags.no_probe {
+                wanted.send_replace(());
+            }
+        }
+    };
+    let probing = async {
+        first_look.await;
+        while asked.changed().await.is_ok() {
+            match up.probe().await {
+                Ok(found) if !json && found.has_news() => tell(up, &found).await,
+                _ => {}
+            }
+        }
+    };
+    tokio::join!(probing, saving);
+}
+
+/// Probes the server once it listens, and says whether that has a sign-in.
+pub async fn probe(up: &Up, is_told: bool) -> bool {
+    let found = up
+        .probe()
+        .await
+        .inspect_err(|error| complain(&format!("The probe has no report. {error}")));
+    let Ok(found) = found else { return false };
+    if is_told {
+        tell(up, &found).await;
+    }
+    found.server.needs_sign_in
+}
+
+async fn tell(up: &Up, found: &Report) {
+    let link = up.pages.link(&format!("/s/{}/handshake", found.heading.session));
+    print(report::brief(found, &link)).await.ok();
+}
+
+pub fn listening(flags: &Listening) -> UpOptions {
+    let ticker_lag = (!flags.quiet).then_some(if flags.output.json {
+        u64::MAX
+    } else {
+        ticker::MAX_EVENTS_PER_TICK
+    });
+    UpOptions {
+        agent_port: flags.port,
+        pages_port: flags.ui_port,
+        ticker_lag,
+        ..UpOptions::default()
+    }
+}
+
+/// Says that agents can connect, and gives the ticker unless it is to be left out.
+pub async fn announce(up: &mut Up, flags: &Listening, welcome: &str) -> Result<Option<Ticker>> {
+    let first_line = json!({
+        "session": up.session,
+        "mcp_id": up.mcp_id,
+        "mcp_url": up.agent_url,
+        "local_url": up.local_url,
+        "inspector_url": welcome::inspector_link(up),
+        "api_url": up.pages.api_url,
+    });
+    print(if flags.output.json { json_line(&first_line)? } else { welcome.into() }).await?;
+    Ok(up.take_feed().map(|feed| Ticker::new(feed, up.recordings.clone(), flags.output.json)))
+}
+
+/// Runs the ticker, and `beside` with it, until a signal comes or the relay ends the tunnel.
+pub async fn until_stopped(
+    up: &Up,
+    mut signals: mpsc::Receiver<i32>,
+    ticker: &mut Option<Ticker>,
+    beside: impl Future<Output = ()>,
+) -> Result<Ending> {
+    let tick = async {
+        if let Some(ticker) = ticker {
+            // Agents depend on this process, so it goes on when nobody reads its output.
+            ticker.run().await.ok();
+        }
+    };
+    tokio::select! {
+        _ = signals.recv() => Ok(Ending::Fine),
+        why = up.dismissed() => Err(why.into()),
+        (_, _, never) = async { tokio::join!(tick, beside, std::future::pending()) } => never,
+    }
+}
+
+pub async fn stop(up: Up, ticker: Option<Ticker>) {
+    up.stop().await;
+    if let Some(mut ticker) = ticker {
+        tokio::time::timeout(LAST_LINES_TIME, ticker.catch_up()).await.ok();
+    }
+}

@@ -1,0 +1,71 @@
+//! Reading and writing the files that a user names.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::terminal::print;
+
+/// Of a file that is read whole. Claude Code's list of servers also holds its history.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Without a path, standard input.
+pub fn read(path: Option<&Path>) -> Result<Vec<u8>> {
+    let (mut bytes, name) =
+        (Vec::new(), path.map_or("Standard input".into(), Path::to_string_lossy));
+    let input: io::Result<Box<dyn Read>> = match path {
+        Some(path) => fs::File::open(path).map(|file| Box::new(file) as _),
+        None => Ok(Box::new(io::stdin())),
+    };
+    let read = input.and_then(|input| input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let size = read.with_context(|| format!("{name} could not be read"))?;
+    ensure!(
+        size as u64 <= MAX_FILE_BYTES,
+        "{name} is over 256 MiB, which is more than this command reads."
+    );
+    Ok(bytes)
+}
+
+/// A file that exists gets the bytes all at once, behind any link and with the same permissions.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match fs::canonicalize(path) {
+        Ok(real) if real.is_file() => {
+            draft_like(&real, bytes)?.persist(&real).map(drop).map_err(Into::into)
+        }
+        _ => fs::write(path, bytes),
+    }
+}
+
+/// A nameless file beside `model`, with its permissions.
+pub fn draft_like(model: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let draft = tempfile::NamedTempFile::new_in(model.parent().unwrap_or(model))?;
+    fs::write(&draft, bytes)?;
+    fs::set_permissions(&draft, fs::metadata(model)?.permissions()).map(|()| draft)
+}
+
+/// Where `--junit` says that the XML goes.
+pub enum Junit {
+    Nowhere,
+    StandardOutput,
+    File(PathBuf),
+}
+
+impl Junit {
+    pub fn at(path: Option<PathBuf>, prints_json: bool) -> Result<Self> {
+        let is_dash = path.as_ref().is_some_and(|path| path.as_os_str() == "-");
+        ensure!(!(is_dash && prints_json), "--json and `--junit -` cannot share standard output.");
+        Ok(if is_dash { Self::StandardOutput } else { path.map_or(Self::Nowhere, Self::File) })
+    }
+
+    /// Prints the report too, unless the XML takes its place.
+    pub async fn deliver(self, report: String, xml: impl Fn() -> String) -> Result<()> {
+        print(if matches!(self, Self::StandardOutput) { xml() } else { report }).await?;
+        if let Self::File(file) = self {
+            fs::write(&file, xml())
+                .with_context(|| format!("Staple cannot write {}", file.display()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! The ticker's line for a save.
+
+use staple_workbench::{Rechecked, Saved};
+
+use super::rows::clock;
+use super::ticker::TEXT_COLUMN;
+use super::{BOLD, RED, count, indented, paint, plain};
+
+const FILES_NAMED: usize = 3;
+
+pub fn render(Saved { saved, rechecked }: &Saved) -> String {
+    let Rechecked { error, replayed, skipped, tools_changed } = rechecked;
+    let (named, rest) = saved.split_at(saved.len().min(FILES_NAMED));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    let parts = [
+        Some(format!("Saved {}{more}", plain(&named.join(", ")))),
+        error.as_ref().map(|_| paint(RED, "your server did not come back")),
+        (*replayed > 0).then(|| format!("{} replayed", count(*replayed, "call"))),
+        (error.is_none() && replayed + skipped == 0).then(|| "no call is red".into()),
+        tools_changed.then(|| "the tools have changed".into()),
+    ];
+    let line = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    let mut text =
+        format!("{}  {}  {line}\n", clock(jiff::Timestamp::now()), paint(BOLD, "SAVE  "));
+    text += &indented(error.as_deref().unwrap_or_default(), TEXT_COLUMN);
+    if *skipped > 0 {
+        let why = format!(
+            "Not read-only, so not replayed: {}. `staple keep ID --on-save` opts one in.",
+            count(*skipped, "red call")
+        );
+        text += &indented(&why, TEXT_COLUMN);
+    }
+    text
+}

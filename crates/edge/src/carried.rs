@@ -1,0 +1,52 @@
+//! An edge in two halves, with a tunnel between them.
+//!
+//! The half at the relay has the door, the permit and the tee, and hands each request to a
+//! [`Carrier`]. The half beside the server takes it with [`crate::Edge::deliver_carried`].
+
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use staple_protocol::{Message, code, error_reply};
+use staple_timeline::{Fault, FaultCode, Origin};
+
+use crate::{Request, Response, respond, whole};
+
+/// A refusal names its request's id, if that is in a body this small which comes this soon.
+const MAX_READ_BYTES: usize = 1 << 20;
+const READING_TIME: Duration = Duration::from_secs(1);
+
+/// What the far half has to know of a request, beside the request itself.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Passage {
+    pub exchange: u64,
+    pub origin: Origin,
+    /// See [`crate::BareEnvironment`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_bare: bool,
+}
+
+pub trait Carrier: Send + Sync {
+    /// Whatever goes wrong comes back as a response.
+    fn carry(&self, request: Request, passage: Passage) -> BoxFuture<'_, Response>;
+
+    /// Has the far half end its children, and waits until they are gone.
+    fn stop(&self) -> BoxFuture<'_, ()>;
+}
+
+/// Turns a request away with a JSON-RPC error that answers it.
+pub async fn turn_away(request: Request, code: FaultCode, message: &str) -> Response {
+    let body = tokio::time::timeout(
+        READING_TIME,
+        respond::read_up_to(request.into_body(), MAX_READ_BYTES),
+    );
+    let body = body.await.ok().flatten().unwrap_or_default();
+    let id = str::from_utf8(&body).ok().and_then(Message::parse).filter(Message::is_request);
+    let reply = error_reply(id.and_then(|request| request.id), code::SERVER_ERROR, message);
+    respond::fault(code, message).map(|_| whole(reply))
+}
+
+/// The error of a carried body, which says what its row is to say.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.message)]
+pub struct Broken(pub Fault);

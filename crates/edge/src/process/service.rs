@@ -1,0 +1,90 @@
+//! An HTTP server that Staple starts itself, and whose output it passes on.
+
+use std::io::Write;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use staple_protocol::lines::Capped;
+use staple_timeline::Exit;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::{oneshot, watch};
+
+use super::{Child, Launch, StartError, Stderr};
+use crate::CommandLine;
+
+/// How long its pipes are read for once it is gone, should something else be holding them open.
+const LINGER: Duration = Duration::from_millis(300);
+
+/// What a service has to tell.
+pub enum Output {
+    Line(Capped),
+    /// It ended without being asked to, after these last lines.
+    Exit(Exit, Capped),
+}
+
+/// It ends when this is dropped.
+pub struct Service {
+    stop: oneshot::Sender<()>,
+    ended: watch::Receiver<Option<(Exit, Vec<u8>)>>,
+}
+
+type Listener = Arc<dyn Fn(Output) + Send + Sync>;
+
+impl Service {
+    /// All that it writes also goes to this process's standard error.
+    pub fn start(
+        command: CommandLine,
+        variables: Vec<(String, String)>,
+        listener: Listener,
+    ) -> Result<Self, StartError> {
+        let launch = Launch { command, variables, is_bare: false, is_watched: false };
+        let mut child = Child::start(&launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
+        let ((stop, asked), (end, ended)) = (oneshot::channel(), watch::channel(None));
+        tokio::spawn(async move {
+            // Its stdin stays open, since some servers take the end of that for the word to stop.
+            let Some((_stdin, stdout, stderr)) = child.pipes() else { return };
+            let tail = Arc::<Mutex<Stderr>>::default();
+            let reading = [
+                tokio::spawn(read(stderr, tail.clone(), listener.clone())),
+                tokio::spawn(read(stdout, Arc::default(), listener.clone())),
+            ];
+            let exit = tokio::select! {
+                exit = child.exited() => exit,
+                _ = asked => Exit { expected: true, ..child.terminate().await },
+            };
+            child.sweep().await;
+            tokio::time::timeout(LINGER, futures_util::future::join_all(reading)).await.ok();
+            let tail = tail.lock().tail();
+            end.send_replace(Some((exit, tail.bytes.clone())));
+            if !exit.expected {
+                listener(Output::Exit(exit, tail));
+            }
+        });
+        Ok(Self { stop, ended })
+    }
+
+    /// How it ended, and the last of its standard error.
+    pub async fn ended(&self) -> Option<(Exit, Vec<u8>)> {
+        self.ended.clone().wait_for(Option::is_some).await.ok()?.clone()
+    }
+
+    pub async fn stop(mut self) {
+        drop(self.stop);
+        self.ended.wait_for(Option::is_some).await.ok();
+    }
+}
+
+async fn read(mut pipe: impl AsyncRead + Unpin, lines: Arc<Mutex<Stderr>>, listener: Listener) {
+    let mut buffer = vec![0; 8 * 1024];
+    loop {
+        let count = pipe.read(&mut buffer).await.unwrap_or(0);
+        lines.lock().push(&buffer[..count], |line| listener(Output::Line(line)));
+        if count == 0 {
+            return;
+        }
+        let bytes = buffer[..count].to_vec();
+        tokio::task::spawn_blocking(move || std::io::stderr().write_all(&bytes)).await.ok();
+    }
+}

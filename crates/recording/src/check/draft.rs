@@ -1,0 +1,110 @@
+//! Making a test file out of recorded calls.
+
+use std::collections::{BTreeMap, HashMap};
+
+use staple_protocol::{Json, Payload, Shape};
+use staple_timeline::{Attempt, EventKind, Folder, RunId, State};
+
+use super::{FORMAT, FileError, VERSION};
+use crate::Importer;
+
+/// What a result says of the exchange rather than of the call.
+pub(super) const PROTOCOL_MEMBERS: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
+
+#[derive(Default)]
+pub struct Draft {
+    /// The JSON text of each, as of the tools.
+    calls: Vec<String>,
+    pub tools: Option<Vec<String>>,
+}
+
+impl Draft {
+    /// Whether a row belongs in the test file of a session in which none is kept.
+    pub fn takes(row: &Attempt) -> bool {
+        row.is_testable() && !row.origin.is_own() && was_answered(row)
+    }
+
+    /// A call that the server never answered is only expected to succeed.
+    pub fn add(&mut self, row: &Attempt, sent: &[u8], came_back: &[u8]) {
+        let (sent, came_back) = (Payload::parse(sent), Payload::parse(came_back));
+        let Some(request) = sent.messages().get(row.part as usize) else { return };
+        let params = request.params();
+        let mut members = match (request.method().unwrap_or_default(), params.get("name")) {
+            ("tools/call", Some(name)) => {
+                let arguments = params.get("arguments").filter(|arguments| arguments.is_object());
+                format!(r#""tool":{name},"arguments":{}"#, arguments.unwrap_or(Json::EMPTY_OBJECT))
+            }
+            (method, _) => format!(
+                r#""method":{},"params":{}"#,
+                Json::quote(method),
+                without(params, &["_meta"])
+            ),
+        };
+        let answer = came_back.answer_to(request).filter(|_| was_answered(row));
+        match answer.map(|answer| &answer.shape) {
+            Some(Shape::Result(result)) if result.is_object() => {
+                members += &format!(r#","result":{}"#, without(*result, &PROTOCOL_MEMBERS));
+            }
+            Some(Shape::Error(error)) => {
+                members += &format!(r#","error":{}"#, without(*error, &["data"]))
+            }
+            _ => {}
+        }
+        self.calls.push(format!("{{{members}}}"));
+    }
+
+    pub fn write(&self) -> Result<String, FileError> {
+        if self.calls.is_empty() {
+            return Err(FileError::NothingToCheck(
+                "no agent's call in it was answered, and no row is kept",
+            ));
+        }
+        let tools = self.tools.as_ref().map(|tools| format!(r#","tools":[{}]"#, tools.join(",")));
+        let (calls, tools) = (self.calls.join(","), tools.unwrap_or_default());
+        let text =
+            format!(r#"{{"format":"{FORMAT}","version":{VERSION},"calls":[{calls}]{tools}}}"#);
+        Ok(Json::parse(text.as_bytes()).map_or(text.clone(), Json::pretty) + "\n")
+    }
+
+    pub(super) fn of_export(export: Importer) -> Result<Self, FileError> {
+        let (mut folders, mut bodies) = (HashMap::<RunId, Folder>::new(), HashMap::new());
+        let mut rows = BTreeMap::new();
+        for line in export {
+            let (seq, event) = line?;
+            let folder = folders.entry(event.run.clone()).or_default();
+            folder.push(seq, &event);
+            let changed = folder.take_changes().into_iter().map(|change| change.attempt);
+            let wanted = changed.filter(|row| row.is_testable() || !row.detail.listing.is_empty());
+            rows.extend(wanted.map(|row| ((row.seq, row.part), row)));
+            bodies.extend((event.kind == EventKind::Message).then_some((seq, event.body)));
+        }
+        let body =
+            |seq: Option<u64>| seq.and_then(|seq| bodies.get(&seq)).map_or(&[][..], Vec::as_slice);
+        let listing = rows.values().rfind(|row| !row.detail.listing.is_empty());
+        let tools = listing.map(|row| {
+            row.detail
+                .listing
+                .iter()
+                .flat_map(|seq| Payload::parse(body(Some(*seq))).tools())
+                .collect()
+        });
+        let mut draft = Self { calls: Vec::new(), tools };
+        for row in rows.values().filter(|row| Self::takes(row)) {
+            draft.add(row, body(Some(row.seq)), body(row.detail.answer));
+        }
+        Ok(draft)
+    }
+}
+
+fn was_answered(row: &Attempt) -> bool {
+    use State::*;
+    matches!(row.detail.state, Answered | ToolError | RpcError | Rejected | Declined)
+}
+
+/// An object's text without these members.
+pub(super) fn without(object: Json<'_>, keys: &[&str]) -> String {
+    let kept = object.members().into_iter().filter(|(key, _)| !keys.contains(&&**key));
+    let members: Vec<_> =
+        kept.map(|(key, value)| format!("{}:{value}", Json::quote(&key))).collect();
+    format!("{{{}}}", members.join(","))
+}

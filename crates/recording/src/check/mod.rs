@@ -1,0 +1,38 @@
+//! Recordings as tests: the test file, and what is made of today's answers to its calls.
+//!
+//! Nothing here makes a call.
+
+mod compare;
+mod contract;
+mod draft;
+mod file;
+mod pattern;
+mod source;
+mod verdict;
+
+pub use compare::{Comparing, Difference};
+pub use contract::ToolChange;
+pub use draft::Draft;
+pub use file::{Ask, Call, TestFile};
+pub use pattern::Pattern;
+pub use verdict::{CallVerdict, Judge, Reply, Status, Verdict};
+
+use crate::ImportError;
+
+const FORMAT: &str = "staple-test";
+const VERSION: i64 = 1;
+
+/// Each message is the end of a sentence that begins with the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error(transparent)]
+    Export(#[from] ImportError),
+    #[error("is neither a test file nor an export: it has no \"format\": \"{FORMAT}\"")]
+    OtherKind,
+    #[error("is wrong at line {line}: {why}")]
+    Wrong { line: usize, why: String },
+    #[error("has nothing to check: {0}")]
+    NothingToCheck(&'static str),
+    #[error("cannot take today's answers in its own encoding. Save it as UTF-8")]
+    Unwritable,
+}

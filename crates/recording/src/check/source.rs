@@ -1,0 +1,116 @@
+//! A test file's text: read as JSON whatever an editor has made of it, and edited in place.
+
+use std::ops::Range;
+
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, parse_to_ast};
+use staple_configs::Text;
+use staple_protocol::Json;
+
+use super::FileError;
+
+pub struct Source {
+    saved: Text,
+    /// The same with spaces for its comments and trailing commas, so that offsets agree.
+    strict: String,
+}
+
+/// Text to put in place of a stretch of the file.
+pub struct Edit {
+    span: Range<usize>,
+    text: String,
+}
+
+impl Source {
+    pub fn decode(bytes: &[u8]) -> Result<Self, FileError> {
+        let saved = Text::decode(bytes);
+        let ending = saved.text.trim_end_matches(['\0', '\u{1a}']);
+        let strict = blanked(&ending.replace("\r\n", " \n").replace('\r', "\n"))?;
+        if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&strict) {
+            let why = error.to_string();
+            let why = why.rsplit_once(" at line ").map_or(&*why, |(why, _)| why).into();
+            return Err(FileError::Wrong { line: error.line(), why });
+        }
+        Ok(Self { saved, strict })
+    }
+
+    pub fn root(&self) -> Json<'_> {
+        Json::parse(self.strict.as_bytes()).unwrap_or(Json::EMPTY_OBJECT)
+    }
+
+    /// Here and below, `value` has been read out of [`Self::root`].
+    pub fn line_of(&self, value: Json<'_>) -> usize {
+        1 + memchr::memchr_iter(b'\n', self.before(value).as_bytes()).count()
+    }
+
+    pub fn wrong(&self, value: Json<'_>, why: impl Into<String>) -> FileError {
+        FileError::Wrong { line: self.line_of(value), why: why.into() }
+    }
+
+    /// `new` is JSON text, which is laid out to suit the place.
+    pub fn replace(&self, value: Json<'_>, new: &str) -> Edit {
+        let start = self.before(value).len();
+        Edit { span: start..start + value.text().len(), text: self.laid_out(value, new) }
+    }
+
+    /// Gives a member another key as well as another value.
+    pub fn replace_member(&self, value: Json<'_>, key: &str, new: &str) -> Edit {
+        let Edit { span, text } = self.replace(value, new);
+        let key_start = self.before(value).rmatch_indices('"').nth(1).map_or(0, |(at, _)| at);
+        Edit { span: key_start..span.end, text: format!("\"{key}\": {text}") }
+    }
+
+    pub fn add_member_after(&self, value: Json<'_>, key: &str, new: &str) -> Edit {
+        let Edit { span, text } = self.replace(value, new);
+        Edit { span: span.end..span.end, text: format!(", \"{key}\": {text}") }
+    }
+
+    /// The file's bytes, in its own encoding. An edit inside another gives way to it.
+    pub fn edited(&self, mut edits: Vec<Edit>) -> Result<Vec<u8>, FileError> {
+        edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end)));
+        let (before, mut after, mut kept) = (&self.saved.text, String::new(), 0);
+        for Edit { span, text } in edits {
+            if let Some(between) = before.get(kept..span.start) {
+                after.extend([between, &text]);
+                kept = span.end;
+            }
+        }
+        self.saved.encode(&(after + &before[kept..])).ok_or(FileError::Unwritable)
+    }
+
+    fn before(&self, value: Json<'_>) -> &str {
+        let start = value.text().as_ptr().addr().wrapping_sub(self.strict.as_ptr().addr());
+        self.strict.get(..start).unwrap_or_default()
+    }
+
+    fn laid_out(&self, place: Json<'_>, new: &str) -> String {
+        let line = self.before(place).rsplit('\n').next().unwrap_or_default();
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let line_end = if self.saved.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let pretty = Json::parse(new.as_bytes()).map_or_else(|| new.into(), Json::pretty);
+        pretty.replace('\n', &format!("{line_end}{indent}"))
+    }
+}
+
+fn blanked(text: &str) -> Result<String, FileError> {
+    let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
+    let parsed = parse_to_ast(text, &collect, &ParseOptions::default()).map_err(|error| {
+        FileError::Wrong {
+            line: error.line_display(),
+            why: error.kind().to_string().to_lowercase(),
+        }
+    })?;
+    let mut tokens = parsed.tokens.unwrap_or_default();
+    tokens.retain(|found| !matches!(found.token, Token::CommentLine(_) | Token::CommentBlock(_)));
+    let mut strict = String::with_capacity(text.len());
+    for (index, found) in tokens.iter().enumerate() {
+        let next = tokens.get(index + 1).map(|next| &next.token);
+        let closes = matches!(next, Some(Token::CloseBrace | Token::CloseBracket));
+        if found.token != Token::Comma || !closes {
+            let gap = text[strict.len()..found.range.start].bytes();
+            strict.extend(gap.map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+            strict.push_str(&text[found.range.start..found.range.end]);
+        }
+    }
+    Ok(strict)
+}

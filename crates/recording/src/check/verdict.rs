@@ -1,0 +1,286 @@
+//! Judging a server by a test file, and what the file would have to say for it to pass.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use staple_protocol::{Json, hints};
+use staple_timeline::{Schema, excerpt};
+
+use super::compare::one_line;
+use super::draft::{PROTOCOL_MEMBERS, without};
+use super::file::{Contents, Expected};
+use super::source::{Edit, Source};
+use super::{Ask, Call, Comparing, Difference, FileError, TestFile, ToolChange, contract};
+use crate::junit::{self, Case, Standing};
+
+/// What a call drew today.
+pub enum Reply<'a> {
+    Result(Json<'a>),
+    Error(Json<'a>),
+    /// There was no answer, for this reason.
+    None(&'a str),
+}
+
+#[derive(Default, Serialize)]
+pub struct Verdict {
+    pub passed: bool,
+    pub calls: Vec<CallVerdict>,
+    pub tools: Vec<ToolChange>,
+    pub updated: bool,
+}
+
+#[derive(Serialize)]
+pub struct CallVerdict {
+    pub name: String,
+    pub line: usize,
+    pub status: Status,
+    pub read_only: bool,
+    pub attempt: Option<String>,
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+}
+
+pub struct Judge<'a> {
+    source: &'a Source,
+    contents: Contents<'a>,
+    /// The JSON text of each of today's.
+    tools: Vec<String>,
+    verdict: Verdict,
+    edits: Vec<Edit>,
+    /// A call has failed in a way that no update could accept.
+    is_beyond_update: bool,
+}
+
+impl<'a> Judge<'a> {
+    /// `also` adds to each call's own way of comparing. Unless it `makes_calls`, only tools count.
+    pub fn new(file: &'a TestFile, also: &Comparing, makes_calls: bool) -> Result<Self, FileError> {
+        let mut contents = file.contents()?;
+        contents.calls.retain(|call| makes_calls || matches!(call.ask, Ask::Tool { .. }));
+        if contents.calls.is_empty()
+            && contents.tools.is_none_or(|tools| tools.elements().is_empty())
+        {
+            return Err(FileError::NothingToCheck(
+                "it lists no tools, and has no call that this run would look at",
+            ));
+        }
+        for Call { comparing, .. } in &mut contents.calls {
+            comparing.ignored.extend_from_slice(&also.ignored);
+            comparing.is_by_shape |= also.is_by_shape;
+        }
+        let (tools, verdict, edits) = Default::default();
+        Ok(Self { source: &file.source, contents, tools, verdict, edits, is_beyond_update: false })
+    }
+
+    pub fn calls(&self) -> &[Call<'a>] {
+        &self.contents.calls
+    }
+
+    /// Takes today's list of tools, before any call is judged.
+    pub fn see_tools(&mut self, tools: &[Json<'_>]) {
+        self.tools = tools.iter().map(Json::to_string).collect();
+        let Some(expected) = self.contents.tools else { return };
+        self.verdict.tools = contract::changes(&expected.elements(), tools);
+        let list = format!("[{}]", self.tools.join(","));
+        if let Some(actual) = Json::parse(list.as_bytes())
+            .filter(|list| !self.verdict.tools.is_empty() && !list.is_too_deep())
+        {
+            let (_, mends) = Comparing::default().compare(expected, actual);
+            self.edits
+                .extend(mends.into_iter().map(|(old, new)| self.source.replace(old, new.text())));
+        }
+    }
+
+    pub fn is_read_only(&self, call: &Call<'_>) -> bool {
+        match &call.ask {
+            Ask::Tool { name, .. } => self.tool(name).is_some_and(hints::is_read_only),
+            Ask::Other { .. } => true,
+        }
+    }
+
+    pub fn see_reply(&mut self, index: usize, reply: Reply<'_>, attempt: Option<String>) {
+        let Call { expected, comparing, .. } = &self.contents.calls[index];
+        let (key, actual) = match reply {
+            Reply::Result(result) if !result.is_too_deep() => {
+                ("result", without(result, &PROTOCOL_MEMBERS))
+            }
+            Reply::Error(error)
+                if matches!(expected, Expected::Error(old) if old.get("data").is_some())
+                    && !error.is_too_deep() =>
+            {
+                ("error", error.to_string())
+            }
+            Reply::Error(error) => ("error", without(error, &["data"])),
+            Reply::Result(_) => {
+                return self.fail(
+                    index,
+                    vec![whole("The answer is nested too deep to compare.")],
+                    attempt,
+                );
+            }
+            Reply::None(why) => return self.fail(index, vec![whole(why)], attempt),
+        };
+        let actual = Json::parse(actual.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
+        let other_outcome = |old: Option<Json<'_>>, wanted: &str| {
+            let message = format!(
+                "Expected {wanted}, and got {}: {}",
+                outcome(key, actual),
+                excerpt(&one_line(actual), 400)
+            );
+            vec![Difference::at("$".into(), old, Some(actual)).saying(message)]
+        };
+        let (differences, edits) = match (*expected, key) {
+            (Expected::Success(_), "result") if !is_failure(actual) => Default::default(),
+            (Expected::Success(last), _) => (
+                other_outcome(None, SUCCESS),
+                vec![self.source.add_member_after(last, key, actual.text())],
+            ),
+            (Expected::Result(old), "result") | (Expected::Error(old), "error")
+                if is_failure(old) == is_failure(actual) =>
+            {
+                let comparing = comparing.clone().without(&PROTOCOL_MEMBERS).without(&["isError"]);
+                let (differences, mends) = comparing.compare(old, actual);
+                (
+                    differences,
+                    mends
+                        .into_iter()
+                        .map(|(old, new)| self.source.replace(old, new.text()))
+                        .collect(),
+                )
+            }
+            (Expected::Result(old) | Expected::Error(old), _) => {
+                let old_key =
+                    if matches!(expected, Expected::Error(_)) { "error" } else { "result" };
+                (
+                    other_outcome(Some(old), outcome(old_key, old)),
+                    vec![self.source.replace_member(old, key, actual.text())],
+                )
+            }
+        };
+        self.edits.extend(edits);
+        self.conclude(index, differences, attempt);
+    }
+
+    /// Holds a call's arguments to today's schema, unless they never worked.
+    pub fn see_whether_it_fits(&mut self, index: usize) {
+        let Call { ask: Ask::Tool { name, arguments }, expected, .. } = &self.contents.calls[index]
+        else {
+            return;
+        };
+        let has_worked = match expected {
+            Expected::Result(result) => !is_failure(*result),
+            Expected::Error(_) => false,
+            Expected::Success(_) => true,
+        };
+        let misfits =
+            match self.tool(name).map(|tool| tool.get("inputSchema").and_then(Schema::compile)) {
+                _ if !has_worked => Vec::new(),
+                None => vec![whole("The server has no such tool now.")],
+                Some(None) => vec![whole(
+                    "The tool's inputSchema cannot be used, so the arguments were not checked.",
+                )],
+                Some(Some(schema)) => {
+                    let misfit = |found: staple_timeline::Violation| {
+                        let path = found.path.to_string().replacen('$', "arguments", 1);
+                        let message = format!("{path} does not fit today's schema: {}.", found.why);
+                        Difference::at(path, None, None).saying(message)
+                    };
+                    schema.violations(*arguments).into_iter().map(misfit).collect()
+                }
+            };
+        self.fail(index, misfits, None);
+    }
+
+    /// If it `updates`, also the bytes of a file that has today's answers.
+    pub fn finish(self, updates: bool) -> Result<(Verdict, Option<Vec<u8>>), FileError> {
+        let Verdict { calls, tools, .. } = &self.verdict;
+        let is_as_expected = calls.iter().all(|call| call.status == Status::Passed)
+            && !tools.iter().any(|change| change.breaking);
+        let passed = is_as_expected || updates && !self.is_beyond_update;
+        let verdict =
+            Verdict { passed, updated: updates && !self.edits.is_empty(), ..self.verdict };
+        Ok((verdict, updates.then(|| self.source.edited(self.edits)).transpose()?))
+    }
+
+    fn tool(&self, name: &str) -> Option<Json<'_>> {
+        let mut all = self.tools.iter().filter_map(|tool| Json::parse(tool.as_bytes()));
+        all.find(|tool| tool.get("name").and_then(Json::as_str).as_deref() == Some(name))
+    }
+
+    fn fail(&mut self, index: usize, differences: Vec<Difference>, attempt: Option<String>) {
+        self.is_beyond_update |= !differences.is_empty();
+        self.conclude(index, differences, attempt);
+    }
+
+    fn conclude(&mut self, index: usize, differences: Vec<Difference>, attempt: Option<String>) {
+        let call = &self.contents.calls[index];
+        let status = if differences.is_empty() { Status::Passed } else { Status::Failed };
+        let (name, line, read_only) = (call.ask.name(), call.line, self.is_read_only(call));
+        self.verdict.calls.push(CallVerdict {
+            name,
+            line,
+            status,
+            read_only,
+            attempt,
+            differences,
+        });
+    }
+}
+
+const SUCCESS: &str = "a success";
+
+fn outcome(key: &str, answer: Json<'_>) -> &'static str {
+    match key {
+        "error" => "a JSON-RPC error",
+        _ if is_failure(answer) => "a tool's error",
+        _ => SUCCESS,
+    }
+}
+
+fn is_failure(result: Json<'_>) -> bool {
+    result.get("isError").is_some_and(Json::is_true)
+}
+
+fn whole(message: &str) -> Difference {
+    Difference::at("$".into(), None, None).saying(message)
+}
+
+impl Verdict {
+    /// A case for each call, and one for each change to the tools.
+    pub fn junit(&self, file: &str, time: Duration) -> String {
+        let call = |call: &CallVerdict| {
+            let lines: Vec<_> = call
+                .differences
+                .iter()
+                .map(|found| format!("{}: {}", found.path, found.message))
+                .collect();
+            let standing = match lines.first() {
+                None => Standing::Passed(String::new()),
+                Some(first) => {
+                    Standing::Failed { message: first.clone(), detail: lines.join("\n") }
+                }
+            };
+            Case {
+                class: "calls".into(),
+                name: format!("{} (line {})", call.name, call.line),
+                standing,
+            }
+        };
+        let change = |ToolChange { tool, breaking, message }: &ToolChange| {
+            let detail = format!("{tool}: {message}");
+            let standing = match breaking {
+                true => Standing::Failed { message: message.clone(), detail: detail.clone() },
+                false => Standing::Passed(String::new()),
+            };
+            Case { class: "tools".into(), name: detail, standing }
+        };
+        let cases: Vec<_> =
+            self.calls.iter().map(call).chain(self.tools.iter().map(change)).collect();
+        junit::write(&format!("staple check {file}"), time, &cases)
+    }
+}

@@ -1,0 +1,122 @@
+//! One interface to SQLite and PostgreSQL, so that nearly every statement is written once.
+
+#[macro_use]
+mod statement;
+
+pub mod postgres;
+pub mod sqlite;
+mod values;
+
+use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, SqlitePool};
+
+use crate::{Error, Result};
+pub use statement::Sql;
+pub use values::{Bind, Row, Value};
+
+/// The format's version is the number of migrations that have run. A released one is never edited.
+pub const VERSION: i64 = sqlite::MIGRATIONS.len() as i64;
+
+pub enum Database {
+    Sqlite {
+        readers: SqlitePool,
+        /// One connection, so that this process's writers queue here and do not spin in SQLite.
+        writer: SqlitePool,
+    },
+    Postgres {
+        pool: PgPool,
+        /// For heartbeats and notifications, which must not queue behind other work.
+        control: PgPool,
+    },
+}
+
+pub enum Transaction {
+    Sqlite(sqlx::Transaction<'static, Sqlite>),
+    Postgres(sqlx::Transaction<'static, Postgres>),
+}
+
+/// Where a statement runs.
+pub enum On<'a> {
+    SqlitePool(&'a SqlitePool),
+    Sqlite(&'a mut SqliteConnection),
+    PostgresPool(&'a PgPool),
+    Postgres(&'a mut PgConnection),
+}
+
+impl Database {
+    pub fn is_postgres(&self) -> bool {
+        matches!(self, Self::Postgres { .. })
+    }
+
+    /// Begins a write, and fails if a newer Staple has migrated the store since it was opened.
+    ///
+    /// Writes that name the same `turn` run one at a time. In SQLite all do.
+    pub async fn write(&self, turn: Option<&str>) -> Result<Transaction> {
+        let (mut transaction, version) = match self {
+            Self::Sqlite { writer, .. } => (
+                Transaction::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+                sqlite::version(),
+            ),
+            Self::Postgres { pool, .. } => {
+                (Transaction::Postgres(pool.begin().await?), postgres::version_in_turn(turn))
+            }
+        };
+        known(version.one(&mut transaction).await?)?;
+        Ok(transaction)
+    }
+
+    /// Begins reading the store as it stands at one moment.
+    pub async fn snapshot(&self) -> Result<Transaction> {
+        Ok(match self {
+            Self::Sqlite { readers, .. } => Transaction::Sqlite(readers.begin().await?),
+            Self::Postgres { pool, .. } => {
+                Transaction::Postgres(pool.begin_with(postgres::BEGIN_SNAPSHOT).await?)
+            }
+        })
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Sqlite { readers, writer } => {
+                readers.close().await;
+                writer.close().await;
+            }
+            Self::Postgres { pool, control } => drop(tokio::join!(pool.close(), control.close())),
+        }
+    }
+}
+
+impl Transaction {
+    pub async fn commit(self) -> Result<()> {
+        match self {
+            Self::Sqlite(transaction) => Ok(transaction.commit().await?),
+            Self::Postgres(transaction) => postgres::in_time(transaction.commit()).await,
+        }
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+}
+
+impl<'a> From<&'a Database> for On<'a> {
+    fn from(database: &'a Database) -> Self {
+        match database {
+            Database::Sqlite { readers, .. } => Self::SqlitePool(readers),
+            Database::Postgres { pool, .. } => Self::PostgresPool(pool),
+        }
+    }
+}
+
+impl<'a> From<&'a mut Transaction> for On<'a> {
+    fn from(transaction: &'a mut Transaction) -> Self {
+        match transaction {
+            Transaction::Sqlite(transaction) => Self::Sqlite(transaction),
+            Transaction::Postgres(transaction) => Self::Postgres(transaction),
+        }
+    }
+}
+
+/// A version that was found in a database, unless it is a later Staple's.
+fn known(found: i64) -> Result<i64> {
+    if found > VERSION { Err(Error::Newer { found, known: VERSION }) } else { Ok(found) }
+}

@@ -1,0 +1,74 @@
+//! What one user's view of the store holds, and moving it all between databases.
+
+use staple_store::{Error, Mark, NewInvitation, Store};
+use staple_timeline::Folder;
+
+use crate::fixture::*;
+
+on_both_databases!(
+    a_user_sees_nothing_of_another_and_leaves_nothing_behind,
+    a_backup_fills_only_an_empty_store_of_either_kind,
+);
+
+async fn add_user(store: &Store, name: &str) -> Store {
+    let life = std::time::Duration::from_secs(60);
+    let (_, secret) = store
+        .invite(NewInvitation { user: None, is_admin: false, note: None, life })
+        .await
+        .unwrap();
+    let user = store.accept_invitation(&secret, name, "hash").await.unwrap().unwrap();
+    assert!(store.accept_invitation(&secret, "again", "hash").await.unwrap().is_none());
+    store.as_user(&user)
+}
+
+async fn a_user_sees_nothing_of_another_and_leaves_nothing_behind(place: &Place) {
+    let (store, owners) = place.with_session().await;
+    let ann = add_user(&store, "ann").await;
+    let tunnel = ann.enrol_tunnel("key", "shop", &"target".into(), true).await.unwrap();
+    let session = ann.current_session(&tunnel.id).await.unwrap();
+    record(&ann, &session, &mut Folder::default(), &[request(1)]).await;
+    let (_, token) = ann.issue_token(Some("laptop"), None).await.unwrap();
+
+    assert!(ann.session(&owners.id).await.unwrap().is_none());
+    assert!(store.session(&session.id).await.unwrap().is_none());
+    assert!(store.instance(&tunnel.id).await.unwrap().is_none());
+
+    store.delete_user(ann.user(), &store.join().await.unwrap().id).await.unwrap();
+    assert!(store.bearer_of(&token).await.unwrap().is_none());
+    assert!(store.labelled(&tunnel.tunnel_label.unwrap()).await.unwrap().is_none());
+    assert!(store.events_after(session.key, 0).await.unwrap().is_empty());
+    assert_eq!(store.sessions().await.unwrap().len(), 1);
+}
+
+async fn a_backup_fills_only_an_empty_store_of_either_kind(place: &Place) {
+    let keyed = |place: &Place| staple_store::Config {
+        secret_key: Some("shared".into()),
+        ..place.config()
+    };
+    let store = Store::open(&keyed(place)).await.unwrap();
+    let session = store.current_session(&enrol(&store, "target", None).await.id).await.unwrap();
+    record(&store, &session, &mut Folder::default(), &[request(1), response(1, r#""result":{}"#)])
+        .await;
+    let row = store.attempt(session.key, 1, 0).await.unwrap().unwrap();
+    store.set_mark(session.key, &row, Mark::Kept, true).await.unwrap();
+    let file = place.home.path().join("backup");
+    let rows = store.back_up(&file).await.unwrap();
+
+    assert!(matches!(store.restore(&file).await, Err(Error::NotEmpty)));
+    for other in [Place::sqlite().await, Place::postgres().await] {
+        let restored = Store::open(&keyed(&other)).await.unwrap();
+        assert_eq!(restored.restore(&file).await.unwrap(), rows);
+        assert_eq!(
+            restored.marked(session.key, Mark::Kept).await.unwrap(),
+            std::slice::from_ref(&row)
+        );
+        assert!(
+            restored.events_after(session.key, 0).await.unwrap()
+                == store.events_after(session.key, 0).await.unwrap()
+        );
+        assert_ne!(
+            restored.new_session(session.instance.as_ref().unwrap()).await.unwrap().key,
+            session.key
+        );
+    }
+}

@@ -1,0 +1,142 @@
+//! Invitations: the only way to an account, and to a new password for one who has lost theirs.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use staple_store::{self as store, NewInvitation, UserId};
+use utoipa::ToSchema;
+
+use super::{NewToken, passwords};
+use crate::catalog::checked_name;
+use crate::{Error, ErrorKind, Node, Result};
+
+const LIFE: Duration = Duration::from_secs(7 * 86_400);
+const MAX_NAME_LETTERS: usize = 64;
+
+#[derive(Serialize, ToSchema)]
+pub struct Invitation {
+    pub id: String,
+    /// The user whose password it sets, unless it makes a new one.
+    #[schema(required)]
+    pub user_id: Option<String>,
+    pub admin: bool,
+    #[schema(required)]
+    pub note: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    pub expires_at: Timestamp,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct InvitationTerms {
+    pub admin: bool,
+    /// Whom it is for, as a reminder.
+    pub note: Option<String>,
+    /// Makes it a password reset for this user.
+    pub user_id: Option<String>,
+}
+
+/// What an invitation is for.
+#[derive(Serialize, ToSchema)]
+pub struct Offer {
+    /// The name of the account, if that exists already.
+    #[schema(required)]
+    pub name: Option<String>,
+    pub admin: bool,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct Joining {
+    pub invitation: String,
+    pub name: String,
+    pub password: String,
+}
+
+impl From<store::Invitation> for Invitation {
+    fn from(
+        store::Invitation { id, user, is_admin, note, created_at, expires_at }: store::Invitation,
+    ) -> Self {
+        Self {
+            id,
+            user_id: user.map(|user| user.to_string()),
+            admin: is_admin,
+            note,
+            created_at,
+            expires_at,
+        }
+    }
+}
+
+impl Node {
+    /// Gives it with its link.
+    pub(crate) async fn invite(&self, terms: InvitationTerms) -> Result<(Invitation, String)> {
+        let origin = self.require_relay()?.origin();
+        let user = match &terms.user_id {
+            Some(id) => Some(self.user(id).await?),
+            None => None,
+        };
+        let new = NewInvitation {
+            user: user.as_ref().map(|user| &user.id),
+            is_admin: user.as_ref().map_or(terms.admin, |user| user.is_admin),
+            note: terms
+                .note
+                .as_deref()
+                .filter(|note| !note.is_empty())
+                .map(checked_name)
+                .transpose()?,
+            life: LIFE,
+        };
+        let (invitation, secret) = self.store.invite(new).await?;
+        tracing::info!(by = %self.store.user(), resets = terms.user_id, "invitation made");
+        Ok((invitation.into(), format!("{origin}/ui/join#invitation={secret}")))
+    }
+
+    /// A link for the first administrator, until they have a password.
+    pub(crate) async fn invite_owner(&self) -> Result<Option<String>> {
+        let owner = UserId::owner();
+        if self.user(owner.as_str()).await?.password_hash.is_some() {
+            return Ok(None);
+        }
+        let terms =
+            InvitationTerms { user_id: Some(owner.to_string()), ..InvitationTerms::default() };
+        Ok(Some(self.invite(terms).await?.1))
+    }
+
+    pub(crate) async fn offer(&self, secret: &str, from: IpAddr) -> Result<Offer> {
+        self.require_relay()?.limits.admit_guess(None, from)?;
+        let invitation = self.store.invitation(secret).await?.ok_or_else(spent)?;
+        let name = match &invitation.user {
+            Some(id) => Some(self.user(id.as_str()).await?.name),
+            None => None,
+        };
+        Ok(Offer { name, admin: invitation.is_admin })
+    }
+
+    pub(crate) async fn join(&self, joining: Joining, from: IpAddr) -> Result<NewToken> {
+        self.offer(&joining.invitation, from).await?;
+        let name = joining.name.trim().to_lowercase();
+        let is_plain = |letter: char| letter.is_alphanumeric() || "._-@+".contains(letter);
+        if !(1..=MAX_NAME_LETTERS).contains(&name.chars().count()) || !name.chars().all(is_plain) {
+            let why =
+                format!("A name has up to {MAX_NAME_LETTERS} letters, digits and any of . _ - @ +");
+            return Err(ErrorKind::Invalid.because(why));
+        }
+        let hash = passwords::hash(joining.password).await?;
+        let user = self
+            .store
+            .accept_invitation(&joining.invitation, &name, &hash)
+            .await?
+            .ok_or_else(spent)?;
+        tracing::info!(user = name, address = %from, "invitation accepted");
+        self.as_user(&user).issue_token(None).await
+    }
+}
+
+fn spent() -> Error {
+    ErrorKind::NotFound
+        .because("This invitation has been used or withdrawn, or has expired. Ask for another.")
+}

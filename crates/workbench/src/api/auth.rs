@@ -1,0 +1,66 @@
+//! `/auth`: the ways to a token, which are all that needs none.
+
+use axum::Json;
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::ErrorBody;
+use super::extract::{self, RawBody, Visitor};
+use crate::accounts::{Credentials, Joining, NewToken, Offer};
+use crate::{Node, Result};
+
+#[derive(Serialize, ToSchema)]
+pub struct NodeKind {
+    /// It has accounts. A laptop has none, and its other `/auth` routes are not found.
+    relay: bool,
+}
+
+/// Say whether this is a relay.
+#[utoipa::path(get, path = "/auth/info", operation_id = "readNodeKind", security(()),
+    responses((status = OK, body = NodeKind), (status = "default", body = ErrorBody)))]
+pub async fn info(State(node): State<Node>) -> Json<NodeKind> {
+    Json(NodeKind { relay: node.relay().is_some() })
+}
+
+/// Trade a name and a password for a token.
+#[utoipa::path(post, path = "/auth/sign-in", operation_id = "signUserIn", security(()),
+    request_body = Credentials,
+    responses((status = OK, body = NewToken), (status = "default", body = ErrorBody)))]
+pub async fn sign_in(
+    State(node): State<Node>,
+    Visitor(from): Visitor,
+    body: RawBody,
+) -> Result<Json<NewToken>> {
+    node.sign_user_in(extract::body(body)?, from).await.map(Json)
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct Invited {
+    /// The secret in the link's fragment.
+    invitation: String,
+}
+
+/// Read what an invitation is for.
+#[utoipa::path(post, path = "/auth/invitation", operation_id = "readOffer", security(()),
+    request_body = Invited,
+    responses((status = OK, body = Offer), (status = "default", body = ErrorBody)))]
+pub async fn offer(
+    State(node): State<Node>,
+    Visitor(from): Visitor,
+    body: RawBody,
+) -> Result<Json<Offer>> {
+    node.offer(&extract::body::<Invited>(body)?.invitation, from).await.map(Json)
+}
+
+/// Accept an invitation, and get a browser's token.
+#[utoipa::path(post, path = "/auth/join", operation_id = "join", security(()),
+    request_body = Joining,
+    responses((status = OK, body = NewToken), (status = "default", body = ErrorBody)))]
+pub async fn join(
+    State(node): State<Node>,
+    Visitor(from): Visitor,
+    body: RawBody,
+) -> Result<Json<NewToken>> {
+    node.join(extract::body(body)?, from).await.map(Json)
+}

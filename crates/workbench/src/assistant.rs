@@ -1,0 +1,143 @@
+//! What `staple mcp` answers a coding agent, cut to fit a model's context.
+
+use serde_json::{Value, json};
+use staple_servers::assistant::{Ask, Looking, Timeline};
+use staple_store::{Mark, Position};
+use staple_timeline::{AttemptId, EventKind, excerpt};
+
+use crate::{Attempt, ErrorKind, Half, Node, ProbeRequest, ReplayRequest, Result, Search};
+
+const DEFAULT_ROWS: usize = 20;
+const PART_LETTERS: usize = 8_000;
+/// Of what a row quotes, when it is one of a list.
+const QUOTED_LETTERS: usize = 300;
+const MAX_FINDINGS: usize = 40;
+
+impl Timeline for Node {
+    async fn answer(&self, ask: Ask) -> std::result::Result<Value, String> {
+        // A replay is seen through, and recorded, even if the agent cancels it.
+        let node = self.clone();
+        let answer = tokio::spawn(async move { node.assist(ask).await }).await;
+        answer.map_err(|cause| cause.to_string())?.map_err(|error| error.message)
+    }
+}
+
+impl Node {
+    async fn assist(&self, ask: Ask) -> Result<Value> {
+        let parse =
+            |id: String| id.parse::<AttemptId>().map_err(|why| ErrorKind::Invalid.because(why));
+        match ask {
+            Ask::ListMcps {} => {
+                let brief = |mcp: crate::Mcp| json!({ "slug": mcp.slug, "id": mcp.id, "target": mcp.server.target, "session": mcp.session, "live": mcp.live });
+                Ok(json!({ "mcps": self.mcps().await?.into_iter().map(brief).collect::<Vec<_>>() }))
+            }
+            Ask::ListProblems(looking) => self.look(looking, true).await,
+            Ask::Search(looking) => self.look(looking, false).await,
+            Ask::ReadAttempt { attempt, offset } => self.read_from(&parse(attempt)?, offset).await,
+            Ask::Replay { attempt, arguments, set, confirm_destructive } => {
+                let id = parse(attempt)?;
+                if self.detail(&id).await?.destructive && !confirm_destructive {
+                    let why = "The server marks this tool as destructive, and its effects would happen again. \
+                               If your user wants that, pass confirm_destructive.";
+                    return Err(ErrorKind::Forbidden.because(why));
+                }
+                let arguments = arguments.map(|arguments| json!(arguments).to_string());
+                let replay = self
+                    .replay(&id, ReplayRequest { arguments, set, ..ReplayRequest::default() }, None)
+                    .await?;
+                self.read_from(&parse(replay.id)?, 0).await
+            }
+            Ask::Probe { mcp } => {
+                let report = self.probe(&mcp, &ProbeRequest::default()).await?;
+                let (shown, more) =
+                    report.findings.split_at(report.findings.len().min(MAX_FINDINGS));
+                Ok(
+                    json!({ "server": report.server, "tally": report.heading.tally, "findings": shown, "more_findings": more.len() }),
+                )
+            }
+            Ask::KeepAsTest { attempt, keep } => {
+                let (id, is_kept) = (parse(attempt)?, keep.unwrap_or(true));
+                self.set_mark(&id, Mark::Kept, is_kept).await?;
+                let command = format!("staple export {} --format test -o FILE", id.session);
+                Ok(
+                    json!({ "attempt": id.to_string(), "kept": is_kept, "write_the_test_with": command }),
+                )
+            }
+        }
+    }
+
+    /// The newest first. A cursor names its session, since "the one last written" may change.
+    async fn look(&self, looking: Looking, is_for_problems: bool) -> Result<Value> {
+        let Looking { session, cursor, limit, text, tool, client, method, outcome } = looking;
+        let (session, mut next) = match cursor.map(|cursor| cursor.parse::<AttemptId>()) {
+            Some(Ok(place)) => (place.session.to_string(), Some(place.seq)),
+            Some(Err(_)) => {
+                return Err(ErrorKind::Invalid
+                    .because("The cursor is not the next_cursor of an earlier answer."));
+            }
+            None => (self.stored_session(session.as_deref()).await?.id.to_string(), Some(u64::MAX)),
+        };
+        let search = Search {
+            problems: Some(is_for_problems),
+            text,
+            tool,
+            client,
+            method,
+            outcome,
+            ..Search::default()
+        };
+        let (query, mut rows) = (search.into_query()?, Vec::new());
+        while let Some(before) = next.filter(|_| rows.is_empty()) {
+            let page = self
+                .page(&session, &query, Position::Before(before), limit.unwrap_or(DEFAULT_ROWS))
+                .await?;
+            (rows, next) = (page.attempts, page.next);
+        }
+        let attempts: Vec<_> =
+            rows.into_iter().rev().map(|row| brief(row, QUOTED_LETTERS)).collect();
+        Ok(
+            json!({ "attempts": attempts, "next_cursor": next.map(|seq| format!("{session}-{seq}")) }),
+        )
+    }
+
+    async fn read_from(&self, id: &AttemptId, offset: usize) -> Result<Value> {
+        let detail = self.detail(id).await?;
+        let is_output = |half: &Half| matches!(half.kind, EventKind::Stderr | EventKind::Message);
+        let lines: Vec<_> =
+            detail.between.into_iter().filter(is_output).filter_map(|half| half.body).collect();
+        let [sent, came_back] = [detail.sent, detail.came_back].map(|half| half?.body);
+        let texts = [sent, came_back, Some(lines.join("\n")).filter(|text| !text.is_empty())];
+        let end = offset.saturating_add(PART_LETTERS);
+        let has_more = texts.iter().flatten().any(|text| text.chars().nth(end).is_some());
+        let [sent, came_back, output] = texts
+            .map(|text| Some(text?.chars().skip(offset).take(PART_LETTERS).collect::<String>()));
+        Ok(json!({
+            "attempt": brief(detail.attempt, PART_LETTERS / 4),
+            "sent": sent,
+            "came_back": came_back,
+            "output": output,
+            "next_offset": has_more.then_some(end),
+        }))
+    }
+}
+
+/// A row without what only a page needs.
+fn brief(mut row: Attempt, letters: usize) -> Value {
+    row.notes.iter_mut().for_each(|note| note.message = excerpt(&note.message, letters));
+    let mut brief = json!({
+        "id": row.id,
+        "time": row.time,
+        "text": row.text,
+        "outcome": row.outcome,
+        "outcome_text": row.outcome_text,
+        "client": row.client,
+        "method": row.method,
+        "tool": row.tool,
+        "latency_ms": row.latency_ms,
+        "error": row.error.map(|error| excerpt(&error, letters)),
+        "notes": row.notes,
+        "replay_of": row.replay_of,
+    });
+    brief.as_object_mut().map(|members| members.retain(|_, value| !value.is_null()));
+    brief
+}

@@ -1,0 +1,139 @@
+//! Replay on save: bringing a server's new code up, and trying its red calls again.
+
+mod recheck;
+mod run;
+mod saves;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+use staple_edge::Target;
+use tokio::time::{sleep, timeout};
+
+pub use recheck::Rechecked;
+
+use crate::probing::{is_listening, until_listening};
+use crate::{Node, Result, TargetChoice, Up};
+use run::Run;
+use saves::Saves;
+
+/// How long a server that restarts itself gets to go down, before it is taken to reload in place.
+const GOING_DOWN_TIME: Duration = Duration::from_millis(1_500);
+/// How long after that it is still watched, since a build may come first.
+const BUILDING_TIME: Duration = Duration::from_secs(30);
+const COMING_BACK_TIME: Duration = Duration::from_secs(60);
+const KNOCK_EVERY: Duration = Duration::from_millis(50);
+
+pub struct Watch {
+    node: Node,
+    saves: Saves,
+    run: Option<Run>,
+    /// The last save, if its server has not been seen to go down.
+    unanswered: Option<BTreeSet<PathBuf>>,
+}
+
+/// What came of a save.
+#[derive(Serialize)]
+pub struct Saved {
+    pub saved: Vec<String>,
+    #[serde(flatten)]
+    pub rechecked: Rechecked,
+}
+
+impl Node {
+    /// Begins to watch, and starts the server if there is a command `line` for it. That takes the
+    /// choice's folder and variables for its own.
+    pub async fn watch(
+        &self,
+        paths: &[PathBuf],
+        line: Option<&str>,
+        choice: &mut TargetChoice,
+    ) -> Result<Watch> {
+        let mut run = line.map(|line| Run::new(line, choice)).transpose()?;
+        let folder = run.as_ref().filter(|_| paths.is_empty()).map(|run| run.folder().to_owned());
+        let saves = Saves::under(&[paths, folder.as_slice()].concat(), &self.settings.store.home)?;
+        if let Some(run) = &mut run {
+            run.start_first().await?;
+        }
+        Ok(Watch { node: self.clone(), saves, run, unanswered: None })
+    }
+}
+
+impl Watch {
+    /// From now on, what the server prints is recorded.
+    pub fn attach(&self, up: &Up) {
+        self.run.as_ref().inspect(|run| run.record_into(&self.node, &up.server.instance.id));
+    }
+
+    /// Waits for a save, and sees it through.
+    pub async fn next(&mut self, up: &Up) -> Saved {
+        let target = &up.server.target;
+        let mut paths = match self.unanswered.take() {
+            None => self.saves.next().await,
+            Some(last) => tokio::select! {
+                paths = self.saves.next() => paths,
+                Ok(()) = timeout(BUILDING_TIME, until_down(target)) => last,
+            },
+        };
+        let came_up = loop {
+            up.edge.restart();
+            if let Some(run) = &mut self.run {
+                run.restart().await;
+            }
+            tokio::select! {
+                came_up = comes_up(self.run.as_ref(), target) => break came_up,
+                more = self.saves.next() => paths.extend(more),
+            }
+        };
+        let here = std::env::current_dir().unwrap_or_default();
+        let saved = paths
+            .iter()
+            .map(|path| path.strip_prefix(&here).unwrap_or(path).display().to_string())
+            .collect();
+        self.unanswered = (came_up == Ok(false)).then_some(paths);
+        let rechecked = match came_up {
+            Ok(_) => up
+                .recordings
+                .recheck(&up.mcp_id)
+                .await
+                .unwrap_or_else(|error| Rechecked::failed(error.message)),
+            Err(why) => Rechecked::failed(why),
+        };
+        if rechecked.tools_changed {
+            up.edge.announce_new_tools();
+        }
+        Saved { saved, rechecked }
+    }
+
+    pub async fn stop(self) {
+        if let Some(mut run) = self.run {
+            run.stop().await;
+        }
+    }
+}
+
+/// Says whether it is sure to be a new process that answers now, or else why none does.
+async fn comes_up(run: Option<&Run>, target: &Target) -> std::result::Result<bool, String> {
+    let coming = async {
+        match (run, target) {
+            (Some(run), _) => run.until_ready().await.map(|()| true),
+            (None, Target::Command(_)) => Ok(true),
+            (None, Target::Url(_)) => {
+                let went_down = timeout(GOING_DOWN_TIME, until_down(target)).await.is_ok();
+                until_listening(target).await;
+                Ok(went_down)
+            }
+        }
+    };
+    let late =
+        |_| format!("Nothing has listened at {target} for {} seconds.", COMING_BACK_TIME.as_secs());
+    timeout(COMING_BACK_TIME, coming).await.map_err(late)?
+}
+
+async fn until_down(target: &Target) {
+    while is_listening(target).await {
+        sleep(KNOCK_EVERY).await;
+    }
+}

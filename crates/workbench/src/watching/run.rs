@@ -1,0 +1,127 @@
+//! `--run`: an HTTP server that Staple starts, with what it prints filed under the calls in flight.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use staple_edge::{CommandLine, Output, Service, Target};
+use staple_protocol::redact::Redactor;
+use staple_store::InstanceId;
+use staple_timeline::{Direction, Event, EventKind, Note, Scope};
+
+use crate::probing::{is_listening, until_listening};
+use crate::recorder::redact;
+use crate::runs::Runs;
+use crate::{ErrorKind, Node, Result, TargetChoice};
+
+const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
+/// How long `up` holds its start back for the server's.
+const FIRST_START_TIME: Duration = Duration::from_secs(10);
+/// Any more are on Staple's stderr alone.
+const MAX_EARLY_LINES: usize = 2_000;
+
+pub struct Run {
+    command: CommandLine,
+    variables: Vec<(String, String)>,
+    target: Target,
+    outlet: Arc<Mutex<Outlet>>,
+    /// Or else why there is none.
+    service: std::result::Result<Service, String>,
+}
+
+struct Outlet {
+    redactor: Redactor,
+    /// What was printed before there was a run to record it in.
+    early: Vec<Output>,
+    destination: Option<(Runs, InstanceId)>,
+}
+
+impl Run {
+    pub fn new(line: &str, choice: &mut TargetChoice) -> Result<Self> {
+        let why = "--run starts an HTTP server, so give its port or URL as the target. For a stdio command, use --watch.";
+        let target = Target::Url(choice.url().ok_or_else(|| ErrorKind::Invalid.because(why))?);
+        let command = choice.command(SHELL[0], &[SHELL[1].into(), line.into()])?;
+        let (variables, _) = (std::mem::take(&mut choice.variables), choice.folder.take());
+        let mut redactor = Redactor::default();
+        redactor.command(line.split_whitespace());
+        redactor.keep_known();
+        crate::targets::learn_environment(&mut redactor, &variables);
+        let outlet =
+            Arc::new(Mutex::new(Outlet { redactor, early: Vec::new(), destination: None }));
+        Ok(Self { command, variables, target, outlet, service: Err(String::new()) })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.command.folder
+    }
+
+    /// A server that fails to start is no error here, since a save may mend it.
+    pub async fn start_first(&mut self) -> Result<()> {
+        if is_listening(&self.target).await {
+            let why = format!(
+                "Something listens at {} already. Stop it, or use --watch in place of --run.",
+                self.target
+            );
+            return Err(ErrorKind::Invalid.because(why));
+        }
+        self.restart().await;
+        if tokio::time::timeout(FIRST_START_TIME, self.until_ready()).await.is_err() {
+            tracing::warn!(
+                "Nothing listens at {} yet. Is that where the command of --run serves?",
+                self.target
+            );
+        }
+        Ok(())
+    }
+
+    pub async fn restart(&mut self) {
+        self.stop().await;
+        let outlet = self.outlet.clone();
+        let listener = Arc::new(move |output| outlet.lock().take(output));
+        self.service = Service::start(self.command.clone(), self.variables.clone(), listener)
+            .map_err(|why| why.to_string());
+    }
+
+    /// Resolves when it listens, or with its last words when it has ended instead.
+    pub async fn until_ready(&self) -> std::result::Result<(), String> {
+        let service = self.service.as_ref()?;
+        tokio::select! {
+            () = until_listening(&self.target) => Ok(()),
+            Some((exit, tail)) = service.ended() => {
+                Err(self.outlet.lock().redactor.sentence(Note::exited(exit, &tail).message))
+            }
+        }
+    }
+
+    pub fn record_into(&self, node: &Node, instance: &InstanceId) {
+        let mut outlet = self.outlet.lock();
+        outlet.destination = Some((node.runs.clone(), instance.clone()));
+        std::mem::take(&mut outlet.early).into_iter().for_each(|output| outlet.take(output));
+    }
+
+    pub async fn stop(&mut self) {
+        if let Ok(service) = std::mem::replace(&mut self.service, Err(String::new())) {
+            service.stop().await;
+        }
+    }
+}
+
+impl Outlet {
+    fn take(&mut self, output: Output) {
+        let Some((runs, instance)) = &self.destination else {
+            let has_room = self.early.len() < MAX_EARLY_LINES || matches!(output, Output::Exit(..));
+            return self.early.extend(has_room.then_some(output));
+        };
+        let Some(sink) = runs.busiest(instance) else { return };
+        let (kind, exit, mut text) = match output {
+            Output::Line(line) => (EventKind::Stderr, None, line),
+            Output::Exit(exit, tail) => (EventKind::Exit, Some(exit), tail),
+        };
+        let (scope, body) = (Some(Scope::whole_server()), text.bytes);
+        let mut event = Event { scope, exit, body, ..sink.event(kind, Direction::ToClient) };
+        redact(&mut self.redactor, &mut event);
+        text.bytes = std::mem::take(&mut event.body);
+        sink.record(event, text);
+    }
+}

@@ -1,0 +1,56 @@
+// A 2025-11-25 server in the test's own process, whose tools and answers the test changes at will.
+
+import { hello, result, rpcError, startUpstream } from "../../edge/rig/index.ts";
+
+export interface Tool {
+  name: string;
+  description?: string;
+  inputSchema: object;
+  outputSchema?: object;
+  annotations?: object;
+}
+
+/** A result, as an object or as its exact text; or a JSON-RPC error. */
+export type Answer = object | string | Refusal;
+
+export class Refusal {
+  readonly message: string;
+
+  constructor(message: string) {
+    this.message = message;
+  }
+}
+
+export const saying = (text: string) => ({ content: [{ type: "text", text }] });
+export const failing = (text: string) => ({ ...saying(text), isError: true });
+export const giving = (structuredContent: object) => ({ content: [], structuredContent });
+
+export function readOnly(name: string): Tool {
+  return { name, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
+}
+
+/** `answers` is by a tool's name, or by any other method. Each tool in it is listed as read-only. */
+export async function startScripted(answers: Record<string, Answer> = {}) {
+  const script = {
+    answers,
+    tools: Object.keys(answers)
+      .filter((name) => !name.includes("/"))
+      .map(readOnly),
+    /** The text of each request that drew one of `answers`. */
+    asked: [] as string[],
+  };
+  const upstream = await startUpstream((exchange) => {
+    if (exchange.request.method !== "POST") return exchange.answer("", 405);
+    const { id, method, params } = JSON.parse(exchange.body.toString());
+    if (id === undefined) return exchange.answer("", 202);
+    if (method === "initialize") return exchange.answer(result(id, JSON.parse(hello).result));
+    if (method === "tools/list") return exchange.answer(result(id, { tools: script.tools }));
+    const answer = script.answers[method === "tools/call" ? params.name : method];
+    if (answer === undefined) return exchange.answer(rpcError(id, -32601, "Not found"));
+    script.asked.push(exchange.body.toString());
+    if (answer instanceof Refusal) return exchange.answer(rpcError(id, -32603, answer.message));
+    const text = typeof answer === "string" ? answer : JSON.stringify(answer);
+    exchange.answer(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${text}}`);
+  });
+  return Object.assign(script, upstream);
+}
