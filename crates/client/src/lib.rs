@@ -21,5 +21,5 @@ pub use host::{Answer, Host, Nobody, Question, default_answer, refusal};
 pub use line::resolve;
 pub use locate::answers_as_mcp;
 pub use recorded::{Credentials, Recorded, header_map};
-pub use replay::{Replay, ReplayError};
+pub use replay::{Replay, ReplayError, WATCHER};
 pub use rounds::{Listing, MAX_PAGES, Rounds, mirrored_headers, named};

@@ -17,6 +17,9 @@ use crate::{
     named,
 };
 
+/// The name on the rows that a save leads to.
+pub const WATCHER: &str = "Staple's watcher";
+
 pub struct Replay {
     pub recorded: Recorded,
     pub edits: Edits,
@@ -193,6 +196,10 @@ impl Replay {
             on_save: self.link.on_save.clone().filter(|_| !supporting),
             ..self.link.clone()
         };
-        Caller { origin: Origin::Replay, replay: Some(replay), client: None }
+        Caller {
+            origin: Origin::Replay,
+            replay: Some(replay),
+            client: self.link.on_save.as_ref().map(|_| WATCHER.into()),
+        }
     }
 }

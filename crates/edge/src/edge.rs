@@ -24,8 +24,9 @@ use crate::{BoxError, Carrier, Passage, Request, Response, Sink, Target, enforce
 #[derive(Clone, Default)]
 pub struct Options {
     pub allowed_paths: Vec<AllowedPath>,
-    /// What OAuth discovery named in earlier runs.
-    pub discovered_paths: Vec<String>,
+    /// What OAuth discovery has named. Edges made from clones share it, so a browser that an
+    /// errand sends to sign in finds the agents' door open.
+    pub discovered_paths: watch::Sender<Vec<String>>,
     /// Pass the agent's `Host` on, instead of the upstream's own.
     pub keep_host: bool,
     /// The origin of a tunnel that is in front of the edge.
@@ -200,7 +201,7 @@ impl Edge {
             request.extensions_mut().insert(BareEnvironment);
         }
         match self.paths.route(request.uri()) {
-            Some(route) => self.deliver(request, route, passage, Addressing::Carried).await,
+            Some(route) => self.deliver(request, route, passage, Addressing::Declared).await,
             None => respond::fault(FaultCode::PathRefused, self.paths.refusal(request.uri())),
         }
     }

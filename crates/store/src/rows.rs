@@ -8,7 +8,7 @@ use serde::de::value::StrDeserializer;
 use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection};
 use staple_timeline::{Attempt, Change, Scope};
 
-use crate::database::{Row, Transaction, postgres};
+use crate::database::{Row, Transaction, postgres, storable};
 use crate::{Result, Session};
 
 const COLUMNS: &str = "session_key, seq, part, revision, rewritten, time_us, run, origin, outcome, \
@@ -47,11 +47,11 @@ async fn upsert_rows(
                     .bind(name(attempt.origin)?)
                     .bind(name(attempt.outcome())?)
                     .bind(attempt.is_problem())
-                    .bind(attempt.client.as_deref())
-                    .bind(attempt.method.as_deref())
-                    .bind(attempt.tool.as_deref())
+                    .bind(attempt.client.as_deref().map(storable))
+                    .bind(attempt.method.as_deref().map(storable))
+                    .bind(attempt.tool.as_deref().map(storable))
                     .bind(attempt.latency_us.map(signed))
-                    .bind(attempt.opened.as_ref().map(Scope::as_str))
+                    .bind(attempt.opened.as_ref().map(Scope::as_str).map(storable))
                     .bind(original(attempt, session))
                     .bind(serde_json::to_string(&attempt.detail)?);
             }
@@ -77,7 +77,7 @@ async fn upsert_columns(
     let rows = || changes.iter().map(|change| &change.attempt);
     let numbers = |of: fn(&Attempt) -> Option<i64>| rows().map(of).collect::<Vec<_>>();
     let texts = |of: fn(&Attempt) -> Option<&str>| {
-        rows().map(|row| of(row).map(|text| postgres::storable(text.into()))).collect::<Vec<_>>()
+        rows().map(|row| of(row).map(|text| storable(text).into_owned())).collect::<Vec<_>>()
     };
     let made = |of: fn(&Attempt) -> Result<String>| rows().map(of).collect::<Result<Vec<_>>>();
     let query = sqlx::query(AssertSqlSafe(text))
@@ -96,7 +96,11 @@ async fn upsert_columns(
         .bind(texts(|row| row.tool.as_deref()))
         .bind(numbers(|row| row.latency_us.map(signed)))
         .bind(texts(|row| row.opened.as_ref().map(Scope::as_str)))
-        .bind(rows().map(|row| original(row, session).map(postgres::storable)).collect::<Vec<_>>())
+        .bind(
+            rows()
+                .map(|row| original(row, session).map(|id| storable(&id).into_owned()))
+                .collect::<Vec<_>>(),
+        )
         .bind(made(|row| Ok(serde_json::to_string(&row.detail)?))?);
     postgres::in_time(query.execute(database)).await.map(drop)
 }

@@ -138,6 +138,8 @@ fn brief(mut row: Attempt, letters: usize) -> Value {
         "notes": row.notes,
         "replay_of": row.replay_of,
     });
-    brief.as_object_mut().map(|members| members.retain(|_, value| !value.is_null()));
+    if let Value::Object(members) = &mut brief {
+        members.retain(|_, value| !value.is_null());
+    }
     brief
 }

@@ -126,7 +126,13 @@ impl Node {
             patience: request.timeout_ms.map_or(DEFAULT_PATIENCE, limited),
             idle: request.idle_ms.map(limited),
         };
-        let observations = probe.run(errand.interrupted()).await;
+        let saves =
+            self.serving_of(server).map(|serving| serving.saved.clone()).unwrap_or_default();
+        let (mut saved, unsaved) = (saves.subscribe(), saves.subscribe());
+        let outdated = async {
+            tokio::select! { () = errand.interrupted() => {} _ = saved.changed() => {} }
+        };
+        let observations = probe.run(outdated).await;
         // This keeps the node open until the report is stored.
         let stopping = self.stopping.subscribe();
         let run = errand.finish().await;
@@ -136,6 +142,10 @@ impl Node {
             );
         }
 
+        if unsaved.has_changed().unwrap_or(false) {
+            return Err(ErrorKind::ServerFailed
+                .because("A save changed the server while it was being probed."));
+        }
         let heading = Heading {
             id: random::text(8),
             mcp_id: instance.to_string(),

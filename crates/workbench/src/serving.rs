@@ -8,6 +8,7 @@ use axum::serve::ListenerExt;
 use secrecy::ExposeSecret;
 use staple_edge::{Edge, Options, Sink, Target};
 use staple_store::{InstanceId, Lease};
+use tokio::sync::watch;
 use url::{Position, Url};
 
 use crate::recorder::{HeldCredentials, Recorder};
@@ -19,6 +20,8 @@ pub struct Serving {
     pub server: Reachable,
     pub options: Options,
     pub held: Arc<HeldCredentials>,
+    /// Stirs when a save has made a running probe stale.
+    pub saved: watch::Sender<()>,
 }
 
 /// Where a node's pages and API are.
@@ -93,7 +96,8 @@ impl Node {
         let mut redactor = server.redactor(&[]);
         redactor.learn(options.agent_token.as_deref().unwrap_or_default());
         redactor.keep_known();
-        let serving = Arc::new(Serving { server, options, held: held.clone() });
+        let serving =
+            Arc::new(Serving { server, options, held: held.clone(), saved: Default::default() });
         self.serving.lock().insert(instance.clone(), serving.clone());
         (serving, Recorder::start(self, instance, sink.clone(), redactor, Some(held)))
     }

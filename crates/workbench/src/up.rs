@@ -7,6 +7,7 @@ use std::time::Duration;
 use staple_edge::{AllowedPath, Edge, Listener, Options, Target, is_loopback};
 use staple_probe::Report;
 use staple_store::{Filter, InstanceId};
+use tokio::sync::watch;
 use url::Url;
 
 use crate::outpost::Outpost;
@@ -130,7 +131,7 @@ impl UpOptions {
     pub(crate) fn for_edge(&self, server: &Reachable) -> Options {
         Options {
             allowed_paths: self.allowed_paths.clone(),
-            discovered_paths: server.instance.discovered_paths.clone(),
+            discovered_paths: watch::Sender::new(server.instance.discovered_paths.clone()),
             keep_host: self.keep_host,
             agent_token: self.agent_token.clone(),
             variables: server.variables.clone(),

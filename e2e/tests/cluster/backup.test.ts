@@ -55,6 +55,8 @@ async function allSeenBy(user: Account): Promise<Record<string, string>> {
 async function furnish(relay: Relay) {
   const [model, weather] = [await startModel(), await startWeather()];
   const { owner } = relay;
+  // Until then, each start would add an invitation.
+  await owner.json("POST", "/me/password", { new_password: PASSWORD });
   const user = await relay.addUser("member");
   await owner.json("POST", "/invitations", { note: "Not yet used" });
   const server = await owner.json<Listed>("POST", "/servers", { name: "Sky", url: weather.url });

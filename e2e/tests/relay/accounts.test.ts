@@ -49,7 +49,7 @@ test("the first administrator joins by the link that each start prints until the
 
   expect(link).toContain(`${relay.url}/ui/join#invitation=`);
   expect(await ada.json("GET", "/me")).toMatchObject({
-    user: { id: "owner", name: "Ada", admin: true, has_password: true },
+    user: { id: "owner", name: "ada", admin: true, has_password: true },
     relay: true,
   });
   expect((await join(relay, link, "eve")).status).toBe(404);

@@ -142,7 +142,7 @@ test("a replay takes edits, and goes to the tunnel's server alone", async ({ dev
   await echo(url);
   const { id } = await developer.row({ tool: "echo" });
 
-  const { row } = await developer.replay(id, "--set", "size=9007199254740993");
+  const { row } = await developer.replay(id, "size=9007199254740993");
 
   expect((await developer.show(row.id)).arguments).toContain("9007199254740993");
   expect(await developer.run(["replay", id, "--on", upstream.url])).toMatchObject({

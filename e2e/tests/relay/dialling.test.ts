@@ -104,7 +104,8 @@ test("`up` says what is wrong with a first dial, and gives up", async ({ relay, 
 
   expect(await up(there, "wrong")).toMatchObject(failure(3, "token"));
   expect(await up(there, "")).toMatchObject({ stderr: expect.stringContaining("staple login") });
-  expect(await up(["--relay", stranger.origin])).toMatchObject(failure(3, stranger.host));
+  const noRelay = `http://localhost:${stranger.port}`;
+  expect(await up(["--relay", noRelay])).toMatchObject(failure(3, noRelay));
   for (const [flag, value] of [
     ["--port", "0"],
     ["--ui-port", "0"],

@@ -28,7 +28,7 @@ async function attempt(caller: Account, { route, method, path, body }: Request) 
 test("nobody else reaches a user's things by any route, and the user does", async ({ shop }) => {
   const relay = await Relay.start({ env: { STAPLE_USER_RATE: "100000" } });
   const [ann, bob] = [await relay.addUser("ann"), await relay.addUser("bob")];
-  const { requests, traces, guest, chat, tunnelServer } = await furnish(ann, shop);
+  const { requests, traces, guest, chat, model, tunnelServer } = await furnish(ann, shop);
   const closed = requests.filter(({ route }) => !OPEN.test(route));
   const personal = closed.filter(({ route }) => !FOR_ADMINISTRATORS.test(route));
 
@@ -61,9 +61,12 @@ test("nobody else reaches a user's things by any route, and the user does", asyn
     expect.soft(await attempt(guest, request)).toMatchObject({ status: 200 });
   }
 
+  // To him, her MCP is one that has been removed, so his model is offered nothing of it.
   const { id } = await bob.json<{ id: string }>("POST", "/conversations", {});
-  const withAnnsTools = chat.turnRequest("Use her tools");
-  expect(await bob.status("POST", `/conversations/${id}/turns`, withAnnsTools)).toBe(404);
+  model.script("I have no tools.");
+  await bob.json("POST", `/conversations/${id}/turns`, chat.turnRequest("Use her tools"));
+  await expect.poll(() => JSON.stringify(model.last)).toContain("Use her tools");
+  expect(JSON.stringify(model.last)).not.toContain("place_order");
   for (const method of ["PATCH", "DELETE"]) {
     expect(await relay.owner.status(method, `/servers/${tunnelServer}`, {})).toBe(404);
   }

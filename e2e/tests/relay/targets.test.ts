@@ -63,12 +63,14 @@ test.for(transports)(
     const { node } = chat;
     model.script([{ call: "place_order", arguments: smallOrder }], "It is on its way.");
 
-    const report = await rerun(node);
+    const report = await rerun(node, { gentle: true });
     const execution = await new Playground(developer, node, node.mcp_id).execute("restock");
     const turn = await chat.say("Order a stapler", { settings: { approval: "never" } });
 
     expect(report.server).toMatchObject({ name: "shop", tools: 6 });
-    expect(report.findings.filter(({ severity }) => severity === "error")).toEqual([]);
+    // The shop's own router never looks at Origin, and the probe finds that from the relay too.
+    const errors = report.findings.filter(({ severity }) => severity === "error");
+    expect(errors.map(({ code }) => code)).toEqual(transport === "stdio" ? [] : ["origin_unchecked"]);
     expect(said(execution)).toBe("Restocked");
     expect([turn.text, model.last.results[0].text]).toEqual([
       "It is on its way.",

@@ -97,6 +97,10 @@ pub enum Command {
     Backup(Backup),
     /// Fill an empty store from a backup
     Restore(Backup),
+    /// Print the script that completes commands and flags in a shell
+    #[command(after_help = "Examples:\n  source <(staple completions bash)\n  \
+    staple completions fish > ~/.config/fish/completions/staple.fish")]
+    Completions { shell: clap_complete::Shell },
     /// The demo's server, which `staple demo` starts
     #[command(hide = true)]
     DemoServer { price_list: PathBuf },

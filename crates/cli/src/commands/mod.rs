@@ -17,15 +17,18 @@ mod up;
 use std::pin::Pin;
 
 use anyhow::{Context, Result};
+use clap::CommandFactory;
 use staple_workbench::Node;
 
-use crate::arguments::{Command, Stdio};
+use crate::arguments::{Arguments, Command, Stdio};
 use crate::exit::Ending;
+use crate::terminal::print;
 use crate::{settings, signals};
 
 pub async fn run(command: Command) -> Result<Ending> {
     match command {
         Command::Stdio(flags) => stdio(flags).await,
+        Command::Completions { shell } => completions(shell).await,
         Command::Probe(flags) if flags.list_checks => probe::list_checks(flags.output.json).await,
         Command::DemoServer { price_list } => {
             staple_servers::shop::serve(&price_list).await.map(|()| Ending::Fine)
@@ -66,9 +69,18 @@ async fn run_on(node: &Node, command: Command) -> Result<Ending> {
         Command::Tunnels(flags) => Box::pin(relay::tunnels(node, flags)),
         Command::Backup(flags) => Box::pin(serve::back_up(node, flags)),
         Command::Restore(flags) => Box::pin(serve::restore(node, flags)),
-        Command::Stdio(_) | Command::DemoServer { .. } => unreachable!("these open no node"),
+        Command::Stdio(_) | Command::Completions { .. } | Command::DemoServer { .. } => {
+            unreachable!("these open no node")
+        }
     };
     running.await
+}
+
+async fn completions(shell: clap_complete::Shell) -> Result<Ending> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "staple", &mut script);
+    print(String::from_utf8(script)?).await?;
+    Ok(Ending::Fine)
 }
 
 async fn assist(node: &Node) -> Result<Ending> {

@@ -22,7 +22,9 @@ pub fn render(Saved { saved, rechecked }: &Saved) -> String {
     let line = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let mut text =
         format!("{}  {}  {line}\n", clock(jiff::Timestamp::now()), paint(BOLD, "SAVE  "));
-    text += &indented(error.as_deref().unwrap_or_default(), TEXT_COLUMN);
+    // What the server printed as it died is under its red row.
+    let cause = error.as_deref().and_then(|error| error.split(" The last of its stderr").next());
+    text += &indented(cause.unwrap_or_default(), TEXT_COLUMN);
     if *skipped > 0 {
         let why = format!(
             "Not read-only, so not replayed: {}. `staple keep ID --on-save` opts one in.",

@@ -39,8 +39,8 @@ pub enum Addressing {
     Rewritten,
     /// They stay as one of Staple's own clients has set them.
     AsSent,
-    /// The edge's other half has rewritten them.
-    Carried,
+    /// They say already which front was dialled, as the edge's other half leaves them.
+    Declared,
 }
 
 enum Way {
@@ -97,7 +97,8 @@ impl Forwarder {
                 None => outside::fetch(request, url, &self.url, self.connect_timeout).await,
             };
         }
-        self.forward(request, Route::OAuth, passage, Addressing::AsSent).await
+        let addressing = if alias.is_some() { Addressing::Declared } else { Addressing::AsSent };
+        self.forward(request, Route::OAuth, passage, addressing).await
     }
 
     pub async fn stop(&self) {
@@ -166,7 +167,7 @@ impl Forwarder {
         remove_hop_by_hop(headers);
         if addressing != Addressing::Rewritten {
             headers.entry(header::HOST).or_insert(self.host.clone());
-            return Front::declared_in(headers).filter(|_| addressing == Addressing::Carried);
+            return Front::declared_in(headers).filter(|_| addressing == Addressing::Declared);
         }
         let front = Front::of_request(headers, self.external.as_ref());
         if let Some(front) = &front {

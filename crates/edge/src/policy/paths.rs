@@ -77,7 +77,7 @@ impl Paths {
         Self {
             mcp: mcp.to_owned(),
             allowed: options.allowed_paths.clone(),
-            discovered: watch::Sender::new(options.discovered_paths.clone()),
+            discovered: options.discovered_paths.clone(),
             endpoints: Mutex::default(),
         }
     }

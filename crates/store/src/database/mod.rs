@@ -11,7 +11,7 @@ use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, SqlitePool}
 
 use crate::{Error, Result};
 pub use statement::Sql;
-pub use values::{Bind, Row, Value};
+pub use values::{Bind, Row, Value, storable};
 
 /// The format's version is the number of migrations that have run. A released one is never edited.
 pub const VERSION: i64 = sqlite::MIGRATIONS.len() as i64;

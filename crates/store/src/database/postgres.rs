@@ -50,11 +50,6 @@ pub async fn in_time<T>(work: impl Future<Output = sqlx::Result<T>>) -> Result<T
     }
 }
 
-/// Its text cannot hold a NUL, which a name from outside can. The events keep the real one.
-pub fn storable(text: String) -> String {
-    if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text }
-}
-
 fn reason(error: &sqlx::Error) -> String {
     match error {
         sqlx::Error::Database(cause) => cause.message().into(),

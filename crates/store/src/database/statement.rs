@@ -8,7 +8,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use sqlx::AssertSqlSafe;
 
 use super::values::FromRow;
-use super::{On, Row, Value, postgres};
+use super::{On, Row, Value, postgres, storable};
 use crate::Result;
 
 /// A statement, and the values of its `$1`, `$2` and so on. Nothing from outside goes in its text.
@@ -28,10 +28,10 @@ pub struct Sql {
 
 /// The two drivers have the same methods, but no type in common that is worth its bounds.
 macro_rules! query {
-    ($text:expr, $values:expr, $clean:expr) => {
+    ($text:expr, $values:expr) => {
         $values.into_iter().fold(sqlx::query(AssertSqlSafe($text)), |query, value| match value {
             Value::Integer(number) => query.bind(number),
-            Value::Text(text) => query.bind(text.map($clean)),
+            Value::Text(text) => query.bind(text.map(|text| storable(&text).into_owned())),
             Value::Bytes(bytes) => query.bind(bytes),
             Value::Boolean(truth) => query.bind(truth),
         })
@@ -105,11 +105,11 @@ impl Sql {
     }
 
     fn sqlite(self) -> SqliteQuery {
-        query!(self.text, self.values, std::convert::identity)
+        query!(self.text, self.values)
     }
 
     fn postgres(self) -> PostgresQuery {
-        query!(without_hints(&self.text), self.values, postgres::storable)
+        query!(without_hints(&self.text), self.values)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Rust's values into statements, and back out of rows.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
@@ -145,3 +147,8 @@ macro_rules! tuples {
 }
 
 tuples! { (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) }
+
+/// PostgreSQL's text cannot hold a NUL, which a name from outside can. The events keep the real one.
+pub fn storable(text: &str) -> Cow<'_, str> {
+    if text.contains('\0') { text.replace('\0', "\u{fffd}").into() } else { text.into() }
+}

@@ -26,7 +26,7 @@ pub struct Door {
 }
 
 impl Door {
-    pub async fn from_outside(&self, mut request: Request, from: IpAddr) -> Response {
+    pub async fn answer_outsider(&self, mut request: Request, from: IpAddr) -> Response {
         let Some(relay) = self.node.relay() else { return Response::default() };
         let visitor = relay.visitor(request.headers_mut(), from);
         let Some(label) = relay.label_in(request.headers()) else {
@@ -41,7 +41,7 @@ impl Door {
         response.map(|body| bodies::holding(body, call))
     }
 
-    pub async fn from_node(&self, mut request: Request) -> Response {
+    pub async fn answer_node(&self, mut request: Request) -> Response {
         let Some(relay) =
             self.node.relay().filter(|_| self.node.is_called_by_peer(request.headers()))
         else {

@@ -44,7 +44,7 @@ pub async fn serve_nodes(socket: TcpListener, door: Door) {
         let ((stream, _), door) = (accept(&socket).await, door.clone());
         let service = service_fn(move |request: http::Request<Incoming>| {
             let door = door.clone();
-            async move { Ok::<_, Infallible>(door.from_node(request.map(bodies::boxed)).await) }
+            async move { Ok::<_, Infallible>(door.answer_node(request.map(bodies::boxed)).await) }
         });
         tokio::spawn(async {
             staple_tunnel::server().serve_connection(TokioIo::new(stream), service).await.ok()
@@ -77,7 +77,7 @@ async fn converse(
     let service = service_fn(|request: http::Request<Incoming>| async move {
         let request =
             request.map(|body| bodies::boxed(Impatient { body, patience, waiting: None }));
-        Ok::<_, Infallible>(door.from_outside(request, from).await)
+        Ok::<_, Infallible>(door.answer_outsider(request, from).await)
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(patience).auto_date_header(false);

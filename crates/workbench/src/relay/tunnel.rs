@@ -172,7 +172,7 @@ impl Node {
         let label = instance.tunnel_label.clone().unwrap_or_default();
         let options = Options {
             allowed_paths,
-            discovered_paths: instance.discovered_paths.clone(),
+            discovered_paths: watch::Sender::new(instance.discovered_paths.clone()),
             keep_host: wishes.keep_host,
             external_url: Url::parse(&relay.origin_of(&label)).ok(),
             agent_token: wishes.agent_token.clone(),

@@ -52,6 +52,7 @@ impl RedCall {
 impl Node {
     pub(crate) async fn recheck(&self, instance: &str) -> Result<Rechecked> {
         let instance = self.instance(instance).await?;
+        self.serving.lock().get(&instance.id).inspect(|serving| serving.saved.send_replace(()));
         self.links.forget_those(|other| *other == instance.id);
         self.endpoints.close(&instance.id);
         let session = self.store.current_session(&instance.id).await?;
@@ -184,7 +185,7 @@ impl Node {
         let mut watcher = self
             .playground(instance.id.as_str())
             .await?
-            .on_behalf_of(Origin::Replay, "Staple's watcher");
+            .on_behalf_of(Origin::Replay, staple_client::WATCHER);
         let listed = watcher.run(&Request::Tools, &Call::unattended()).await;
         watcher.hang_up();
         match listed?.error {

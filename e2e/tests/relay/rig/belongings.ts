@@ -60,7 +60,7 @@ export async function furnish(user: Account, shop: Shop) {
   await chat.must("POST", `${chat.path}/tool-calls/${asking.id}/approval`, { approved: true });
   const asked = await feed.until(({ tool_calls }) => tool_calls[0].questions[0]);
 
-  const saved = { name: MARK, tool: "place_order", params: order };
+  const saved = { name: MARK, tool: "place_order", params: JSON.stringify(order) };
   const share = await user.json<{ url: string }>("POST", `/sessions/${node.session}/share`);
   /** By the segment that comes before the id in a path. */
   const own: Record<string, string | undefined> = {
@@ -132,7 +132,7 @@ export async function furnish(user: Account, shop: Shop) {
     ),
   );
   const guest = user.relay.as(secretIn(share.url));
-  return { requests, traces, guest, chat, tunnelServer: server.server.id };
+  return { requests, traces, guest, chat, model, tunnelServer: server.server.id };
 }
 
 /** Lets an app use the instance's endpoint, and has it ask a second time. */
