@@ -18,7 +18,7 @@ class Sqlite:
     # It runs inside the relay.
     pids = ()
 
-    def __init__(self, stack: ExitStack):
+    def __init__(self, stack: ExitStack) -> None:
         self._home = new_folder(stack)
         self.environment = {"STAPLE_HOME": str(self._home)}
 
@@ -31,7 +31,7 @@ class Sqlite:
 class Postgres:
     name = "PostgreSQL"
 
-    def __init__(self, stack: ExitStack):
+    def __init__(self, stack: ExitStack) -> None:
         folder = new_folder(stack)
         script = Path(__file__).parent.parent / "scripts/postgres"
         _, self._url = stack.enter_context(announcing([script, folder, "fsync=on"]))

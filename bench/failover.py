@@ -12,8 +12,10 @@ from signal import SIGKILL, SIGSTOP, Signals
 import nginx
 from databases import Postgres, new_folder
 from figures import Figure, table
+from options import Options
 from processes import free_port, seconds_until
 from relays import Node, Relay, Tunnel, is_answered, start_server
+from summary import Summary
 
 FAILURES = {"kill -9": SIGKILL, "SIGSTOP": SIGSTOP}
 # A call that is passed to a silent node hangs, so this is also the figures' resolution.
@@ -65,7 +67,8 @@ def _measure(staple: Path, failure: Signals, seconds: int) -> Outage:
         return Outage(answered, answered + recorded)
 
 
-def run(staple: Path, rounds: int, seconds: int) -> None:
+def run(options: Options, _summary: Summary) -> None:
+    staple, rounds, seconds = options.staple, options.rounds, options.seconds or 5
     outages = defaultdict(list)
     for _, (name, failure) in product(range(rounds), FAILURES.items()):
         outages[name].append(_measure(staple, failure, seconds))

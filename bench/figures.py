@@ -30,6 +30,10 @@ def table(title: str, figures: list[Figure[Trial]], trials_by_row: dict[str, lis
         [name, *(figure.cell(trials) for figure in figures)]
         for name, trials in trials_by_row.items()
     ]
+    return markdown(headings, rows)
+
+
+def markdown(headings: list[str], rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     rule = ["-" * width for width in widths]
     return "\n".join(

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from databases import Database, Postgres, Sqlite
 from figures import Figure, table
+from options import Options
 from processes import cpu_seconds, memory_mib
 from relays import Relay
+from summary import Summary
 
 TUNNELS = 1000
 SETTLING_SECONDS = 2
@@ -60,7 +62,8 @@ def _measure(staple: Path, dialler: Path, kind: type[Database], seconds: int) ->
         return rest
 
 
-def run(staple: Path, rounds: int, seconds: int) -> None:
+def run(options: Options, _summary: Summary) -> None:
+    staple, rounds, seconds = options.staple, options.rounds, options.seconds or 5
     dialler = staple.parent / "examples/idle_tunnels"
     if not dialler.exists():
         raise SystemExit(f"error: {dialler} is missing. Build it with `--example idle_tunnels`.")

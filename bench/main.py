@@ -1,29 +1,81 @@
-"""Runs one of the benchmarks, and prints its medians. bench/README.md has the methods."""
+"""Runs the named parts of the benchmark, and prints their medians. README.md has the methods."""
 
-from argparse import ArgumentParser
+import os
+import sys
+import time
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from pathlib import Path
 
+import crash
 import failover
 import idle
 import proxy_cost
 import relay_cost
+import scale
+import start
+import stdio_cost
+from options import Options
+from summary import Summary
 
-BENCHMARKS = {
-    "proxy": proxy_cost.run,
-    "relay": relay_cost.run,
-    "idle": idle.run,
-    "failover": failover.run,
+Part = Callable[[Options, Summary], None]
+
+# Each part, and what bench/run has to provide for it.
+PARTS: dict[str, tuple[Part, str]] = {
+    "throughput": (proxy_cost.throughput, "peers"),
+    "latency": (proxy_cost.latency, "peers"),
+    "large": (proxy_cost.large, "peers"),
+    "stdio": (stdio_cost.wrapped, "peers"),
+    "bridge": (stdio_cost.served, "peers"),
+    "start": (start.run, "peers"),
+    "crash": (crash.run, ""),
+    "scale": (scale.run, ""),
+    "relay": (relay_cost.run, "postgres"),
+    "idle": (idle.run, "postgres idle_tunnels"),
+    "failover": (failover.run, "postgres"),
 }
+DEFAULT_PARTS = ["throughput", "latency", "large", "stdio", "bridge", "start"]
+
+
+def _positive(text: str) -> int:
+    if (number := int(text.replace(",", ""))) < 1:
+        raise ArgumentTypeError("has to be 1 or more")
+    return number
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="bench/run", description=__doc__)
+    parts = f"{', '.join(PARTS)}; the first {len(DEFAULT_PARTS)} by default"
+    parser.add_argument("parts", nargs="*", metavar="PART", default=DEFAULT_PARTS, help=parts)
+    parser.add_argument("--rounds", type=_positive, default=3)
+    parser.add_argument("--seconds", type=_positive, help="of every trial, sustained ones too")
+    parser.add_argument("--attempts", type=_positive, default=1_000_000, help="stored, for start")
+    parser.add_argument("--events", type=_positive, default=10_000_000, help="stored, for scale")
+    parser.add_argument("--no-peers", action="store_true", help="compare with nginx alone")
+    parser.add_argument("--needs", action="store_true", help=SUPPRESS)
+    return parser
 
 
 def main() -> None:
-    parser = ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("benchmark", nargs="?", choices=BENCHMARKS, default="proxy")
-    parser.add_argument("--staple", type=Path, required=True, help="set from STAPLE_BIN")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=int, default=5, help="of load or rest in each trial")
-    options = parser.parse_args()
-    BENCHMARKS[options.benchmark](options.staple.resolve(), options.rounds, options.seconds)
+    parser = _parser()
+    given = parser.parse_intermixed_args()
+    if unknown := [name for name in given.parts if name not in PARTS]:
+        parser.error(f"{unknown[0]} is not one of {', '.join(PARTS)}")
+    if given.needs:
+        print(*(PARTS[name][1] for name in given.parts))
+        return
+
+    staple = Path(os.environ["STAPLE_BIN"]).resolve()
+    options = Options(
+        staple, given.rounds, given.seconds, given.attempts, given.events, not given.no_peers
+    )
+    summary = Summary()
+    for name in given.parts:
+        began = time.monotonic()
+        PARTS[name][0](options, summary)
+        sys.stdout.flush()
+        print(f"\n{name} took {time.monotonic() - began:.0f} s.\n", file=sys.stderr)
+    summary.conclude()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ pid nginx.pid;
 events {{}}
 http {{
     access_log off;
+    log_not_found off;
     keepalive_requests 1000000000;
     default_type application/json;
     client_body_temp_path temp;
@@ -38,6 +39,14 @@ def answering(reply: str, port: int, folder: Path) -> AbstractContextManager[Pop
     (folder / "mcp").write_text(reply)
     # A POST to a file is a 405, whose error page is that same file.
     return _start(port, folder, "root .; sendfile on; error_page 405 =200 $uri;")
+
+
+def failing_now_and_then(
+    reply: str, failure: str, port: int, folder: Path
+) -> AbstractContextManager[Popen]:
+    """Gives `failure` to every hundredth request of a connection."""
+    hundredth = f"""if ($connection_requests ~ "00$") {{ return 200 '{failure}'; }}"""
+    return _start(port, folder, f"{hundredth} return 200 '{reply}';")
 
 
 def forwarding(upstream_port: int, port: int, folder: Path) -> AbstractContextManager[Popen]:
@@ -70,7 +79,9 @@ def balancing(node_ports: list[int], port: int, folder: Path) -> AbstractContext
     return _start(port, folder, location, f"upstream nodes {{ {servers} }}")
 
 
-def _start(port: int, folder: Path, location: str, upstream: str = ""):
+def _start(
+    port: int, folder: Path, location: str, upstream: str = ""
+) -> AbstractContextManager[Popen]:
     config = folder / "nginx.conf"
     config.write_text(CONFIG.format(port=port, location=location, upstream=upstream))
     return serving(["nginx", "-e", "stderr", "-p", folder, "-c", config], port)

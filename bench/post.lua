@@ -1,10 +1,44 @@
 -- Makes wrk post the tools/call that it is given, and end with its figures as a line of JSON.
+--
+-- Its arguments are the call, the calls a second (0 for no limit), and "numbered" or "alike".
 
+local ffi = require("ffi")
+ffi.cdef([[
+  typedef struct { long seconds, nanoseconds; } instant;
+  int clock_gettime(int clock, instant *now);
+]])
+local CLOCK_MONOTONIC = 1
+
+local function now_ms()
+  local now = ffi.new("instant")
+  ffi.C.clock_gettime(CLOCK_MONOTONIC, now)
+  return tonumber(now.seconds) * 1e3 + tonumber(now.nanoseconds) / 1e6
+end
+
+-- All connections share one schedule, so a late call does not delay the next.
+local function pacing(rate)
+  local due
+  return function()
+    due = (due or now_ms()) + 1e3 / rate
+    return math.max(0, due - now_ms())
+  end
+end
+
+local function numbering(call)
+  local before, after = call:match('^(.-"id":)%d+(.*)$')
+  local id = 0
+  return function()
+    id = id + 1
+    return wrk.format(nil, nil, nil, before .. id .. after)
+  end
+end
+
+-- wrk calls into Lua for each request only if `delay` or `request` exists.
 function init(args)
   wrk.method = "POST"
   wrk.body = args[1]
-  wrk.headers["Content-Type"] = "application/json"
-  wrk.headers["Accept"] = "application/json, text/event-stream"
+  if tonumber(args[2]) > 0 then delay = pacing(tonumber(args[2])) end
+  if args[3] == "numbered" then request = numbering(args[1]) end
 end
 
 function done(summary, latency)

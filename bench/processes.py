@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 
 def free_port() -> int:
@@ -17,14 +18,22 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(command: list, port: int, **options) -> Iterator[subprocess.Popen]:
-    """Runs a command, from when it listens on `port` until the block ends."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
+def running(command: list, **options: Any) -> Iterator[subprocess.Popen]:
+    """Runs a command until the block ends, and then waits for it to stop."""
+    with subprocess.Popen(command, **{"stdout": subprocess.DEVNULL, **options}) as process:
         try:
-            _wait_for_port(process, port)
             yield process
         finally:
             process.terminate()
+            process.wait()
+
+
+@contextmanager
+def serving(command: list, port: int, **options: Any) -> Iterator[subprocess.Popen]:
+    """Runs a command, from when it listens on `port` until the block ends."""
+    with running(command, **options) as process:
+        _wait_for_port(process, port)
+        yield process
 
 
 def _wait_for_port(process: subprocess.Popen, port: int) -> None:
@@ -33,12 +42,12 @@ def _wait_for_port(process: subprocess.Popen, port: int) -> None:
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:
                 return
-        time.sleep(0.02)
+        time.sleep(0.0005)
     raise SystemExit(f"error: {process.args[0]} did not start listening.")
 
 
 @contextmanager
-def announcing(command: list, **options) -> Iterator[tuple[subprocess.Popen, str]]:
+def announcing(command: list, **options: Any) -> Iterator[tuple[subprocess.Popen, str]]:
     """Runs a command, from when it prints its first line until the block ends."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
@@ -74,6 +83,27 @@ def cpu_seconds(*pids: int) -> float:
             if int(stat.parent.name) in pids or int(fields[1]) in pids:
                 ticks += sum(map(int, fields[11:15]))
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def wait_for_rest(processes: list[subprocess.Popen]) -> None:
+    """Waits until they use no processor time, as a sign that they have finished starting."""
+    pids = [process.pid for process in processes]
+    used = None
+    deadline = time.monotonic() + 5
+    while used != (used := cpu_seconds(*pids)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+
+
+def peaks_until_exit(processes: list[subprocess.Popen]) -> list[float]:
+    """The most resident memory of each, in MiB. `wait4` would count this process's own too."""
+    peaks = [0.0] * len(processes)
+    while any(process.poll() is None for process in processes):
+        for index, process in enumerate(processes):
+            # One that has ended has no figures.
+            with suppress(OSError, TypeError):
+                peaks[index] = memory_mib(process, "VmHWM")
+        time.sleep(0.01)
+    return peaks
 
 
 def memory_mib(process: subprocess.Popen, field: str) -> float:

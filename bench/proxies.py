@@ -1,68 +1,93 @@
-"""The proxies that are compared. To add one, write such a class and list it in proxy_cost.py."""
+"""The HTTP proxies that are compared. To add one, write a class and list it in proxy_cost.py."""
 
-import json
-import os
-import subprocess
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 
 import nginx
-from processes import serving
+import peers
+from databases import new_folder
+from processes import free_port, serving
+from staple import Staple
+from trial import Contender, Recording, Started
+from workloads import Load, Workload, local_url, send, wrk_command
 
 
-@dataclass(frozen=True)
-class Recording:
-    """The calls that a proxy stored, and the events that it says it could not."""
+class Proxy(Contender):
+    def __init__(self, workload: Workload) -> None:
+        self._workload = workload
 
-    calls: int
-    dropped: int
-
-
-class Proxy:
-    name: str
-
-    def start(
-        self, upstream_port: int, port: int, folder: Path
-    ) -> AbstractContextManager[subprocess.Popen]:
-        """Forwards from `port` to `upstream_port`, keeping any files in the empty `folder`."""
+    def forward(self, stack: ExitStack, server_port: int, port: int, folder: Path) -> list[Popen]:
+        """Starts the processes that forward from `port` to `server_port`."""
         raise NotImplementedError
 
-    def recording(self, folder: Path) -> Recording | None:
-        """What it left in `folder` once stopped, if it is a proxy that records."""
-        return None
+    def start(self, stack: ExitStack, folder: Path) -> Started:
+        server_port = free_port()
+        stack.enter_context(nginx.answering(self._workload.reply, server_port, new_folder(stack)))
+        port = free_port()
+        processes = self.forward(stack, server_port, port, folder)
+
+        def load(seconds: int, rate: float | None) -> Load:
+            dialled = port if processes else server_port
+            return send(wrk_command(self._workload, dialled, seconds, rate=rate))
+
+        return Started(processes, load)
+
+
+class NoProxy(Proxy):
+    name = "no proxy"
+
+    def forward(self, stack: ExitStack, server_port: int, port: int, folder: Path) -> list[Popen]:
+        return []
 
 
 class Nginx(Proxy):
     name = "nginx"
 
-    def start(self, upstream_port, port, folder):
-        return nginx.forwarding(upstream_port, port, folder)
+    def forward(self, stack: ExitStack, server_port: int, port: int, folder: Path) -> list[Popen]:
+        return [stack.enter_context(nginx.forwarding(server_port, port, folder))]
 
 
-class Staple(Proxy):
+class StapleUp(Proxy):
     name = "Staple"
 
-    def __init__(self, binary: Path):
-        self.binary = binary
+    def __init__(self, workload: Workload, binary: Path) -> None:
+        super().__init__(workload)
+        self._binary = binary
 
-    def start(self, upstream_port, port, folder):
-        target = f"http://127.0.0.1:{upstream_port}/mcp"
-        flags = ["--quiet", "--json", "--port", str(port), "--ui-port", "0"]
-        return serving([self.binary, "up", target, *flags], port, env=self._environment(folder))
+    def forward(self, stack: ExitStack, server_port: int, port: int, folder: Path) -> list[Popen]:
+        node = Staple(self._binary, folder).up([local_url(server_port)], port)
+        return [stack.enter_context(node)]
 
-    def recording(self, folder):
-        [session] = self._read(folder, "sessions")
-        drops = [
-            row["dropped"] for row in self._read(folder, "log", "--problems") if row["dropped"]
-        ]
-        return Recording(calls=session["attempts"] - len(drops), dropped=sum(drops))
+    def recording(self, folder: Path) -> Recording:
+        return Staple(self._binary, folder).recording()
 
-    def _read(self, folder: Path, *command: str) -> list[dict]:
-        output = subprocess.check_output(
-            [self.binary, *command, "--json"], env=self._environment(folder)
-        )
-        return [json.loads(line) for line in output.splitlines()]
 
-    def _environment(self, folder: Path) -> dict[str, str]:
-        return {**os.environ, "STAPLE_HOME": str(folder)}
+class Reticle(Proxy):
+    name = "Reticle"
+
+    @staticmethod
+    def command(server_port: int, port: int, folder: Path) -> list:
+        route = ["--listen", str(port), "--upstream", f"http://127.0.0.1:{server_port}"]
+        return [*peers.reticle("proxy", folder), "--name", "bench", *route]
+
+    def forward(self, stack: ExitStack, server_port: int, port: int, folder: Path) -> list[Popen]:
+        daemon = peers.start_reticle_daemon(stack, folder)
+        proxy = serving(self.command(server_port, port, folder), port, stderr=DEVNULL)
+        return [daemon, stack.enter_context(proxy)]
+
+    def recording(self, folder: Path) -> Recording:
+        return peers.reticle_recording(folder)
+
+
+class Mitmproxy(Proxy):
+    name = "mitmproxy"
+
+    def forward(self, stack: ExitStack, server_port: int, port: int, folder: Path) -> list[Popen]:
+        mode = f"reverse:http://127.0.0.1:{server_port}@127.0.0.1:{port}"
+        files = ["-w", folder / "flows", "--set", f"confdir={peers.INSTALLED / 'mitmproxy'}"]
+        command = [peers.MITMDUMP, "--quiet", "--mode", mode, *files]
+        return [stack.enter_context(serving(command, port))]
+
+    def recording(self, folder: Path) -> Recording:
+        return peers.mitmproxy_recording(folder / "flows")

@@ -1,30 +1,41 @@
-"""Measures each proxy under each workload, in interleaved rounds, and prints the medians."""
+"""The parts that compare Staple with other proxies in front of an HTTP server."""
 
-import sys
-from collections import defaultdict
-from itertools import product
-from pathlib import Path
+from comparison import CALLS_A_SECOND, Comparison, compare
+from figures import Figure
+from options import Options
+from proxies import Mitmproxy, Nginx, NoProxy, Reticle, StapleUp
+from summary import Summary
+from trial import Contender
+from workloads import LARGE_REPLIES, LATENCY, THROUGHPUT, Workload
 
-from proxies import Nginx, Staple
-from report import HEADLINES, table
-from trial import run_trial
-from workloads import LATENCY, THROUGHPUT, WORKLOADS
+SUSTAINED_SECONDS = 30
+
+P50 = Figure("p50 µs", lambda trial: trial.load.p50_us)
+MEGABYTES_A_SECOND = Figure("MB/s", lambda trial: trial.load.bytes / trial.load.seconds / 1e6)
 
 
-def run(staple: Path, rounds: int, seconds: int) -> None:
-    proxies = [None, Nginx(), Staple(staple)]
-    trials = {workload: defaultdict(list) for workload in WORKLOADS}
-    for number, workload, proxy in product(range(1, rounds + 1), WORKLOADS, proxies):
-        name = proxy.name if proxy else "no proxy"
-        trial = run_trial(proxy, workload, seconds)
-        trials[workload][name].append(trial)
-        figure = f"{HEADLINES[workload].heading} {HEADLINES[workload].cell([trial])}"
-        print(f"Round {number}, {workload.name}, {name}: {figure}", file=sys.stderr)
+def _proxies(workload: Workload, options: Options, seconds: int) -> list[tuple[Contender, int]]:
+    """nginx and Staple, whose ratio is the result, run for `seconds`, and the rest for one."""
+    peers = [Reticle(workload), Mitmproxy(workload)] if options.with_peers else []
+    return [
+        (NoProxy(workload), 1),
+        (Nginx(workload), seconds),
+        (StapleUp(workload, options.staple), seconds),
+        *((peer, 1) for peer in peers),
+    ]
 
-    for workload in WORKLOADS:
-        print(f"\n{table(workload, trials[workload])}")
 
-    # Large replies can outrun any disk, so there the table only reports the share recorded.
-    small_calls = trials[THROUGHPUT][Staple.name] + trials[LATENCY][Staple.name]
-    if any(trial.lost_calls for trial in small_calls):
-        raise SystemExit("\nerror: Staple did not record every call, so its figures do not count.")
+def throughput(options: Options, summary: Summary) -> None:
+    proxies = _proxies(THROUGHPUT, options, SUSTAINED_SECONDS)
+    compare(Comparison(THROUGHPUT.name, CALLS_A_SECOND, Nginx.name, proxies), options, summary)
+
+
+def latency(options: Options, summary: Summary) -> None:
+    proxies = _proxies(LATENCY, options, 1)
+    compare(Comparison(LATENCY.name, P50, Nginx.name, proxies), options, summary)
+
+
+def large(options: Options, summary: Summary) -> None:
+    proxies = _proxies(LARGE_REPLIES, options, 2)
+    comparison = Comparison(LARGE_REPLIES.name, MEGABYTES_A_SECOND, Nginx.name, proxies, paced=True)
+    compare(comparison, options, summary)

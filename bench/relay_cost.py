@@ -11,11 +11,13 @@ from pathlib import Path
 
 from databases import Database, Postgres, Sqlite
 from figures import Figure, table
+from options import Options
 from processes import cpu_seconds, free_port, memory_mib, seconds_until
 from proxies import Nginx
 from relays import Node, Relay, Tunnel, is_answered, start_server
+from summary import Summary
 from trial import run_trial
-from workloads import THROUGHPUT, send
+from workloads import THROUGHPUT, send, wrk_command
 
 SCATTERED_TUNNELS = 20
 SCATTERED_CALLS_A_SECOND = 200
@@ -39,7 +41,7 @@ class Cost:
 
 
 def _flood(node: Node, tunnels: list[Tunnel], seconds: int) -> tuple[int, float]:
-    load = send(THROUGHPUT, f"http://127.0.0.1:{node.port}/mcp", seconds, tunnels[0].host)
+    load = send(wrk_command(THROUGHPUT, node.port, seconds, {"Host": tunnels[0].host}))
     return load.calls, load.seconds
 
 
@@ -111,7 +113,8 @@ def _measure(
         )
 
 
-def run(staple: Path, rounds: int, seconds: int) -> None:
+def run(options: Options, _summary: Summary) -> None:
+    staple, rounds, seconds = options.staple, options.rounds, options.seconds or 5
     costs = {FLOOD: defaultdict(list), SCATTERED: defaultdict(list)}
     rate = Figure("Calls/s", lambda cost: cost.calls_a_second)
 
@@ -120,7 +123,7 @@ def run(staple: Path, rounds: int, seconds: int) -> None:
         print(f"{traffic.name}, {name}: {rate.cell([cost])} calls/s", file=sys.stderr)
 
     for _ in range(rounds):
-        load = run_trial(Nginx(), THROUGHPUT, seconds).load
+        load = run_trial(Nginx(THROUGHPUT), seconds).load
         note(FLOOD, Nginx.name, Cost(load.calls / load.seconds))
         for traffic, (name, setup) in product(costs, SETUPS.items()):
             note(traffic, name, _measure(staple, *setup, traffic, seconds))

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import nginx
 from databases import Database, new_folder
 from processes import announcing, free_port
-from workloads import CALL, THROUGHPUT
+from staple import TOKEN
+from workloads import CALL, HEADERS, THROUGHPUT, local_url
 
-TOKEN = "the-owner's-token-for-benchmarks"
 SETTINGS = {
     "STAPLE_TOKEN": TOKEN,
     "STAPLE_RELAY_TOKEN": TOKEN,
@@ -69,19 +69,14 @@ class Node:
 
 
 def is_answered(connection: HTTPConnection, tunnel: Tunnel) -> bool:
-    headers = {
-        "Host": tunnel.host,
-        "Content-Type": "application/json",
-        "Accept": "application/json, text/event-stream",
-    }
-    connection.request("POST", "/mcp", CALL, headers)
+    connection.request("POST", "/mcp", CALL, HEADERS | {"Host": tunnel.host})
     return connection.getresponse().read().decode() == THROUGHPUT.reply
 
 
 class Relay:
     """Whatever it starts runs until `stack` is closed."""
 
-    def __init__(self, stack: ExitStack, staple: Path, database: Database):
+    def __init__(self, stack: ExitStack, staple: Path, database: Database) -> None:
         self._stack = stack
         self._staple = staple
         self._database = database
@@ -95,7 +90,7 @@ class Relay:
         return Node(process, port, urlsplit(self.url).netloc)
 
     def open_tunnel(self, server_port: int, name: str = "bench") -> Tunnel:
-        target = f"http://127.0.0.1:{server_port}/mcp"
+        target = local_url(server_port)
         flags = ["--relay", self.url, "--name", name, "--no-probe", "--quiet", "--json"]
         process, line = self.start([self._staple, "up", target, *flags])
         announcement = json.loads(line)
