@@ -3,13 +3,24 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { expectAccessible, expectCount, expectShown, region, rows } from "../../harness/browser.ts";
 import { connect, expect, type Shop, smallOrder, test } from "../../harness/index.ts";
 import { post, request, startUpstream, toolCall } from "../edge/rig/index.ts";
 import { button, openRow, resulting } from "./open-row/stage.ts";
 
 const mark = (page: Page, name: string) => page.getByRole("checkbox", { name });
+
+/** Its middle is in the window, and under nothing else. */
+function expectInSight(locator: Locator): Promise<void> {
+  const isInSight = () =>
+    locator.evaluate((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      const there = element.ownerDocument.elementFromPoint(x + width / 2, y + height / 2);
+      return element.contains(there);
+    });
+  return expect.poll(isInSight).toBe(true);
+}
 
 /** Saves new source for the pricing of an order. */
 function savePricing(shop: Shop, body: string): void {
@@ -53,11 +64,19 @@ test("a red row has the stack trace, and says what each save did to it", async (
   const latest = page.getByRole("status", { name: "Since the last save" });
   const newest = page.getByRole("list", { name: "Replays" }).getByRole("listitem").first();
 
+  // The open row is now taller than the window.
+  await page.setViewportSize({ width: 1440, height: 500 });
+  await page.getByRole("region", { name: "Error" }).scrollIntoViewIfNeeded();
+  await expectInSight(button(page, "Try it again"));
+
   savePricing(shop, 'throw new Error("No price list");');
   await expectShown(latest.getByText("still failing"));
   savePricing(shop, 'throw new Error("No tax rate");');
   await expectShown(latest.getByText("now fails differently"));
   await expectShown(newest.getByRole("insertion").getByText("tax rate"));
+  await button(latest, "See the difference").click();
+  await expectInSight(page.getByRole("list", { name: "Replays" }));
+  await expectInSight(latest);
   await expectAccessible(page);
 
   // Problems lists no green row, so the panel has to learn of the fix by itself.
@@ -88,6 +107,7 @@ test("a kept row is in the test file, and a read-only one needs no opting in", a
   await expectCount(mark(page, "Replay on save"), 0);
 
   await mark(page, "Keep as a test").check();
+  await expectShown(page.getByText("It will expect this failure"));
   const saving = page.waitForEvent("download");
   await button(page, "Download the test file (1 call)").click();
 

@@ -1,4 +1,4 @@
-// All that can act as the user: API tokens, which are made here, and signed-in browsers.
+// All that can act as the user: API tokens and signed-in browsers.
 
 import { useState } from "react";
 import type { Token } from "../api/model";
@@ -7,12 +7,11 @@ import { Button } from "../controls/Button";
 import { Code } from "../controls/Code";
 import { FormDialog } from "../controls/FormDialog";
 import { Item, ItemList } from "../controls/ItemList";
-import { TextBox } from "../controls/Labelled";
 import { Loaded } from "../controls/Loaded";
 import { Section } from "../controls/Section";
-import { ShownOnceDialog } from "../controls/ShownOnce";
 import { CalendarTime } from "../format/Time";
-import { useNewToken, useRevokeToken, useTokens } from "./queries";
+import { NewTokenDialog } from "./NewTokenDialog";
+import { useRevokeToken, useTokens } from "./queries";
 
 export function Tokens() {
   return (
@@ -107,38 +106,6 @@ function RevokeDialog({ token: { id, name }, onClose }: { token: Token; onClose:
           ? "It will need your password to come back."
           : "It stops working at once, and the tunnels that were opened with it are cut."}
       </p>
-    </FormDialog>
-  );
-}
-
-function NewTokenDialog({ onClose }: { onClose: () => void }) {
-  const [name, setName] = useState("");
-  const making = useNewToken();
-  return making.data ? (
-    <ShownOnceDialog
-      title="Your new token"
-      what="the token"
-      secret={making.data.token}
-      onClose={onClose}
-    >
-      Set <Code>STAPLE_RELAY_TOKEN</Code> to it, or send it to the API as a bearer token.
-    </ShownOnceDialog>
-  ) : (
-    <FormDialog
-      title="New API token"
-      action="Create"
-      status={making}
-      onSubmit={() => making.mutate(name.trim())}
-      onClose={onClose}
-    >
-      <TextBox
-        label="Name"
-        hint="What will use it, so that you know which one to revoke."
-        required
-        pattern=".*\S.*"
-        value={name}
-        onChange={setName}
-      />
     </FormDialog>
   );
 }

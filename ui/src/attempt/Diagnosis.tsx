@@ -3,6 +3,7 @@
 import type { Attempt, Note } from "../api/model";
 import { Badge } from "../controls/Badge";
 import { Code } from "../controls/Code";
+import { Fix } from "../controls/Fix";
 import { ScrollArea } from "../controls/ScrollArea";
 
 export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Attempt }) {
@@ -31,12 +32,13 @@ export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Att
 
 export const noteKey = ({ code, path, message }: Note) => `${code} ${path} ${message}`;
 
-export function NoteText({ note }: { note: Note }) {
+/** `said` is an error that stands above it, and that it need not repeat. */
+export function NoteText({ note, said }: { note: Note; said?: string }) {
   return (
     <div className="flex items-start gap-x-2 gap-y-1 border-l-2 border-warn pl-3 max-md:flex-col">
       <Badge tone="warn">Blame: {note.blame}</Badge>
       <div className="min-w-0 wrap-anywhere">
-        <p className="whitespace-pre-wrap">{note.message}</p>
+        {note.message !== said && <p className="whitespace-pre-wrap">{note.message}</p>}
         {note.path !== null && (
           <p className="text-muted">
             <span className="font-medium">Where:</span> <Code>{note.path}</Code>
@@ -44,7 +46,7 @@ export function NoteText({ note }: { note: Note }) {
         )}
         {note.fix && (
           <p className="text-muted">
-            <span className="font-medium">Fix:</span> {note.fix}
+            <Fix>{note.fix}</Fix>
           </p>
         )}
       </div>

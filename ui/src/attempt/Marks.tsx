@@ -7,7 +7,7 @@ import { Checkbox } from "../controls/Checkbox";
 import { formatCount } from "../format/quantities";
 import { download } from "../sessions/changes";
 import { useSession } from "../sessions/queries";
-import { type Marking, useMark } from "./queries";
+import { type Marking, useMark } from "./useMark";
 
 const TESTABLE_METHODS = ["tools/call", "resources/read", "prompts/get"];
 
@@ -22,6 +22,11 @@ export function KeepAsTest({ detail }: { detail: AttemptDetail }) {
       <Mark marking={kept} hint="Put this call in the session's test file, for staple check">
         Keep as a test
       </Mark>
+      {kept.isOn && outcome === "failed" && (
+        <p title="To test a fix, keep the replay that worked instead" className="text-xs text-warn">
+          It will expect this failure
+        </p>
+      )}
       {kept.isOn && !kept.isSaving && <TestFile session={session} />}
     </>
   );

@@ -1,11 +1,10 @@
-// Reads an attempt's halves and its curl command, replays it and marks it.
+// Reads an attempt's halves and its curl command, and replays it.
 
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
 import { api } from "../api/client";
-import { dataOf, successOf } from "../api/failure";
+import { dataOf } from "../api/failure";
 import type { Attempt, AttemptDetail, ReplayRequest } from "../api/model";
-import { SESSIONS_KEY } from "../sessions/queries";
 
 const LEAST_REST_MS = 2000;
 const CHARACTERS_PER_MS_OF_REST = 50;
@@ -61,32 +60,3 @@ export function useReplay(id: string, onEnded: (replay: Attempt) => void) {
     onSuccess: onEnded,
   });
 }
-
-/** One mark of an attempt. It shows the user's choice at once, and takes it back if that fails. */
-export function useMark({ attempt, marks }: AttemptDetail, mark: "kept" | "replay_on_save") {
-  const [chosen, setChosen] = useState<boolean | null>(null);
-  const at = { params: { path: { id: attempt.id, mark } } };
-  const queries = useQueryClient();
-  const change = useMutation({
-    // One at a time, so that the last click is the one that holds.
-    scope: { id: `${attempt.id} ${mark}` },
-    mutationFn: (on: boolean) =>
-      successOf(
-        on
-          ? api.PUT("/api/v1/attempts/{id}/marks/{mark}", at)
-          : api.DELETE("/api/v1/attempts/{id}/marks/{mark}", at),
-      ),
-    onSuccess: () => queries.invalidateQueries({ queryKey: SESSIONS_KEY }),
-  });
-  return {
-    isOn: chosen ?? marks.includes(mark),
-    isSaving: change.isPending,
-    error: change.error,
-    set(on: boolean) {
-      setChosen(on);
-      change.mutate(on, { onError: () => setChosen(!on) });
-    },
-  };
-}
-
-export type Marking = ReturnType<typeof useMark>;

@@ -1,9 +1,15 @@
 // A dialog that does one thing through the API, and stays open to say why if that fails.
 
 import type { ReactNode } from "react";
+import { Button } from "./Button";
 import { Dialog, DialogActions } from "./Dialog";
 import { Problem } from "./Problem";
 import { SubmitButton } from "./SubmitButton";
+
+export interface Result {
+  title: string;
+  content: ReactNode;
+}
 
 interface Props {
   title: string;
@@ -12,13 +18,27 @@ interface Props {
   /** It cannot be undone. */
   dangerous?: boolean;
   status: { isPending: boolean; error: Error | null };
+  /** Takes the form's place. A second dialog would not know where to give the focus back. */
+  result?: Result;
   onSubmit: () => void;
   onClose: () => void;
   children: ReactNode;
 }
 
 export function FormDialog(props: Props) {
-  const { title, action, dangerous, status, onSubmit, onClose, children } = props;
+  const { title, action, dangerous, status, result, onSubmit, onClose, children } = props;
+  if (result) {
+    return (
+      <Dialog title={result.title} onClose={onClose}>
+        {result.content}
+        <div className="mt-2 flex justify-end">
+          <Button weight="primary" onClick={onClose}>
+            Done
+          </Button>
+        </div>
+      </Dialog>
+    );
+  }
   return (
     <Dialog title={title} role={dangerous ? "alertdialog" : "dialog"} onClose={onClose}>
       <form

@@ -12,13 +12,15 @@ interface Props<Value> {
   label: string;
   cards: readonly Card<Value>[];
   value: Value;
+  /** One under another, whatever the room. */
+  stacked?: boolean;
   onChange: (value: Value) => void;
 }
 
-export function RadioCards<Value>({ label, cards, value, onChange }: Props<Value>) {
+export function RadioCards<Value>({ label, cards, value, stacked, onChange }: Props<Value>) {
   const group = useId();
   return (
-    <fieldset aria-label={label} className="flex flex-wrap gap-2">
+    <fieldset aria-label={label} className={stacked ? "grid gap-2" : "flex flex-wrap gap-2"}>
       {cards.map((card) => (
         <label
           key={card.name}

@@ -1,6 +1,7 @@
 // All that one check found: what was seen and where, who trips on it, and how to fix it.
 
 import { Badge } from "../controls/Badge";
+import { Fix } from "../controls/Fix";
 import { Icon } from "../controls/Icon";
 import { formatCount, formatNumber } from "../format/quantities";
 import type { FindingGroup } from "./groups";
@@ -52,7 +53,7 @@ export function FindingCard({ group }: { group: FindingGroup }) {
       )}
       {check?.reason && <p className="text-muted">{check.reason}</p>}
       <p className="rounded-md bg-panel px-2.5 py-1.5">
-        <span className="font-medium">Fix:</span> {first.fix}
+        <Fix>{first.fix}</Fix>
       </p>
     </li>
   );

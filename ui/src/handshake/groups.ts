@@ -2,7 +2,7 @@
 
 import type { CheckResult, Finding } from "../api/model";
 
-export type Several<Item> = [Item, ...Item[]];
+type Several<Item> = [Item, ...Item[]];
 
 export interface FindingGroup {
   /** They share a code, and with it a severity, a fix, clients and a source. */

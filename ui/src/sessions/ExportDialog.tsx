@@ -4,22 +4,23 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import type { Session } from "../api/model";
 import { FormDialog } from "../controls/FormDialog";
+import { type Card, RadioCards } from "../controls/RadioCards";
 import { formatCount } from "../format/quantities";
 import { download, type ExportFormat } from "./changes";
 
-function formatsOf({ kept }: Session): { format: ExportFormat; name: string; use: string }[] {
+function formatsOf({ kept }: Session): Card<ExportFormat>[] {
   const calls =
     kept > 0
       ? `The ${formatCount(kept, "call")} kept as a test`
       : "Each call that agents made and got an answer to";
   return [
     {
-      format: "jsonl",
+      value: "jsonl",
       name: "JSON Lines",
-      use: "Every event, exactly. Staple can import it again.",
+      meaning: "Every event, exactly. Staple can import it again.",
     },
-    { format: "har", name: "HAR", use: "For a browser's network panel and other HTTP tools." },
-    { format: "test", name: "Test file", use: `${calls}, for staple check.` },
+    { value: "har", name: "HAR", meaning: "For a browser's network panel and other HTTP tools." },
+    { value: "test", name: "Test file", meaning: `${calls}, for staple check.` },
   ];
 }
 
@@ -41,26 +42,13 @@ export function ExportDialog({ session, onClose }: { session: Session; onClose: 
       onSubmit={() => exporting.mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
     >
-      <fieldset aria-label="Format" className="flex flex-col gap-2">
-        {formatsOf(session).map(({ format, name, use }) => (
-          <label
-            key={format}
-            className="flex cursor-pointer items-start gap-3 rounded-lg border border-line p-3 has-checked:border-accent"
-          >
-            <input
-              type="radio"
-              name="format"
-              checked={format === chosen}
-              onChange={() => setChosen(format)}
-              className="mt-1 accent-accent outline-offset-2"
-            />
-            <span>
-              <span className="block font-medium">{name}</span>
-              <span className="text-muted">{use}</span>
-            </span>
-          </label>
-        ))}
-      </fieldset>
+      <RadioCards
+        label="Format"
+        cards={formatsOf(session)}
+        value={chosen}
+        onChange={setChosen}
+        stacked
+      />
       <p className="text-muted">
         Credentials are redacted. Tool arguments and results are kept as they were, so read the file
         before you share it.

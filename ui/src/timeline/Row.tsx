@@ -40,7 +40,7 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
       <span className="flex min-w-0 items-center gap-2">
         <span
           title={attempt.outcome_text ?? undefined}
-          className={`truncate max-md:sr-only ${failed ? "" : "text-muted"}`}
+          className={`truncate empty:hidden max-md:sr-only ${failed ? "" : "text-muted"}`}
         >
           {before}
           {found && <Code>{found}</Code>}
@@ -60,12 +60,12 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
 
 /** Short of room, the words around the subject give way before the subject does. */
 function Sentence({ attempt }: { attempt: Attempt }) {
-  const { text, subject, origin } = attempt;
+  const { text, subject, origin, recheck } = attempt;
   const author = unnamedAuthor(attempt);
   const [before, code, after] = splitAtSubject(text, subject);
   return (
     <span title={text} className="flex min-w-0 items-center gap-1">
-      {before && <span className="truncate">{before}</span>}
+      {before && <span className={`truncate ${recheck ? "max-md:sr-only" : ""}`}>{before}</span>}
       {code && (
         <span className="max-w-2/3 shrink-0 truncate">
           <Code>{code}</Code>

@@ -78,10 +78,11 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
   return (
     <div className="flex min-h-0 flex-1 flex-col">
       <ColumnHeadings />
+      {/* The padding keeps the keyboard's focus from under the bars that stick in an open row. */}
       <div
         ref={scroller}
         onScroll={notePosition}
-        className="min-h-0 flex-1 overflow-y-auto [overflow-anchor:none] [scrollbar-gutter:stable]"
+        className="min-h-0 flex-1 overflow-y-auto [overflow-anchor:none] [scrollbar-gutter:stable] has-[section_:focus-visible]:scroll-py-12"
       >
         <ol
           aria-label="Attempts"

@@ -14,7 +14,7 @@ export interface Stretch {
   readonly to: number;
 }
 
-export type Wanted = (attempt: Attempt) => boolean;
+type Wanted = (attempt: Attempt) => boolean;
 
 export const hasOlder = (stretch: Stretch): boolean => stretch.from > 0;
 export const hasNewer = (stretch: Stretch): boolean => stretch.to < Infinity;

@@ -3,9 +3,9 @@
 import { useState } from "react";
 import type { User } from "../api/model";
 import { Checkbox } from "../controls/Checkbox";
-import { FormDialog } from "../controls/FormDialog";
+import { FormDialog, type Result } from "../controls/FormDialog";
 import { TextBox } from "../controls/Labelled";
-import { ShownOnceDialog } from "../controls/ShownOnce";
+import { ShownOnce } from "../controls/ShownOnce";
 import { CalendarTime } from "../format/Time";
 import { useInvite } from "./queries";
 
@@ -13,13 +13,12 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
   const [note, setNote] = useState("");
   const [admin, setAdmin] = useState(false);
   const invite = useInvite();
-  return invite.data ? (
-    <LinkDialog title="The invitation" link={invite.data} onClose={onClose} />
-  ) : (
+  return (
     <FormDialog
       title="Invite someone"
       action="Create the link"
       status={invite}
+      result={invite.data && showing("The invitation", invite.data)}
       onSubmit={() => invite.mutate({ admin, note: note.trim() || undefined })}
       onClose={onClose}
     >
@@ -39,13 +38,12 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
 
 export function ResetDialog({ user, onClose }: { user: User; onClose: () => void }) {
   const reset = useInvite();
-  return reset.data ? (
-    <LinkDialog title={`The link for ${user.name}`} link={reset.data} onClose={onClose} />
-  ) : (
+  return (
     <FormDialog
       title={`Reset the password of ${user.name}?`}
       action="Create the link"
       status={reset}
+      result={reset.data && showing(`The link for ${user.name}`, reset.data)}
       onSubmit={() => reset.mutate({ user_id: user.id })}
       onClose={onClose}
     >
@@ -57,16 +55,11 @@ export function ResetDialog({ user, onClose }: { user: User; onClose: () => void
   );
 }
 
-interface LinkProps {
-  title: string;
-  link: { url: string; expires_at: string };
-  onClose: () => void;
-}
-
-function LinkDialog({ title, link, onClose }: LinkProps) {
-  return (
-    <ShownOnceDialog title={title} what="the link" secret={link.url} onClose={onClose}>
+function showing(title: string, link: { url: string; expires_at: string }): Result {
+  const content = (
+    <ShownOnce what="the link" secret={link.url}>
       Send it privately. It works once, until <CalendarTime time={link.expires_at} />.
-    </ShownOnceDialog>
+    </ShownOnce>
   );
+  return { title, content };
 }

@@ -14,21 +14,28 @@ export function RecheckBadge({ replay: { recheck, verdict } }: { replay: Attempt
   return recheck && <Badge tone={TONE_OF[recheck]}>{verdict}</Badge>;
 }
 
-/** Heads the original's panel, unless it has been replayed as it is, by hand, since that save. */
-export function LatestRecheck({ replays }: { replays: Attempt[] }) {
+/**
+ * Heads the original's panel, unless it has been replayed as it is, by hand, since that save. It
+ * stays in sight while the panel scrolls, since a save comes wherever the reader happens to be.
+ */
+export function LatestRecheck({ replays, onShow }: { replays: Attempt[]; onShow: () => void }) {
   const latest = replays.find(({ edited, outcome }) => !edited && outcome !== "pending");
   return (
     <p
       role="status"
       aria-label="Since the last save"
-      className="flex items-center gap-2 empty:sr-only"
+      className="sticky top-0 z-10 -my-1.5 flex flex-wrap items-center gap-x-2 bg-panel py-1.5 empty:sr-only"
     >
       {latest?.recheck && (
         <>
           <RecheckBadge replay={latest} />
           <span className="text-muted">
-            Replayed after a save, at <ClockTime time={latest.time} />
+            <span className="max-md:sr-only">Replayed after a save, at </span>
+            <ClockTime time={latest.time} />
           </span>
+          <button type="button" className="link text-xs" onClick={onShow}>
+            See the difference
+          </button>
         </>
       )}
     </p>

@@ -31,12 +31,13 @@ export function TryAgain({ detail, known, aside }: Props) {
   const editButton = useRef<HTMLButtonElement>(null);
   const workspace = useRef<HTMLDivElement>(null);
 
-  // The outcome may not fit below the button. A user who has scrolled away is left in peace.
+  // The outcome may not fit below the button. A user who then scrolls away is left in peace.
   useEffect(() => {
     const element = workspace.current;
-    if (!element || (!editing && replay.isIdle)) {
+    if (!element || (!editing && replay.submittedAt === 0)) {
       return;
     }
+    element.scrollIntoView({ block: "nearest" });
     const observer = new ResizeObserver(() => {
       const { top } = element.getBoundingClientRect();
       if (top > 0 && top < innerHeight + element.clientHeight) {
@@ -45,7 +46,7 @@ export function TryAgain({ detail, known, aside }: Props) {
     });
     observer.observe(element);
     return () => observer.disconnect();
-  }, [editing, replay.isIdle]);
+  }, [editing, replay.submittedAt]);
 
   function send(request: ReplayRequest) {
     if (!replay.isPending) {
@@ -59,8 +60,9 @@ export function TryAgain({ detail, known, aside }: Props) {
   }
 
   return (
-    <div className="flex flex-col">
-      <div className="flex flex-wrap items-center gap-2">
+    <>
+      {/* A stack trace can make the panel taller than the window. */}
+      <div className="bottom-0 -my-2 flex flex-wrap items-center gap-2 bg-panel py-2 md:sticky">
         {attempt.replayable && (
           <Button
             weight={editing ? "normal" : "primary"}
@@ -83,7 +85,7 @@ export function TryAgain({ detail, known, aside }: Props) {
       </div>
       <div
         ref={workspace}
-        className={`grid scroll-mb-3 grid-cols-1 items-start gap-x-3 ${editing ? "md:grid-cols-2" : ""}`}
+        className={`-mt-3 grid scroll-mb-3 grid-cols-1 items-start gap-x-3 ${editing ? "md:grid-cols-2" : ""}`}
       >
         {editing && detail.arguments !== null && (
           <ArgumentsEditor
@@ -126,6 +128,6 @@ export function TryAgain({ detail, known, aside }: Props) {
           </p>
         </ConfirmDialog>
       )}
-    </div>
+    </>
   );
 }

@@ -1,7 +1,7 @@
 // Finds the stretch in which two texts differ, so that one changed word in a paragraph stands out.
 
 /** A text in three parts, of which only the middle one is not shared. */
-export type Contrasted = [start: string, changed: string, end: string];
+type Contrasted = [start: string, changed: string, end: string];
 
 /** Words and numbers stay whole: 12 becoming 13 is not a 2 becoming a 3. */
 const WORDS = /[\p{L}\p{N}]+|./gsu;

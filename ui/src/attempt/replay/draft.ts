@@ -9,7 +9,7 @@ import { finish } from "../../payload/work";
 /** A browser lays a textarea out whole on every key, which is too slow past about this length. */
 export const MAX_EDITABLE_LENGTH = 200_000;
 
-export type Checked = { text: string; problem: null } | { text: null; problem: string };
+type Checked = { text: string; problem: null } | { text: null; problem: string };
 
 /** Null for arguments that are too long to edit. */
 export function draftOf(original: string): string | null {

@@ -25,7 +25,7 @@ export function Credentials(editing: Editing) {
   return (
     <Section
       title="Credentials"
-      purpose="For the Playground and replays. They are stored sealed, and never added to an agent's request."
+      purpose="For the Playground, the chat, replays and apps. They are stored sealed, and never added to an agent's request."
     >
       <RadioCards label="Kind" cards={WAYS} value={auth} onChange={(auth) => edit({ auth })} />
       {forgotten.length > 0 && (

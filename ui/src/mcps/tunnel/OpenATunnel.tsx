@@ -12,7 +12,8 @@ export function OpenATunnel() {
         <CodeLine copyAs="the command that opens a tunnel">{tunnelCommand()}</CodeLine>
       </div>
       <p>
-        <Code>TARGET</Code> is its URL or its port.
+        <Code>TARGET</Code> is its URL or its port. For a stdio server, leave it out and end with{" "}
+        <Code>-- node server.js</Code>.
       </p>
     </>
   );

@@ -10,7 +10,7 @@ export interface Fault {
   expected: string;
 }
 
-export type Scan = { document: JsonDocument; fault: null } | { document: null; fault: Fault };
+type Scan = { document: JsonDocument; fault: null } | { document: null; fault: Fault };
 
 const NODES_PER_STEP = 2048;
 const HOLDS_JSON = /"(?: |\\[nrt]){0,64}[[{]/y;

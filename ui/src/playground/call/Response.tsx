@@ -44,7 +44,7 @@ export function Response({ mcp, log, execution }: Props) {
         {notes
           .filter(({ message, fix }) => message !== error || fix)
           .map((note) => (
-            <NoteText key={noteKey(note)} note={note} />
+            <NoteText key={noteKey(note)} note={note} said={error} />
           ))}
         <Log lines={log} />
       </ScrollArea>

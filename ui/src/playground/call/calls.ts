@@ -17,7 +17,7 @@ const LOST =
   "Lost the connection to Staple. The call may have reached the server, so it was not sent again.";
 
 /** What a call is a call of. */
-export interface Subject {
+interface Subject {
   mcp: { id: string };
   selection: Selection;
 }

@@ -9,7 +9,7 @@ import { ask } from "../call/requests";
 
 export type Values = Record<string, string>;
 
-export interface Argument {
+interface Argument {
   name: string;
   required: boolean;
   description?: string;

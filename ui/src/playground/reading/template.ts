@@ -14,7 +14,7 @@ const OPERATORS: Record<string, [first: string, between: string, named: boolean]
   "&": ["&", "&", true],
 };
 
-export interface Variable {
+interface Variable {
   name: string;
   /** Leaving it out would leave a hole in the URI. */
   required: boolean;

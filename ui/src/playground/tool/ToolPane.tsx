@@ -3,6 +3,7 @@
 import { useMemo, useState } from "react";
 import type { Mcp } from "../../api/model";
 import { Button } from "../../controls/Button";
+import { Checkbox } from "../../controls/Checkbox";
 import { Toggles } from "../../controls/Toggles";
 import { MODES, type Mode, SchemaForm } from "../../form/SchemaForm";
 import { defaultsOf } from "../../form/schema/hints";
@@ -66,15 +67,11 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
   const options = (
     <>
       {taskSupport === "optional" && (
-        <label className="flex items-center gap-1.5">
-          <input
-            type="checkbox"
-            checked={asTask}
-            onChange={({ target }) => setAsTask(target.checked)}
-            className="size-4 accent-accent"
-          />
-          Run as a task
-        </label>
+        <span className="flex">
+          <Checkbox checked={asTask} onChange={setAsTask}>
+            Run as a task
+          </Checkbox>
+        </span>
       )}
       {warnings.length > 0 && (
         <p className="text-xs text-warn">

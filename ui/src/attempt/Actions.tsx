@@ -1,0 +1,94 @@
+// What can be done with an open row, by its user, by a guest, and in an imported session.
+
+import { Link } from "wouter";
+import type { Attempt, AttemptDetail } from "../api/model";
+import { Code } from "../controls/Code";
+import { CopyAction } from "../controls/CopyAction";
+import { CopyButton } from "../controls/CopyButton";
+import { OpenInPlayground } from "../playground/tool/OpenInPlayground";
+import { useIsGuest, useIsRelay } from "../sign-in/me";
+import { addressOfAttempt } from "../timeline/address";
+import { KeepAsTest, ReplayOnSave } from "./Marks";
+import { readCurlCommand } from "./queries";
+import { ReplayList } from "./replay/ReplayList";
+import { TryAgain } from "./replay/TryAgain";
+
+interface Props {
+  detail: AttemptDetail;
+  replays: Attempt[];
+  imported?: boolean;
+}
+
+export function Actions({ detail, replays, imported }: Props) {
+  const { id, replayable } = detail.attempt;
+  const past = replays.length > 0 && <ReplayList replays={replays} />;
+  if (useIsGuest()) {
+    return (
+      <>
+        <Identity detail={detail} />
+        {past}
+      </>
+    );
+  }
+  if (imported) {
+    return (
+      <>
+        <div className="flex flex-wrap items-center gap-2">
+          {replayable && <ReplayElsewhere id={id} />}
+          <KeepAsTest detail={detail} />
+          <Identity detail={detail} />
+        </div>
+        {past}
+      </>
+    );
+  }
+  const aside = (
+    <>
+      <ReplayOnSave detail={detail} />
+      <KeepAsTest detail={detail} />
+      <Identity detail={detail} />
+    </>
+  );
+  return <TryAgain detail={detail} known={replays} aside={aside} />;
+}
+
+function ReplayElsewhere({ id }: { id: string }) {
+  if (useIsRelay()) {
+    return (
+      <p className="text-muted">
+        An imported session has no server. To try this again, import it on your own machine.
+      </p>
+    );
+  }
+  return (
+    <p className="text-muted">
+      An imported session has no server of its own. To try this again, name one:{" "}
+      <Code>{`staple replay ${id} --on TARGET`}</Code>
+    </p>
+  );
+}
+
+/** The ways to take an attempt elsewhere: its original, the Playground, curl and `staple show`. */
+function Identity({ detail }: { detail: AttemptDetail }) {
+  const { attempt, sent } = detail;
+  const { id, replay_of, edited } = attempt;
+  const isHttpRequest = sent?.direction === "to_server" && sent.http_method !== null && !sent.cut;
+  const isGuest = useIsGuest();
+  return (
+    <p className="flex min-w-0 flex-wrap items-center gap-x-4 text-xs text-muted md:ml-auto">
+      {replay_of !== null && (
+        <Link href={addressOfAttempt(replay_of)} className="link">
+          {edited ? "Edited replay" : "Replay"} of {replay_of}
+        </Link>
+      )}
+      <OpenInPlayground detail={detail} />
+      {isHttpRequest && !isGuest && (
+        <CopyAction read={() => readCurlCommand(id)}>Copy as curl</CopyAction>
+      )}
+      <span className="flex items-center gap-1">
+        <code>{id}</code>
+        <CopyButton what="the attempt's id" text={id} />
+      </span>
+    </p>
+  );
+}
