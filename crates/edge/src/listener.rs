@@ -44,6 +44,7 @@ impl Listener {
                 }
                 closing.send_replace(());
                 tokio::time::timeout(GRACE, closing.closed()).await.ok();
+                sink.settle().await;
                 sink.begin_stopping();
                 edge.stop().await;
             });

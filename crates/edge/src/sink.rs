@@ -3,21 +3,26 @@
 //! Putting an event in never waits. What does not fit is counted, and the count comes out as a
 //! `drop` event in the place where the first one was lost.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use staple_protocol::coding;
 use staple_protocol::lines::Capped;
 use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, RunId};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use crate::Limits;
 
 /// A backlog of this many bytes is worth storing without waiting for more.
 const FULL_BATCH: usize = 2 << 20;
+
+/// The recorder is given no more at once, since it makes copies of all that it works on.
+const MAX_BATCH: usize = 8 << 20;
+const DECODING_TIME: Duration = Duration::from_secs(10);
 
 /// Where one run's events go. Clones share the buffer.
 #[derive(Clone)]
@@ -34,6 +39,8 @@ struct Shared {
     reserved: AtomicUsize,
     stopping: AtomicBool,
     queue: Mutex<Queue>,
+    /// Each piece of a stream that has yet to be decoded holds a receiver.
+    decoding: watch::Sender<()>,
     grew: Notify,
 }
 
@@ -52,6 +59,8 @@ impl Budget {
 
 #[derive(Default)]
 struct Queue {
+    /// Earlier batches, which were closed at their largest.
+    full: VecDeque<Vec<Captured>>,
     events: Vec<Captured>,
     bytes: usize,
     /// Where the `drop` event goes, and the event.
@@ -89,6 +98,7 @@ impl Sink {
             reserved: AtomicUsize::new(0),
             stopping: AtomicBool::new(false),
             queue: Mutex::default(),
+            decoding: watch::Sender::default(),
             grew: Notify::new(),
         }))
     }
@@ -116,12 +126,15 @@ impl Sink {
 
     /// Resolves when there is something to take.
     pub async fn has_events(&self) {
-        self.wait(|queue| !queue.events.is_empty() || queue.lost.is_some()).await;
+        self.wait(|queue| {
+            !queue.full.is_empty() || !queue.events.is_empty() || queue.lost.is_some()
+        })
+        .await;
     }
 
     /// Resolves when there is a lot to take.
     pub async fn has_full_batch(&self) {
-        self.wait(|queue| queue.bytes >= FULL_BATCH).await;
+        self.wait(|queue| !queue.full.is_empty() || queue.bytes >= FULL_BATCH).await;
     }
 
     async fn wait(&self, ready: impl Fn(&Queue) -> bool) {
@@ -132,11 +145,36 @@ impl Sink {
 
     /// Everything since the last take. It counts against the buffer until it is dropped.
     pub fn take(&self) -> Vec<Captured> {
-        let Queue { mut events, lost, .. } = std::mem::take(&mut *self.0.queue.lock());
-        if let Some((place, event)) = lost {
+        let mut queue = self.0.queue.lock();
+        let newest = self.close_batch(&mut queue);
+        queue.full.drain(..).flatten().chain(newest).collect()
+    }
+
+    /// The oldest of those events, and whether they are all.
+    pub fn take_batch(&self) -> (Vec<Captured>, bool) {
+        let mut queue = self.0.queue.lock();
+        match queue.full.pop_front() {
+            Some(batch) => (batch, false),
+            None => (self.close_batch(&mut queue), true),
+        }
+    }
+
+    fn close_batch(&self, queue: &mut Queue) -> Vec<Captured> {
+        let mut events = std::mem::take(&mut queue.events);
+        if let Some((place, event)) = queue.lost.take() {
             events.insert(place, self.own(event));
         }
+        queue.bytes = 0;
         events
+    }
+
+    /// Waits a while for the compressed streams that have passed to be decoded.
+    pub async fn settle(&self) {
+        tokio::time::timeout(DECODING_TIME, self.0.decoding.closed()).await.ok();
+    }
+
+    pub(crate) fn unsettled(&self) -> watch::Receiver<()> {
+        self.0.decoding.subscribe()
     }
 
     /// Wraps an event of the recorder's own, for which there is always room.
@@ -200,6 +238,10 @@ impl Sink {
         queue.bytes += captured.reservation.bytes;
         queue.events.push(captured);
         let worth_waking = before == 0 || before < FULL_BATCH && queue.bytes >= FULL_BATCH;
+        if queue.bytes >= MAX_BATCH {
+            let batch = self.close_batch(&mut queue);
+            queue.full.push_back(batch);
+        }
         drop(queue);
         if worth_waking {
             self.0.grew.notify_one();

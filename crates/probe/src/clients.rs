@@ -140,7 +140,7 @@ fn verdict(report: &Report, client: &str) -> Verdict {
     if report.server.transport == Some(Transport::Stdio)
         && HOSTED.iter().any(|c| c.name() == client)
     {
-        basis += " It cannot start a command, so it needs a public URL.";
+        basis += " It cannot start a command, so it gets here only through a relay.";
     }
     Verdict { client: client.into(), standing, basis, codes }
 }

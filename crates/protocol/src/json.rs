@@ -7,6 +7,8 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::scan;
+
 /// The deepest nesting that Staple reads. Anything deeper is forwarded, and recorded as opaque.
 pub const MAX_NESTING: usize = 128;
 
@@ -33,12 +35,7 @@ impl<'a> Json<'a> {
         keys: [&str; N],
     ) -> Option<(Self, [Option<Self>; N])> {
         let mut found = [None; N];
-        let valid = visit_members(text, |key, value| {
-            let key = key.as_str().unwrap_or_default();
-            if let Some(index) = keys.iter().position(|wanted| *wanted == key) {
-                found[index] = Some(value);
-            }
-        });
+        let valid = visit_members(text, |key, value| place(&keys, &mut found, key, value));
         valid.then(|| (Self(text.trim_ascii()), found))
     }
 
@@ -63,26 +60,24 @@ impl<'a> Json<'a> {
 
     /// Several members in one pass over the text.
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Option<Self>; N] {
-        let picked = self.is_object().then(|| Self::parse_object(self.0, keys)).flatten();
-        picked.map_or([None; N], |(_, found)| found)
+        let mut found = [None; N];
+        self.pairs().for_each(|(key, value)| place(&keys, &mut found, key, value));
+        found
     }
 
     /// An object's members in order, repeated keys included. Empty for anything else.
     pub fn members(self) -> Vec<(Cow<'a, str>, Self)> {
-        let mut members = Vec::new();
-        if self.is_object() {
-            visit_members(self.0, |key, value| {
-                members.push((key.as_str().unwrap_or_default(), value));
-            });
-        }
-        members
+        self.pairs().map(|(key, value)| (key.as_str().unwrap_or_default(), value)).collect()
+    }
+
+    fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
+        let mut children = scan::children(if self.is_object() { self.0 } else { "" }).map(Self);
+        std::iter::from_fn(move || children.next().zip(children.next()))
     }
 
     /// An array's elements. Empty for anything else.
     pub fn elements(self) -> Vec<Self> {
-        let parsed = self.is_array().then(|| serde_json::from_str::<Vec<&RawValue>>(self.0).ok());
-        let elements = parsed.flatten().unwrap_or_default();
-        elements.into_iter().map(|raw| Self(raw.get())).collect()
+        scan::children(if self.is_array() { self.0 } else { "" }).map(Self).collect()
     }
 
     /// A string's value. One with a lone surrogate escape is given with its escapes as written.
@@ -196,7 +191,7 @@ impl<'a> Json<'a> {
     fn write_pretty(self, text: &mut String, depth: usize) {
         let mut children = Vec::new();
         let (open, close) = if self.is_object() {
-            visit_members(self.0, |key, value| children.push((Some(key), value)));
+            children.extend(self.pairs().map(|(key, value)| (Some(key), value)));
             ('{', '}')
         } else if self.is_array() {
             children.extend(self.elements().into_iter().map(|value| (None, value)));
@@ -224,6 +219,14 @@ impl<'a> Json<'a> {
 impl fmt::Display for Json<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.0)
+    }
+}
+
+/// Puts a member's value where its key is among `keys`.
+fn place<'a>(keys: &[&str], found: &mut [Option<Json<'a>>], key: Json<'a>, value: Json<'a>) {
+    let key = key.as_str().unwrap_or_default();
+    if let Some(index) = keys.iter().position(|wanted| *wanted == key) {
+        found[index] = Some(value);
     }
 }
 

@@ -14,6 +14,7 @@ pub mod mirror;
 mod path;
 pub mod redact;
 pub mod revision;
+mod scan;
 pub mod shape;
 pub mod sse;
 

@@ -5,6 +5,9 @@ use staple_timeline::{Change, Origin, RunId};
 use crate::database::Transaction;
 use crate::{Block, Error, NodeId, Result, Session, SessionKey, Store, Topic, now, rows, sessions};
 
+/// A write of this many bytes of blocks is likely to be followed by another.
+const HEAVY_BYTES: usize = 1 << 20;
+
 /// A write to one session. It holds the session's lock from start to commit, so the seqs that it
 /// hands out are final, and a reader who has seen one seq has seen all before it.
 pub struct Append {
@@ -77,6 +80,9 @@ impl Append {
         let update = sql!(text, key, last_seq, events, attempts, problems, self.bytes, now());
         update.run(&mut self.transaction).await?;
         self.transaction.commit().await?;
+        if self.bytes >= HEAVY_BYTES {
+            self.store.database.checkpoint_meanwhile().await;
+        }
         self.session.instance.inspect(|instance| self.store.signal(Topic::Recording(instance)));
         Ok(())
     }

@@ -1,15 +1,15 @@
 //! The stored form of events: many to a block, compressed together.
 //!
-//! A block is one zstd frame. Inside, each event is the length of its head (four bytes, little
+//! A block is one or two zstd frames. Inside, each event is the length of its head (four bytes, little
 //! endian), the head as JSON, the length of its body (eight bytes) and the body. Repeated headers
 //! cost almost nothing this way, and the head can gain fields without a migration. Seqs are not in
 //! the block, so it is packed before the write lock is taken.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Cursor, Read};
 use std::ops::RangeInclusive;
 
 use staple_timeline::Event;
-use zstd::zstd_safe::{CCtx, CParameter, ResetDirective};
+use zstd::zstd_safe::{CCtx, compress_bound, get_error_name};
 
 use crate::{Error, Result};
 
@@ -60,17 +60,20 @@ impl Packer {
         Ok(())
     }
 
-    /// The last body is compressed from where it lies, since it may be very large.
+    /// The last body is a frame of its own, compressed from where it lies, since it may be very large.
     fn close(&mut self, events: u64, last_body: &[u8]) -> Result<Block> {
-        let size = (self.plain.len() + last_body.len()) as u64;
-        (self.context.reset(ResetDirective::SessionOnly))
-            .and_then(|_| self.context.set_parameter(CParameter::CompressionLevel(LEVEL)))
-            .and_then(|_| self.context.set_pledged_src_size(Some(size)))
-            .map_err(|code| damaged(zstd::zstd_safe::get_error_name(code)))?;
-        let mut encoder = zstd::Encoder::with_context(Vec::new(), &mut self.context);
-        let written = encoder.write_all(&self.plain).and_then(|()| encoder.write_all(last_body));
+        let parts = [&self.plain[..], last_body];
+        let mut data = Cursor::new(Vec::with_capacity(
+            parts.iter().map(|part| compress_bound(part.len())).sum(),
+        ));
+        for part in parts.into_iter().filter(|part| !part.is_empty()) {
+            self.context
+                .compress(&mut data, part, LEVEL)
+                .map_err(|code| damaged(get_error_name(code)))?;
+            data.set_position(data.get_ref().len() as u64);
+        }
         self.plain.clear();
-        Ok(Block { events, data: written.and_then(|()| encoder.finish()).map_err(damaged)? })
+        Ok(Block { events, data: data.into_inner() })
     }
 }
 

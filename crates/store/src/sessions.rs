@@ -38,8 +38,15 @@ impl Store {
     /// The user's sessions, the one last written or imported first.
     pub async fn sessions(&self) -> Result<Vec<Session>> {
         let text = "SELECT * FROM sessions WHERE hidden_by IS NULL AND user_id = $1
-                    AND key = coalesce($2, key) ORDER BY updated_at_us DESC";
-        sql!(text, &self.user, self.only).all(&self.database).await?.iter().map(session).collect()
+                    AND key = coalesce($2, key) ORDER BY updated_at_us > $3, updated_at_us DESC";
+        // One that seems to be from the future was written before the clock was set back.
+        let future = crate::after(std::time::Duration::from_secs(60));
+        sql!(text, &self.user, self.only, future)
+            .all(&self.database)
+            .await?
+            .iter()
+            .map(session)
+            .collect()
     }
 
     pub async fn session(&self, id: &SessionId) -> Result<Option<Session>> {

@@ -89,6 +89,26 @@ trait Assembler: Send {
     fn finish(&mut self, said_done: bool, message: &mut Message) -> Option<Finish>;
 }
 
+impl Api {
+    /// The message in a whole stream, without a connection or a transcript. It is for fuzzing.
+    pub fn read_stream(self, stream: &[u8]) -> Message {
+        let (mut assembler, mut message) =
+            (self.assembler(), Message { carried: Some(Carried::default()), ..Message::default() });
+        SseParser::new(MAX_KEPT_BYTES).push(stream, |event| {
+            Json::parse(&event.data.bytes).map(|event| assembler.take(event, &mut message));
+        });
+        assembler.finish(true, &mut message);
+        message
+    }
+
+    fn assembler(self) -> Box<dyn Assembler> {
+        match self {
+            Self::Openai => Box::new(openai::Stream::default()),
+            Self::Anthropic => Box::new(anthropic::Stream::default()),
+        }
+    }
+}
+
 impl Provider {
     pub fn new(api: Api, base_url: Url, key: Option<SecretString>) -> Result<Self, ProviderError> {
         static CRYPTO: Once = Once::new();
@@ -152,18 +172,11 @@ impl Provider {
         exchange: &mut Exchange,
     ) -> Result<Finish, ProviderError> {
         let origin = self.base_url.origin().ascii_serialization();
-        let (path, body, mut assembler): (_, _, Box<dyn Assembler>) = match self.api {
-            Api::Openai => (
-                "chat/completions",
-                openai::request(ask, &origin),
-                Box::new(openai::Stream::default()),
-            ),
-            Api::Anthropic => (
-                "messages",
-                anthropic::request(ask, &origin),
-                Box::new(anthropic::Stream::default()),
-            ),
+        let (path, body) = match self.api {
+            Api::Openai => ("chat/completions", openai::request(ask, &origin)),
+            Api::Anthropic => ("messages", anthropic::request(ask, &origin)),
         };
+        let mut assembler = self.api.assembler();
         exchange.request = with_settings(body, ask.settings);
         let request =
             self.request(Method::POST, self.url(path), exchange).body(exchange.request.clone());

@@ -28,6 +28,8 @@ pub struct Ticker {
     printed: HashMap<String, Option<String>>,
     order: VecDeque<String>,
     is_behind: bool,
+    /// The last long explanation.
+    explained: String,
 }
 
 impl Ticker {
@@ -39,6 +41,7 @@ impl Ticker {
             printed: HashMap::new(),
             order: VecDeque::new(),
             is_behind: false,
+            explained: String::new(),
         }
     }
 
@@ -133,9 +136,20 @@ impl Ticker {
             lines += &line(time, glyph, style, text);
         }
         if !lines.is_empty() && is_over && (attempt.problem || attempt.outcome == Outcome::Ok) {
-            lines += &explanation(attempt, TEXT_COLUMN);
+            lines += &self.unless_repeated(explanation(attempt, TEXT_COLUMN));
         }
         lines
+    }
+
+    /// Each child of a broken server dies with the same stack trace.
+    fn unless_repeated(&mut self, explanation: String) -> String {
+        if explanation.lines().count() <= 3 {
+            explanation
+        } else if std::mem::replace(&mut self.explained, explanation.clone()) == explanation {
+            format!("{:TEXT_COLUMN$}{}\n", "", paint(DIM, "For the same reason as above."))
+        } else {
+            explanation
+        }
     }
 
     fn remember(&mut self, id: &str, told: Option<String>) -> Option<Option<String>> {

@@ -24,7 +24,7 @@ pub fn render(verdict: &Verdict, file: &Path, has_lines: bool) -> String {
     );
     let ending = match (verdict.passed, verdict.updated) {
         (true, true) => {
-            format!("{} {tally} {} has today's now.", paint(GREEN, "Updated."), file.display())
+            format!("{} {tally} {} is up to date.", paint(GREEN, "Updated."), file.display())
         }
         (true, false) => format!(
             "{} {}, and no breaking change.",

@@ -8,7 +8,7 @@ use staple_protocol::coding::{self, WriteFn};
 use staple_protocol::lines::Capped;
 use staple_protocol::sse::{SseEvent, SseParser};
 use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Scope, SseFields};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use super::Tap;
 use crate::Sink;
@@ -17,8 +17,11 @@ use crate::sink::Reservation;
 pub enum StreamCopy {
     Plain(Box<Framer>),
     /// Decoding can be slow, so it happens away from the forwarding path.
-    Encoded(Sink, mpsc::UnboundedSender<Piece>),
+    Encoded(Sink, mpsc::UnboundedSender<Queued>),
 }
+
+/// The sink is unsettled until the piece has been dealt with.
+type Queued = (Piece, watch::Receiver<()>);
 
 pub enum Piece {
     Bytes(Vec<u8>, Reservation),
@@ -49,7 +52,7 @@ impl StreamCopy {
                 let piece =
                     if fits { Piece::Bytes(bytes.to_vec(), reservation) } else { Piece::Gap };
                 // Its events can no longer be told apart, so each piece counts as one.
-                if pieces.send(piece).is_err() || !fits {
+                if pieces.send((piece, sink.unsettled())).is_err() || !fits {
                     sink.count_dropped();
                 }
             }
@@ -59,7 +62,7 @@ impl StreamCopy {
     pub fn finish(self, fault: Option<Fault>) {
         match self {
             Self::Plain(mut framer) => framer.finish(fault),
-            Self::Encoded(_, pieces) => drop(pieces.send(Piece::End(fault))),
+            Self::Encoded(sink, pieces) => drop(pieces.send((Piece::End(fault), sink.unsettled()))),
         }
     }
 }
@@ -102,7 +105,7 @@ fn record(tap: &mut Tap, sse: SseEvent, unfinished: bool) {
     tap.record(Event { sse: fields, ..tap.event(kind, Direction::ToClient) }, sse.data);
 }
 
-async fn decode(coding: String, mut pieces: mpsc::UnboundedReceiver<Piece>, framer: Framer) {
+async fn decode(coding: String, mut pieces: mpsc::UnboundedReceiver<Queued>, framer: Framer) {
     let limit = framer.tap.sink.limits().message;
     // The framer, and how much the current piece has decoded to.
     let shared = Arc::new(Mutex::new((framer, 0)));
@@ -116,8 +119,9 @@ async fn decode(coding: String, mut pieces: mpsc::UnboundedReceiver<Piece>, fram
         }
     });
     let mut decoder = coding::decoder(&coding, output);
-    let fault = loop {
-        match (pieces.recv().await, decoder) {
+    let (fault, _unsettled) = loop {
+        let (piece, unsettled) = pieces.recv().await.unzip();
+        match (piece, decoder) {
             (Some(Piece::Bytes(bytes, _held)), Ok(mut open)) => {
                 shared.lock().1 = 0;
                 let write =
@@ -130,14 +134,14 @@ async fn decode(coding: String, mut pieces: mpsc::UnboundedReceiver<Piece>, fram
                 let start = parser.finish().unwrap_or_default();
                 let data = Capped { cut: true, ..start.data };
                 record(tap, SseEvent { data, ..start }, false);
-                break None;
+                break (None, unsettled);
             }
             (_, Err(cause)) => {
                 let message =
                     format!("The stream is labelled {coding}, but does not decode: {cause}.");
-                break Some(Fault::new(FaultCode::Undecodable, message));
+                break (Some(Fault::new(FaultCode::Undecodable, message)), unsettled);
             }
-            (Some(Piece::End(fault)), _) => break fault,
+            (Some(Piece::End(fault)), _) => break (fault, unsettled),
             (Some(Piece::Gap) | None, _) => {
                 // The stream has not ended, only our view of it.
                 shared.lock().0.tap.is_open = false;

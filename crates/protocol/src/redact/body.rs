@@ -15,7 +15,9 @@ impl Redactor {
             (Some(json), _) if !json.is_too_deep() => self.json(json),
             (_, Ok(text)) if text.trim_start().starts_with(['{', '[']) => self.broken_json(text),
             (_, Ok(text)) if text.starts_with("--") => self.multipart(text),
-            (_, Ok(text)) if !text.trim_end().contains(['\n', '<']) => Some(self.fields(text)),
+            (_, Ok(text)) if text.contains('=') && !text.trim_end().contains(['\n', '<']) => {
+                Some(self.fields(text))
+            }
             _ => None,
         };
         let by_name = by_name.map(String::into_bytes).filter(|redacted| redacted != body);

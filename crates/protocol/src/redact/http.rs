@@ -61,15 +61,19 @@ impl Redactor {
 
     /// Redacts `name=value&…`, as in a query or a form.
     pub(super) fn fields(&mut self, fields: &str) -> String {
-        let redacted = fields.split('&').map(|field| match field.split_once('=') {
-            Some((name, value)) if is_credential(&unescape(name), Place::Field) => {
-                self.learn(&unescape(value));
-                self.learn(&unescape(&value.replace('+', " ")));
-                format!("{name}={}", self.take(value))
+        let mut redacted = String::with_capacity(fields.len() + 1);
+        for field in fields.split('&') {
+            match field.split_once('=') {
+                Some((name, value)) if is_credential(&unescape(name), Place::Field) => {
+                    self.learn(&unescape(value));
+                    self.learn(&unescape(&value.replace('+', " ")));
+                    redacted.extend([name, "=", self.take(value), "&"]);
+                }
+                _ => redacted.extend([field, "&"]),
             }
-            _ => field.to_owned(),
-        });
-        redacted.collect::<Vec<_>>().join("&")
+        }
+        redacted.pop();
+        redacted
     }
 
     pub(super) fn keeping_scheme(&mut self, value: &str) -> String {

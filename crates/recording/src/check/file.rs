@@ -67,9 +67,10 @@ impl TestFile {
                 );
             }
             version => {
-                return Err(
-                    source.wrong(version.unwrap_or(root), format!("the version is {VERSION}"))
-                );
+                return Err(source.wrong(
+                    version.unwrap_or(root),
+                    format!("it has to say \"version\": {VERSION}, written just so"),
+                ));
             }
         }
         if root.is_too_deep() {

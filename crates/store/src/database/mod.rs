@@ -74,6 +74,18 @@ impl Database {
         })
     }
 
+    /// Has SQLite move its log into the file now, while the next write is being compressed, and not in
+    /// the middle of that write.
+    pub async fn checkpoint_meanwhile(&self) {
+        if let Self::Sqlite { writer, .. } = self
+            && let Ok(mut connection) = writer.acquire().await
+        {
+            tokio::spawn(async move {
+                sql!("PRAGMA wal_checkpoint(PASSIVE)").run(On::Sqlite(&mut connection)).await
+            });
+        }
+    }
+
     pub async fn close(&self) {
         match self {
             Self::Sqlite { readers, writer } => {

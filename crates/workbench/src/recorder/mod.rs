@@ -105,11 +105,16 @@ impl Recorder {
 impl Work {
     async fn run(mut self) {
         loop {
-            let is_last = self.wait().await;
-            let mut batch: Vec<_> =
-                self.sink.take().into_iter().map(|raw| self.prepare(raw)).collect();
-            let is_overdue =
-                self.writer.next_deadline_us().is_some_and(|at| at <= self.sink.offset_us());
+            let is_ending = self.wait().await;
+            if is_ending {
+                self.sink.settle().await;
+            }
+            let (batch, is_all) = self.sink.take_batch();
+            let mut batch: Vec<_> = batch.into_iter().map(|raw| self.prepare(raw)).collect();
+            let is_last = is_ending && is_all;
+            // What is waited for may be in a later batch.
+            let is_overdue = is_all
+                && self.writer.next_deadline_us().is_some_and(|at| at <= self.sink.offset_us());
             let has_run = self.writer.has_written() || !batch.is_empty();
             let marks = [(is_overdue, EventKind::Timeout), (is_last && has_run, EventKind::RunEnd)];
             for (_, kind) in marks.into_iter().filter(|(applies, _)| *applies) {
@@ -124,7 +129,7 @@ impl Work {
         }
     }
 
-    /// Waits until there is a batch worth storing, and says whether it is the last.
+    /// Waits until there is a batch worth storing, and says whether the run is ending.
     async fn wait(&mut self) -> bool {
         let deadline_us = self.writer.next_deadline_us();
         let overdue = async {

@@ -1,0 +1,183 @@
+//! What must hold of each of Staple's parsers, whatever bytes it is given.
+//!
+//! `cases/<target>/` has the inputs that fuzzing starts from, and each that it has found a fault
+//! with. The tests run them all.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::path::Path;
+
+use staple_chat::Api;
+use staple_protocol::lines::LineParser;
+use staple_protocol::redact::Redactor;
+use staple_protocol::sse::SseParser;
+use staple_protocol::{Json, Payload, differences};
+use staple_recording::check::{Comparing, Judge, Reply, TestFile};
+use staple_recording::{Exporter, Format, Header, Importer};
+use staple_timeline::{Direction, Event, Folder, Wording};
+
+pub type Target = fn(&[u8]);
+
+pub const TARGETS: [(&str, Target); 8] = [
+    ("sse", sse),
+    ("lines", lines),
+    ("envelopes", envelopes),
+    ("redaction", redaction),
+    ("import", import),
+    ("providers", providers),
+    ("configs", configs),
+    ("test_files", test_files),
+];
+
+/// Small, so that inputs reach it.
+const LIMIT: usize = 64;
+
+/// How a stream is cut into pieces changes nothing.
+fn sse(bytes: &[u8]) {
+    let events = |size: usize| {
+        let (mut parser, mut events) = (SseParser::new(LIMIT), Vec::new());
+        bytes.chunks(size).for_each(|piece| parser.push(piece, |event| events.push(event)));
+        events.extend(parser.finish());
+        assert!(events.iter().all(|event| event.data.bytes.len() <= LIMIT));
+        events
+    };
+    assert_eq!(events(1), events(usize::MAX));
+    assert_eq!(events(1), events(7));
+}
+
+fn lines(bytes: &[u8]) {
+    let lines = |size: usize| {
+        let (mut parser, mut lines) = (LineParser::new(LIMIT), Vec::new());
+        bytes.chunks(size).for_each(|piece| parser.push(piece, |line| lines.push(line)));
+        lines.extend(parser.finish());
+        assert!(lines.iter().all(|line| line.bytes.len() <= LIMIT && !line.bytes.contains(&b'\n')));
+        lines
+    };
+    assert_eq!(lines(1), lines(usize::MAX));
+    assert_eq!(lines(1), lines(7));
+}
+
+/// Each line is a message, from the client and the server by turns.
+fn envelopes(bytes: &[u8]) {
+    let directions = [Direction::ToServer, Direction::ToClient].into_iter().cycle();
+    let events = bytes.split(|byte| *byte == b'\n').zip(directions).map(|(line, direction)| {
+        for message in Payload::parse(line).messages() {
+            let pretty = message.json.pretty();
+            let value = |text| serde_json::from_str::<serde_json::Value>(text).ok();
+            assert_eq!(value(&pretty), value(message.json.text()));
+            let again = Json::parse(pretty.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
+            assert!(
+                message.json.is_too_deep() || differences(message.json, again).next().is_none()
+            );
+        }
+        Event { direction, scope: Some("stdio:a".into()), body: line.into(), ..Event::default() }
+    });
+    fold((1..).zip(events));
+}
+
+fn fold(events: impl Iterator<Item = (u64, Event)>) {
+    let mut folder = Folder::default();
+    for (seq, event) in events {
+        folder.push(seq, &event);
+        for change in folder.take_changes() {
+            assert!(!Wording::of(&change.attempt).text.is_empty());
+        }
+    }
+}
+
+/// A secret that is known is found wherever it stands, and JSON stays JSON.
+fn redaction(bytes: &[u8]) {
+    const SECRET: &str = "Zq7planted4Secret9";
+    let (mut redactor, text) = (Redactor::default(), String::from_utf8_lossy(bytes));
+    redactor.learn(SECRET);
+    redactor.keep_known();
+    redactor.url(&text);
+    redactor.command(text.split(' '));
+    text.split_once(':').map(|(name, value)| redactor.header(name, value));
+    if let Some(redacted) = redactor.body(bytes).filter(|_| Json::parse(bytes).is_some()) {
+        assert!(Json::parse(&redacted).is_some(), "{}", String::from_utf8_lossy(&redacted));
+    }
+    let (before, after) = text.split_at(text.floor_char_boundary(text.len() / 2));
+    assert!(!redactor.sentence(format!("{before}{SECRET}{after}")).contains(SECRET));
+}
+
+/// What can be read can be folded and written out, and reads back the same.
+fn import(bytes: &[u8]) {
+    let read = |bytes: Vec<u8>| {
+        Importer::open(Cursor::new(bytes)).ok()?.collect::<Result<Vec<_>, _>>().ok()
+    };
+    let Some(events) = read(bytes.into()) else { return };
+    let write = |format| {
+        let mut file = Vec::new();
+        let mut exporter = Exporter::begin(&mut file, format, &Header::default()).ok()?;
+        events
+            .iter()
+            .try_for_each(|(seq, event)| exporter.event(&mut file, *seq, event.clone()))
+            .ok()?;
+        exporter.finish(&mut file).ok().map(|()| file)
+    };
+    assert!(write(Format::Har).is_some_and(|file| Json::parse(&file).is_some()));
+    assert_eq!(write(Format::Jsonl).and_then(read).as_ref(), Some(&events));
+    fold(events.into_iter());
+}
+
+fn providers(bytes: &[u8]) {
+    for api in [Api::Openai, Api::Anthropic] {
+        assert!(api.read_stream(bytes).tool_calls.len() <= bytes.len());
+    }
+}
+
+/// A list that has been wrapped is still a list, and can be unwrapped.
+fn configs(bytes: &[u8]) {
+    let inputs = &HashMap::new();
+    let source = staple_configs::Source {
+        path: None,
+        client: None,
+        folder: Path::new("/project"),
+        home: None,
+        inputs,
+    };
+    staple_configs::read(bytes, &source).ok();
+    if let Ok(wrapped) = staple_configs::wrap(bytes, &[], "/bin/staple") {
+        assert!(staple_configs::unwrap(&wrapped.bytes, &[]).is_ok());
+    }
+}
+
+/// After a NUL comes what every call draws. A file that is updated with that then passes.
+fn test_files(bytes: &[u8]) {
+    let mut parts = bytes.rsplitn(2, |byte| *byte == 0);
+    let (answer, file) = (parts.next().and_then(Json::parse), parts.next().unwrap_or(bytes));
+    let answer =
+        answer.filter(|json| json.is_object() && !json.is_too_deep() && !json.repeats_a_key());
+    let answer = answer.unwrap_or(Json::EMPTY_OBJECT);
+    let tools = answer.get("tools").map(Json::elements).unwrap_or_default();
+    let judge = |file: Vec<u8>, updates| {
+        let file = TestFile::read(file).ok()?;
+        let mut judge = Judge::new(&file, &Comparing::default(), true).ok()?;
+        judge.see_tools(&tools);
+        (0..judge.calls().len())
+            .for_each(|index| judge.see_reply(index, Reply::Result(answer), None));
+        judge.finish(updates).ok()
+    };
+    if let Some((verdict, Some(updated))) =
+        judge(file.into(), true).filter(|(verdict, _)| !verdict.calls.is_empty())
+    {
+        let again = judge(updated.clone(), false)
+            .map(|(again, _)| again.calls.iter().all(|call| call.differences.is_empty()));
+        assert_eq!(again, Some(verdict.passed), "{}", String::from_utf8_lossy(&updated));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_case_holds() {
+        for (name, target) in super::TARGETS {
+            let folder = format!("{}/cases/{name}", env!("CARGO_MANIFEST_DIR"));
+            let cases = std::fs::read_dir(folder)
+                .unwrap()
+                .map(|case| std::fs::read(case.unwrap().path()).unwrap());
+            assert!(cases.map(|case| target(&case)).count() > 0, "{name}");
+        }
+    }
+}
