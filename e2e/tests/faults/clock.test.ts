@@ -60,5 +60,6 @@ test("after the clock is set back, the default session is still the last written
     clock.setAhead(-DAY_SECONDS);
   }
 
-  expect(await staple.rows()).toMatchObject([{ tool: "later" }]);
+  const { stdout } = await staple.run(["log", "--json"], { env: clock.env });
+  expect(JSON.parse(stdout)).toMatchObject({ tool: "later" });
 });
