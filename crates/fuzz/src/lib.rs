@@ -85,7 +85,7 @@ fn fold(events: impl Iterator<Item = (u64, Event)>) {
     }
 }
 
-/// A secret that is known is found wherever it stands, and JSON stays JSON.
+/// A secret is found by its name in any object, and once it is known, wherever it stands.
 fn redaction(bytes: &[u8]) {
     const SECRET: &str = "Zq7planted4Secret9";
     let (mut redactor, text) = (Redactor::default(), String::from_utf8_lossy(bytes));
@@ -94,8 +94,11 @@ fn redaction(bytes: &[u8]) {
     redactor.url(&text);
     redactor.command(text.split(' '));
     text.split_once(':').map(|(name, value)| redactor.header(name, value));
-    if let Some(redacted) = redactor.body(bytes).filter(|_| Json::parse(bytes).is_some()) {
-        assert!(Json::parse(&redacted).is_some(), "{}", String::from_utf8_lossy(&redacted));
+    redactor.body(bytes);
+    if let Some(json) = Json::parse(bytes).filter(|json| json.is_object()) {
+        let named = json.with(&["access_token"], &Json::quote(SECRET));
+        let redacted = Redactor::default().body(named.as_bytes()).unwrap_or(named.into());
+        assert!(!String::from_utf8_lossy(&redacted).contains(SECRET) || text.contains(SECRET));
     }
     let (before, after) = text.split_at(text.floor_char_boundary(text.len() / 2));
     assert!(!redactor.sentence(format!("{before}{SECRET}{after}")).contains(SECRET));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use staple_protocol::{Json, Payload, Shape};
 use staple_timeline::{Attempt, EventKind, Folder, RunId, State};
 
+use super::file::has_name;
 use super::{FORMAT, FileError, VERSION};
 use crate::Importer;
 
@@ -59,7 +60,10 @@ impl Draft {
                 "no agent's call in it was answered, and no row is kept",
             ));
         }
-        let tools = self.tools.as_ref().map(|tools| format!(r#","tools":[{}]"#, tools.join(",")));
+        let tools = self.tools.clone().map(|mut tools| {
+            tools.retain(|tool| Json::parse(tool.as_bytes()).is_some_and(|tool| has_name(&tool)));
+            format!(r#","tools":[{}]"#, tools.join(","))
+        });
         let (calls, tools) = (self.calls.join(","), tools.unwrap_or_default());
         let text =
             format!(r#"{{"format":"{FORMAT}","version":{VERSION},"calls":[{calls}]{tools}}}"#);

@@ -80,8 +80,8 @@ impl TestFile {
             self.members(root, ["format", "version", "ignore", "compare", "calls", "tools"])?;
         let comparing = self.comparing(Comparing::default(), ignore, compare)?;
         let calls = self.list(calls, "calls")?.into_iter().map(|call| self.call(call, &comparing));
-        let is_nameless = |tool: &Json<'_>| !tool.get("name").is_some_and(Json::is_string);
-        if let Some(tool) = self.list(tools, "tools")?.into_iter().find(is_nameless) {
+
+        if let Some(tool) = self.list(tools, "tools")?.into_iter().find(|tool| !has_name(tool)) {
             return Err(source.wrong(tool, "each of \"tools\" has a \"name\""));
         }
         Ok(Contents { calls: calls.collect::<Result<_, _>>()?, tools })
@@ -205,4 +205,9 @@ impl Ask<'_> {
             }
         }
     }
+}
+
+/// A tool without one cannot be called, nor found again in another list.
+pub(super) fn has_name(tool: &Json<'_>) -> bool {
+    tool.get("name").is_some_and(Json::is_string)
 }

@@ -8,7 +8,7 @@ use staple_timeline::{Schema, excerpt};
 
 use super::compare::one_line;
 use super::draft::{PROTOCOL_MEMBERS, without};
-use super::file::{Contents, Expected};
+use super::file::{Contents, Expected, has_name};
 use super::source::{Edit, Source};
 use super::{Ask, Call, Comparing, Difference, FileError, TestFile, ToolChange, contract};
 use crate::junit::{self, Case, Standing};
@@ -83,9 +83,10 @@ impl<'a> Judge<'a> {
 
     /// Takes today's list of tools, before any call is judged.
     pub fn see_tools(&mut self, tools: &[Json<'_>]) {
+        let tools: Vec<_> = tools.iter().copied().filter(has_name).collect();
         self.tools = tools.iter().map(Json::to_string).collect();
         let Some(expected) = self.contents.tools else { return };
-        self.verdict.tools = contract::changes(&expected.elements(), tools);
+        self.verdict.tools = contract::changes(&expected.elements(), &tools);
         let list = format!("[{}]", self.tools.join(","));
         if let Some(actual) = Json::parse(list.as_bytes())
             .filter(|list| !self.verdict.tools.is_empty() && !list.is_too_deep())
