@@ -54,8 +54,13 @@ impl Service {
                 exit = child.exited() => exit,
                 _ = asked => Exit { expected: true, ..child.terminate().await },
             };
-            child.sweep().await;
-            tokio::time::timeout(LINGER, futures_util::future::join_all(reading)).await.ok();
+            // The pipes close as the last of its processes dies. A sweep also waits until those are
+            // reaped, which in a container can take a second.
+            let sweeping = tokio::spawn(async {
+                child.sweep().await;
+                tokio::time::sleep(LINGER).await;
+            });
+            tokio::select! { _ = futures_util::future::join_all(reading) => {} _ = sweeping => {} }
             let tail = tail.lock().tail();
             end.send_replace(Some((exit, tail.bytes.clone())));
             if !exit.expected {

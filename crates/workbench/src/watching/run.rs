@@ -10,6 +10,7 @@ use staple_protocol::redact::Redactor;
 use staple_store::InstanceId;
 use staple_timeline::{Direction, Event, EventKind, Note, Scope};
 
+use super::until_down;
 use crate::probing::{is_listening, until_listening};
 use crate::recorder::redact;
 use crate::runs::Runs;
@@ -18,6 +19,7 @@ use crate::{ErrorKind, Node, Result, TargetChoice};
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
 /// How long `up` holds its start back for the server's.
 const FIRST_START_TIME: Duration = Duration::from_secs(10);
+const LAST_MOMENT: Duration = Duration::from_secs(2);
 /// Any more are on Staple's stderr alone.
 const MAX_EARLY_LINES: usize = 2_000;
 
@@ -103,6 +105,8 @@ impl Run {
     pub async fn stop(&mut self) {
         if let Ok(service) = std::mem::replace(&mut self.service, Err(String::new())) {
             service.stop().await;
+            // A server that writes to a file of its own may outlast its shell by a moment.
+            tokio::time::timeout(LAST_MOMENT, until_down(&self.target)).await.ok();
         }
     }
 }

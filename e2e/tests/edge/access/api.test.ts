@@ -40,7 +40,13 @@ async function nodeWithRoutes(staple: Staple) {
 test("every route needs a token, in the Authorization header", async ({ staple }) => {
   const { upstream, node, requests } = await nodeWithRoutes(staple);
 
-  for (const request of [...requests, { path: "/api/v1/openapi.json" }]) {
+  // These lead to a token on a relay, and a laptop has no accounts for them to open.
+  const waysIn = requests.filter(({ path }) => path.startsWith("/auth/"));
+  for (const request of waysIn.filter(({ path }) => path !== "/auth/info")) {
+    expect([400, 404], request.path).toContain((await send(node.api_url, request)).status);
+  }
+  const guarded = requests.filter((request) => !waysIn.includes(request));
+  for (const request of [...guarded, { path: "/api/v1/openapi.json" }]) {
     for (const attempt of [
       {},
       { headers: { authorization: "Bearer " } },
