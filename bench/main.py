@@ -15,6 +15,7 @@ import relay_cost
 import scale
 import start
 import stdio_cost
+import store_rate
 from options import Options
 from summary import Summary
 
@@ -30,6 +31,7 @@ PARTS: dict[str, tuple[Part, str]] = {
     "start": (start.run, "peers"),
     "crash": (crash.run, ""),
     "scale": (scale.run, ""),
+    "store": (store_rate.run, "postgres"),
     "relay": (relay_cost.run, "postgres"),
     "idle": (idle.run, "postgres idle_tunnels"),
     "failover": (failover.run, "postgres"),
