@@ -41,7 +41,9 @@ export async function startScripted(answers: Record<string, Answer> = {}) {
   };
   const upstream = await startUpstream((exchange) => {
     if (exchange.request.method !== "POST") return exchange.answer("", 405);
-    const { id, method, params } = JSON.parse(exchange.body.toString());
+    const message = parsed(exchange.body);
+    if (!message) return exchange.answer("", 400);
+    const { id, method, params } = message;
     if (id === undefined) return exchange.answer("", 202);
     if (method === "initialize") return exchange.answer(result(id, JSON.parse(hello).result));
     if (method === "tools/list") return exchange.answer(result(id, { tools: script.tools }));
@@ -53,4 +55,13 @@ export async function startScripted(answers: Record<string, Answer> = {}) {
     exchange.answer(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${text}}`);
   });
   return Object.assign(script, upstream);
+}
+
+/** The probe sends what is not JSON too. */
+function parsed(body: Buffer) {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
 }
