@@ -41,7 +41,7 @@ test("every route needs a token, in the Authorization header", async ({ staple }
   const { upstream, node, requests } = await nodeWithRoutes(staple);
 
   // These lead to a token on a relay, and a laptop has no accounts for them to open.
-  const waysIn = requests.filter(({ path }) => path.startsWith("/auth/"));
+  const waysIn = requests.filter(({ path }) => path?.startsWith("/auth/"));
   for (const request of waysIn.filter(({ path }) => path !== "/auth/info")) {
     expect([400, 404], request.path).toContain((await send(node.api_url, request)).status);
   }
