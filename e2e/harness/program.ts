@@ -2,6 +2,7 @@
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { waitFor } from "./wait.ts";
 
@@ -101,9 +102,11 @@ export function run(command: Command, { input, ...options }: RunOptions = {}): P
   return program.exited;
 }
 
+/** One that has died is not, though in a container it can be seconds until it is reaped. */
 export function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
   } catch {
     return false;
   }

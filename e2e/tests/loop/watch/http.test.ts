@@ -42,7 +42,7 @@ test.for(["a laptop", "a relay"])(
     expect(save).toMatchObject({ error: null, replayed: 1 });
     expect((await rechecksOf(staple, red))[0].recheck).toBe("fixed");
     expect(await client.callTool(bulkQuote)).toMatchObject(saying("9720 cents"));
-    expect(stockroom.pids("start").map(isRunning)).toEqual([false, true]);
+    await expect.poll(() => stockroom.pids("start").map(isRunning)).toEqual([false, true]);
 
     const { stderr } = await node.stop();
     expect(stderr).toContain("Listening on");
