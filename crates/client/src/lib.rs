@@ -22,4 +22,4 @@ pub use line::resolve;
 pub use locate::answers_as_mcp;
 pub use recorded::{Credentials, Recorded, header_map};
 pub use replay::{Replay, ReplayError, WATCHER};
-pub use rounds::{Listing, MAX_PAGES, Rounds, mirrored_headers, named};
+pub use rounds::{Listing, MAX_LIST_BYTES, MAX_PAGES, Rounds, mirrored_headers, named};

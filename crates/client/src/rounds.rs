@@ -16,6 +16,7 @@ use crate::{Client, Failure, header_map};
 
 const MAX_ROUNDS: usize = 32;
 pub const MAX_PAGES: usize = 1_000;
+pub const MAX_LIST_BYTES: usize = 64 << 20;
 const POLL_MS: std::ops::RangeInclusive<i64> = 50..=2_000;
 const TASK_STATUS: &str = "notifications/tasks/status";
 
@@ -44,7 +45,7 @@ enum Underway {
 pub struct Listing {
     /// The JSON text of each item, or if a page was refused, of that answer.
     pub items: Result<Vec<String>, String>,
-    /// It repeated a cursor, or went past [`MAX_PAGES`].
+    /// It repeated a cursor, or went past [`MAX_PAGES`] or [`MAX_LIST_BYTES`].
     pub is_cut: bool,
 }
 
@@ -85,8 +86,10 @@ impl<'a> Rounds<'a> {
     /// `key` is the member of each result that holds the items.
     pub async fn list(&self, method: &str, key: &str) -> Result<Listing, Failure> {
         let (mut items, mut cursors, mut params) = (Vec::new(), HashSet::new(), String::from("{}"));
+        let mut bytes = 0;
         loop {
             let answer = self.ask(method, &params).await?;
+            bytes += answer.len();
             let page = Message::parse(&answer).and_then(|answer| answer.result());
             let [listed, cursor] = page.unwrap_or(Json::EMPTY_OBJECT).pick([key, "nextCursor"]);
             let Some(listed) = listed.filter(|listed| listed.is_array()) else {
@@ -99,7 +102,9 @@ impl<'a> Rounds<'a> {
                 listed.elements().iter().map(Json::to_string).filter(|i| !is_seen(i)).collect();
             items.extend(fresh);
             match cursor {
-                Some(cursor) if !repeats && cursors.len() < MAX_PAGES => {
+                Some(cursor)
+                    if !repeats && cursors.len() < MAX_PAGES && bytes <= MAX_LIST_BYTES =>
+                {
                     params = format!(r#"{{"cursor":{cursor}}}"#);
                 }
                 _ => return Ok(Listing { items: Ok(items), is_cut: cursor.is_some() }),

@@ -14,6 +14,7 @@ mod limits;
 mod listener;
 mod policy;
 mod process;
+mod reading;
 mod respond;
 mod sink;
 mod target;

@@ -25,4 +25,4 @@ pub use message::{Message, Payload, RequestId, Shape, code, error_reply, result_
 pub use path::JsonPath;
 
 /// The UTF-8 byte order mark, which some servers put before their first message.
-const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";

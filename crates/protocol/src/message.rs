@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::{BOM, Json};
+use crate::{BOM, Json, scan};
 
 /// The JSON-RPC error codes that have a meaning in MCP.
 pub mod code {
@@ -12,7 +12,6 @@ pub mod code {
     pub const INVALID_REQUEST: i64 = -32600;
     pub const METHOD_NOT_FOUND: i64 = -32601;
     pub const INVALID_PARAMS: i64 = -32602;
-    pub const INTERNAL_ERROR: i64 = -32603;
     pub const SERVER_ERROR: i64 = -32000;
     pub const RESOURCE_NOT_FOUND: i64 = -32002;
     pub const HEADER_MISMATCH: i64 = -32020;
@@ -47,8 +46,7 @@ impl<'a> Payload<'a> {
     }
 
     fn batch(array: Json<'a>) -> Option<Self> {
-        let elements = array.elements().into_iter();
-        let messages: Vec<_> = elements.filter_map(|item| Message::parse(item.text())).collect();
+        let messages: Vec<_> = scan::children(array.text()).filter_map(Message::parse).collect();
         (!messages.is_empty()).then_some(Self::Batch(array, messages))
     }
 

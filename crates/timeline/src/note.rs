@@ -6,6 +6,8 @@ use utoipa::ToSchema;
 
 use crate::{Exit, Fault, FaultCode, Reason, excerpt};
 
+const STDERR_FOLLOWS: &str = " The last of its stderr:\n";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Note {
     /// A stable name for the kind of note.
@@ -140,9 +142,14 @@ impl Note {
         let mut message = format!("Your server {}.", exit.sentence());
         let stderr = String::from_utf8_lossy(stderr);
         if !stderr.trim().is_empty() {
-            message += &format!(" The last of its stderr:\n{}", stderr.trim_end());
+            message += &format!("{STDERR_FOLLOWS}{}", stderr.trim_end());
         }
         Self::new("server_exited", Blame::Server, message)
+    }
+
+    /// A message without the stderr that [`Self::exited`] puts at its end.
+    pub fn without_stderr(message: &str) -> &str {
+        message.split_once(STDERR_FOLLOWS).map_or(message, |(cause, _)| cause)
     }
 
     pub(crate) fn wrong_path() -> Self {

@@ -143,3 +143,13 @@ test("a stand-in judges each line in the same way", async ({ staple }) => {
   expect(lines.filter((line) => !line.includes('"error"'))).toEqual(allowed);
   expect(parseJsonLines(stdout)).toContainEqual(expect.objectContaining({ id: 9 }));
 });
+
+test("the size limit holds for what a body decodes to", async ({ staple }) => {
+  const { node, bodies } = await filtered(staple);
+  const packed = gzipSync(toolCall(1, "echo", { text: "a".repeat(64 << 20) }));
+
+  const { status, text } = await post(node.mcp_url, packed, { "content-encoding": "gzip" });
+
+  expect({ status, bodies: bodies() }).toEqual({ status: 400, bodies: [] });
+  expect(text).toContain("64 MiB");
+});

@@ -79,9 +79,7 @@ impl Authorizer {
         if !fetched.head.status.is_success() {
             // A refusal is shown to the user, and may quote what it refuses.
             let mut redactor = Redactor::default();
-            let secrets = fields
-                .iter()
-                .filter(|(name, _)| is_credential(name, Place::Field) || *name == "code");
+            let secrets = fields.iter().filter(|(name, _)| is_credential(name, Place::Field));
             secrets
                 .map(|(_, value)| *value)
                 .chain(client.client_secret.as_deref())

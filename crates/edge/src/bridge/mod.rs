@@ -13,17 +13,15 @@ mod verbatim;
 
 use std::sync::Arc;
 
-use http::header::{ACCEPT, ALLOW, CONTENT_ENCODING};
+use http::header::{ACCEPT, ALLOW};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use http_body_util::BodyExt;
-use staple_protocol::lines::Capped;
 use staple_protocol::revision::{Revision, SESSION_HEADER, VERSION_HEADER};
-use staple_protocol::{Message, Payload, code, coding, mirror};
+use staple_protocol::{Message, Payload, code, mirror};
 use staple_timeline::Origin;
 
 use crate::policy::{Paths, Route};
 use crate::process::Launch;
-use crate::{Body, Request, Response, Sink, respond};
+use crate::{Request, Response, Sink, reading, respond};
 use children::Children;
 pub use connection::Connection;
 use reply::Reply;
@@ -99,7 +97,7 @@ impl Bridge {
         origin: Origin,
     ) -> Response {
         let (head, body) = request.into_parts();
-        let body = match read(&head.headers, body).await {
+        let body = match reading::decoded(&head.headers, body, MAX_MESSAGE_BYTES).await {
             Ok(body) => body,
             Err((status, why)) => return respond::error(status, None, code::INVALID_REQUEST, &why),
         };
@@ -140,32 +138,6 @@ impl Bridge {
             .is_none_or(|accept| accept.contains("text/event-stream") || accept.contains("*/*"));
         let reply = Reply::begin(child, &payload, exchange).await;
         reply.respond(accepts_stream, !mirrored.is_empty()).await
-    }
-}
-
-/// A whole body, with its content coding undone.
-pub async fn read(headers: &HeaderMap, mut body: Body) -> Result<Vec<u8>, (StatusCode, String)> {
-    let too_large = || {
-        let why =
-            format!("A command can be sent messages of up to {} MiB.", MAX_MESSAGE_BYTES >> 20);
-        (StatusCode::PAYLOAD_TOO_LARGE, why)
-    };
-    let mut whole = Capped::default();
-    while let Some(frame) = body.frame().await {
-        let frame = frame
-            .map_err(|cause| (StatusCode::BAD_REQUEST, format!("The body broke off: {cause}.")))?;
-        whole.extend(&frame.into_data().unwrap_or_default(), MAX_MESSAGE_BYTES);
-        if whole.cut {
-            return Err(too_large());
-        }
-    }
-    let coding = header(headers, CONTENT_ENCODING.as_str()).filter(|name| coding::is_encoded(name));
-    let Some(coding) = coding.map(str::to_owned) else { return Ok(whole.bytes) };
-    let decode = move || coding::decode(&coding, &whole.bytes, MAX_MESSAGE_BYTES, |_| true);
-    match tokio::task::spawn_blocking(decode).await.map_err(std::io::Error::other).flatten() {
-        Ok(decoded) if decoded.cut => Err(too_large()),
-        Ok(decoded) => Ok(decoded.bytes),
-        Err(cause) => Err((StatusCode::BAD_REQUEST, format!("The body does not decode: {cause}."))),
     }
 }
 

@@ -113,7 +113,7 @@ impl Verbatim {
             return respond::empty(StatusCode::NOT_FOUND);
         };
         let (head, body) = request.into_parts();
-        match super::read(&head.headers, body).await {
+        match crate::reading::decoded(&head.headers, body, super::MAX_MESSAGE_BYTES).await {
             Ok(_) if head.method == Method::DELETE => child.ask_to_stop(),
             Ok(line) => child.write_line(String::from_utf8_lossy(&line).into()).await,
             Err((status, _)) => return respond::empty(status),

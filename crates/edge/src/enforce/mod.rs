@@ -10,12 +10,11 @@ use futures_util::StreamExt;
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, BodyStream, StreamBody};
-use staple_protocol::lines::Capped;
-use staple_protocol::{Payload, coding};
+use staple_protocol::Payload;
 use staple_timeline::{Fault, FaultCode};
 
 use crate::policy::{LivePermit, Objection, Permit, Route, unclear};
-use crate::{Request, Response, respond, whole};
+use crate::{Request, Response, reading, respond, whole};
 pub use lines::LineGate;
 pub use listing::hide_tools;
 
@@ -34,19 +33,20 @@ pub async fn admit(
     if let Some(fault) = permit.switched_off().filter(|_| !is_goodbye) {
         return Err(refuse(fault));
     }
-    let (mut head, mut body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
     head.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-    let mut sent = Capped::default();
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|_| respond::upload_broke())?;
-        sent.extend(&frame.into_data().unwrap_or_default(), MAX_JUDGED_BYTES);
-        if sent.cut {
-            return Err(refuse(unclear("it is larger than 64 MiB")));
-        }
-    }
-    let sent = Bytes::from(sent.bytes);
-    let decoded = crate::bridge::read(&head.headers, whole(sent.clone())).await;
-    let decoded = decoded.map_err(|_| refuse(unclear("it does not decode")))?;
+    let too_large = || refuse(unclear("it is larger than 64 MiB"));
+    let sent = match reading::sent(body, MAX_JUDGED_BYTES).await {
+        Ok(sent) => Bytes::from(sent),
+        Err((StatusCode::PAYLOAD_TOO_LARGE, _)) => return Err(too_large()),
+        Err(_) => return Err(respond::upload_broke().into()),
+    };
+    let decoded = match reading::decoded(&head.headers, whole(sent.clone()), MAX_JUDGED_BYTES).await
+    {
+        Ok(decoded) => decoded,
+        Err((StatusCode::PAYLOAD_TOO_LARGE, _)) => return Err(too_large()),
+        Err(_) => return Err(refuse(unclear("it does not decode"))),
+    };
     // Any other path takes forms and the like, and is judged only when it is sent a message.
     let is_mcp = matches!(route, Route::Mcp | Route::Messages { .. });
     let may_be_message = || matches!(decoded.trim_ascii_start().first(), Some(b'{' | b'['));
@@ -82,11 +82,11 @@ fn is_utf8(content_type: &str) -> bool {
 
 /// A response whose messages can be read, from a server that compresses though asked not to.
 pub async fn decoded(response: Response) -> Response {
-    if !is_encoded(&response) {
+    if reading::coding_of(response.headers()).is_none() {
         return response;
     }
     let (mut head, body) = response.into_parts();
-    match crate::bridge::read(&head.headers, body).await {
+    match reading::decoded(&head.headers, body, MAX_JUDGED_BYTES).await {
         Ok(bytes) => {
             head.headers.remove(CONTENT_ENCODING);
             Response::from_parts(head, whole(bytes))
@@ -97,7 +97,7 @@ pub async fn decoded(response: Response) -> Response {
 
 /// Holds a standing stream to the permit as it changes, and ends the stream if that cannot be done.
 pub fn standing(response: Response, mut permit: LivePermit) -> Response {
-    let is_opaque = is_encoded(&response);
+    let is_opaque = reading::coding_of(response.headers()).is_some();
     let response = if is_opaque { response } else { hide_tools(response, permit.clone()) };
     let barred = async move {
         let bars = |now: &Arc<Permit>| now.switched_off().is_some() || is_opaque && now.restricts();
@@ -106,9 +106,4 @@ pub fn standing(response: Response, mut permit: LivePermit) -> Response {
         }
     };
     response.map(|body| StreamBody::new(BodyStream::new(body).take_until(barred)).boxed_unsync())
-}
-
-fn is_encoded(response: &Response) -> bool {
-    let name = response.headers().get(CONTENT_ENCODING).and_then(|name| name.to_str().ok());
-    name.is_some_and(coding::is_encoded)
 }

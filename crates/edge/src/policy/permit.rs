@@ -10,6 +10,9 @@ use staple_protocol::{Json, Message, Payload, code, error_reply};
 use staple_timeline::{Fault, FaultCode, excerpt};
 use tokio::sync::watch;
 
+/// A refusal is many times the size of a short request, so a longer batch is answered in part.
+const MAX_REFUSALS: usize = 1_000;
+
 /// The members that decide which tool runs, as they must be spelled.
 const DECIDING_KEYS: [&str; 3] = ["method", "params", "name"];
 
@@ -58,8 +61,8 @@ impl Permit {
             code::INVALID_PARAMS
         };
         let requests = payload.messages().iter().filter(|message| message.is_request());
-        let mut errors: Vec<_> =
-            requests.map(|request| error_reply(request.id, code, &fault.message)).collect();
+        let refusal = |request: &Message<'_>| error_reply(request.id, code, &fault.message);
+        let mut errors: Vec<_> = requests.take(MAX_REFUSALS).map(refusal).collect();
         let reply = match payload {
             Payload::Batch(..) if !errors.is_empty() => Some(format!("[{}]", errors.join(","))),
             _ => errors.pop(),
@@ -177,6 +180,14 @@ mod tests {
             assert_eq!(objection.map(|objection| objection.fault.code), Some(expected), "{body}");
             assert!(Permit::default().objection(body.as_bytes()).is_none());
         }
+    }
+
+    #[test]
+    fn a_long_batch_is_refused_in_few_words() {
+        let call = r#"{"id":1,"method":"tools/call","params":{"name":"write"}}"#;
+        let batch = format!("[{}]", vec![call; 5 * MAX_REFUSALS].join(","));
+        let reply = only_read().objection(batch.as_bytes()).unwrap().reply.unwrap();
+        assert_eq!(Payload::parse(reply.as_bytes()).messages().len(), MAX_REFUSALS);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use staple_client::{MAX_LIST_BYTES, MAX_PAGES};
 use staple_protocol::{Json, code};
 use tokio::time::Instant;
 use url::Url;
@@ -34,10 +35,8 @@ checks! {
         .fix("Give it a scheme, as in file:///notes.txt or app://notes.");
 }
 
-const MAX_PAGES: usize = 1_000;
 /// One list may take this many times as long as one answer.
 const TIME_FACTOR: u32 = 2;
-const MAX_LIST_BYTES: usize = 64 << 20;
 
 pub struct Listing {
     pub first: Reply,

@@ -152,7 +152,7 @@ impl Exchange {
     }
 
     fn opens_as_stream(&self) -> bool {
-        let start = self.plain.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.plain);
+        let start = self.plain.strip_prefix(staple_protocol::BOM).unwrap_or(&self.plain);
         let start = start.trim_ascii_start();
         SSE_OPENINGS.iter().any(|opening| start.starts_with(opening))
             || self.is_labelled_stream() && start.first().is_some_and(u8::is_ascii_alphabetic)

@@ -64,7 +64,9 @@ impl Redactor {
         let mut redacted = String::with_capacity(fields.len() + 1);
         for field in fields.split('&') {
             match field.split_once('=') {
-                Some((name, value)) if is_credential(&unescape(name), Place::Field) => {
+                Some((name, value))
+                    if is_credential(&unescape(name), Place::Field) || holds_credential(value) =>
+                {
                     self.learn(&unescape(value));
                     self.learn(&unescape(&value.replace('+', " ")));
                     redacted.extend([name, "=", self.take(value), "&"]);
@@ -110,6 +112,15 @@ impl Redactor {
         self.learn(&unescape(secret));
         Some(format!("{scheme}://{name}{}{host}", self.take(secret)))
     }
+}
+
+/// Whether a field's value is a URL with a credential of its own, as a `resource` may be.
+fn holds_credential(value: &str) -> bool {
+    let url = unescape(value);
+    let host = url.split_once("://").and_then(|(_, rest)| rest.split(['/', '?', '#']).next());
+    let mut fields = url.split(['?', '&', '#']).skip(1).filter_map(|field| field.split_once('='));
+    host.is_some_and(|host| host.contains('@'))
+        || fields.any(|(name, _)| is_credential(name, Place::Field))
 }
 
 fn unescape(text: &str) -> String {

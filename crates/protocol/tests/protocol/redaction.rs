@@ -50,6 +50,8 @@ fn urls_keep_a_legacy_session_id() {
         "/messages/?session_id=abc&token=«def»",
         "/authorize?code_challenge=abc&code_challenge_method=S256&response_type=code",
         "https://«ghp_abc»@host.test/@scope",
+        "/authorize?resource=«https%3A%2F%2Fa.test%2Fmcp%3Fapi_key%3Dabc»&state=s",
+        "/authorize?redirect_uri=https%3A%2F%2Fa.test%2Fcb%3Fpage%3D2",
     ];
     check(&cases, Redactor::url);
 }

@@ -14,10 +14,10 @@ use crate::{Direction, Note, Reason, RowKind, State};
 
 impl Folder {
     pub(super) fn answer(&mut self, at: At<'_>, part: u32, message: &Message, caller: &Caller) {
-        let id = message.request_id();
-        if let Some((key, role)) = id.as_ref().and_then(|id| self.claim(at, id)) {
-            self.answer_row(at, key, role, message);
-        } else if let Some(key) = id.and_then(|id| self.repeated(at, id)) {
+        if self.answer_awaited(at, message) {
+            return;
+        }
+        if let Some(key) = message.request_id().and_then(|id| self.repeated(at, id)) {
             self.rows.attach(key, at);
         } else if !self.rejects_unnamed(at, message) {
             let state =
@@ -31,6 +31,14 @@ impl Folder {
                 self.suspect_wrong_id(at, id);
             }
         }
+    }
+
+    /// Gives a response to the row that awaits it, and says whether there was one.
+    pub(super) fn answer_awaited(&mut self, at: At<'_>, message: &Message) -> bool {
+        let claimed = message.request_id().and_then(|id| self.claim(at, &id));
+        let Some((key, role)) = claimed else { return false };
+        self.answer_row(at, key, role, message);
+        true
     }
 
     /// Finds the row that awaits this id, and takes the id off its list.

@@ -9,6 +9,7 @@ use staple_protocol::revision::META_CLIENT_INFO;
 use staple_protocol::{Message, Payload};
 
 use super::At;
+use super::calls::shortened;
 use super::rows::Key;
 use crate::{Origin, Scope, clients};
 
@@ -46,12 +47,12 @@ pub struct Callers {
 impl Callers {
     pub fn identify(&mut self, at: At<'_>, message: Option<&Message<'_>>) -> Caller {
         let event = at.event;
-        let user_agent = SmolStr::from(event.headers.get("user-agent").unwrap_or_default());
+        let user_agent = shortened(event.headers.get("user-agent").unwrap_or_default());
         let initializes = message.is_some_and(|message| message.method() == Some("initialize"));
         let declared = message.and_then(|message| {
             let path: &[_] =
                 if initializes { &["clientInfo"] } else { &["_meta", META_CLIENT_INFO] };
-            Some(SmolStr::from(message.params().at(path)?.get("name")?.as_str()?))
+            Some(shortened(&message.params().at(path)?.get("name")?.as_str()?))
         });
         let introduces = initializes || declared.is_some();
         let mut caller = match &event.scope {
@@ -65,7 +66,8 @@ impl Callers {
             let declared = caller.declared.as_deref();
             caller.name = event
                 .client
-                .clone()
+                .as_deref()
+                .map(shortened)
                 .or_else(|| clients::identify(event.origin, &event.headers, declared));
         }
         caller.user_agent = user_agent;
@@ -150,6 +152,27 @@ impl<K: Clone + Eq + Hash, V> Recent<K, V> {
             && let Some(oldest) = self.order.pop_front()
         {
             self.values.remove(&oldest);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Event;
+
+    #[test]
+    fn no_name_is_kept_whole() {
+        let long = "n".repeat(100_000);
+        let body = format!(
+            r#"{{"id":1,"method":"initialize","params":{{"clientInfo":{{"name":"{long}"}}}}}}"#
+        );
+        let headers = [("user-agent", &long)].into_iter().collect();
+        let event = Event { headers, client: Some(long.as_str().into()), ..Event::default() };
+        let at = At { seq: 1, event: &event };
+        let caller = Callers::default().identify(at, Message::parse(&body).as_ref());
+        for kept in [caller.name.unwrap(), caller.declared.unwrap(), caller.user_agent] {
+            assert!(kept.len() < 300);
         }
     }
 }

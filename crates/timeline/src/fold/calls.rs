@@ -198,11 +198,11 @@ impl Folder {
 }
 
 /// A `requestState` by its value, however it was escaped.
-pub(super) fn round_state(state: Json<'_>) -> SmolStr {
-    state.as_str().map_or(state.text().into(), SmolStr::from)
+pub(super) fn round_state(state: Json<'_>) -> u64 {
+    FixedState::default().hash_one(state.as_str().unwrap_or(state.text().into()))
 }
 
-fn shortened(name: &str) -> SmolStr {
+pub(super) fn shortened(name: &str) -> SmolStr {
     if name.len() <= MAX_NAME_LETTERS {
         name.into()
     } else {

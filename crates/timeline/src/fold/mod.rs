@@ -113,13 +113,16 @@ impl Folder {
             self.exchange_opens(at, caller.clone());
         }
         self.note_stream_position(at);
+        let mut has_overflowed = false;
         for (part, message) in (0..).zip(messages) {
-            if message.is_response() {
-                self.answer(at, part, message, &caller);
-            } else if part >= MAX_BATCH_ROWS {
-                if part == MAX_BATCH_ROWS {
+            if part >= MAX_BATCH_ROWS {
+                // Answers come in any order, so one this far down may still be a row's.
+                let is_paired = message.is_response() && self.answer_awaited(at, message);
+                if !is_paired && !std::mem::replace(&mut has_overflowed, true) {
                     self.unreadable(at, part, &caller, Note::long_batch(MAX_BATCH_ROWS));
                 }
+            } else if message.is_response() {
+                self.answer(at, part, message, &caller);
             } else if message.json.is_too_deep() {
                 self.unreadable(at, part, &caller, Note::too_deep());
             } else if message.is_request() {

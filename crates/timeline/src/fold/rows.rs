@@ -54,7 +54,7 @@ pub struct Row {
     pub progress_token: Option<RequestId>,
     /// A hash of the arguments, to link rounds that have no state.
     pub arguments: u64,
-    pub round_state: Option<SmolStr>,
+    pub round_state: Option<u64>,
     /// The page of a list that it asks for.
     pub cursor: Option<SmolStr>,
     pub is_modern: bool,
@@ -137,6 +137,22 @@ impl Row {
         self.attempt.detail.error = error.map(|error| excerpt(error, MAX_ERROR_LETTERS));
     }
 
+    /// Once there are too many, takes the oldest link that the outcome does not depend on.
+    fn take_spent_link(&mut self) -> Option<Link> {
+        if self.links.len() < MAX_RELATED {
+            return None;
+        }
+        let is_spent = |link: &Link| match link {
+            Link::Task(..) => false,
+            Link::Request(.., id) => {
+                self.awaited.iter().all(|(other, role)| other != id || *role == Role::TaskStatus)
+            }
+            Link::StreamEvent(..) => true,
+        };
+        let place = self.links.iter().position(is_spent)?;
+        Some(self.links.remove(place))
+    }
+
     fn change(&mut self, attempt: Attempt) -> Change {
         let before = self.stored_as_problem.replace(attempt.is_problem());
         self.changed = false;
@@ -217,9 +233,23 @@ impl Rows {
     }
 
     pub fn link(&mut self, key: Key, link: Link) {
-        if let Some(row) = self.rows.get_mut(&key).filter(|row| row.links.len() < MAX_RELATED) {
-            row.links.push(link.clone());
-            self.links.entry(link).or_default().push(key);
+        let Some(row) = self.rows.get_mut(&key) else { return };
+        let spent = row.take_spent_link();
+        row.links.push(link.clone());
+        self.links.entry(link).or_default().push(key);
+        if let Some(spent) = spent {
+            self.unlink(key, &spent);
+        }
+    }
+
+    /// Undoes one `link`. A client that reuses an id makes the same one many times.
+    fn unlink(&mut self, key: Key, link: &Link) {
+        let Some(keys) = self.links.get_mut(link) else { return };
+        if let Some(place) = keys.iter().position(|other| *other == key) {
+            keys.remove(place);
+        }
+        if keys.is_empty() {
+            self.links.remove(link);
         }
     }
 
@@ -236,12 +266,7 @@ impl Rows {
             let row = if self.pending.contains(&key) { None } else { self.rows.remove(&key) };
             let Some(mut row) = row else { continue };
             for link in std::mem::take(&mut row.links) {
-                if let Some(keys) = self.links.get_mut(&link) {
-                    keys.retain(|other| *other != key);
-                    if keys.is_empty() {
-                        self.links.remove(&link);
-                    }
-                }
+                self.unlink(key, &link);
             }
             if row.changed {
                 let attempt = std::mem::take(&mut row.attempt);

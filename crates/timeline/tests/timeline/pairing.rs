@@ -119,3 +119,36 @@ fn a_slow_call_outlasts_any_number_of_quick_ones() {
     assert_eq!(attempts[0].events(), [1, 4_000]);
     assert!(attempts[1..].iter().all(|attempt| attempt.outcome() == Outcome::Ok));
 }
+
+#[test]
+fn a_long_batch_of_answers_has_few_rows_and_still_answers_its_call() {
+    let answers: Vec<_> = (0..5_000)
+        .rev()
+        .map(|id| format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{}}}}"#))
+        .collect();
+    let events = [
+        event(r#"> @p | {"id":0,"method":"a"}"#),
+        event(&format!("< @p | [{}]", answers.join(","))),
+    ];
+    let attempts = fold(&events, 1);
+    assert_eq!(attempts.len(), 1_002);
+    assert_eq!(attempts[0].outcome(), Outcome::Ok);
+    assert_eq!(attempts[1_001].detail.notes[0].code, "batch_too_long");
+}
+
+#[test]
+fn a_task_outlasts_any_number_of_polls() {
+    let mut events = vec![
+        event(r#"> @p | {"id":0,"method":"tools/call","params":{"name":"a","task":{}}}"#),
+        event(r#"< @p | {"id":0,"result":{"task":{"taskId":"t","status":"working"}}}"#),
+    ];
+    for id in 1..=2_500 {
+        let status = if id < 2_500 { "working" } else { "completed" };
+        let poll =
+            format!(r#"> @p | {{"id":{id},"method":"tasks/get","params":{{"taskId":"t"}}}}"#);
+        let answer = format!(r#"< @p | {{"id":{id},"result":{{"status":"{status}"}}}}"#);
+        events.extend([event(&poll), event(&answer)]);
+    }
+    let outcomes: Vec<_> = fold(&events, 500).iter().map(|row| row.outcome()).collect();
+    assert_eq!(outcomes, [Outcome::Ok]);
+}

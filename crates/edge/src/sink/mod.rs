@@ -3,6 +3,9 @@
 //! Putting an event in never waits. What does not fit is counted, and the count comes out as a
 //! `drop` event in the place where the first one was lost.
 
+mod captured;
+mod room;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -10,12 +13,13 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use staple_protocol::coding;
 use staple_protocol::lines::Capped;
-use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, RunId};
+use staple_timeline::{Direction, Event, EventKind, RunId};
 use tokio::sync::{Notify, watch};
 
 use crate::Limits;
+pub use captured::Captured;
+pub use room::{Budget, Reservation};
 
 /// A backlog of this many bytes is worth storing without waiting for more.
 const FULL_BATCH: usize = 2 << 20;
@@ -44,19 +48,6 @@ struct Shared {
     grew: Notify,
 }
 
-/// What the buffers of all a node's runs may hold together, and how they are faring.
-pub struct Budget {
-    limit: usize,
-    pub reserved: AtomicUsize,
-    pub dropped: AtomicU64,
-}
-
-impl Budget {
-    pub fn of(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, reserved: AtomicUsize::new(0), dropped: AtomicU64::new(0) })
-    }
-}
-
 #[derive(Default)]
 struct Queue {
     /// Earlier batches, which were closed at their largest.
@@ -65,21 +56,6 @@ struct Queue {
     bytes: usize,
     /// Where the `drop` event goes, and the event.
     lost: Option<(usize, Event)>,
-}
-
-/// An event as the edge saw it: not yet decoded, and not yet redacted.
-pub struct Captured {
-    pub event: Event,
-    /// It is an agent's MCP request that went on to the server, with whatever credentials it had.
-    pub admitted: bool,
-    /// Its share of the buffer, which is given back when this is dropped.
-    reservation: Reservation,
-}
-
-/// A share of the buffer.
-pub struct Reservation {
-    sink: Sink,
-    bytes: usize,
 }
 
 impl Sink {
@@ -259,52 +235,6 @@ impl Sink {
         event.offset_us = self.offset_us();
         drop(queue);
         self.0.grew.notify_one();
-    }
-}
-
-impl Captured {
-    /// Undoes the body's content coding. It is for the recorder's thread, since it can be slow.
-    pub fn decode(&mut self) {
-        let Self { event, reservation, .. } = self;
-        let coding = event.headers.get("content-encoding").filter(|name| coding::is_encoded(name));
-        let Some(coding) = coding.filter(|_| !event.body.is_empty()) else { return };
-        let limit = reservation.sink.limits().message;
-        let afford = |more| reservation.resize(reservation.bytes + more);
-        match coding::decode(coding, &event.body, limit, afford) {
-            Ok(decoded) => (event.body, event.cut) = (decoded.bytes, decoded.cut || event.cut),
-            Err(cause) if event.fault.is_none() => {
-                let message =
-                    format!("The body is labelled {coding}, but does not decode: {cause}.");
-                event.fault = Some(Box::new(Fault::new(FaultCode::Undecodable, message)));
-            }
-            Err(_) => {}
-        }
-    }
-}
-
-impl Reservation {
-    /// Says whether the buffer has room for this share to be so large.
-    pub fn resize(&mut self, bytes: usize) -> bool {
-        let Shared { reserved, limits, budget, .. } = &*self.sink.0;
-        let shift = |total: &AtomicUsize, from: usize, to: usize, limit: usize| {
-            let shifted = |all| Some(all - from + to).filter(|all| to < from || *all <= limit);
-            from == to || total.fetch_update(Relaxed, Relaxed, shifted).is_ok()
-        };
-        if !shift(reserved, self.bytes, bytes, limits.buffer) {
-            return false;
-        }
-        if !shift(&budget.reserved, self.bytes, bytes, budget.limit) {
-            shift(reserved, bytes, self.bytes, usize::MAX);
-            return false;
-        }
-        self.bytes = bytes;
-        true
-    }
-}
-
-impl Drop for Reservation {
-    fn drop(&mut self) {
-        self.resize(0);
     }
 }
 
