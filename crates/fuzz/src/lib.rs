@@ -150,8 +150,7 @@ fn configs(bytes: &[u8]) {
 fn test_files(bytes: &[u8]) {
     let mut parts = bytes.rsplitn(2, |byte| *byte == 0);
     let (answer, file) = (parts.next().and_then(Json::parse), parts.next().unwrap_or(bytes));
-    let answer =
-        answer.filter(|json| json.is_object() && !json.is_too_deep() && !json.repeats_a_key());
+    let answer = answer.filter(|json| json.is_object() && !json.is_too_deep());
     let answer = answer.unwrap_or(Json::EMPTY_OBJECT);
     let tools = answer.get("tools").map(Json::elements).unwrap_or_default();
     let judge = |file: Vec<u8>, updates| {

@@ -118,6 +118,8 @@ impl Entry {
         let since = |from_us: u64, to_us: u64| to_us.saturating_sub(from_us) as f64 / 1000.0;
         let began_us = self.response.as_ref().map_or(self.ended_us, |response| response.offset_us);
         let url = match (&request.path, request.direction) {
+            // A step of Staple's own sign-in has its whole URL.
+            (Some(url), _) if url.starts_with("http") => url.to_string(),
             (Some(path), _) => {
                 format!("http://{}{path}", request.headers.get("host").unwrap_or("localhost"))
             }

@@ -124,11 +124,10 @@ impl Importer {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
-        let (line, why) = (self.line_number, error.to_string());
+        let (line, why) = (self.line_number, crate::cause_of(&error));
         if error.is_eof() && !self.next_line()? {
             return Err(ImportError::EndsInLine(line));
         }
-        let why = why.rsplit_once(" at line ").map_or(&*why, |(why, _)| why).to_owned();
         Err(ImportError::Damaged { line, why })
     }
 

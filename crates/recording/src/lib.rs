@@ -27,3 +27,9 @@ pub struct Header {
     /// How many lines follow, by which a file that was cut between two lines is noticed.
     pub events: Option<u64>,
 }
+
+/// What serde says is wrong, for a message that has its own way of saying where.
+fn cause_of(error: &serde_json::Error) -> String {
+    let said = error.to_string();
+    said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause).into()
+}

@@ -62,6 +62,7 @@ test("a sign-in discovers, registers, proves its code and names the resource", a
   });
   expect(server.issuer.received.filter(({ headers }) => headers.authorization)).toEqual([]);
   const har = await staple.run(["export", "--format", "har"]);
+  expect(har.stdout).toContain(`"${server.issuer.origin}/token"`);
   const printed = [signedIn, called, har].flatMap(({ stdout, stderr }) => [stdout, stderr]);
   expect(await exposed(staple, server, ...printed)).toEqual([]);
 });

@@ -85,25 +85,14 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
         }
     }
 
+    /// Where a key is repeated the last one counts, as it does for a client.
     fn members(&mut self, expected: Json<'a>, actual: Json<'b>) {
         let (before, after) = (expected.members(), actual.members());
-        let mut unmatched: HashMap<_, _> =
-            after.iter().map(|(key, value)| (&**key, *value)).collect();
-        for (key, value) in &before {
-            self.child(
-                Step::Key(key.to_string()),
-                Some(*value),
-                unmatched.remove(&**key),
-                (expected, actual),
-            );
-        }
-        for (key, _) in &after {
-            self.child(
-                Step::Key(key.to_string()),
-                None,
-                unmatched.remove(&**key),
-                (expected, actual),
-            );
+        let mut old: HashMap<_, _> = before.iter().map(|(key, value)| (&**key, *value)).collect();
+        let mut new: HashMap<_, _> = after.iter().map(|(key, value)| (&**key, *value)).collect();
+        let keys = before.iter().map(|(key, _)| &**key).chain(after.iter().map(|(key, _)| &**key));
+        for key in keys {
+            self.child(Step::Key(key.into()), old.remove(key), new.remove(key), (expected, actual));
         }
     }
 

@@ -1,6 +1,7 @@
 //! What has changed in a list of tools, and whether that breaks agents which knew the old one.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -39,7 +40,9 @@ pub(super) fn changes(before: &[Json<'_>], after: &[Json<'_>]) -> Vec<ToolChange
     let (old_names, new_names): (Vec<_>, Vec<_>) =
         (before.iter().map(name).collect(), after.iter().map(name).collect());
     let mut all = Vec::new();
-    for (tool, old) in old_names.iter().zip(before) {
+    // Of two with one name, the first counts.
+    let mut seen = HashSet::new();
+    for (tool, old) in old_names.iter().zip(before).filter(|(tool, _)| seen.insert(*tool)) {
         let found = match new_names.iter().position(|other| other == tool) {
             Some(index) => changes_in(*old, after[index]),
             None => vec![(true, "The tool is gone.".into())],

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use staple_protocol::{Json, Payload, Shape};
+use staple_protocol::{Json, Message, Payload, Shape};
 use staple_timeline::{Attempt, EventKind, Folder, RunId, State};
 
 use super::file::has_name;
@@ -42,12 +42,12 @@ impl Draft {
             ),
         };
         let answer = came_back.answer_to(request).filter(|_| was_answered(row));
-        match answer.map(|answer| &answer.shape) {
+        match answer.and_then(outcome) {
             Some(Shape::Result(result)) if result.is_object() => {
-                members += &format!(r#","result":{}"#, without(*result, &PROTOCOL_MEMBERS));
+                members += &format!(r#","result":{}"#, without(result, &PROTOCOL_MEMBERS));
             }
             Some(Shape::Error(error)) => {
-                members += &format!(r#","error":{}"#, without(*error, &["data"]))
+                members += &format!(r#","error":{}"#, without(error, &["data"]))
             }
             _ => {}
         }
@@ -100,6 +100,16 @@ impl Draft {
     }
 }
 
+/// A task's last status stands for the answer inside it, if it has one.
+fn outcome<'a>(answer: &Message<'a>) -> Option<Shape<'a>> {
+    match answer.result().map(|task| task.pick(["taskId", "status", "result", "error"])) {
+        Some([Some(_), Some(_), result, error]) => {
+            result.map(Shape::Result).or(error.map(Shape::Error))
+        }
+        _ => Some(answer.shape.clone()),
+    }
+}
+
 fn was_answered(row: &Attempt) -> bool {
     use State::*;
     matches!(row.detail.state, Answered | ToolError | RpcError | Rejected | Declined)
@@ -111,4 +121,21 @@ pub(super) fn without(object: Json<'_>, keys: &[&str]) -> String {
     let members: Vec<_> =
         kept.map(|(key, value)| format!("{}:{value}", Json::quote(&key))).collect();
     format!("{{{}}}", members.join(","))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_is_expected_to_give_its_result() {
+        let (mut draft, mut row) = (Draft::default(), Attempt::default());
+        row.detail.state = State::Answered;
+        draft.add(
+            &row,
+            br#"{"id":1,"method":"tools/call","params":{"name":"a"}}"#,
+            br#"{"id":9,"result":{"taskId":"t","status":"completed","result":{"content":[]}}}"#,
+        );
+        assert_eq!(draft.calls, [r#"{"tool":"a","arguments":{},"result":{"content":[]}}"#]);
+    }
 }

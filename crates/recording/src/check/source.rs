@@ -27,9 +27,7 @@ impl Source {
         let ending = saved.text.trim_end_matches(['\0', '\u{1a}']);
         let strict = blanked(&ending.replace("\r\n", " \n").replace('\r', "\n"))?;
         if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&strict) {
-            let why = error.to_string();
-            let why = why.rsplit_once(" at line ").map_or(&*why, |(why, _)| why).into();
-            return Err(FileError::Wrong { line: error.line(), why });
+            return Err(FileError::Wrong { line: error.line(), why: crate::cause_of(&error) });
         }
         Ok(Self { saved, strict })
     }

@@ -1,5 +1,6 @@
 //! Judging a server by a test file, and what the file would have to say for it to pass.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -49,8 +50,8 @@ pub enum Status {
 pub struct Judge<'a> {
     source: &'a Source,
     contents: Contents<'a>,
-    /// The JSON text of each of today's.
-    tools: Vec<String>,
+    /// The JSON text of each of today's, by name.
+    tools: HashMap<String, String>,
     verdict: Verdict,
     edits: Vec<Edit>,
     /// A call has failed in a way that no update could accept.
@@ -84,10 +85,12 @@ impl<'a> Judge<'a> {
     /// Takes today's list of tools, before any call is judged.
     pub fn see_tools(&mut self, tools: &[Json<'_>]) {
         let tools: Vec<_> = tools.iter().copied().filter(has_name).collect();
-        self.tools = tools.iter().map(Json::to_string).collect();
+        let named = |tool: &Json<'_>| Some((tool.get("name")?.as_str()?.into(), tool.to_string()));
+        // Of two with one name, the first counts.
+        self.tools = tools.iter().rev().filter_map(named).collect();
         let Some(expected) = self.contents.tools else { return };
         self.verdict.tools = contract::changes(&expected.elements(), &tools);
-        let list = format!("[{}]", self.tools.join(","));
+        let list = format!("[{}]", Vec::from_iter(tools.iter().map(|tool| tool.text())).join(","));
         if let Some(actual) = Json::parse(list.as_bytes())
             .filter(|list| !self.verdict.tools.is_empty() && !list.is_too_deep())
         {
@@ -209,8 +212,7 @@ impl<'a> Judge<'a> {
     }
 
     fn tool(&self, name: &str) -> Option<Json<'_>> {
-        let mut all = self.tools.iter().filter_map(|tool| Json::parse(tool.as_bytes()));
-        all.find(|tool| tool.get("name").and_then(Json::as_str).as_deref() == Some(name))
+        Json::parse(self.tools.get(name)?.as_bytes())
     }
 
     fn fail(&mut self, index: usize, differences: Vec<Difference>, attempt: Option<String>) {

@@ -32,6 +32,12 @@ const CASES: Record<string, [call: object, today: Answer, paths: unknown[]]> = {
     giving({ a: 2, c: 3 }),
     ["structuredContent.a", "structuredContent.b", "structuredContent.c"],
   ],
+  "a repeated key": [{ result: saying('{"a":1,"a":2}') }, saying('{"a":1,"a":2}'), []],
+  "a repeated key whose last value has changed": [
+    { result: saying('{"a":1,"a":2}') },
+    saying('{"a":2,"a":1}'),
+    ["content[0].text.a"],
+  ],
   "another spelling of a number": [{ result: number("100") }, number("1.0e2"), []],
   "integers that a float confuses": [
     { result: number("9007199254740993") },

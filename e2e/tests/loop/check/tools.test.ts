@@ -116,3 +116,12 @@ test("--no-call runs nothing, and holds the arguments that worked to today's sch
   expect((await check(staple, fitting, server.url, "--no-call")).code).toBe(0);
   expect(server.asked).toEqual([]);
 });
+
+test("two tools with one name are no change from themselves", async ({ staple }) => {
+  const server = await startScripted({});
+  server.tools = [readOnly("brew"), { ...readOnly("brew"), ...taking(string, "size") }];
+
+  const checked = await checkForJson(staple, testFile({ tools: server.tools }), server.url);
+
+  expect(checked).toMatchObject({ code: 0, tools: [] });
+});
