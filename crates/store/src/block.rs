@@ -9,13 +9,18 @@ use std::io::{self, Cursor, Read};
 use std::ops::RangeInclusive;
 
 use staple_timeline::Event;
-use zstd::zstd_safe::{CCtx, compress_bound, get_error_name};
+use zstd::zstd_safe::{
+    CCtx, CParameter, ParamSwitch, SafeResult, WriteBuf, compress_bound, get_error_name,
+};
 
 use crate::{Error, Result};
 
 /// A block is closed once it holds this much, so that opening one row stays quick.
 const BLOCK_BYTES: usize = 256 * 1024;
 const LEVEL: i32 = -1;
+/// A large body is mostly prose or base64, where looking for repeats takes long and finds little. So
+/// this looks less, and makes up for it by coding the letters, as zstd's fast levels would not.
+const LARGE_BODY_LEVEL: i32 = -30;
 
 /// Consecutive events, ready to store.
 #[derive(Clone, Debug)]
@@ -67,14 +72,22 @@ impl Packer {
             parts.iter().map(|part| compress_bound(part.len())).sum(),
         ));
         for part in parts.into_iter().filter(|part| !part.is_empty()) {
-            self.context
-                .compress(&mut data, part, LEVEL)
+            compress(&mut self.context, &mut data, part)
                 .map_err(|code| damaged(get_error_name(code)))?;
             data.set_position(data.get_ref().len() as u64);
         }
         self.plain.clear();
         Ok(Block { events, data: data.into_inner() })
     }
+}
+
+fn compress(context: &mut CCtx<'_>, into: &mut impl WriteBuf, part: &[u8]) -> SafeResult {
+    if part.len() < BLOCK_BYTES {
+        return context.compress(into, part, LEVEL);
+    }
+    context.set_parameter(CParameter::CompressionLevel(LARGE_BODY_LEVEL))?;
+    context.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
+    context.compress2(into, part)
 }
 
 /// The events of a block whose seqs are `wanted`. It stops at the end of `seqs`.

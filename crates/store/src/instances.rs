@@ -172,6 +172,24 @@ impl Store {
         self.execute(update).await.map(drop).map_err(|error| error.if_duplicate(Error::SlugTaken))
     }
 
+    /// Nothing can change the grant between `edit`'s reading and its writing. `None` leaves it.
+    pub async fn edit_grant(
+        &self,
+        id: &InstanceId,
+        edit: impl FnOnce(&Instance) -> Option<SecretString>,
+    ) -> Result<()> {
+        let mut write = self.database.write(None).await?;
+        let lock = sql!("UPDATE instances SET oauth_grant = oauth_grant WHERE id = $1", id);
+        if lock.run(&mut write).await? == 0 {
+            return Err(Error::InstanceGone);
+        }
+        let grant = edit(&self.written_instance(&mut write, id).await?);
+        let sealed = grant.map(|grant| self.sealer.seal(id.as_str(), &grant)).transpose()?;
+        let text = "UPDATE instances SET oauth_grant = coalesce($2, oauth_grant) WHERE id = $1";
+        sql!(text, id, sealed).run(&mut write).await?;
+        write.commit().await
+    }
+
     /// Its recordings stay.
     pub async fn delete_instance(&self, id: &InstanceId) -> Result<()> {
         self.execute(sql!("DELETE FROM instances WHERE id = $1", id)).await?;

@@ -69,6 +69,7 @@ impl Store {
                     WHERE id = $1";
         let sealed = edit.definition.as_ref().map(|text| self.sealer.seal(id.as_str(), text));
         let fingerprint = edit.definition.map(|text| self.sealer.fingerprint(&text));
+        let is_moved = fingerprint.is_some();
         let update = sql!(
             text,
             id,
@@ -78,10 +79,14 @@ impl Store {
             sealed.transpose()?,
             fingerprint
         );
-        self.execute(update)
-            .await
-            .map(drop)
-            .map_err(|error| error.if_duplicate(Error::ServerExists))
+        let mut write = self.database.write(None).await?;
+        update.run(&mut write).await.map_err(|error| error.if_duplicate(Error::ServerExists))?;
+        if is_moved {
+            // A token is for the URL that it was issued for, and must reach no other.
+            let text = "UPDATE instances SET oauth_grant = NULL WHERE server_id = $1";
+            sql!(text, id).run(&mut write).await?;
+        }
+        write.commit().await
     }
 
     /// Its instances go with it, and their recordings stay.

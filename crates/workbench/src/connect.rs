@@ -157,7 +157,8 @@ fn by_command(server: &Reachable, command: &CommandLine) -> Vec<Snippet> {
             .flat_map(|(name, _)| ["--env".into(), format!("{name}={REDACTED}")]),
     );
     arguments.push("--".into());
-    arguments.extend(Redactor::default().command(command.words()));
+    let words = Redactor::default().command(command.words());
+    arguments.extend(words.into_iter().map(|word| server.conceal(word)));
     let words: Vec<&str> = std::iter::once(&staple).chain(&arguments).map(String::as_str).collect();
     let entry = json!({ "command": staple, "args": arguments });
     let file = |client, file, root| Snippet::file(client, file, root, slug, entry.clone());

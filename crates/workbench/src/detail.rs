@@ -137,7 +137,7 @@ impl Node {
                 .into_iter()
                 .map(|(_, outcome)| outcome)
                 .collect(),
-            attempt: Attempt::new(&session.id, attempt),
+            attempt: self.row(&session.id, attempt),
             sent: halves.sent.map(half),
             came_back: halves.came_back.map(half),
             between: halves.between.into_iter().map(half).collect(),

@@ -134,7 +134,8 @@ impl Follower {
             let changes = self.node.store.changes(&session, self.cursor, EVENTS_PER_UPDATE).await?;
             let (matching, others) =
                 self.node.store.sift(session.key, &self.query, changes.attempts).await?;
-            attempts.extend(matching.into_iter().map(|attempt| Attempt::new(&session.id, attempt)));
+            attempts
+                .extend(matching.into_iter().map(|attempt| self.node.row(&session.id, attempt)));
             let earlier = others.iter().filter(|attempt| attempt.seq <= self.cursor);
             removed.extend(earlier.map(|attempt| attempt.id(&session.id).to_string()));
             self.cursor = changes.cursor;

@@ -8,7 +8,7 @@ use staple_recording::{ImportError, Importer};
 use staple_store::{Packer, SessionKey};
 use staple_timeline::{Event, EventKind, Folder, RunId};
 
-use crate::reading::MAX_NAME_LETTERS;
+use crate::catalog::MAX_NAME_LETTERS;
 use crate::recorder::redact;
 use crate::{ErrorKind, Node, Result, Session};
 

@@ -23,6 +23,7 @@ mod error;
 mod export;
 mod follow;
 mod import;
+mod knocking;
 mod node;
 mod outpost;
 mod pages;

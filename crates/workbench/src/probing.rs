@@ -8,13 +8,12 @@ use staple_edge::Target;
 use staple_probe::{DEFAULT_PATIENCE, Heading, Probe, Report};
 use staple_store::{self as store, InstanceId, NewReport, random};
 use staple_timeline::{self as timeline, Outcome, RowKind};
-use tokio::net::TcpStream;
 use utoipa::ToSchema;
 
+use crate::knocking::until_listening;
 use crate::targets::{Reachable, parse_headers};
 use crate::{ErrorKind, Node, Result, TargetChoice};
 
-const KNOCK_EVERY: Duration = Duration::from_millis(25);
 const MAX_WAIT: Duration = Duration::from_secs(3_600);
 
 /// How the probe is to run. It never names a command or a URL.
@@ -128,9 +127,13 @@ impl Node {
         };
         let saves =
             self.serving_of(server).map(|serving| serving.saved.clone()).unwrap_or_default();
-        let (mut saved, unsaved) = (saves.subscribe(), saves.subscribe());
+        let saved = saves.subscribe();
+        let mut next_save = saved.clone();
         let outdated = async {
-            tokio::select! { () = errand.interrupted() => {} _ = saved.changed() => {} }
+            tokio::select! {
+                () = errand.interrupted() => {}
+                _ = next_save.changed() => {}
+            }
         };
         let observations = probe.run(outdated).await;
         // This keeps the node open until the report is stored.
@@ -142,7 +145,7 @@ impl Node {
             );
         }
 
-        if unsaved.has_changed().unwrap_or(false) {
+        if saved.has_changed().unwrap_or(false) {
             return Err(ErrorKind::ServerFailed
                 .because("A save changed the server while it was being probed."));
         }
@@ -150,7 +153,7 @@ impl Node {
             id: random::text(8),
             mcp_id: instance.to_string(),
             session: session.id.to_string(),
-            target: server.target.to_string(),
+            target: server.shown(),
             time,
             duration_ms: u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX),
             ..Heading::default()
@@ -202,17 +205,4 @@ fn by_exchange(attempts: Vec<timeline::Attempt>) -> HashMap<u64, Vec<timeline::A
         rows.sort_by_key(|row| row.outcome() != Outcome::Failed);
     }
     rows
-}
-
-/// Knocks without sending anything, so that the wait leaves no rows. A command needs no wait.
-pub async fn until_listening(target: &Target) {
-    while !is_listening(target).await {
-        tokio::time::sleep(KNOCK_EVERY).await;
-    }
-}
-
-pub async fn is_listening(target: &Target) -> bool {
-    let Target::Url(url) = target else { return true };
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    TcpStream::connect((host, url.port_or_known_default().unwrap_or_default())).await.is_ok()
 }

@@ -3,10 +3,9 @@
 use staple_store::{self as store, Page, Position, Query};
 use staple_timeline::{self as timeline, AttemptId};
 
+use crate::catalog::checked_name;
 use crate::targets::Definition;
 use crate::{Attempt, AttemptPage, ErrorKind, Node, Result, Session};
-
-pub const MAX_NAME_LETTERS: usize = 100;
 
 impl Node {
     /// Every session, the one last written or imported first.
@@ -26,16 +25,15 @@ impl Node {
     }
 
     pub async fn rename_session(&self, id: &str, name: &str) -> Result<Session> {
-        let name = name.trim();
-        if name.is_empty()
-            || name.chars().count() > MAX_NAME_LETTERS
-            || name.contains(char::is_control)
-        {
-            let why = format!("A session's name is one line of up to {MAX_NAME_LETTERS} letters.");
-            return Err(ErrorKind::Invalid.because(why));
-        }
+        let name = checked_name(name)?;
         self.store.rename_session(self.stored_session(Some(id)).await?.key, name).await?;
         self.session(Some(id)).await
+    }
+
+    /// A row as this node's caller may use it.
+    pub(crate) fn row(&self, session: &timeline::SessionId, attempt: timeline::Attempt) -> Attempt {
+        let row = Attempt::new(session, attempt);
+        Attempt { replayable: row.replayable && !self.store.is_guest(), ..row }
     }
 
     /// Ends a session's read-only link, and gives a new one if it `is_shared`.
@@ -70,10 +68,7 @@ impl Node {
             (_, Position::Before(_)) => 1.0 - before_next,
         };
         Ok(AttemptPage {
-            attempts: attempts
-                .into_iter()
-                .map(|attempt| Attempt::new(&session.id, attempt))
-                .collect(),
+            attempts: attempts.into_iter().map(|attempt| self.row(&session.id, attempt)).collect(),
             more: next.is_some(),
             next,
             progress: progress.clamp(0.0, 1.0),
@@ -89,7 +84,7 @@ impl Node {
     ) -> Result<Vec<(timeline::RunId, Attempt)>> {
         let mut outcomes: Vec<(timeline::RunId, Attempt)> = Vec::new();
         for (session, attempt) in self.store.replays(id).await? {
-            let (run, row) = (attempt.run.clone(), Attempt::new(&session, attempt));
+            let (run, row) = (attempt.run.clone(), self.row(&session, attempt));
             // It is the replayed call's row, or if that was never sent, the first that went wrong.
             let tells = !row.supporting
                 || row.outcome != timeline::Outcome::Ok

@@ -1,14 +1,18 @@
 //! A node in front of a server: its pages, its recorder and its lease.
 
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock};
 
+use axum::Router;
+use axum::extract::Request;
+use axum::handler::HandlerWithoutStateExt;
 use axum::serve::ListenerExt;
 use secrecy::ExposeSecret;
 use staple_edge::{Edge, Options, Sink, Target};
 use staple_store::{InstanceId, Lease};
 use tokio::sync::watch;
+use tower_service::Service;
 use url::{Position, Url};
 
 use crate::recorder::{HeldCredentials, Recorder};
@@ -123,7 +127,11 @@ impl Node {
             if address.ip().is_unspecified() { ports::loopback(address.port()) } else { address };
         // A stream of small events, as a chat's tokens are, must not wait for acknowledgements.
         let socket = socket.tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
-        tokio::spawn(axum::serve(socket, api::router(self.clone(), with_pages)).into_future());
+        // The routes cost time and memory, and many a node is never asked for a page.
+        let node = self.clone();
+        let router = Arc::new(LazyLock::new(move || api::router(node, with_pages)));
+        let answer = move |request: Request| Router::clone(&router).call(request);
+        tokio::spawn(axum::serve(socket, answer.into_make_service()).into_future());
         let api_url = format!("http://{address}");
         if with_pages {
             self.origin.set(api_url.clone()).ok();

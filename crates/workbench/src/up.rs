@@ -10,6 +10,7 @@ use staple_store::{Filter, InstanceId};
 use tokio::sync::watch;
 use url::Url;
 
+use crate::knocking::until_listening;
 use crate::outpost::Outpost;
 use crate::ports::{self, port_of};
 use crate::recorder::Recorder;
@@ -65,7 +66,7 @@ pub(crate) enum Entrance {
 impl Up {
     /// Redacted.
     pub fn target(&self) -> String {
-        self.server.target.to_string()
+        self.server.shown()
     }
 
     pub fn snippets(&self) -> Vec<Snippet> {
@@ -97,7 +98,7 @@ impl Up {
             match recordings {
                 Recordings::Here(node) => node.probe_once_listening(&server).await,
                 Recordings::Relay(remote) => {
-                    crate::probing::until_listening(&server.target).await;
+                    until_listening(&server.target).await;
                     remote
                         .post(&format!("mcps/{mcp_id}/reports"), &crate::ProbeRequest::gentle())
                         .await

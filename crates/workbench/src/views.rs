@@ -166,7 +166,7 @@ pub struct Session {
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
     pub events: u64,
-    /// The probe's are not counted.
+    /// The probe's are not counted. Supporting ones are, though the pages show those only if they fail.
     pub attempts: u64,
     pub problems: u64,
     /// The id of its instance's newest report, and how many findings that has.

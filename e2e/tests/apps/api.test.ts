@@ -13,6 +13,7 @@ import {
   mcps,
   protect,
   said,
+  shell,
   smallOrder,
   startUpstream,
   test,
@@ -102,6 +103,7 @@ test("an approval has to pick MCPs that exist, and may be tried again", async ({
   const { node } = await protect(staple);
   const id = await (await App.register(node)).request(apiOf(node));
 
+  expect((await ask(node, "POST", `/access-requests/${id}/answer`)).status).toBe(400);
   for (const mcp_ids of [undefined, [], [node.mcp_id, "no-such-mcp"]]) {
     await expect(answer(node, id, { approved: true, mcp_ids })).rejects.toThrow(/with 40[04]/);
   }
@@ -109,4 +111,19 @@ test("an approval has to pick MCPs that exist, and may be tried again", async ({
   expect(await grantsOf(node)).toEqual([]);
   const back = await answer(node, id, { approved: true, mcp_ids: [node.mcp_id] });
   expect(back.searchParams.has("code")).toBe(true);
+});
+
+test("an app is not told a server's stderr", async ({ staple }) => {
+  const dying = shell("read line; echo planted-stderr >&2; exit 1");
+  const [{ id }] = await mcps(staple, "add", "--", ...dying);
+  const node = await staple.up((await startUpstream()).url);
+  const { access_token } = await (await App.register(node)).tokens(apiOf(node), [id]);
+  const app = holding(access_token, node);
+
+  for (const route of ["tools/refresh", "tools/any/execute"]) {
+    expect((await ask(node, "POST", `/mcps/${id}/${route}`)).text).toContain("planted-stderr");
+    expect((await ask(app, "POST", `/apps/mcps/${id}/${route}`)).text).toContain(
+      "no usable answer",
+    );
+  }
 });

@@ -1,5 +1,7 @@
 // `staple mcps` and the catalog's routes: adding, finding again, changing and removing.
 
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import {
   ask,
   change,
@@ -7,6 +9,7 @@ import {
   mcps,
   post,
   serve,
+  shell,
   startUpstream,
   temporaryFolder,
   test,
@@ -123,6 +126,8 @@ test("a server's instances follow its new target, and go with it", async ({ stap
   });
   const { body: mcp } = await ask(node, "POST", "/mcps", { server_id: server.id });
   expect(server).toMatchObject({ kind: "command", description: "Orders", enabled: true });
+  const misspelt = await ask(node, "POST", "/mcps", { server_id: server.id, tool_filter: [] });
+  expect(misspelt).toMatchObject({ status: 400, text: expect.stringContaining("tool_filter") });
 
   await change(node, server.id, { url: address }, "servers");
   expect((await ask(node, "GET", `/mcps/${mcp.slug}`)).body.server).toMatchObject({
@@ -135,4 +140,15 @@ test("a server's instances follow its new target, and go with it", async ({ stap
   expect((await ask(node, "DELETE", `/servers/${server.id}`)).status).toBe(204);
   expect((await ask(node, "GET", `/mcps/${mcp.id}`)).status).toBe(404);
   expect((await ask(node, "GET", "/servers")).body).toEqual({ servers: [] });
+});
+
+test("set keeps apart variables that differ only in case", async ({ staple }) => {
+  const folder = temporaryFolder();
+  const flags = ["--name", "s", "--cwd", folder, "--env", "NAME=upper", "--env", "name=lower"];
+  await mcps(staple, "add", ...flags, "--", ...shell("printenv NAME name > seen"));
+
+  await mcps(staple, "set", "s", "--env", "OTHER=1");
+
+  await staple.run(["tools", "s"]);
+  expect(readFileSync(join(folder, "seen"), "utf8")).toBe("upper\nlower\n");
 });

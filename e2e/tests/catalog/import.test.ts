@@ -240,3 +240,13 @@ test("a name that is taken leaves the instance that has it alone", async ({ stap
     server: { target: "python -m orders", folder: dirname(dirname(file)) },
   });
 });
+
+test("an entry with a redacted value is skipped, and leaves nothing behind", async ({ staple }) => {
+  const orders = { command: "orders-mcp", env: { API_KEY: "[redacted]" } };
+  const file = saveList("cursor", { mcpServers: { orders } });
+
+  const { stdout } = await staple.run(["mcps", "import", file, "--json"]);
+
+  expect(named(JSON.parse(stdout), "skipped")).toEqual(["orders"]);
+  expect(await mcps(staple, "list")).toEqual([]);
+});

@@ -4,7 +4,20 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Client, saveList, variable } from "./lists.ts";
-import { expect, importList, leaks, mcps, type Staple, shell, test } from "./rig.ts";
+import {
+  ask,
+  change,
+  expect,
+  importList,
+  leaks,
+  mcps,
+  type Staple,
+  serve,
+  shell,
+  startUpstream,
+  temporaryFolder,
+  test,
+} from "./rig.ts";
 
 const atImport = { A: "planted-at-import" };
 const atConnection = { A: "now", UNSET: undefined };
@@ -149,3 +162,28 @@ test("no placeholder reaches Staple's own token", async ({ staple }) => {
 
   expect(lines).toEqual(["withheld", "withheld"]);
 });
+
+test.for(["planted-answer", "planted-with space"])(
+  "%s stays concealed in use",
+  async (answer, { staple, shop }) => {
+    const token = variable("input:token");
+    const [[command, ...args], upstream] = [shop.command, await startUpstream()];
+    const url = `${new URL(upstream.url).origin}/${token}/mcp`;
+    const inputs = [{ type: "promptString", id: "token", password: true }];
+    const servers = { a: { command, args: [...args, token] }, b: { url } };
+    await importList(staple, saveList("vscode", { inputs, servers }), "--input", `token=${answer}`);
+    const seen: string[] = [];
+
+    for (const slug of ["a", "b"]) {
+      seen.push((await staple.run(["probe", slug, "--json"])).stdout);
+      seen.push((await staple.run(["export"])).stdout);
+    }
+    const [node, [a]] = [await serve(staple), await mcps(staple, "list")];
+    seen.push((await ask(node, "GET", `/sessions/${a.session}/snippets`)).text);
+    await change(node, a.server.id, { folder: temporaryFolder() }, "servers");
+    seen.push(JSON.stringify(await mcps(staple, "list")));
+
+    expect(seen.filter((text) => !text.includes("[redacted]"))).toEqual([]);
+    expect(leaks(staple, ...seen)).toEqual([]);
+  },
+);

@@ -10,6 +10,7 @@ import {
   grants,
   initialize,
   login,
+  mcps,
   Playground,
   post,
   rpcError,
@@ -176,4 +177,30 @@ test("a secret that a server repeats in an error is not passed on", async ({ sta
   expect.soft(await exposed(staple, server), "what is stored").toEqual([]);
   expect.soft(await exposed(staple, server, called.stdout), "staple call").toEqual([]);
   expect(await exposed(staple, server, again.stderr), "staple mcps login").toEqual([]);
+});
+
+test("a renewal does not undo a sign-out", async ({ staple }) => {
+  const { server, mcp } = await signedIn(staple, NEARLY_OVER);
+  const held = Promise.withResolvers<() => void>();
+  server.issuer.meddle(({ url }, response, next) => {
+    if (url === "/revoke") return response.end();
+    return url === "/token" ? held.resolve(next) : next();
+  });
+  const calling = call(staple, server.url, "read_note");
+  const release = await held.promise;
+
+  await mcps(staple, "logout", mcp.slug);
+  release();
+  await calling;
+
+  expect((await signInOf(staple)).state).toBe("signed_out");
+});
+
+test("a header that is no credential leaves renewal on", async ({ staple }) => {
+  const { server } = await signedIn(staple);
+  server.authority.accessTokens.clear();
+
+  const called = await call(staple, server.url, "read_note", "--header", "X-Trace: 1");
+
+  expect(called).toMatchObject({ code: 0, stdout: "Buy staples\n" });
 });

@@ -211,3 +211,11 @@ test("a laptop has no accounts to sign in to", async ({ staple }) => {
   }
   expect(await (await laptop.api("/auth/info")).json()).toEqual({ relay: false });
 });
+
+test("a change with no body changes nothing", async ({ relay }) => {
+  const admin = await relay.addUser("second", { admin: true });
+
+  expect(await relay.owner.status("PATCH", `/users/${admin.id}`)).toBe(400);
+
+  expect(await admin.json("GET", "/me")).toMatchObject({ user: { admin: true } });
+});

@@ -26,6 +26,7 @@ test("a guest follows the shared session live, and sees no other", async ({ rela
 
   expect(link).toBe(`${relay.url}/s/${session}#share=${guest.token}`);
   await expect.poll(() => feed.text).toContain('"tool":"echo"');
+  expect(feed.text).not.toContain('"replayable":true');
   expect(await guest.json("GET", "/me")).toMatchObject({ user: null, shared_session: session });
   expect(await guest.json("GET", `/sessions/${session}`)).toMatchObject({
     shared: true,

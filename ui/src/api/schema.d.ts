@@ -1968,8 +1968,48 @@ export interface components {
             /** @description It is shown this once. */
             url: string;
         };
-        NewMcp: components["schemas"]["McpChanges"] & {
+        NewMcp: {
+            /** @default null */
+            auth?: components["schemas"]["Auth"] | null;
+            /** @default null */
+            enabled?: boolean | null;
+            /**
+             * @description The whole new list.
+             * @default null
+             */
+            headers?: components["schemas"]["PairChange"][] | null;
+            /** @default null */
+            name?: string | null;
+            /**
+             * @default {
+             *       "client_id": null,
+             *       "client_secret": null,
+             *       "client_metadata_url": null,
+             *       "scope": null,
+             *       "callback_port": null
+             *     }
+             */
+            oauth?: components["schemas"]["OAuthChanges"];
+            /**
+             * @description Null has Staple find one.
+             * @default null
+             */
+            revision?: string | null;
+            /**
+             * @description Each a `file://` URI, or an absolute path.
+             * @default null
+             */
+            roots?: string[] | null;
             server_id: string;
+            /** @default null */
+            slug?: string | null;
+            /**
+             * @description Null allows every tool, and an empty list none.
+             * @default null
+             */
+            tools_filter?: string[] | null;
+            /** @default null */
+            variables?: components["schemas"]["PairChange"][] | null;
         };
         NewSavedCall: {
             name: string;
@@ -2293,7 +2333,7 @@ export interface components {
         Session: {
             /**
              * Format: int64
-             * @description The probe's are not counted.
+             * @description The probe's are not counted. Supporting ones are, though the pages show those only if they fail.
              */
             attempts: number;
             /** Format: date-time */

@@ -25,55 +25,57 @@ use crate::exit::Ending;
 use crate::terminal::print;
 use crate::{settings, signals};
 
+/// A command that needs the store. It is boxed, so that each takes the memory of its own state and
+/// not of the largest.
+type Job = Box<dyn for<'a> FnOnce(&'a Node) -> Pin<Box<dyn Future<Output = Result<Ending>> + 'a>>>;
+
 pub async fn run(command: Command) -> Result<Ending> {
-    match command {
-        Command::Stdio(flags) => stdio(flags).await,
-        Command::Completions { shell } => completions(shell).await,
-        Command::Probe(flags) if flags.list_checks => probe::list_checks(flags.output.json).await,
+    let database = command.database();
+    let job = match command {
+        Command::Stdio(flags) => return stdio(flags).await,
+        Command::Completions { shell } => return completions(shell).await,
+        Command::Probe(flags) if flags.list_checks => {
+            return probe::list_checks(flags.output.json).await;
+        }
         Command::DemoServer { price_list } => {
-            staple_servers::shop::serve(&price_list).await.map(|()| Ending::Fine)
+            return staple_servers::shop::serve(&price_list).await.map(|()| Ending::Fine);
         }
-        command => {
-            let node = Node::open(settings::with_database(command.database())?).await?;
-            // A store that cannot be written to can still be read.
-            node.tidy().await.ok();
-            let ending = run_on(&node, command).await;
-            node.close().await;
-            ending
-        }
-    }
+        Command::Demo(flags) => job(demo::run, flags),
+        Command::Up(flags) => job(up::run, flags),
+        Command::Serve(flags) => job(serve::run, flags),
+        Command::Probe(flags) => job(probe::run, flags),
+        Command::Tools(flags) => job(playground::tools, flags),
+        Command::Call(flags) => job(playground::call, flags),
+        Command::Chat(flags) => job(chat::run, flags),
+        Command::Mcps(flags) => job(mcps::run, flags),
+        Command::Sessions(flags) => job(read::sessions, flags),
+        Command::Log(flags) => job(read::log, flags),
+        Command::Show(flags) => job(read::show, flags),
+        Command::Replay(flags) => job(replay::run, flags),
+        Command::Export(flags) => job(transfer::export, flags),
+        Command::Import(flags) => job(transfer::import, flags),
+        Command::Keep(flags) => job(check::keep, flags),
+        Command::Check(flags) => job(check::run, flags),
+        Command::Login(flags) => job(relay::log_in, flags),
+        Command::Logout(flags) => job(relay::log_out, flags),
+        Command::Tunnels(flags) => job(relay::tunnels, flags),
+        Command::Backup(flags) => job(serve::back_up, flags),
+        Command::Restore(flags) => job(serve::restore, flags),
+        Command::Mcp => job(assist, ()),
+    };
+    let node = Node::open(settings::with_database(database)?).await?;
+    // A store that cannot be written to can still be read.
+    node.tidy().await.ok();
+    let ending = job(&node).await;
+    node.close().await;
+    ending
 }
 
-async fn run_on(node: &Node, command: Command) -> Result<Ending> {
-    // Each is boxed, so that a command takes the memory of its own state and not of the largest.
-    let running: Pin<Box<dyn Future<Output = _>>> = match command {
-        Command::Demo(flags) => Box::pin(demo::run(node, flags)),
-        Command::Up(flags) => Box::pin(up::run(node, flags)),
-        Command::Serve(flags) => Box::pin(serve::run(node, flags)),
-        Command::Probe(flags) => Box::pin(probe::run(node, flags)),
-        Command::Tools(flags) => Box::pin(playground::tools(node, flags)),
-        Command::Call(flags) => Box::pin(playground::call(node, flags)),
-        Command::Chat(flags) => Box::pin(chat::run(node, flags)),
-        Command::Mcps(flags) => Box::pin(mcps::run(node, flags)),
-        Command::Sessions(flags) => Box::pin(read::sessions(node, flags)),
-        Command::Log(flags) => Box::pin(read::log(node, flags)),
-        Command::Show(flags) => Box::pin(read::show(node, flags)),
-        Command::Replay(flags) => Box::pin(replay::run(node, flags)),
-        Command::Export(flags) => Box::pin(transfer::export(node, flags)),
-        Command::Import(flags) => Box::pin(transfer::import(node, flags)),
-        Command::Keep(flags) => Box::pin(check::keep(node, flags)),
-        Command::Check(flags) => Box::pin(check::run(node, flags)),
-        Command::Mcp => Box::pin(assist(node)),
-        Command::Login(flags) => Box::pin(relay::log_in(node, flags)),
-        Command::Logout(flags) => Box::pin(relay::log_out(node, flags)),
-        Command::Tunnels(flags) => Box::pin(relay::tunnels(node, flags)),
-        Command::Backup(flags) => Box::pin(serve::back_up(node, flags)),
-        Command::Restore(flags) => Box::pin(serve::restore(node, flags)),
-        Command::Stdio(_) | Command::Completions { .. } | Command::DemoServer { .. } => {
-            unreachable!("these open no node")
-        }
-    };
-    running.await
+fn job<Flags: 'static>(
+    run: impl AsyncFnOnce(&Node, Flags) -> Result<Ending> + 'static,
+    flags: Flags,
+) -> Job {
+    Box::new(move |node| Box::pin(run(node, flags)))
 }
 
 async fn completions(shell: clap_complete::Shell) -> Result<Ending> {
@@ -83,7 +85,7 @@ async fn completions(shell: clap_complete::Shell) -> Result<Ending> {
     Ok(Ending::Fine)
 }
 
-async fn assist(node: &Node) -> Result<Ending> {
+async fn assist(node: &Node, (): ()) -> Result<Ending> {
     let mut signals = signals::to_stop()?;
     tokio::select! {
         served = staple_servers::assistant::serve(node.clone()) => served?,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::json;
 use staple_probe::Report;
-use staple_workbench::{Node, Up, UpOptions, Watch};
+use staple_workbench::{Error, ErrorKind, Node, Up, UpOptions, Watch};
 use tokio::sync::mpsc;
 
 use super::relay;
@@ -43,7 +43,7 @@ pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
         true => Some(node.watch(&flags.watched, flags.run.as_deref(), &mut choice).await?),
         false => None,
     };
-    let opened = async {
+    let serving = async {
         let mut up = match remote {
             Some(remote) => node.up_through(remote, &choice, options).await?,
             None => node.up(&choice, options).await?,
@@ -53,14 +53,14 @@ pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
         let mut ticker = announce(&mut up, &flags.listening, &words).await?;
         let outcome =
             until_stopped(&up, signals, &mut ticker, attend(&up, watch.as_mut(), &flags)).await;
-        anyhow::Ok((up, ticker, outcome))
+        stop(up, ticker).await;
+        outcome
     };
-    let opened = opened.await;
+    let outcome = serving.await;
+    // The server outlasts the edge, so that the calls in flight are answered.
     if let Some(watch) = watch {
         watch.stop().await;
     }
-    let (up, ticker, outcome) = opened?;
-    stop(up, ticker).await;
     outcome
 }
 
@@ -91,6 +91,8 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
         while asked.changed().await.is_ok() {
             match up.probe().await {
                 Ok(found) if !json && found.has_news() => tell(up, &found).await,
+                // One that the next save cut short is run again.
+                Err(error) if error.code != ErrorKind::ServerFailed => no_report(&error),
                 _ => {}
             }
         }
@@ -100,15 +102,15 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
 
 /// Probes the server once it listens, and says whether that has a sign-in.
 pub async fn probe(up: &Up, is_told: bool) -> bool {
-    let found = up
-        .probe()
-        .await
-        .inspect_err(|error| complain(&format!("The probe has no report. {error}")));
-    let Ok(found) = found else { return false };
+    let Ok(found) = up.probe().await.inspect_err(no_report) else { return false };
     if is_told {
         tell(up, &found).await;
     }
     found.server.needs_sign_in
+}
+
+fn no_report(error: &Error) {
+    complain(&format!("The probe has no report. {error}"));
 }
 
 async fn tell(up: &Up, found: &Report) {

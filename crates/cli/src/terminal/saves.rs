@@ -1,5 +1,6 @@
 //! The ticker's line for a save.
 
+use staple_timeline::Note;
 use staple_workbench::{Rechecked, Saved};
 
 use super::rows::clock;
@@ -23,7 +24,7 @@ pub fn render(Saved { saved, rechecked }: &Saved) -> String {
     let mut text =
         format!("{}  {}  {line}\n", clock(jiff::Timestamp::now()), paint(BOLD, "SAVE  "));
     // What the server printed as it died is under its red row.
-    let cause = error.as_deref().and_then(|error| error.split(" The last of its stderr").next());
+    let cause = error.as_deref().map(Note::without_stderr);
     text += &indented(cause.unwrap_or_default(), TEXT_COLUMN);
     if *skipped > 0 {
         let why = format!(

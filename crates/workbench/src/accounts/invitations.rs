@@ -49,7 +49,7 @@ pub struct Offer {
     pub admin: bool,
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Joining {
     pub invitation: String,
     pub name: String,

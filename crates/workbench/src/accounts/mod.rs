@@ -30,7 +30,7 @@ pub struct User {
     pub created_at: Timestamp,
 }
 
-#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Credentials {
     pub name: String,
     pub password: String,
@@ -45,7 +45,7 @@ pub struct NewToken {
     pub token: String,
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct PasswordChange {
     /// It may be left out only by a user who has none yet.
     pub current_password: Option<String>,

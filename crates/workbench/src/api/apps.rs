@@ -20,8 +20,11 @@ use super::extract::RawBody;
 use super::{ErrorBody, guard};
 use crate::accounts::bearer_in;
 use crate::apps::{API_PATH, Access, ResourceKind, challenge};
-use crate::playground::{Execution, FailureCode, ToolList};
-use crate::{ErrorKind, Node, Result};
+use crate::playground::FailureCode::{HttpError, NoAnswer, ServerExited, Unreachable};
+use crate::playground::{Execution, ToolList};
+use crate::{Error, ErrorKind, Node, Result};
+
+const NO_ANSWER: &str = "The server gave no usable answer. Its user can see why in Staple.";
 
 type ByApp = Option<Extension<Access>>;
 
@@ -110,7 +113,7 @@ pub async fn refresh(node: Node, app: ByApp, Path(id): Path<String>) -> Result<J
     let mut playground =
         node.playground(&id).await?.on_behalf_of(Origin::Playground, &access.app_name);
     super::see_through(async move {
-        Ok(Json(playground.list().await?.allowed_by(playground.instance())))
+        Ok(Json(playground.list().await.map_err(without_cause)?.allowed_by(playground.instance())))
     })
     .await
 }
@@ -130,13 +133,21 @@ pub async fn execute(
         return calls::execute(node, Path((id, tool)), headers, body).await;
     };
     let playground = node.playground(&id).await?.on_behalf_of(Origin::App, &access.app_name);
-    let mut execution = calls::run_unattended(playground, tool, body).await?;
-    // Notes quote a server's stderr, which is for its developer.
+    let mut execution =
+        calls::run_unattended(playground, tool, body).await.map_err(without_cause)?;
     execution.metadata.notes.clear();
-    if execution.metadata.code == Some(FailureCode::ServerExited) {
-        execution.error = Some("The server exited before it answered.".into());
+    if matches!(execution.metadata.code, Some(HttpError | NoAnswer | ServerExited | Unreachable)) {
+        execution.error = Some(NO_ANSWER.into());
     }
     Ok(Json(execution).into_response())
+}
+
+/// A cause, like a note, may quote a server's stderr or its address, which are for its developer.
+fn without_cause(error: Error) -> Error {
+    match error.code {
+        ErrorKind::Unreachable | ErrorKind::ServerFailed => error.code.because(NO_ANSWER),
+        _ => error,
+    }
 }
 
 fn is_picked(app: &ByApp, instance: &Instance) -> bool {

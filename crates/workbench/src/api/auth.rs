@@ -35,7 +35,7 @@ pub async fn sign_in(
     node.sign_user_in(extract::body(body)?, from).await.map(Json)
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Invited {
     /// The secret in the link's fragment.
     invitation: String,

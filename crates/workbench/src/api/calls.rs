@@ -80,7 +80,7 @@ pub async fn execute(
     run(&node, playground, request, timeout_ms, &headers).await
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct ServerRequest {
     /// `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`,
     /// `prompts/get` or `completion/complete`. A list comes with its pages put together.
@@ -114,7 +114,7 @@ pub async fn request(
     .await
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct QuestionAnswer {
     question: String,
     /// The result to give the server. An accepted form gets the defaults that it leaves out.

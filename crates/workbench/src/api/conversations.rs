@@ -41,7 +41,7 @@ pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<Conversatio
     node.conversation(&id).await.map(Json)
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct ConversationChanges {
     title: String,
 }

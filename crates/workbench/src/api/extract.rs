@@ -24,10 +24,9 @@ pub fn query<T>(query: RawQuery<T>) -> Result<T> {
 }
 
 /// No body at all counts as an empty object.
-pub fn body<T: DeserializeOwned + Default>(body: RawBody) -> Result<T> {
+pub fn body<T: DeserializeOwned>(body: RawBody) -> Result<T> {
     match body {
-        Ok(bytes) if bytes.is_empty() => Ok(T::default()),
-        Ok(bytes) => Json::from_bytes(&bytes)
+        Ok(bytes) => Json::from_bytes(if bytes.is_empty() { b"{}" } else { &bytes })
             .map(|Json(body)| body)
             .map_err(|refusal| ErrorKind::Invalid.because(refusal.body_text())),
         Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {

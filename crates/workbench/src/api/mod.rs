@@ -243,6 +243,17 @@ impl IntoResponse for Error {
 #[cfg(test)]
 mod tests {
     #[test]
+    fn no_schema_extends_a_closed_one() {
+        let document = serde_json::to_value(super::description()).unwrap();
+        for (name, schema) in document["components"]["schemas"].as_object().unwrap() {
+            let parts = schema["allOf"].as_array().into_iter().flatten();
+            for part in parts.filter_map(|part| document.pointer(&part["$ref"].as_str()?[1..])) {
+                assert_ne!(part["additionalProperties"], false, "{name}");
+            }
+        }
+    }
+
+    #[test]
     fn the_committed_openapi_document_is_fresh() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/openapi.json");
         let current = super::description().to_pretty_json().unwrap() + "\n";

@@ -22,7 +22,7 @@ pub async fn list(node: Node) -> Result<Json<SessionList>> {
     Ok(Json(SessionList { sessions: node.sessions().await? }))
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct NewSession {
     mcp_id: String,
 }
@@ -42,7 +42,7 @@ pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<Session>> {
     node.session(Some(&id)).await.map(Json)
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct SessionChanges {
     name: String,
 }

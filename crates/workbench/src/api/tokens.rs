@@ -87,7 +87,7 @@ pub async fn list(
     Ok(Json(TokenList { tokens: node.store.tokens().await?.into_iter().map(view).collect() }))
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct TokenRequest {
     /// Without one it is a browser's, which on a relay lasts 30 days.
     name: Option<String>,

@@ -20,7 +20,7 @@ pub async fn cached(node: Node, Path(id): Path<String>) -> Result<Json<ToolList>
     node.cached_tools(&id).await.map(Json)
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Arguments {
     #[schema(value_type = Option<Object>)]
     params: Option<Box<RawValue>>,

@@ -50,7 +50,7 @@ pub async fn stop(node: Node, Path(id): Path<String>) -> Result<StatusCode> {
     Ok(StatusCode::NO_CONTENT)
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct ApprovalAnswer {
     approved: bool,
 }

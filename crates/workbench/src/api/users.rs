@@ -23,7 +23,7 @@ pub async fn list(node: Node) -> Result<Json<UserList>> {
     Ok(Json(UserList { users: node.store.users().await?.into_iter().map(Into::into).collect() }))
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct UserChanges {
     admin: bool,
 }

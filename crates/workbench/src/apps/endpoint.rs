@@ -133,6 +133,7 @@ impl Node {
             };
         }
         if response.status() == StatusCode::UNAUTHORIZED {
+            read_up_to(response.into_body(), MAX_REQUEST_BYTES).await;
             return Ok(refused_upstream(body).await);
         }
         let headers = response.headers_mut();

@@ -45,7 +45,7 @@ pub struct AccessRequest {
     expires_at: Timestamp,
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct Decision {
     approved: bool,
     /// The instances to open, if the request is for the API.

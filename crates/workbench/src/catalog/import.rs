@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use staple_configs::{Address, Client, Entry, Input, Source, has_placeholder};
 use staple_edge::CommandLine;
+use staple_protocol::redact::REDACTED;
 use staple_store::{Enrolment, slugify};
 use url::Url;
 use utoipa::ToSchema;
@@ -199,6 +200,11 @@ fn changes_of(server: staple_configs::Server) -> Result<McpChanges> {
         let parsed =
             parse_variable(&format!("{name}={value}")).ok().filter(|_| !name.contains('='));
         parsed.ok_or_else(|| refuse("variable", name))?;
+    }
+    let mut given = server.headers.iter().chain(&server.variables);
+    if let Some((name, _)) = given.find(|(_, value)| value.contains(REDACTED)) {
+        let why = format!("Put the real value of {name} in place of {REDACTED}.");
+        return Err(ErrorKind::Invalid.because(why));
     }
     let pairs = |pairs: Vec<_>| Some(pairs.into_iter().map(PairChange::from).collect());
     Ok(McpChanges {

@@ -6,10 +6,11 @@ use staple_protocol::redact::REDACTED;
 use staple_protocol::revision::Revision;
 use staple_store::{Instance, InstanceEdit, slugify};
 use url::Url;
-use utoipa::ToSchema;
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
 
 use super::{Mcp, checked_name};
-use crate::targets::{Preferences, Secrets, grant_of, parse_header, parse_variable, sealable};
+use crate::targets::{Preferences, Secrets, parse_header, parse_variable, sealable};
 use crate::{ErrorKind, Node, Result, TargetChoice};
 
 /// How Staple's own requests prove themselves to a server. Agents bring their own credentials.
@@ -46,12 +47,28 @@ pub struct McpChanges {
     pub roots: Option<Vec<String>>,
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct NewMcp {
     pub server_id: String,
     #[serde(flatten)]
     pub changes: McpChanges,
 }
+
+/// The derived one is an `allOf`, whose closed half would refuse `server_id`.
+impl PartialSchema for NewMcp {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = McpChanges::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            object.description = None;
+            object.properties.insert("server_id".into(), String::schema());
+            object.required.push("server_id".into());
+        }
+        schema
+    }
+}
+
+impl ToSchema for NewMcp {}
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PairChange {
@@ -107,6 +124,10 @@ impl Node {
             self.require_local_pages()?;
         }
         self.store.edit_instance(&instance.id, edit_of(&instance, &changes)?).await?;
+        if changes.oauth.client_id.is_some() {
+            // Giving the client id again frees it from the issuer that it was first used with.
+            self.edit_grant(&instance.id, |grant| grant.clients.clear()).await?;
+        }
         self.announce_permits().await?;
         self.mcp(instance.id.as_str()).await
     }
@@ -161,14 +182,7 @@ pub(super) fn edit_of<'a>(
         preferences.roots =
             roots.iter().map(|root| parse_root(root.trim())).collect::<Result<_>>()?;
     }
-    let grant = match changes.auth {
-        Some(Auth::None | Auth::Headers) => Some(Grant::default()),
-        // Giving the client id again frees it from the issuer that it was first used with.
-        _ if changes.oauth.client_id.is_some() => {
-            Some(Grant { clients: Vec::new(), ..grant_of(instance) })
-        }
-        _ => None,
-    };
+    let grant = matches!(changes.auth, Some(Auth::None | Auth::Headers)).then(Grant::default);
     Ok(InstanceEdit {
         name: changes.name.as_deref().map(checked_name).transpose()?,
         slug: changes
@@ -191,14 +205,12 @@ fn merge(
     parse: impl Fn(&str, &str) -> Result<(String, String)>,
 ) -> Result<Vec<(String, String)>> {
     let pair = |PairChange { name, value }: &PairChange| {
-        let name = name.trim();
-        let kept =
-            || before.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, v)| v);
+        // As it is stored: a header's name is in lower case, and a variable's is as it was given.
+        let (name, _) = parse(name.trim(), "")?;
+        let kept = || before.iter().find(|(known, _)| *known == name).map(|(_, value)| value);
         let value = value.as_ref().filter(|value| !value.contains(REDACTED)).or_else(kept);
-        parse(
-            name,
-            value.ok_or_else(|| ErrorKind::Invalid.because(format!("{name} needs a value.")))?,
-        )
+        let missing = || ErrorKind::Invalid.because(format!("{name} needs a value."));
+        parse(&name, value.ok_or_else(missing)?)
     };
     changes.iter().map(pair).collect()
 }

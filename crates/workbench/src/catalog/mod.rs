@@ -10,8 +10,9 @@ pub use mcps::{Auth, McpChanges, NewMcp, OAuthChanges, PairChange, parse_revisio
 pub use servers::ServerChanges;
 pub use views::{Mcp, Pair, Server, ServerKind, SignInState};
 
-use crate::reading::MAX_NAME_LETTERS;
 use crate::{ErrorKind, Result};
+
+pub const MAX_NAME_LETTERS: usize = 100;
 
 pub fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();

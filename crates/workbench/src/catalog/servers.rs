@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use staple_edge::Target;
 use staple_protocol::redact::REDACTED;
-use staple_store::{self as store, Instance, InstanceEdit, ServerEdit};
+use staple_store::{self as store, Instance, ServerEdit};
 use utoipa::ToSchema;
 
 use super::{Server, checked_name};
@@ -65,11 +65,12 @@ impl Node {
         }
         let before = Definition::of(&server).ok();
         let definition = self.definition_in(&changes, before.as_ref()).await?;
+        let secrets = before.as_ref().map(Definition::concealed).unwrap_or_default();
+        let definition = definition.map(|definition| definition.concealing(secrets));
         let definition = definition.filter(|definition| Some(definition) != before.as_ref());
-        let instances = match definition {
-            Some(_) => self.idle_instances(&server).await?,
-            None => Vec::new(),
-        };
+        if definition.is_some() {
+            self.idle_instances(&server).await?;
+        }
         let edit = ServerEdit {
             name: changes.name.as_deref().map(checked_name).transpose()?,
             description: checked_description(&changes)?,
@@ -77,13 +78,6 @@ impl Node {
             definition: definition.as_ref().map(sealable).transpose()?,
         };
         self.store.edit_server(&server.id, edit).await?;
-        for instance in instances {
-            // A token is for the URL that it was issued for, and must reach no other.
-            let grant = Some(sealable(&staple_client::oauth::Grant::default())?);
-            self.store
-                .edit_instance(&instance.id, InstanceEdit { grant, ..InstanceEdit::default() })
-                .await?;
-        }
         self.announce_permits().await?;
         self.described(id).await
     }
@@ -92,6 +86,7 @@ impl Node {
         let server = self.stored_server(id).await?;
         for instance in self.idle_instances(&server).await? {
             self.links.close(&instance.id).await;
+            self.endpoints.close(&instance.id);
         }
         Ok(self.store.delete_server(&server.id).await?)
     }

@@ -255,7 +255,7 @@ impl Playground {
             let outcome = self.attempt(&link, request, call).await;
             // Each second try follows a refusal, which shows that the first never reached the tool.
             match outcome.remedy(&link).await {
-                Some(request::Remedy::Renew) if !has_renewed && self.given.is_empty() => {
+                Some(request::Remedy::Renew) if !has_renewed && !self.brings_credentials() => {
                     has_renewed = true;
                     if self.node.renew(&mut self.server, true).await? {
                         continue;
@@ -270,5 +270,9 @@ impl Playground {
             }
             return self.conclude(outcome, (&link, &session), call, began.elapsed()).await;
         }
+    }
+
+    fn brings_credentials(&self) -> bool {
+        self.given.iter().any(|(name, _)| staple_protocol::redact::authenticates(name))
     }
 }

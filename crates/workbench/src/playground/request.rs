@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use staple_client::{Connection, Failure, Listing, MAX_PAGES, Rounds, mirrored_headers, named};
+use staple_client::{
+    Connection, Failure, Listing, MAX_LIST_BYTES, MAX_PAGES, Rounds, mirrored_headers, named,
+};
 use staple_edge::Target;
 use staple_protocol::{Json, JsonPath, Message, code, mirror};
 
@@ -187,8 +189,9 @@ impl Playground {
         };
         if listing.is_cut {
             tracing::warn!(
-                "The list of tools repeats a cursor or has over {MAX_PAGES} pages, so it \
-                 was cut short."
+                "The list of tools repeats a cursor, or has over {MAX_PAGES} pages or {} MiB, so it \
+                 was cut short.",
+                MAX_LIST_BYTES >> 20
             );
         }
         if let Ok(tools) = &listing.items {

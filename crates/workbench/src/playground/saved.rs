@@ -19,7 +19,7 @@ pub struct SavedCall {
     created_at: Timestamp,
 }
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 pub struct NewSavedCall {
     name: String,
     tool: String,

@@ -9,7 +9,11 @@ use staple_protocol::redact::Redactor;
 use staple_timeline::{Event, EventKind};
 
 pub fn redact(redactor: &mut Redactor, event: &mut Event) {
-    let path = event.path.as_deref().and_then(|path| redactor.url(path));
+    let path = event.path.as_deref().and_then(|path| {
+        let by_name = redactor.url(path);
+        let by_value = redactor.text(by_name.as_deref().unwrap_or(path).as_bytes());
+        by_value.and_then(|bytes| String::from_utf8(bytes).ok()).or(by_name)
+    });
     let headers = redactor.headers(&event.headers);
     let is_refusal = event.status.is_some_and(|status| status >= 400);
     let is_endpoint =

@@ -1,6 +1,7 @@
-//! Signing an instance in to its server, keeping its token fresh, and disconnecting it.
+//! Signing an instance in to its server, and disconnecting it.
 
 mod callback;
+mod renewal;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -52,6 +53,7 @@ impl SignInStart {
 #[derive(Default)]
 pub struct SignIns {
     latest: Mutex<HashMap<InstanceId, Underway>>,
+    renewals: renewal::Queues,
 }
 
 struct Underway {
@@ -195,58 +197,16 @@ impl Node {
         self.sign_ins.give_up(&instance.id).await;
         self.note_progress(&instance.id, Progress::Over).await;
         self.links.close(&instance.id).await;
-        self.edit_grant(&instance.id, |grant| *grant = Grant::default()).await?;
+        let mut taken = Grant::default();
+        self.edit_grant(&instance.id, |grant| taken = std::mem::take(grant)).await?;
         if let Ok(server) = self.reachable(instance.clone())
-            && let Some(tokens) = &server.grant.tokens
+            && let Some(tokens) = &taken.tokens
         {
             let (errand, authorizer) = self.authorizer(&server).await?;
             authorizer.revoke(tokens).await;
             errand.finish().await;
         }
         self.mcp(instance.id.as_str()).await
-    }
-
-    /// Renews the server's token if it is about to expire, or `was_refused`. Says if it has a new
-    /// one.
-    pub(crate) async fn renew(&self, server: &mut Reachable, was_refused: bool) -> Result<bool> {
-        let held = server.grant.tokens.clone().filter(|tokens| was_refused || tokens.are_due());
-        let Some(held) = held else { return Ok(false) };
-        let id = server.instance.id.clone();
-        let _alone = self.store.lock_for_renewal(&id).await?;
-        server.grant = grant_of(&self.instance(id.as_str()).await?);
-        let stored = server.grant.tokens.as_ref();
-        if stored.is_none_or(|stored| stored.access_token != held.access_token)
-            || held.refresh_token.is_none()
-        {
-            return Ok(stored.is_some_and(|stored| stored.access_token != held.access_token));
-        }
-        let (errand, authorizer) = self.authorizer(server).await?;
-        let renewed = authorizer.refresh(&held).await;
-        let stored = self.edit_grant(&id, |grant| {
-            // The user may have signed in afresh meanwhile.
-            let is_same =
-                grant.tokens.as_ref().is_some_and(|now| now.access_token == held.access_token);
-            match &renewed {
-                Ok(tokens) => grant.tokens = Some(tokens.clone()),
-                Err(SignInError::Refused(_)) if is_same => {
-                    grant.tokens = None;
-                    grant.forget_registrations();
-                }
-                Err(_) => {}
-            }
-            server.grant = grant.clone();
-        });
-        let stored = stored.await;
-        errand.finish().await;
-        stored?;
-        match renewed {
-            Err(error @ SignInError::Unreachable(_)) if was_refused => Err(error.into()),
-            _ => Ok(server
-                .grant
-                .tokens
-                .as_ref()
-                .is_some_and(|now| now.access_token != held.access_token)),
-        }
     }
 
     /// Keeps what a server turned a call away with, for the next sign-in to satisfy.
@@ -258,11 +218,17 @@ impl Node {
         self.edit_grant(instance, |grant| grant.challenge = challenge).await
     }
 
-    async fn edit_grant(&self, instance: &InstanceId, edit: impl FnOnce(&mut Grant)) -> Result<()> {
-        let mut grant = grant_of(&self.instance(instance.as_str()).await?);
-        edit(&mut grant);
-        let edit = InstanceEdit { grant: Some(sealable(&grant)?), ..InstanceEdit::default() };
-        Ok(self.store.edit_instance(instance, edit).await?)
+    pub(crate) async fn edit_grant(
+        &self,
+        instance: &InstanceId,
+        edit: impl FnOnce(&mut Grant),
+    ) -> Result<()> {
+        let edit = |instance: &Instance| {
+            let mut grant = grant_of(instance);
+            edit(&mut grant);
+            sealable(&grant).ok()
+        };
+        Ok(self.store.edit_grant(instance, edit).await?)
     }
 
     async fn authorizer(&self, server: &Reachable) -> Result<(Errand, Authorizer)> {

@@ -1,5 +1,6 @@
 //! An instance with its secrets opened, and its placeholders filled in.
 
+use percent_encoding::percent_decode_str;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -90,8 +91,25 @@ impl Definition {
         let shown = self.shown();
         let mut held: Vec<_> =
             secrets.iter().filter(|secret| shown.contains(*secret)).cloned().collect();
+        // A URL has escaped some of a secret's letters.
+        let spells_one = |piece: &&str| {
+            let plain = percent_decode_str(piece).decode_utf8_lossy();
+            secrets.iter().any(|secret| plain.contains(secret) && !piece.contains(secret))
+        };
+        held.extend(shown.split(['/', '?', '&', '=']).filter(spells_one).map(String::from));
         held.sort();
         if held.is_empty() { self } else { Self::Concealing(Box::new(self), held) }
+    }
+
+    pub fn concealed(&self) -> &[String] {
+        match self {
+            Self::Concealing(_, secrets) => secrets,
+            _ => &[],
+        }
+    }
+
+    fn conceal(&self, text: String) -> String {
+        self.concealed().iter().fold(text, |text, secret| text.replace(secret, REDACTED))
     }
 
     /// Redacted, with its placeholders as they are.
@@ -105,9 +123,7 @@ impl Definition {
                 Target::Command(line.clone()).to_string()
             }
             Self::Tunnel(target) => target.to_string(),
-            Self::Concealing(plain, secrets) => {
-                secrets.iter().fold(plain.shown(), |shown, secret| shown.replace(secret, REDACTED))
-            }
+            Self::Concealing(plain, _) => self.conceal(plain.shown()),
         }
     }
 
@@ -211,6 +227,19 @@ impl Reachable {
                 .push(("authorization".into(), format!("Bearer {}", tokens.access_token)));
         }
         credentials
+    }
+
+    /// Its target, redacted.
+    pub fn shown(&self) -> String {
+        self.conceal(self.target.to_string())
+    }
+
+    /// A text about its target, without the secrets that no rule would recognise.
+    pub fn conceal(&self, text: String) -> String {
+        match Definition::of(&self.instance.server) {
+            Ok(definition) => definition.conceal(text),
+            Err(_) => text,
+        }
     }
 
     /// A redactor that already knows every secret in this server's configuration.

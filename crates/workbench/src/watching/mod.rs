@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 use staple_edge::Target;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 pub use recheck::Rechecked;
 
-use crate::probing::{is_listening, until_listening};
+use crate::knocking::{until_down, until_listening};
 use crate::{Node, Result, TargetChoice, Up};
 use run::Run;
 use saves::Saves;
@@ -24,8 +24,6 @@ const GOING_DOWN_TIME: Duration = Duration::from_millis(1_500);
 /// How long after that it is still watched, since a build may come first.
 const BUILDING_TIME: Duration = Duration::from_secs(30);
 const COMING_BACK_TIME: Duration = Duration::from_secs(60);
-const KNOCK_EVERY: Duration = Duration::from_millis(50);
-
 pub struct Watch {
     node: Node,
     saves: Saves,
@@ -79,8 +77,10 @@ impl Watch {
         };
         let came_up = loop {
             up.edge.restart();
-            if let Some(run) = &mut self.run {
-                run.restart().await;
+            if let Some(run) = &mut self.run
+                && let Err(why) = run.restart().await
+            {
+                break Err(why);
             }
             tokio::select! {
                 came_up = comes_up(self.run.as_ref(), target) => break came_up,
@@ -130,10 +130,4 @@ async fn comes_up(run: Option<&Run>, target: &Target) -> std::result::Result<boo
     let late =
         |_| format!("Nothing has listened at {target} for {} seconds.", COMING_BACK_TIME.as_secs());
     timeout(COMING_BACK_TIME, coming).await.map_err(late)?
-}
-
-async fn until_down(target: &Target) {
-    while is_listening(target).await {
-        sleep(KNOCK_EVERY).await;
-    }
 }

@@ -10,8 +10,7 @@ use staple_protocol::redact::Redactor;
 use staple_store::InstanceId;
 use staple_timeline::{Direction, Event, EventKind, Note, Scope};
 
-use super::until_down;
-use crate::probing::{is_listening, until_listening};
+use crate::knocking::{is_listening, until_down, until_listening};
 use crate::recorder::redact;
 use crate::runs::Runs;
 use crate::{ErrorKind, Node, Result, TargetChoice};
@@ -28,8 +27,7 @@ pub struct Run {
     variables: Vec<(String, String)>,
     target: Target,
     outlet: Arc<Mutex<Outlet>>,
-    /// Or else why there is none.
-    service: std::result::Result<Service, String>,
+    service: Option<Service>,
 }
 
 struct Outlet {
@@ -51,7 +49,7 @@ impl Run {
         crate::targets::learn_environment(&mut redactor, &variables);
         let outlet =
             Arc::new(Mutex::new(Outlet { redactor, early: Vec::new(), destination: None }));
-        Ok(Self { command, variables, target, outlet, service: Err(String::new()) })
+        Ok(Self { command, variables, target, outlet, service: None })
     }
 
     pub fn folder(&self) -> &Path {
@@ -67,7 +65,7 @@ impl Run {
             );
             return Err(ErrorKind::Invalid.because(why));
         }
-        self.restart().await;
+        self.restart().await.map_err(|why| ErrorKind::Invalid.because(why))?;
         if tokio::time::timeout(FIRST_START_TIME, self.until_ready()).await.is_err() {
             tracing::warn!(
                 "Nothing listens at {} yet. Is that where the command of --run serves?",
@@ -77,20 +75,22 @@ impl Run {
         Ok(())
     }
 
-    pub async fn restart(&mut self) {
+    /// Fails only if not even the shell starts.
+    pub async fn restart(&mut self) -> std::result::Result<(), String> {
         self.stop().await;
         let outlet = self.outlet.clone();
         let listener = Arc::new(move |output| outlet.lock().take(output));
-        self.service = Service::start(self.command.clone(), self.variables.clone(), listener)
-            .map_err(|why| why.to_string());
+        let started = Service::start(self.command.clone(), self.variables.clone(), listener);
+        self.service = Some(started.map_err(|why| why.to_string())?);
+        Ok(())
     }
 
     /// Resolves when it listens, or with its last words when it has ended instead.
     pub async fn until_ready(&self) -> std::result::Result<(), String> {
-        let service = self.service.as_ref()?;
+        let ended = async { self.service.as_ref()?.ended().await };
         tokio::select! {
             () = until_listening(&self.target) => Ok(()),
-            Some((exit, tail)) = service.ended() => {
+            Some((exit, tail)) = ended => {
                 Err(self.outlet.lock().redactor.sentence(Note::exited(exit, &tail).message))
             }
         }
@@ -103,7 +103,7 @@ impl Run {
     }
 
     pub async fn stop(&mut self) {
-        if let Ok(service) = std::mem::replace(&mut self.service, Err(String::new())) {
+        if let Some(service) = self.service.take() {
             service.stop().await;
             // A server that writes to a file of its own may outlast its shell by a moment.
             tokio::time::timeout(LAST_MOMENT, until_down(&self.target)).await.ok();
