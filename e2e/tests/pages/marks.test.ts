@@ -86,6 +86,10 @@ test("a red row has the stack trace, and says what each save did to it", async (
   savePricing(shop, "return 5;");
   await expectShown(latest.getByText("fixed"));
   await expectShown(newest.getByRole("insertion").getByText("for 5 cents"));
+
+  await mark(page, "Keep this replay as a test").check();
+  await expectShown(button(newest, "Download the test file (1 call)"));
+  expect(await staple.show(id)).toMatchObject({ marks: ["replay_on_save"] });
 });
 
 test("a kept row is in the test file, and a read-only one needs no opting in", async ({
@@ -103,7 +107,7 @@ test("a kept row is in the test file, and a read-only one needs no opting in", a
   await post(node.mcp_url, toolCall(2, "look_up", { item: "stapler" }));
   const { id } = await staple.row({ tool: "look_up" });
   const page = await openRow(node, /^failed .* look_up/);
-  await expectShown(page.getByText("Read-only, so replayed on save anyway"));
+  await expectShown(page.getByText("Read-only, so --watch replays it on save"));
   await expectCount(mark(page, "Replay on save"), 0);
 
   await mark(page, "Keep as a test").check();

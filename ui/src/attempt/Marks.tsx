@@ -1,9 +1,11 @@
 // What the user can have Staple do with a call later on: check it as a test, and replay it on save.
 
 import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import type { AttemptDetail } from "../api/model";
 import { Button } from "../controls/Button";
 import { Checkbox } from "../controls/Checkbox";
+import { Code } from "../controls/Code";
 import { formatCount } from "../format/quantities";
 import { download } from "../sessions/changes";
 import { useSession } from "../sessions/queries";
@@ -11,7 +13,12 @@ import { type Marking, useMark } from "./useMark";
 
 const TESTABLE_METHODS = ["tools/call", "resources/read", "prompts/get"];
 
-export function KeepAsTest({ detail }: { detail: AttemptDetail }) {
+interface KeepProps {
+  detail: AttemptDetail;
+  label?: string;
+}
+
+export function KeepAsTest({ detail, label = "Keep as a test" }: KeepProps) {
   const { session, method, outcome, replayable } = detail.attempt;
   const kept = useMark(detail, "kept");
   if (!replayable || outcome === "pending" || !TESTABLE_METHODS.includes(method ?? "")) {
@@ -20,7 +27,7 @@ export function KeepAsTest({ detail }: { detail: AttemptDetail }) {
   return (
     <>
       <Mark marking={kept} hint="Put this call in the session's test file, for staple check">
-        Keep as a test
+        {label}
       </Mark>
       {kept.isOn && outcome === "failed" && (
         <p title="To test a fix, keep the replay that worked instead" className="text-xs text-warn">
@@ -40,20 +47,31 @@ export function ReplayOnSave({ detail }: { detail: AttemptDetail }) {
     return null;
   }
   return detail.read_only ? (
-    <p title="While staple up runs with --watch or --run" className="px-1 text-muted">
-      Read-only, so replayed on save anyway
+    <p title="While staple up runs with --watch or --run" className="px-1 text-xs text-muted">
+      Read-only, so <Code>--watch</Code> replays it on save
     </p>
   ) : (
     <Mark
       marking={optedIn}
       hint="While staple up runs with --watch or --run, repeat this call and its side effects after each save, until it works"
     >
-      Replay on save
+      <span>
+        Replay on save{" "}
+        <span className="text-xs text-muted">
+          with <Code>--watch</Code>
+        </span>
+      </span>
     </Mark>
   );
 }
 
-function Mark({ marking, hint, children }: { marking: Marking; hint: string; children: string }) {
+interface MarkProps {
+  marking: Marking;
+  hint: string;
+  children: ReactNode;
+}
+
+function Mark({ marking, hint, children }: MarkProps) {
   return (
     <>
       <span title={hint} className="flex h-8 px-1">

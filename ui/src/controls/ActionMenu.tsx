@@ -51,7 +51,7 @@ export function ActionMenu({ label, actions }: { label: string; actions: Action[
           setOpen(newState === "open");
           items()[0]?.focus();
         }}
-        className="inset-auto my-1 min-w-44 rounded-lg border border-line bg-page p-1 text-ink shadow-lg [position-area:bottom_span-left] [position-try-fallbacks:flip-block]"
+        className="drop-down min-w-44 [position-area:bottom_span-left]"
       >
         {actions.map(({ name, dangerous, run }) => (
           <button

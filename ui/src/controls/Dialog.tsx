@@ -19,7 +19,11 @@ export function Dialog({ title, role = "dialog", wide = false, onClose, children
         <Base.Backdrop className="fixed inset-0 bg-scrim" />
         <Base.Popup
           role={role}
-          className={`fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] flex-col gap-3 overflow-y-auto rounded-xl border border-line bg-page p-5 shadow-xl outline-none ${wide ? "max-w-3xl" : "max-w-md"}`}
+          className={[
+            "fixed inset-x-3 top-[10dvh] mx-auto flex max-h-[80dvh] flex-col gap-3 overflow-y-auto",
+            "rounded-xl border border-line bg-page p-5 shadow-xl outline-none",
+            wide ? "max-w-3xl" : "max-w-md",
+          ].join(" ")}
         >
           <Base.Title className="pr-8 text-base font-semibold wrap-anywhere">{title}</Base.Title>
           {children}

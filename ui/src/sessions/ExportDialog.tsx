@@ -9,10 +9,10 @@ import { formatCount } from "../format/quantities";
 import { download, type ExportFormat } from "./changes";
 
 function formatsOf({ kept }: Session): Card<ExportFormat>[] {
-  const calls =
+  const test =
     kept > 0
-      ? `The ${formatCount(kept, "call")} kept as a test`
-      : "Each call that agents made and got an answer to";
+      ? `The ${formatCount(kept, "call")} kept as a test, for staple check.`
+      : "Each call that agents made and got an answer to, for staple check. One that failed is expected to fail again.";
   return [
     {
       value: "jsonl",
@@ -20,7 +20,7 @@ function formatsOf({ kept }: Session): Card<ExportFormat>[] {
       meaning: "Every event, exactly. Staple can import it again.",
     },
     { value: "har", name: "HAR", meaning: "For a browser's network panel and other HTTP tools." },
-    { value: "test", name: "Test file", meaning: `${calls}, for staple check.` },
+    { value: "test", name: "Test file", meaning: test },
   ];
 }
 

@@ -126,7 +126,13 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
         <button
           type="button"
           onClick={jumpToLatest}
-          className={`absolute right-0 bottom-0 flex h-7 items-center gap-1.5 border-t border-l border-line px-3 text-xs font-medium tabular-nums md:px-4 ${newRows > 0 ? "bg-accent text-page -outline-offset-4 outline-page" : "bg-page hover:bg-hover"}`}
+          className={[
+            "absolute right-0 bottom-0 flex h-7 items-center gap-1.5 px-3 md:px-4",
+            "border-t border-l border-line text-xs font-medium tabular-nums",
+            newRows > 0
+              ? "bg-accent text-page -outline-offset-4 outline-page"
+              : "bg-page hover:bg-hover",
+          ].join(" ")}
         >
           <Icon name="down" className="size-3.5" />
           {newRows > 0 ? offer : "Jump to latest"}

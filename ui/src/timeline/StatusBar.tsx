@@ -50,12 +50,7 @@ export function StatusBar({ session, filter, matches, state }: Props) {
       {isSearch(filter) ? (
         <SearchStatus matches={matches} state={state} />
       ) : (
-        <p className="truncate tabular-nums">
-          {formatCount(session.attempts, "attempt")}
-          <span className="max-md:hidden">
-            {filter.all ? " besides the probe's" : " in this session"}
-          </span>
-        </p>
+        <Count session={session} matches={matches} state={state} />
       )}
       {(mayHaveProbeRows || filter.all) && (
         <Link
@@ -69,6 +64,17 @@ export function StatusBar({ session, filter, matches, state }: Props) {
         </Link>
       )}
     </div>
+  );
+}
+
+/** The session's own count includes supporting rows, so it stands in only while some are unloaded. */
+function Count({ session, matches, state: { stretch } }: Omit<Props, "filter">) {
+  const hasAll = stretch !== null && isWhole(stretch);
+  return (
+    <p className="truncate tabular-nums">
+      {formatCount(hasAll ? matches : session.attempts, "attempt")}
+      <span className="max-md:hidden">{hasAll ? " listed" : " recorded, besides the probe's"}</span>
+    </p>
   );
 }
 

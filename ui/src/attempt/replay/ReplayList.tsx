@@ -7,8 +7,10 @@ import { Disclosure } from "../../controls/Disclosure";
 import { Failure, Loading } from "../../controls/Placeholder";
 import { formatDuration } from "../../format/quantities";
 import { ClockTime } from "../../format/Time";
+import { useIsGuest } from "../../sign-in/me";
 import { addressOfAttempt } from "../../timeline/address";
 import { NoteText, noteKey } from "../Diagnosis";
+import { KeepAsTest } from "../Marks";
 import { OutcomeMark, outcomeTone } from "../Outcome";
 import { useAttemptDetail } from "../queries";
 import { Difference } from "./Difference";
@@ -71,6 +73,7 @@ function Headline({ replay }: { replay: Attempt }) {
 /** Drawn only on demand, since it reads the replay's payloads. */
 function Result({ replay }: { replay: Attempt }) {
   const { data: detail, error, refetch } = useAttemptDetail(replay);
+  const canKeep = !useIsGuest() && replay.outcome === "ok" && !replay.supporting;
   return (
     <>
       {replay.notes.map((note) => (
@@ -79,6 +82,11 @@ function Result({ replay }: { replay: Attempt }) {
         </div>
       ))}
       {detail && <Difference replay={detail} />}
+      {detail && canKeep && (
+        <div className="flex flex-wrap items-center gap-x-2 border-t border-line px-2 empty:hidden">
+          <KeepAsTest detail={detail} label="Keep this replay as a test" />
+        </div>
+      )}
       {error && <Failure title="Could not load the difference" error={error} onRetry={refetch} />}
       {!detail && !error && <Loading what="Comparing it with the original" />}
     </>

@@ -100,7 +100,12 @@ export function Tree({ label, tree, shortcuts }: Props) {
                 aria-selected={isSelected}
                 onClick={(event) => onClick(event, row)}
                 style={{ top: start, paddingLeft: `min(${row.depth * INDENT + 8}px, 50%)` }}
-                className={`absolute inset-x-0 flex gap-1 pr-3 -outline-offset-2 outline-accent ${row.open === undefined ? "" : "cursor-pointer"} ${isSelected ? "group-focus-visible:outline-2" : ""} ${isSelected && index > 0 ? "bg-accent-wash" : "hover:bg-panel"}`}
+                className={[
+                  "absolute inset-x-0 flex gap-1 pr-3 -outline-offset-2 outline-accent",
+                  row.open === undefined ? "" : "cursor-pointer",
+                  isSelected ? "group-focus-visible:outline-2" : "",
+                  isSelected && index > 0 ? "bg-accent-wash" : "hover:bg-panel",
+                ].join(" ")}
               >
                 <Icon
                   name="chevron"

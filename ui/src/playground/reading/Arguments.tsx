@@ -103,7 +103,7 @@ function ArgumentField({
           tabIndex={-1}
           // The input keeps the focus.
           onMouseDown={(event) => event.preventDefault()}
-          className="inset-auto my-1 max-h-52 w-[anchor-size(width)] rounded-lg border border-line bg-page p-1 text-ink shadow-lg [position-anchor:--completing] [position-area:bottom_span-right] [position-try-fallbacks:flip-block]"
+          className="drop-down max-h-52 w-[anchor-size(width)] [position-anchor:--completing] [position-area:bottom_span-right]"
         >
           {offers.map((offer, index) => (
             // biome-ignore lint/a11y/useFocusableInteractive: the input holds the focus.
