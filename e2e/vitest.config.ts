@@ -5,7 +5,10 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
-    maxWorkers: 2,
+    // Tests spend much of their time waiting for processes, so two cores carry three.
+    maxWorkers: 3,
+    // No test changes a module, and loading them anew for each file would add minutes.
+    isolate: false,
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },

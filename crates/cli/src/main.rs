@@ -9,11 +9,15 @@ mod settings;
 mod signals;
 mod terminal;
 
+use std::time::Duration;
+
 use clap::Parser;
 
 /// The recorder frees what the edge allocated, and this allocator is quick at that.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const RELEASE_EVERY: Duration = Duration::from_secs(3);
 
 fn main() -> std::io::Result<()> {
     let arguments = arguments::Arguments::parse();
@@ -25,6 +29,16 @@ fn main() -> std::io::Result<()> {
     let threads = if relay_log.is_some() { cores.max(2) } else { 2 };
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    runtime.spawn(release_memory());
     // Leaving from here does not wait for a thread that is blocked on a standard stream.
     exit::leave(runtime.block_on(commands::run(arguments.command)))
+}
+
+/// The allocator gives memory back only while it is in use, so a node that falls quiet after a burst
+/// would keep all of it.
+async fn release_memory() {
+    loop {
+        tokio::time::sleep(RELEASE_EVERY).await;
+        mimalloc::collect(true);
+    }
 }

@@ -1,7 +1,7 @@
 //! Recordings as tests: marking rows, making a test file of them, and running one's calls.
 
 use staple_protocol::Json;
-use staple_recording::check::{Ask, Draft, Judge, Reply};
+use staple_recording::check::{Ask, Choice, Draft, Judge, Reply};
 use staple_store::{Filter, Mark, Position, Session};
 use staple_timeline::{Attempt, AttemptId, Origin};
 
@@ -50,22 +50,22 @@ impl Node {
     }
 
     async fn calls_of_agents(&self, session: &Session) -> Result<Vec<Attempt>> {
-        let (mut rows, mut next) = (Vec::new(), Some(0));
+        let (mut choice, mut next) = (Choice::default(), Some(0));
         while let Some(after) = next {
             let page = self
                 .store
                 .page(session, &Filter::Activity.into(), Position::After(after), PAGE_ROWS)
                 .await?;
-            rows.extend(page.attempts.into_iter().filter(Draft::takes));
+            page.attempts.into_iter().for_each(|row| choice.offer(row));
             next = page.next;
-            if rows.len() > MAX_CALLS {
+            if choice.count() > MAX_CALLS {
                 let why = format!(
                     "The session has over {MAX_CALLS} calls. Choose some with `staple keep`."
                 );
                 return Err(ErrorKind::Invalid.because(why));
             }
         }
-        Ok(rows)
+        Ok(choice.into_rows())
     }
 }
 

@@ -83,8 +83,8 @@ fn instructions(up: &Up, price_list: &Path, failed: &str, is_interactive: bool) 
         "\nThe last order failed, because the shop has a bug. Here is the loop:\n\n  \
          1. Open the red row, and see what the agent sent:\n     {link}\n  \
          2. Fix the shop: change {wrong} to {right} in {file}{shortcut}\n  \
-         3. Press \"Try it again\" in that row, or run `staple replay {failed}`. It \
-         turns green.\n\n\
+         3. Press \"Try it again\" in that row, or run `staple replay {failed}`. The \
+         replay is green.\n\n\
          {footer}\n",
         link = paint(BOLD, welcome::inspector_link(up)),
         file = price_list.display(),

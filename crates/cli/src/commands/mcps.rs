@@ -29,7 +29,7 @@ pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
         McpAction::Add { name, oauth, target } => {
             let changes = McpChanges { oauth: oauth.into(), ..McpChanges::default() };
             let added = node.add_target(&target.choice("mcps add", name)?, changes).await?;
-            (added, |slug| format!("It is {slug}. `staple tools {slug}` lists its tools."))
+            (added, |slug| format!("Its slug is {slug}. `staple tools {slug}` lists its tools."))
         }
         McpAction::Set(flags) => {
             let before = node.mcp(&flags.slug.to_lowercase()).await?;

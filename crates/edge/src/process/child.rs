@@ -50,6 +50,7 @@ const SIGTERM: i32 = 15;
 
 /// Waits for its stdin to close, and then ends the process group `$0`. The other end of that pipe
 /// is Staple's, so this happens even when Staple is killed and can do nothing itself.
+#[cfg(unix)]
 const WATCHDOG: &str = r#"read _
 kill -s TERM -- "-$0" || exit
 for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; kill -s 0 -- "-$0" || exit; done

@@ -6,7 +6,7 @@ use staple_protocol::{Json, Message, Payload, Shape};
 use staple_timeline::{Attempt, EventKind, Folder, RunId, State};
 
 use super::file::has_name;
-use super::{FORMAT, FileError, VERSION};
+use super::{Choice, FORMAT, FileError, VERSION};
 use crate::Importer;
 
 /// What a result says of the exchange rather than of the call.
@@ -20,11 +20,6 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Whether a row belongs in the test file of a session in which none is kept.
-    pub fn takes(row: &Attempt) -> bool {
-        row.is_testable() && !row.origin.is_own() && was_answered(row)
-    }
-
     /// A call that the server never answered is only expected to succeed.
     pub fn add(&mut self, row: &Attempt, sent: &[u8], came_back: &[u8]) {
         let (sent, came_back) = (Payload::parse(sent), Payload::parse(came_back));
@@ -93,8 +88,10 @@ impl Draft {
                 .collect()
         });
         let mut draft = Self { calls: Vec::new(), tools };
-        for row in rows.values().filter(|row| Self::takes(row)) {
-            draft.add(row, body(Some(row.seq)), body(row.detail.answer));
+        let mut choice = Choice::default();
+        rows.into_values().for_each(|row| choice.offer(row));
+        for row in choice.into_rows() {
+            draft.add(&row, body(Some(row.seq)), body(row.detail.answer));
         }
         Ok(draft)
     }
@@ -110,7 +107,7 @@ fn outcome<'a>(answer: &Message<'a>) -> Option<Shape<'a>> {
     }
 }
 
-fn was_answered(row: &Attempt) -> bool {
+pub(super) fn was_answered(row: &Attempt) -> bool {
     use State::*;
     matches!(row.detail.state, Answered | ToolError | RpcError | Rejected | Declined)
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here makes a call.
 
+mod choice;
 mod compare;
 mod contract;
 mod draft;
@@ -10,6 +11,7 @@ mod pattern;
 mod source;
 mod verdict;
 
+pub use choice::Choice;
 pub use compare::{Comparing, Difference};
 pub use contract::ToolChange;
 pub use draft::Draft;

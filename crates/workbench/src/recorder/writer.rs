@@ -123,15 +123,14 @@ impl Writer {
             packer.pack(batch.iter().map(|entry| &entry.captured.event))
         })?;
         let node = self.node.id().await?;
-        // Seqs are known only under the lock, so folding is done there, on a copy in case it fails.
-        let mut folder = self.folder.clone();
+        // Folding needs the seqs, which are certain only under the lock. They are nearly always the
+        // expected ones, so it is done first, while the database may be busy with the last batch.
+        let expected_seq = session.last_seq + 1;
+        let mut folder = self.folded(batch, expected_seq);
         let mut append = self.node.store.append(session.key).await?;
         let first_seq = append.next_seq();
-        for (seq, Entry { captured, credentials }) in (first_seq..).zip(batch) {
-            folder.push(seq, &captured.event);
-            if let Some(credentials) = credentials {
-                self.held.hold(folder.latest_client(), credentials);
-            }
+        if first_seq != expected_seq {
+            folder = self.folded(batch, first_seq);
         }
         append.events(blocks).await?;
         append.attempts(folder.take_changes()).await?;
@@ -147,6 +146,18 @@ impl Writer {
         self.folder = folder;
         self.node.events_stored.fetch_add(batch.len() as u64, Relaxed);
         Ok(())
+    }
+
+    /// A copy of the folder that has taken the batch, since the commit may fail.
+    fn folded(&self, batch: &[Entry], first_seq: u64) -> Folder {
+        let mut folder = self.folder.clone();
+        for (seq, Entry { captured, credentials }) in (first_seq..).zip(batch) {
+            folder.push(seq, &captured.event);
+            if let Some(credentials) = credentials {
+                self.held.hold(folder.latest_client(), credentials);
+            }
+        }
+        folder
     }
 
     /// The instance's current session, unless calls in an earlier one are about to be answered.

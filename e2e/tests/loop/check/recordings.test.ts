@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
+  bulkQuote,
   check,
   checkForJson,
   connect,
@@ -55,6 +56,26 @@ test.for([
       message: expect.stringContaining("currency"),
     });
     expect(stockroom.pids("quote")).toHaveLength(3);
+  },
+);
+
+test.for(["test", "jsonl"] as const)(
+  "a %s file expects the fix of a call whose unedited replay is green",
+  async (format, { staple, stockroom }) => {
+    const node = await staple.up(stockroom.command);
+    await (await connect(node.mcp_url)).callTool(bulkQuote);
+    const red = await staple.row({ tool: "quote", outcome: "failed" });
+    const stillRed = (await staple.replay(red.id)).row;
+    stockroom.fix();
+    await staple.replay(stillRed.id);
+    const edited = await staple.replay(red.id, "--args", JSON.stringify(smallQuote.arguments));
+    expect(edited.row.outcome).toBe("ok");
+    await node.stop();
+
+    const checked = await checkForJson(staple, await exported(staple, format), stockroom.command);
+
+    expect(checked).toMatchObject({ code: 0, calls: [{ status: "passed" }] });
+    expect(stockroom.pids("quote")).toHaveLength(5);
   },
 );
 
