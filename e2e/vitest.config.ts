@@ -5,10 +5,10 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
-    // Tests spend much of their time waiting for processes, so two cores carry three.
-    maxWorkers: 3,
+    maxWorkers: 2,
     // No test changes a module, and loading them anew for each file would add minutes.
     isolate: false,
+    unstubEnvs: true,
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },

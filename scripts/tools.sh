@@ -125,8 +125,10 @@ need_openssl() {
     fail "OpenSSL is missing. Install it, or install micromamba so that it can be fetched."
 }
 
+# The headless shell is the same engine without the windows, and starts in a quarter of the time.
 find_chromium() {
-  command -v chromium || command -v chromium-browser || command -v google-chrome ||
+  command -v chromium-headless-shell || command -v chromium ||
+    command -v chromium-browser || command -v google-chrome ||
     command -v "/Applications/Chromium.app/Contents/MacOS/Chromium" ||
     command -v "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 }

@@ -91,8 +91,10 @@ async function interleave(post: Post): Promise<void> {
 const PLANS: Record<string, () => unknown> = {
   initialize: tools,
   "request-metadata": () => {
-    staple("mcps", "set", JSON.parse(add()).slug, "--root", home);
-    tools();
+    // This server answers on every path, so its bare origin need not find the same instance twice.
+    const { slug } = JSON.parse(add());
+    staple("mcps", "set", slug, "--root", home);
+    staple("tools", slug);
   },
   tools_call: () => call("add_numbers", "a=5", "b=3"),
   "elicitation-sep1034-client-defaults": () => call("test_client_elicitation_defaults", "--accept"),
