@@ -78,6 +78,10 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
         let Some(watch) = watch else { return };
         loop {
             let saved = watch.next(up).await;
+            if !json {
+                // The ticker trails the store, and the replays' rows belong above this line.
+                tokio::time::sleep(3 * ticker::TICK).await;
+            }
             print(if json { json_line(&saved).unwrap_or_default() } else { saves::render(&saved) })
                 .await
                 .ok();

@@ -14,7 +14,7 @@ use super::{BOLD, DIM, RED, detail, json_line, paint, plain, print};
 
 /// Nobody reads faster than this, and reading every row back would cost what recording it did.
 pub const MAX_EVENTS_PER_TICK: u64 = 1_000;
-const TICK: Duration = Duration::from_millis(25);
+pub const TICK: Duration = Duration::from_millis(25);
 /// How many rows' printed halves are remembered, so that a row that changes is not printed anew.
 const REMEMBERED_ROWS: usize = 4_096;
 const CHANGES_SHOWN: usize = 5;
