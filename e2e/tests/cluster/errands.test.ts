@@ -14,6 +14,7 @@ import {
   rowsOf,
   startUpstream,
   test,
+  waitFor,
 } from "./rig/index.ts";
 
 test("a Playground call's questions are answered at other nodes", async ({ cluster, shop }) => {
@@ -110,7 +111,10 @@ test("an app is let in, served and shut out by different nodes", async ({ cluste
   const bearer = { authorization: `Bearer ${await accessToken(nodes, app_url)}` };
 
   expect(await callAtEach(bearer)).toEqual([200, 200, 200]);
-  const { session } = await nodes[1].json<{ session: string }>("GET", `/mcps/${mcp}`);
+  const session = await waitFor(
+    "the first call to be stored, which begins the session",
+    async () => (await nodes[1].json<{ session: string | null }>("GET", `/mcps/${mcp}`)).session,
+  );
   const calls = async () => (await rowsOf(nodes[2], session)).filter((row) => row.outcome === "ok");
   await expect.poll(calls).toMatchObject(nodes.map(() => ({ origin: "app", client: "Planner" })));
 
