@@ -16,7 +16,8 @@ use crate::{Client, Failure, header_map};
 
 const MAX_ROUNDS: usize = 32;
 pub const MAX_PAGES: usize = 1_000;
-pub const MAX_LIST_BYTES: usize = 64 << 20;
+/// A list is copied several times on its way to a page, so this is less than a message may hold.
+pub const MAX_LIST_BYTES: usize = 16 << 20;
 const POLL_MS: std::ops::RangeInclusive<i64> = 50..=2_000;
 const TASK_STATUS: &str = "notifications/tasks/status";
 
@@ -89,7 +90,6 @@ impl<'a> Rounds<'a> {
         let mut bytes = 0;
         loop {
             let answer = self.ask(method, &params).await?;
-            bytes += answer.len();
             let page = Message::parse(&answer).and_then(|answer| answer.result());
             let [listed, cursor] = page.unwrap_or(Json::EMPTY_OBJECT).pick([key, "nextCursor"]);
             let Some(listed) = listed.filter(|listed| listed.is_array()) else {
@@ -97,10 +97,15 @@ impl<'a> Rounds<'a> {
             };
             let cursor = cursor.filter(|cursor| cursor.is_string());
             let repeats = cursor.is_some_and(|cursor| !cursors.insert(cursor.to_string()));
-            let is_seen = |item: &String| repeats && items.contains(item);
-            let fresh: Vec<_> =
-                listed.elements().iter().map(Json::to_string).filter(|i| !is_seen(i)).collect();
-            items.extend(fresh);
+            let seen: HashSet<String> = items.iter().take_while(|_| repeats).cloned().collect();
+            for item in listed.elements().iter().filter(|item| !seen.contains(item.text())) {
+                bytes += item.text().len();
+                if bytes > MAX_LIST_BYTES {
+                    return Ok(Listing { items: Ok(items), is_cut: true });
+                }
+                items.push(item.to_string());
+            }
+            bytes += cursor.map_or(0, |cursor| cursor.text().len());
             match cursor {
                 Some(cursor)
                     if !repeats && cursors.len() < MAX_PAGES && bytes <= MAX_LIST_BYTES =>

@@ -79,14 +79,14 @@ test("16 children run, and a 17th takes an idle one's place or gets 503", async 
 
 /** A legacy server with one tool on each page. */
 const paging =
-  (pages: number): Behaviour =>
+  (pages: number, description = ""): Behaviour =>
   (exchange) => {
     const { id, method, params } = JSON.parse(String(exchange.body) || "{}");
     if (id === undefined) return exchange.answer("", exchange.body.length > 0 ? 202 : 405);
     if (method === "initialize") return exchange.answer(result(id, JSON.parse(hello).result));
     if (method !== "tools/list") return exchange.answer(rpcError(id, -32601, "Method not found"));
     const page = Number(params?.cursor ?? 1);
-    const tools = [{ name: `tool${page}`, inputSchema: { type: "object" } }];
+    const tools = [{ name: `tool${page}`, description, inputSchema: { type: "object" } }];
     exchange.answer(result(id, { tools, nextCursor: page < pages ? String(page + 1) : undefined }));
   };
 
@@ -99,6 +99,17 @@ test("a list of 1,000 pages is read, and a longer one stops with a note", async 
   expect(whole).toMatchObject({ code: 0, stderr: "" });
   expect(cut).toMatchObject({ code: 0, stderr: expect.stringMatching(/1,?000 pages/) });
   expect([whole, cut].map(({ stdout }) => JSON.parse(stdout).length)).toEqual([1_000, 1_000]);
+});
+
+test("a list of 16 MiB is read, and a larger one stops with a note", async ({ staple }) => {
+  const list = async (size: number) =>
+    staple.run(["tools", (await startUpstream(paging(4, "x".repeat(size / 4)))).url, "--json"]);
+
+  const [whole, cut] = await Promise.all([list(16 * MIB - 1_000), list(16 * MIB)]);
+
+  expect([whole.code, whole.stderr]).toEqual([0, ""]);
+  expect([cut.code, cut.stderr]).toEqual([0, expect.stringContaining("16 MiB")]);
+  expect([whole, cut].map(({ stdout }) => JSON.parse(stdout).length)).toEqual([4, 3]);
 });
 
 test("a chat turn has 10 tool rounds, and then the model has to answer", async ({ staple }) => {

@@ -51,6 +51,24 @@ test.for(["a laptop", "a relay"])(
   },
 );
 
+test("at Ctrl-C, a --run server is not blamed for the call in flight", async ({
+  staple,
+  stockroom,
+}) => {
+  const { url, line } = await stockroom.overHttp();
+  const node = await staple.up(url, ["--run", line], { cwd: stockroom.folder });
+  await node.program.printed(/Listening on/, "stderr");
+  stockroom.hold();
+  (await connect(node.mcp_url)).callTool(bulkQuote).catch(() => {});
+  const { id } = await staple.row({ tool: "quote", outcome: "pending" });
+
+  await node.program.stop("SIGINT");
+
+  expect((await staple.row({ id })).notes).toMatchObject([
+    { code: "recording_ended", blame: "staple" },
+  ]);
+});
+
 test("--run has --cwd and --env, and the secrets in its output are not stored", async ({
   staple,
   stockroom,
