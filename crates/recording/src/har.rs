@@ -157,7 +157,11 @@ impl Entry {
                 "bodySize": -1,
             },
             "cache": {},
-            "timings": { "send": 0, "wait": since(request.offset_us, began_us), "receive": since(began_us, self.ended_us) },
+            "timings": {
+                "send": 0,
+                "wait": since(request.offset_us, began_us),
+                "receive": since(began_us, self.ended_us),
+            },
             "_origin": request.origin,
         })
     }

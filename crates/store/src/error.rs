@@ -58,7 +58,8 @@ pub enum Error {
     #[error("{} is not a whole backup of Staple's.", .0.display())]
     NoBackup(PathBuf),
     #[error(
-        "This store is in use, and a backup is restored only into an empty one. Name a new database, or another STAPLE_HOME."
+        "This store is in use, and a backup is restored only into an empty one. Name a new \
+         database, or another STAPLE_HOME."
     )]
     NotEmpty,
     #[error("The store failed: {0}.")]

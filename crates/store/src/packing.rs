@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 pub fn pack(text: &str) -> Result<Vec<u8>> {
-    zstd::encode_all(text.as_bytes(), 1).map_err(damaged)
+    zstd::bulk::compress(text.as_bytes(), 1).map_err(damaged)
 }
 
 pub fn unpack(packed: &[u8]) -> Result<Vec<u8>> {

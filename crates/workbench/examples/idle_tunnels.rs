@@ -26,7 +26,9 @@ async fn main() -> Result<(), BoxError> {
                 .await
                 .map_err(|_| "the relay refused a dial")?;
         // As `staple up` asks for its ticker's rows, so does this.
-        line.say(&json!({ "target": { "url": "http://idle.invalid/mcp" }, "name": format!("idle-{number}"), "ticker": {} })).await?;
+        let (target, name) =
+            (json!({ "url": "http://idle.invalid/mcp" }), format!("idle-{number}"));
+        line.say(&json!({ "target": target, "name": name, "ticker": {} })).await?;
         let answer: Value = line.hear().await?;
         answer.get("welcome").ok_or_else(|| answer.to_string())?;
         let obey = service_fn(async |order: http::Request<Incoming>| {

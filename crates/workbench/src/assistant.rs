@@ -28,7 +28,15 @@ impl Node {
             |id: String| id.parse::<AttemptId>().map_err(|why| ErrorKind::Invalid.because(why));
         match ask {
             Ask::ListMcps {} => {
-                let brief = |mcp: crate::Mcp| json!({ "slug": mcp.slug, "id": mcp.id, "target": mcp.server.target, "session": mcp.session, "live": mcp.live });
+                let brief = |mcp: crate::Mcp| {
+                    json!({
+                        "slug": mcp.slug,
+                        "id": mcp.id,
+                        "target": mcp.server.target,
+                        "session": mcp.session,
+                        "live": mcp.live,
+                    })
+                };
                 Ok(json!({ "mcps": self.mcps().await?.into_iter().map(brief).collect::<Vec<_>>() }))
             }
             Ask::ListProblems(looking) => self.look(looking, true).await,
@@ -51,9 +59,12 @@ impl Node {
                 let report = self.probe(&mcp, &ProbeRequest::default()).await?;
                 let (shown, more) =
                     report.findings.split_at(report.findings.len().min(MAX_FINDINGS));
-                Ok(
-                    json!({ "server": report.server, "tally": report.heading.tally, "findings": shown, "more_findings": more.len() }),
-                )
+                Ok(json!({
+                    "server": report.server,
+                    "tally": report.heading.tally,
+                    "findings": shown,
+                    "more_findings": more.len(),
+                }))
             }
             Ask::KeepAsTest { attempt, keep } => {
                 let (id, is_kept) = (parse(attempt)?, keep.unwrap_or(true));

@@ -138,7 +138,8 @@ impl Recordings {
         match self {
             Self::Here(node) => node.replay(id, request, on).await,
             Self::Relay(_) if on.is_some() => Err(ErrorKind::Invalid.because(
-                "A relay replays only on the attempt's own server. For --on, export the session and import it here.",
+                "A relay replays only on the attempt's own server. For --on, export the session \
+                 and import it here.",
             )),
             Self::Relay(relay) => relay.post(&format!("{}/replay", route_of(id)), &request).await,
         }

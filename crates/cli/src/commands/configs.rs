@@ -73,7 +73,8 @@ pub async fn rewrite(Rewrite { file, names }: Rewrite, wraps: bool, json: bool) 
     let done = if wraps { "wrapped" } else { "unwrapped" };
     if json {
         let entries = changes.iter().map(|change| {
-            json!({ "name": change.name, "status": change.skipped.map_or(done, |_| "skipped"), "reason": change.skipped })
+            let status = change.skipped.map_or(done, |_| "skipped");
+            json!({ "name": change.name, "status": status, "reason": change.skipped })
         });
         print(json_line(
             &json!({ "file": file, "backup": backup, "entries": entries.collect::<Vec<_>>() }),

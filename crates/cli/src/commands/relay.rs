@@ -28,7 +28,11 @@ pub async fn log_in(node: &Node, flags: Login) -> Result<Ending> {
     let name = node.log_in(remote, proof(&flags).await?).await?;
     print(match flags.output.json {
         true => json_line(&json!({ "relay": origin, "name": name }))?,
-        false => format!("Logged in as {}. `staple up TARGET --relay {origin}` gives your server a public URL.\n", plain(&name)),
+        false => format!(
+            "Logged in as {}. `staple up TARGET --relay {origin}` gives your server a public \
+             URL.\n",
+            plain(&name)
+        ),
     })
     .await?;
     Ok(Ending::Fine)

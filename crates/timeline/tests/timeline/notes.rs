@@ -1,18 +1,29 @@
 //! What is noticed about a call, and who is blamed for it.
 
+use staple_timeline::Attempt;
+
 use crate::script::{event, fold};
 
-const LISTED: &str = r#"
-    > @p | {"id":0,"method":"tools/list"}
-    < @p | {"id":0,"result":{"tools":[{"name":"add","inputSchema":{"type":"object","required":["n"],"properties":{"n":{"type":"integer"},"zone":{"x-mcp-header":"Zone"}}}},{"name":"sum","inputSchema":{"type":"object"},"outputSchema":{"properties":{"total":{"type":"number"}}}}]}}"#;
+const LISTING: [&str; 2] = [
+    r#"> @p | {"id":0,"method":"tools/list"}"#,
+    r#"< @p | {"id":0,"result":{"tools":[
+        {"name":"add","inputSchema":{"type":"object","required":["n"],
+            "properties":{"n":{"type":"integer"},"zone":{"x-mcp-header":"Zone"}}}},
+        {"name":"sum","inputSchema":{"type":"object"},
+            "outputSchema":{"properties":{"total":{"type":"number"}}}}]}}"#,
+];
 const MODERN: &str = r#""_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}"#;
+
+/// The rows of the listing, and then those of the script.
+fn after_listing(script: &str) -> Vec<Attempt> {
+    let lines = LISTING.into_iter().chain(script.trim().lines().map(str::trim));
+    fold(&lines.map(event).collect::<Vec<_>>(), 1)
+}
 
 /// Asserts the outcome and the notes of the first row after the tools were listed.
 #[track_caller]
 fn check(script: &str, expected: &str) {
-    let script = format!("{LISTED}\n{}", script.replace("MODERN", MODERN));
-    let events: Vec<_> = script.trim().lines().map(|line| event(line.trim())).collect();
-    let row = fold(&events, 1).remove(1);
+    let row = after_listing(&script.replace("MODERN", MODERN)).remove(1);
     let notes = row
         .detail
         .notes
@@ -55,9 +66,7 @@ fn nobody_is_blamed_by_a_list_that_is_out_of_date() {
         "< @p | {{\"method\":\"notifications/tools/list_changed\"}}\n{}",
         call("new", "{}", FINE)
     );
-    let events: Vec<_> =
-        format!("{}\n{script}", LISTED.trim()).lines().map(|line| event(line.trim())).collect();
-    assert_eq!(fold(&events, 1)[2].detail.notes, []);
+    assert_eq!(after_listing(&script)[2].detail.notes, []);
 }
 
 #[test]
@@ -126,7 +135,11 @@ fn faults_in_headers_are_named() {
          read it, and often say nothing.",
     );
     check(
-        r#"> #1 POST mcp-protocol-version=2026-07-28 mcp-method=tools/call mcp-name=add mcp-param-zone=us | {"id":1,"method":"tools/call","params":{"name":"add","arguments":{"n":1,"zone":"eu"},MODERN}}"#,
+        concat!(
+            "> #1 POST mcp-protocol-version=2026-07-28 mcp-method=tools/call mcp-name=add ",
+            r#"mcp-param-zone=us | {"id":1,"method":"tools/call","#,
+            r#""params":{"name":"add","arguments":{"n":1,"zone":"eu"},MODERN}}"#
+        ),
         "Pending | header_mismatch (Client): The mcp-param-zone header says us, but the \
          body says eu.",
     );
@@ -165,14 +178,12 @@ fn an_answer_whose_id_was_mangled_is_traced_to_its_call() {
 
 #[test]
 fn a_changed_list_is_told_once_all_its_pages_are_in() {
-    let script = format!(
-        r#"{LISTED}
-        > @p | {{"id":1,"method":"tools/list"}}
-        < @p | {{"id":1,"result":{{"tools":[TOOL],"nextCursor":""}}}}
-        > @p | {{"id":2,"method":"tools/list","params":{{"cursor":""}}}}
-        < @p | {{"id":2,"result":{{"tools":[{{"name":"sum","inputSchema":{{"type":"object"}}}}]}}}}"#
+    let rows = after_listing(
+        r#"> @p | {"id":1,"method":"tools/list"}
+           < @p | {"id":1,"result":{"tools":[TOOL],"nextCursor":""}}
+           > @p | {"id":2,"method":"tools/list","params":{"cursor":""}}
+           < @p | {"id":2,"result":{"tools":[{"name":"sum","inputSchema":{"type":"object"}}]}}"#,
     );
-    let rows = fold(&script.trim().lines().map(|line| event(line.trim())).collect::<Vec<_>>(), 1);
     assert_eq!(rows[1].detail.notes, []);
     assert_eq!(rows[2].detail.listing, [4, 6]);
     assert_eq!(

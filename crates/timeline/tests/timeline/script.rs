@@ -9,13 +9,16 @@ use std::collections::BTreeMap;
 
 use staple_timeline::*;
 
+const HELLO: &str = r#""protocolVersion":"v","serverInfo":{"name":"s","version":"1"},
+    "capabilities":{"prompts":{}}"#;
+
 pub fn event(line: &str) -> Event {
     let (head, body) = line.split_once(" | ").unwrap_or((line, ""));
     let body = body
-.replace(r#"{"method""#, r#"{"jsonrpc":"2.0","method""#)
-.replace(r#"{"id""#, r#"{"jsonrpc":"2.0","id""#)
-.replace("HELLO", r#""protocolVersion":"v","serverInfo":{"name":"s","version":"1"},"capabilities":{"prompts":{}}"#)
-.replace("TOOL", r#"{"name":"place_order","inputSchema":{"type":"object"}}"#);
+        .replace(r#"{"method""#, r#"{"jsonrpc":"2.0","method""#)
+        .replace(r#"{"id""#, r#"{"jsonrpc":"2.0","id""#)
+        .replace("HELLO", HELLO)
+        .replace("TOOL", r#"{"name":"place_order","inputSchema":{"type":"object"}}"#);
     let kind = if body.is_empty() { EventKind::Http } else { EventKind::Message };
     let mut event = Event { kind, body: body.into_bytes(), ..Event::default() };
     for word in head.split_whitespace() {

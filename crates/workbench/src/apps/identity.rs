@@ -39,7 +39,8 @@ impl Registration {
         if !(1..=MAX_REDIRECT_URIS).contains(&self.redirect_uris.len())
             || !self.redirect_uris.iter().all(|uri| is_safe(uri))
         {
-            let why = "A redirect URI is https, http on loopback, or an app's own scheme, and has no fragment. Give at least one.";
+            let why = "A redirect URI is https, http on loopback, or an app's own scheme, and \
+                       has no fragment. Give at least one.";
             return Err(Refusal::new("invalid_redirect_uri", why));
         }
         Ok(())

@@ -217,5 +217,9 @@ pub fn challenge(origin: &str, path: &str, had_token: bool) -> String {
 }
 
 pub fn resource_metadata(resource: &str, issuer: &str) -> serde_json::Value {
-    serde_json::json!({ "resource": resource, "authorization_servers": [issuer], "bearer_methods_supported": ["header"] })
+    serde_json::json!({
+        "resource": resource,
+        "authorization_servers": [issuer],
+        "bearer_methods_supported": ["header"],
+    })
 }

@@ -96,7 +96,11 @@ impl Node {
             })),
             Spending::Reused => {
                 store.revoke_grant(&grant.id).await?;
-                tracing::info!(user = %grant.user, app = asked.app.name, "grant revoked, since a token was used twice");
+                tracing::info!(
+                    user = %grant.user,
+                    app = asked.app.name,
+                    "grant revoked, since a token was used twice"
+                );
                 Err(invalid("It has been used before, so its grant is revoked."))
             }
         }

@@ -1,7 +1,7 @@
 //! The recorder: from the edge's buffer, through redaction and folding, into the store.
 //!
-//! It runs on threads apart from the traffic, and works in batches. While the store fails it keeps its batch and
-//! tries again; the buffer behind it fills, and what does not fit there is counted.
+//! It runs on threads apart from the traffic, and works in batches. While the store fails it keeps
+//! its batch and tries again; the buffer behind it fills, and what does not fit there is counted.
 
 mod credentials;
 mod redaction;

@@ -39,7 +39,8 @@ struct Outlet {
 
 impl Run {
     pub fn new(line: &str, choice: &mut TargetChoice) -> Result<Self> {
-        let why = "--run starts an HTTP server, so give its port or URL as the target. For a stdio command, use --watch.";
+        let why = "--run starts an HTTP server, so give its port or URL as the target. For a \
+                   stdio command, use --watch.";
         let target = Target::Url(choice.url().ok_or_else(|| ErrorKind::Invalid.because(why))?);
         let command = choice.command(SHELL[0], &[SHELL[1].into(), line.into()])?;
         let (variables, _) = (std::mem::take(&mut choice.variables), choice.folder.take());
