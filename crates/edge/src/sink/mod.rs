@@ -26,6 +26,8 @@ const FULL_BATCH: usize = 2 << 20;
 
 /// The recorder is given no more at once, since it makes copies of all that it works on.
 const MAX_BATCH: usize = 8 << 20;
+/// Nor more events, since a small one's row takes several times the room that it does.
+const MAX_BATCH_EVENTS: usize = 4_000;
 const DECODING_TIME: Duration = Duration::from_secs(10);
 
 /// Where one run's events go. Clones share the buffer.
@@ -213,8 +215,10 @@ impl Sink {
         let before = queue.bytes;
         queue.bytes += captured.reservation.bytes;
         queue.events.push(captured);
-        let worth_waking = before == 0 || before < FULL_BATCH && queue.bytes >= FULL_BATCH;
-        if queue.bytes >= MAX_BATCH {
+        let is_full = queue.bytes >= MAX_BATCH || queue.events.len() >= MAX_BATCH_EVENTS;
+        let worth_waking =
+            is_full || before == 0 || before < FULL_BATCH && queue.bytes >= FULL_BATCH;
+        if is_full {
             let batch = self.close_batch(&mut queue);
             queue.full.push_back(batch);
         }
@@ -264,5 +268,19 @@ mod tests {
         drop(taken);
         record(8_000);
         assert_eq!(summary(&sink.take()), [(8_000, None)]);
+    }
+
+    #[test]
+    fn a_backlog_comes_in_batches_of_bounded_size_and_count() {
+        let batches = |count, size| {
+            let sink = Sink::new("run".into(), Limits::default());
+            for _ in 0..count {
+                let body = Capped { bytes: vec![0; size], cut: false };
+                sink.record(sink.event(EventKind::Message, Direction::ToServer), body);
+            }
+            [sink.take_batch(), sink.take_batch()].map(|(batch, is_all)| (batch.len(), is_all))
+        };
+        assert_eq!(batches(5, MAX_BATCH / 4), [(4, false), (1, true)]);
+        assert_eq!(batches(MAX_BATCH_EVENTS + 1, 1), [(MAX_BATCH_EVENTS, false), (1, true)]);
     }
 }

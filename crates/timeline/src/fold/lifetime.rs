@@ -14,6 +14,8 @@ pub const FALLBACK_WAIT_US: u64 = 30 * SECOND_US;
 pub const USER_WAIT_US: u64 = 30 * 60 * SECOND_US;
 /// How long a call waits once its answer may have been dropped.
 const GAP_WAIT_US: u64 = 30 * SECOND_US;
+/// How many such calls go on waiting through another gap. An overload that lasts strands ever more.
+const MAX_STRANDED: usize = 1_000;
 
 impl Folder {
     /// A folder for a run whose earlier events it has not seen, and which left these rows pending.
@@ -79,7 +81,11 @@ impl Folder {
                 row.give_up(at, State::RpcError, Some(Note::fallback_failed()));
             }
         }
-        // An exchange whose end was dropped would otherwise be held for the rest of the run.
+        self.forget_ended_exchanges();
+    }
+
+    /// An exchange whose end was dropped would otherwise be held for the rest of the run.
+    fn forget_ended_exchanges(&mut self) {
         let rows = &self.rows;
         self.exchanges.retain(|_, exchange| {
             exchange.http_method == "GET"
@@ -89,6 +95,7 @@ impl Folder {
 
     pub(super) fn events_dropped(&mut self, at: At<'_>) {
         (self.has_gaps, self.gap_ends_us) = (true, Some(at.event.offset_us));
+        self.give_up_oldest_stranded(at);
         for key in self.rows.pending_where(|row| !row.maybe_missed) {
             if let Some(mut row) = self.rows.edit(key, at) {
                 row.may_miss_its_answer(at.event.offset_us);
@@ -99,6 +106,17 @@ impl Folder {
         row.attempt.detail.count = Some(count);
         row.note(Note::dropped(count));
         self.rows.add(row);
+    }
+
+    fn give_up_oldest_stranded(&mut self, at: At<'_>) {
+        let stranded = self.rows.pending_where(|row| row.maybe_missed);
+        let Some(excess) = stranded.len().checked_sub(MAX_STRANDED) else { return };
+        for &key in &stranded[..excess] {
+            if let Some(mut row) = self.rows.edit(key, at) {
+                row.give_up(at, State::Unanswered, Some(Note::answer_not_recorded()));
+            }
+        }
+        self.forget_ended_exchanges();
     }
 
     /// A row that begins while events are still being dropped may have lost its answer too.

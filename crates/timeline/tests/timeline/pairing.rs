@@ -152,3 +152,15 @@ fn a_task_outlasts_any_number_of_polls() {
     let outcomes: Vec<_> = fold(&events, 500).iter().map(|row| row.outcome()).collect();
     assert_eq!(outcomes, [Outcome::Ok]);
 }
+
+#[test]
+fn only_the_newest_thousand_calls_wait_through_a_second_gap() {
+    let waiting = |gaps| {
+        let calls = (0..1_002).map(|id| event(&format!(r#"> @p | {{"id":{id},"method":"a"}}"#)));
+        let gaps = std::iter::repeat_n(event("< drop dropped=1"), gaps);
+        let attempts = fold(&calls.chain(gaps).collect::<Vec<_>>(), 500);
+        attempts.iter().filter(|row| row.is_pending()).map(|row| row.seq).collect::<Vec<_>>()
+    };
+    assert_eq!(waiting(1), Vec::from_iter(1..=1_002));
+    assert_eq!(waiting(2), Vec::from_iter(3..=1_002));
+}
