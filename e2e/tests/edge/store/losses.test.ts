@@ -41,7 +41,8 @@ test.for(["SIGINT", "SIGTERM"] as const)(
 
 test("a `staple stdio` that is over at once loses nothing", async ({ staple }) => {
   const input = `${toolCall(1, "echo")}\n`;
-  const server = shell('read -r call; echo "$1"', toolResult(1));
+  // It reads to the end of its input: an exit before that would be a row of its own.
+  const server = shell('while read -r call; do echo "$1"; done', toolResult(1));
   // The server's exit races with the opening of the store, so one run would prove little.
   const runs = Array.from({ length: 20 }, () => ({ tool: "echo", outcome: "ok" }));
 
