@@ -26,6 +26,7 @@ test.for([
     const node = await staple.up(stockroom.command);
     const user = await connect(node.mcp_url);
     await user.callTool(smallQuote);
+    await staple.row({ tool: "quote", outcome: "ok" });
     const release = stockroom.hold();
     const call = user.callTool(bulkQuote);
     const { id } = await staple.row({ tool: "quote", outcome: "pending" });
