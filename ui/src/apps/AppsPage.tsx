@@ -87,7 +87,7 @@ function GrantRow({ grant, onRevoked }: { grant: Grant; onRevoked: () => void })
         icon={revoke.isPending ? "spinner" : undefined}
         aria-label={`Revoke ${app.name}`}
         aria-disabled={revoke.isPending}
-        onClick={() => !revoke.isPending && revoke.mutate()}
+        onClick={() => revoke.mutate()}
       >
         Revoke
       </Button>

@@ -75,7 +75,7 @@ export function Consent({ request, answer }: Props) {
             <Button
               icon={spinnerOf(false)}
               aria-disabled={answer.isPending}
-              onClick={() => !answer.isPending && answer.mutate({ approved: false })}
+              onClick={() => answer.mutate({ approved: false })}
             >
               Deny
             </Button>

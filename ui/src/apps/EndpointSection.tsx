@@ -45,7 +45,7 @@ export function EndpointSection({ mcp: { id, app_url } }: { mcp: Mcp }) {
         <Button
           icon={setEndpoint.isPending ? "spinner" : undefined}
           aria-disabled={setEndpoint.isPending}
-          onClick={() => !setEndpoint.isPending && toggle()}
+          onClick={toggle}
         >
           {isOpen ? "Close the endpoint" : "Open an endpoint"}
         </Button>

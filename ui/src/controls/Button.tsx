@@ -1,6 +1,6 @@
 // The button, in its four weights.
 
-import type { ComponentProps } from "react";
+import type { ComponentProps, MouseEvent } from "react";
 import { Icon, type IconName } from "./Icon";
 
 const WEIGHTS = {
@@ -15,12 +15,22 @@ interface Props extends Omit<ComponentProps<"button">, "className"> {
   icon?: IconName;
 }
 
-export function Button({ weight = "normal", icon, children, ...button }: Props) {
+/** With `aria-disabled` it keeps the keyboard's focus, but neither acts nor submits its form. */
+export function Button({ weight = "normal", icon, onClick, children, ...button }: Props) {
+  function press(event: MouseEvent<HTMLButtonElement>): void {
+    if (button["aria-disabled"] === true) {
+      event.preventDefault();
+    } else {
+      onClick?.(event);
+    }
+  }
+
   return (
     <button
       type="button"
       className={`inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md font-medium whitespace-nowrap aria-disabled:cursor-default aria-disabled:opacity-70 ${WEIGHTS[weight]}`}
       {...button}
+      onClick={press}
     >
       {icon && <Icon name={icon} />}
       {children}

@@ -24,7 +24,7 @@ export function RunButtons({ run, running, first, onAsk }: Props) {
           icon={running ? "spinner" : "replay"}
           // Not `disabled`, which would drop the keyboard's focus.
           aria-disabled={running}
-          onClick={() => running || run.start(run.options)}
+          onClick={() => run.start(run.options)}
         >
           {running ? "Running…" : idle}
         </Button>

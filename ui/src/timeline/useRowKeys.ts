@@ -4,7 +4,7 @@ import { type KeyboardEvent, type RefObject, useEffect, useState } from "react";
 import type { Attempt } from "../api/model";
 import { useShortcuts } from "../controls/useShortcuts";
 
-const REPLAY_BUTTON = '[data-shortcut="replay"]:enabled:not([aria-disabled="true"])';
+const REPLAY_BUTTON = '[data-shortcut="replay"]';
 const ARROW_STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
 interface Options {
@@ -47,9 +47,9 @@ export function useRowKeys({ scroller, rows, openIndex, lastInSight, setOpen }: 
   useShortcuts({
     j: () => move(1),
     k: () => move(-1),
-    r({ repeat }) {
+    r({ repeat, target }) {
       const row = rows[currentIndex()];
-      if (row?.replayable && !repeat) {
+      if (row?.replayable && !repeat && !isReadingRow(target)) {
         setOpen(row.id);
         replayOnceOpen(row.id);
       }
@@ -71,6 +71,13 @@ export function useRowKeys({ scroller, rows, openIndex, lastInSight, setOpen }: 
       move(step);
     }
   };
+}
+
+/** In the payloads and the other parts of an open row, a letter must not call the server. */
+function isReadingRow(focused: EventTarget | null): boolean {
+  return (
+    focused instanceof Element && focused.matches(`[data-index] > section :not(${REPLAY_BUTTON})`)
+  );
 }
 
 /** Presses a row's "Try it again" as soon as it has loaded, unless the row closes first. */

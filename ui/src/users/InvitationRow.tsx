@@ -31,7 +31,7 @@ export function InvitationRow({ invitation: { id, admin, note, expires_at }, use
         icon={withdrawal.isPending ? "spinner" : undefined}
         aria-label={`Withdraw ${name}`}
         aria-disabled={withdrawal.isPending}
-        onClick={() => !withdrawal.isPending && withdrawal.mutate()}
+        onClick={() => withdrawal.mutate()}
       >
         Withdraw
       </Button>

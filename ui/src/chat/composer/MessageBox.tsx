@@ -18,9 +18,13 @@ export function MessageBox({ onChange, onEscape, ...textarea }: Props) {
     }
     if (event.key === "Enter" && !event.shiftKey) {
       event.preventDefault();
-      event.currentTarget.form?.requestSubmit();
-    } else if (event.key === "Escape") {
-      onEscape?.();
+      if (!event.repeat) {
+        event.currentTarget.form?.requestSubmit();
+      }
+    } else if (event.key === "Escape" && onEscape) {
+      // A dialog that this key opens must not hear it too.
+      event.stopPropagation();
+      onEscape();
     }
   }
 

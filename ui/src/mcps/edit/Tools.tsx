@@ -65,7 +65,7 @@ function Fetch({ mcp, draft, save }: Editing) {
         <Button
           icon={fetching ? "spinner" : "replay"}
           aria-disabled={fetching}
-          onClick={async () => !fetching && (await save()) && fetchTools.mutate(mcp.id)}
+          onClick={async () => (await save()) && fetchTools.mutate(mcp.id)}
         >
           Fetch tools
         </Button>
