@@ -83,7 +83,7 @@ test("Slower than keeps the rows that took longer", async ({ staple, shop }) => 
   const [slowest, next] = stored.map(({ latency_ms }) => latency_ms ?? 0).sort((a, b) => b - a);
   const page = await visit(node.inspector_url);
 
-  await page.getByRole("spinbutton", { name: "Slower than" }).fill(String((slowest + next) / 2));
+  await page.getByRole("textbox", { name: "Slower than" }).fill(String((slowest + next) / 2));
 
   await expect.poll(() => status(page).innerText()).toBe("1 match");
   await expectCount(rows(page), 1);

@@ -9,7 +9,7 @@ import { Placeholder } from "../controls/Placeholder";
 import { Problem } from "../controls/Problem";
 import { useManages } from "../sign-in/me";
 import { CHAT, PROVIDERS } from "./address";
-import { Composer } from "./composer/Composer";
+import { Composer, type ComposerState } from "./composer/Composer";
 import { useSettings } from "./composer/settings";
 import { Toolbar } from "./composer/Toolbar";
 import { stopTurn } from "./conversations/requests";
@@ -32,7 +32,11 @@ interface Props {
 
 export function Chat({ id, listed, inspect, providers, presets }: Props) {
   const conversation = useConversation(id, listed);
-  const [settings, changeSettings] = useSettings(id, conversation.data?.settings, providers);
+  const { settings, change, providerIsGone } = useSettings(
+    id,
+    conversation.data?.settings,
+    providers,
+  );
 
   const manages = useManages();
   const turn = useTurn(id, settings, conversation.adopt);
@@ -40,6 +44,16 @@ export function Chat({ id, listed, inspect, providers, presets }: Props) {
   const problem = turn.error || (stop.variables === id && conversation.data?.running && stop.error);
   // Until a conversation has loaded, its own settings are not known.
   const waiting = turn.isPending || (id !== null && !conversation.data);
+
+  function composerState(): ComposerState {
+    if (conversation.data?.running) {
+      return "running";
+    }
+    if (waiting) {
+      return "waiting";
+    }
+    return providerIsGone ? "blocked" : "ready";
+  }
 
   if (hasStatus(conversation.error, 404)) {
     return (
@@ -60,11 +74,24 @@ export function Chat({ id, listed, inspect, providers, presets }: Props) {
         <Welcome />
       ) : (
         <Loaded what="the conversation" reading={conversation}>
-          {(open) => <Transcript key={id} conversation={open} onResend={turn.begin} />}
+          {(open) => (
+            <Transcript
+              key={id}
+              conversation={open}
+              onResend={providerIsGone ? undefined : turn.begin}
+            />
+          )}
         </Loaded>
       )}
       <div className="mx-auto flex w-full max-w-3xl shrink-0 flex-col gap-2 px-3 pb-2 md:px-6">
         {problem && <Problem>{problem.message}</Problem>}
+        {providerIsGone && (
+          <p role="alert" className="rounded-md bg-warn-wash px-3 py-2 text-warn">
+            This conversation's provider is gone.
+            {providers.length > 0 &&
+              " To go on, choose a model below. That model will be sent the whole conversation."}
+          </p>
+        )}
         {providers.length === 0 ? (
           <Link href={PROVIDERS} className="link self-center py-4">
             {manages
@@ -74,11 +101,11 @@ export function Chat({ id, listed, inspect, providers, presets }: Props) {
         ) : (
           <Composer
             conversation={id}
-            state={conversation.data?.running ? "running" : waiting ? "waiting" : "ready"}
+            state={composerState()}
             onSend={(text) => turn.begin({ text })}
             onStop={() => id !== null && stop.mutate(id)}
           >
-            <Toolbar providers={providers} settings={settings} onChange={changeSettings} />
+            <Toolbar providers={providers} settings={settings} onChange={change} />
           </Composer>
         )}
         <div className="flex h-4 justify-between px-1 text-xs text-muted">

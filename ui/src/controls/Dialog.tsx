@@ -8,15 +8,18 @@ interface Props {
   title: string;
   role?: "dialog" | "alertdialog";
   wide?: boolean;
+  /** For what cannot be shown again, which a stray click beside the dialog must not close. */
+  ignoresBackdrop?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
-export function Dialog({ title, role = "dialog", wide = false, onClose, children }: Props) {
+export function Dialog(props: Props) {
+  const { title, role = "dialog", wide = false, ignoresBackdrop, onClose, children } = props;
   return (
-    <Base.Root open onOpenChange={onClose}>
+    <Base.Root open disablePointerDismissal={ignoresBackdrop} onOpenChange={onClose}>
       <Base.Portal>
-        <Base.Backdrop className="fixed inset-0 bg-scrim" />
+        <Base.Backdrop forceRender className="fixed inset-0 bg-scrim" />
         <Base.Popup
           role={role}
           className={[
@@ -36,12 +39,19 @@ export function Dialog({ title, role = "dialog", wide = false, onClose, children
   );
 }
 
+interface ActionsProps {
+  /** The label of the button that goes back. */
+  refusal?: string;
+  onCancel: () => void;
+  children: ReactNode;
+}
+
 /** Cancel, then the buttons that go ahead. Cancel comes first, so it is what takes the focus. */
-export function DialogActions(props: { onCancel: () => void; children: ReactNode }) {
+export function DialogActions({ refusal = "Cancel", onCancel, children }: ActionsProps) {
   return (
     <div className="mt-2 flex justify-end gap-2">
-      <Button onClick={props.onCancel}>Cancel</Button>
-      {props.children}
+      <Button onClick={onCancel}>{refusal}</Button>
+      {children}
     </div>
   );
 }
@@ -50,6 +60,8 @@ interface ConfirmProps {
   title: string;
   /** The label of the button that goes ahead. */
   action: string;
+  /** The label of the button that goes back. */
+  refusal?: string;
   onConfirm: () => void;
   onClose: () => void;
   /** What will happen. */
@@ -57,11 +69,18 @@ interface ConfirmProps {
 }
 
 /** Asks before something that cannot be undone. Confirming does not close it. */
-export function ConfirmDialog({ title, action, onConfirm, onClose, children }: ConfirmProps) {
+export function ConfirmDialog({
+  title,
+  action,
+  refusal,
+  onConfirm,
+  onClose,
+  children,
+}: ConfirmProps) {
   return (
     <Dialog title={title} role="alertdialog" onClose={onClose}>
       <div className="flex flex-col gap-2 text-muted wrap-anywhere">{children}</div>
-      <DialogActions onCancel={onClose}>
+      <DialogActions refusal={refusal} onCancel={onClose}>
         <Button weight="danger" onClick={onConfirm}>
           {action}
         </Button>

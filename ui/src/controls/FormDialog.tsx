@@ -1,8 +1,10 @@
 // A dialog that does one thing through the API, and stays open to say why if that fails.
 
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
+import { AskBeforeLeaving } from "./AskBeforeLeaving";
 import { Button } from "./Button";
 import { Dialog, DialogActions } from "./Dialog";
+import { DiscardDialog } from "./DiscardDialog";
 import { Problem } from "./Problem";
 import { SubmitButton } from "./SubmitButton";
 
@@ -25,11 +27,15 @@ interface Props {
   children: ReactNode;
 }
 
+/** Once text has been typed into it, only Cancel closes it without asking. */
 export function FormDialog(props: Props) {
   const { title, action, dangerous, status, result, onSubmit, onClose, children } = props;
+  const [hasTyped, setHasTyped] = useState(false);
+  const [asking, setAsking] = useState(false);
+  const unsaved = hasTyped && !status.isPending;
   if (result) {
     return (
-      <Dialog title={result.title} onClose={onClose}>
+      <Dialog title={result.title} ignoresBackdrop onClose={onClose}>
         {result.content}
         <div className="mt-2 flex justify-end">
           <Button weight="primary" onClick={onClose}>
@@ -40,9 +46,15 @@ export function FormDialog(props: Props) {
     );
   }
   return (
-    <Dialog title={title} role={dangerous ? "alertdialog" : "dialog"} onClose={onClose}>
+    <Dialog
+      title={title}
+      role={dangerous ? "alertdialog" : "dialog"}
+      ignoresBackdrop={status.isPending}
+      onClose={unsaved ? () => setAsking(true) : onClose}
+    >
       <form
         className="flex flex-col gap-3 wrap-anywhere"
+        onInput={({ target }) => setHasTyped(hasTyped || isTextBox(target))}
         onSubmit={(event) => {
           event.preventDefault();
           // React would pass it on to a form that the dialog was opened from.
@@ -60,6 +72,12 @@ export function FormDialog(props: Props) {
           </SubmitButton>
         </DialogActions>
       </form>
+      {unsaved && <AskBeforeLeaving />}
+      {asking && <DiscardDialog onDiscard={onClose} onKeep={() => setAsking(false)} />}
     </Dialog>
   );
+}
+
+function isTextBox(target: EventTarget): boolean {
+  return target instanceof Element && target.matches(":read-write");
 }

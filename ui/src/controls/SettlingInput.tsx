@@ -6,11 +6,13 @@ const PAUSE_MS = 200;
 
 interface Props extends Omit<ComponentProps<"input">, "value" | "onChange" | "onKeyDown"> {
   value: string;
+  /** Says what is wrong with a text. Such a text is not reported, and the reason shows under the box. */
+  check?: (text: string) => string | undefined;
   onSettle: (value: string) => void;
 }
 
 /** Enter and Escape also give up the focus, so that the page's shortcuts work again. */
-export function SettlingInput({ value, onSettle, ...input }: Props) {
+export function SettlingInput({ value, check, onSettle, ...input }: Props) {
   const [draft, setDraft] = useState(value);
   const [lastValue, setLastValue] = useState(value);
   if (value !== lastValue) {
@@ -18,29 +20,42 @@ export function SettlingInput({ value, onSettle, ...input }: Props) {
     setDraft(value);
   }
 
+  const problem = check?.(draft);
+  const isNew = draft !== value && !problem;
   const settle = useEffectEvent(onSettle);
   useEffect(() => {
-    if (draft !== value) {
+    if (isNew) {
       const timer = setTimeout(() => settle(draft), PAUSE_MS);
       return () => clearTimeout(timer);
     }
-  }, [draft, value]);
+  }, [draft, isNew]);
 
   return (
-    <input
-      autoComplete="off"
-      spellCheck={false}
-      {...input}
-      value={draft}
-      onChange={(event) => setDraft(event.target.value)}
-      onKeyDown={({ key, currentTarget, nativeEvent }) => {
-        if ((key === "Enter" || key === "Escape") && !nativeEvent.isComposing) {
-          if (draft !== value) {
-            onSettle(draft);
+    <>
+      <input
+        aria-invalid={problem ? true : undefined}
+        autoComplete="off"
+        spellCheck={false}
+        {...input}
+        value={draft}
+        onChange={(event) => setDraft(event.target.value)}
+        onKeyDown={({ key, currentTarget, nativeEvent }) => {
+          if ((key === "Enter" || key === "Escape") && !nativeEvent.isComposing) {
+            if (isNew) {
+              onSettle(draft);
+            }
+            currentTarget.blur();
           }
-          currentTarget.blur();
-        }
-      }}
-    />
+        }}
+      />
+      {problem && (
+        <p
+          role="alert"
+          className="absolute top-full right-0 z-20 mt-1 w-44 rounded-md border border-line bg-page px-2 py-1 text-xs whitespace-normal text-bad shadow-lg"
+        >
+          {problem}
+        </p>
+      )}
+    </>
   );
 }

@@ -1,15 +1,18 @@
 // A row of buttons of which one is pressed.
 
+import type { Ref } from "react";
+
 interface Props<Name extends string> {
+  ref?: Ref<HTMLFieldSetElement>;
   label: string;
   names: readonly Name[];
   value: Name;
   onChange: (name: Name) => void;
 }
 
-export function Toggles<Name extends string>({ label, names, value, onChange }: Props<Name>) {
+export function Toggles<Name extends string>({ ref, label, names, value, onChange }: Props<Name>) {
   return (
-    <fieldset aria-label={label} className="flex shrink-0 rounded-md bg-hover p-0.5">
+    <fieldset ref={ref} aria-label={label} className="flex shrink-0 rounded-md bg-hover p-0.5">
       {names.map((name) => (
         <button
           key={name}

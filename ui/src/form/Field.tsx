@@ -30,7 +30,7 @@ const BLANK_VALUES = new Map([
   ["{}", "Empty object"],
 ]);
 
-export interface FieldProps extends Pick<InputProps, "value" | "onChange"> {
+export interface FieldProps extends Pick<InputProps, "path" | "value" | "onChange"> {
   label: string;
   shape: Shape;
   required?: boolean;
@@ -42,7 +42,7 @@ export interface FieldProps extends Pick<InputProps, "value" | "onChange"> {
 }
 
 export function Field(props: FieldProps) {
-  const { label, shape, required, depth, warnings, value, onChange, onRemove } = props;
+  const { path, label, shape, required, depth, warnings, value, onChange, onRemove } = props;
   const id = useId();
   const { variant, picker, fill } = useVariant(shape, props, { "aria-label": `Kind of ${label}` });
   const [unfolded, setUnfolded] = useState(depth < UNFOLDED_DEPTH);
@@ -67,6 +67,7 @@ export function Field(props: FieldProps) {
       "aria-required": required,
       "aria-invalid": own.length > 0,
     },
+    path,
     placeholder: value ? blank : placeholderOf(shape, shown),
     value,
     onChange,
@@ -83,7 +84,7 @@ export function Field(props: FieldProps) {
         run: () => setAsJson(!asJson),
       },
   ];
-  const within = { value, depth: depth + 1, warnings };
+  const within = { path, value, depth: depth + 1, warnings };
   const row = (
     <FieldRow
       id={id}

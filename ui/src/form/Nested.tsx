@@ -6,15 +6,16 @@ import { arrayOf, objectOf } from "../payload/json/value";
 import { Field, type FieldProps } from "./Field";
 import { ANYTHING, type Property, type Shape } from "./schema/shape";
 import { recast } from "./schema/variants";
+import { pathTo, useUnfinished } from "./unfinished";
 import { WarningList } from "./WarningList";
 import { warningsWithin } from "./warnings";
 
-type Within = Pick<FieldProps, "value" | "onChange" | "depth" | "warnings">;
+type Within = Pick<FieldProps, "path" | "value" | "onChange" | "depth" | "warnings">;
 
 const UNDECLARED: Shape = { ...ANYTHING, description: "The schema does not name this." };
 
 export function Members({ properties, ...within }: Within & { properties: Property[] }) {
-  const { value, onChange, depth, warnings } = within;
+  const { path, value, onChange, depth, warnings } = within;
   const declared = new Set(properties.map(({ name }) => name));
   // Whatever would be sent is shown, and stays while it is cleared and typed again.
   const [undeclared, setUndeclared] = useState<string[]>([]);
@@ -41,6 +42,7 @@ export function Members({ properties, ...within }: Within & { properties: Proper
       {fields.map(({ name, required, shape }) => (
         <Field
           key={name}
+          path={pathTo(path, name)}
           label={labelOf(name, shape())}
           shape={shape()}
           required={required}
@@ -62,12 +64,14 @@ function labelOf(name: string, { title }: Shape): string {
 }
 
 export function Items({ label, item, ...within }: Within & { label: string; item: Shape }) {
-  const { value, onChange, depth, warnings } = within;
+  const { path, value, onChange, depth, warnings } = within;
   const texts = value?.items.map(({ text }) => text) ?? [];
   // Fields keep drafts, so those after a removed item must not inherit their neighbour's.
   const [removals, setRemovals] = useState(0);
+  const unfinished = useUnfinished();
 
   function remove(index: number) {
+    unfinished.removeItem(path, index);
     setRemovals(removals + 1);
     onChange(texts.length > 1 ? arrayOf(texts.toSpliced(index, 1)) : undefined);
   }
@@ -79,6 +83,7 @@ export function Items({ label, item, ...within }: Within & { label: string; item
         <Field
           // biome-ignore lint/suspicious/noArrayIndexKey: items have no identity but their place.
           key={`${removals} ${index}`}
+          path={pathTo(path, index)}
           label={`${label}[${index}]`}
           shape={item}
           depth={depth}

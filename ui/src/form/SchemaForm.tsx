@@ -1,24 +1,26 @@
 // Edits an object by its JSON Schema, in fields or as JSON. Its text is the only state behind both.
 
 import { type ReactNode, useId, useMemo } from "react";
+import type { Slot } from "../kept/store";
 import { Json } from "../payload/json/value";
 import { FieldRow } from "./FieldRow";
 import type { InputProps } from "./inputs/input";
 import { JsonInput } from "./inputs/JsonInput";
+import type { Mode } from "./ModeToggles";
 import { Members } from "./Nested";
 import type { Shape } from "./schema/shape";
 import { propertiesIn } from "./schema/variants";
 import { readObject } from "./typed";
+import { FormSlot, ROOT_PATH } from "./unfinished";
 import { useVariant } from "./useVariant";
 import { WarningList } from "./WarningList";
 import type { Warning } from "./warnings";
 
-export const MODES = ["Form", "JSON"] as const;
-export type Mode = (typeof MODES)[number];
-
 interface Props {
   shape: Shape;
   mode?: Mode;
+  /** Where the caller keeps `text`. What is not JSON yet is kept beside that. */
+  slot: Slot;
   /** A JSON object, without spacing. */
   text: string;
   onChange: (text: string) => void;
@@ -28,7 +30,15 @@ interface Props {
 }
 
 /** Goes inside a `<form>`, which cannot be submitted while something typed is not JSON. */
-export function SchemaForm(props: Props) {
+export function SchemaForm({ slot, ...props }: Props) {
+  return (
+    <FormSlot value={slot}>
+      <Editor {...props} />
+    </FormSlot>
+  );
+}
+
+function Editor(props: Omit<Props, "slot">) {
   const { shape, mode = "Form", text, onChange, warnings = [], children } = props;
   const id = useId();
   const value = useMemo(() => Json.read(text), [text]);
@@ -45,7 +55,7 @@ export function SchemaForm(props: Props) {
         <label htmlFor={id} className="sr-only">
           Parameters as JSON
         </label>
-        <JsonInput {...object} element={{ id }} read={readObject} roomy />
+        <JsonInput {...object} path={ROOT_PATH} element={{ id }} read={readObject} roomy />
         <WarningList warnings={warnings} />
       </div>
     );
@@ -60,6 +70,7 @@ export function SchemaForm(props: Props) {
       {properties.length === 0 && text === "{}" && children}
       <Members
         key={shape.variants.indexOf(variant)}
+        path={ROOT_PATH}
         properties={properties}
         depth={0}
         warnings={warnings}

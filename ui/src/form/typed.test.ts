@@ -15,8 +15,12 @@ test.each([
   expect(readNumber(typed)).toEqual({ value });
 });
 
-test.each(["-", ".", "e5", "1e", "1,5", "0x10", "NaN"])("%j is not a number", (typed) => {
+test.each(["-", ".", "e5", "1e", "0x10", "NaN"])("%j is not a number", (typed) => {
   expect(readNumber(typed)).toEqual({ problem: "This is not a number." });
+});
+
+test.each(["1,500", "1,", "0,5"])("%j is refused for its comma", (typed) => {
+  expect(readNumber(typed).problem).toMatch(/cannot have a comma/);
 });
 
 test.each([

@@ -1,5 +1,6 @@
 // Turns what the user typed into JSON text, digit for digit, or says why it is not JSON yet.
 
+import { spellingProblem } from "../controls/number";
 import { describeFault } from "../payload/json/fault";
 import { printCompact } from "../payload/json/print";
 import { scan } from "../payload/json/scan";
@@ -8,7 +9,7 @@ import { finish } from "../payload/work";
 /** An undefined `value` leaves the field out. */
 export type Typed = { value: string | undefined; problem?: never } | { problem: string };
 
-const NUMBER = /^([+-]?)0*(\d*)(?:\.(\d*))?([eE][+-]?\d+)?$/;
+const NUMBER_PARTS = /^([+-]?)0*(\d*)(?:\.(\d*))?([eE][+-]?\d+)?$/;
 
 /** Takes ".5", "5." and "007" too, which JSON spells otherwise. */
 export function readNumber(typed: string): Typed {
@@ -16,10 +17,11 @@ export function readNumber(typed: string): Typed {
   if (text === "") {
     return { value: undefined };
   }
-  const [match, sign, whole, fraction, exponent = ""] = NUMBER.exec(text) ?? [];
-  if (match === undefined || !/^[+-]?\.?\d/.test(text)) {
-    return { problem: "This is not a number." };
+  const problem = spellingProblem(text);
+  if (problem) {
+    return { problem };
   }
+  const [, sign, whole, fraction, exponent = ""] = NUMBER_PARTS.exec(text) ?? [];
   const digits = (whole || "0") + (fraction ? `.${fraction}` : "");
   return { value: (sign === "-" ? "-" : "") + digits + exponent };
 }

@@ -1,7 +1,8 @@
 // Asks how to run the probe: with which headers, and how long it is to wait.
 
-import { useState } from "react";
+import { useId, useState } from "react";
 import { FormDialog } from "../controls/FormDialog";
+import { NumberBox } from "../controls/NumberBox";
 import type { Run } from "./useRun";
 
 export function RunDialog({ run, onClose }: { run: Run; onClose: () => void }) {
@@ -63,23 +64,24 @@ interface SecondsProps {
 }
 
 function Seconds({ label, hint, unset, value, onChange }: SecondsProps) {
+  const id = useId();
   return (
-    <label className="flex items-center gap-2">
-      <span className="flex-1">
+    <div className="flex flex-wrap items-center gap-x-2">
+      <label htmlFor={id} className="flex-1">
         <span className="block font-medium">{label}</span>
         <span className="block text-xs text-muted">{hint}</span>
-      </span>
-      <input
-        type="number"
-        min={0.1}
-        step="any"
+        <span className="sr-only">In seconds.</span>
+      </label>
+      <NumberBox
+        id={id}
+        limits={{ min: 0.1 }}
         placeholder={unset}
         value={value}
-        onChange={(event) => onChange(event.target.value)}
+        onChange={onChange}
         className="field w-18 tabular-nums"
       />
       <span className="text-muted">seconds</span>
-    </label>
+    </div>
   );
 }
 

@@ -4,6 +4,7 @@ import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-quer
 import { api } from "../api/client";
 import { dataOf } from "../api/failure";
 import type { ProbeRequest } from "../api/model";
+import { useKeptObject } from "../kept/useKept";
 import { SESSIONS_KEY } from "../sessions/queries";
 import { reportKey } from "./queries";
 
@@ -15,19 +16,21 @@ export interface Run {
   forgetError: () => void;
 }
 
-/** By instance. Headers hold credentials, so they go to no storage and end with the page. */
-const lastOptions = new Map<string, ProbeRequest>();
-
 /** `onReported` is called once the session names the new report, unless the tab was left. */
 export function useRun(id: string, onReported: () => void): Run {
   const queries = useQueryClient();
+  // Headers hold credentials, so they go to no storage and end with the page.
+  const [lastOptions, keepOptions] = useKeptObject<ProbeRequest>({
+    place: "memory",
+    key: `staple.probe ${id}`,
+  });
   const mutationKey = ["probe", id];
   const { mutate, error, reset } = useMutation({
     mutationKey,
     mutationFn: (body: ProbeRequest) =>
       dataOf(api.POST("/api/v1/mcps/{id}/reports", { params: { path: { id } }, body })),
     onSuccess(report, options) {
-      lastOptions.set(id, options);
+      keepOptions(options);
       queries.setQueryData(reportKey(report.id), report);
       return queries.invalidateQueries({ queryKey: SESSIONS_KEY });
     },
@@ -35,7 +38,7 @@ export function useRun(id: string, onReported: () => void): Run {
   // This also counts a run that began before a visit to another tab.
   const isPending = useIsMutating({ mutationKey }) > 0;
   return {
-    options: lastOptions.get(id) ?? {},
+    options: lastOptions ?? {},
     isPending,
     error,
     start(options) {

@@ -1,9 +1,9 @@
 // One instance in the Playground: the sidebar, and beside it whatever is selected there.
 
-import { useState } from "react";
 import { Link } from "wouter";
 import type { Mcp } from "../api/model";
 import { Loading, Placeholder } from "../controls/Placeholder";
+import { useKeptObject } from "../kept/useKept";
 import { addressOfView, keyOf, type List, listOf, type View } from "./address";
 
 import { useListings } from "./listings";
@@ -19,11 +19,16 @@ const PANES = {
   prompt: PromptPane,
 };
 
+const USUAL_HABITS: Habits = { mode: "Form", timeoutSeconds: "" };
+
 /** Another instance needs another `key`. */
 export function Workspace({ mcp, view }: { mcp: Mcp; view: View & { list: List } }) {
   const { list, selection, attempt } = view;
   const listings = useListings(mcp, [list, listOf(selection)]);
-  const [habits, setHabits] = useState<Habits>({ mode: "Form", timeoutSeconds: "" });
+  const [habits = USUAL_HABITS, setHabits] = useKeptObject<Habits>({
+    place: "sessionStorage",
+    key: `staple.playground.habits ${mcp.id}`,
+  });
 
   function area() {
     if (!selection) {

@@ -2,19 +2,23 @@
 
 import { useMemo, useState } from "react";
 import { Button } from "../controls/Button";
-import { Toggles } from "../controls/Toggles";
-import { MODES, type Mode, SchemaForm } from "../form/SchemaForm";
+import { type Mode, ModeToggles } from "../form/ModeToggles";
+import { SchemaForm } from "../form/SchemaForm";
 import { defaultsOf } from "../form/schema/hints";
 import { shapeOf } from "../form/schema/shape";
 import { propertiesIn } from "../form/schema/variants";
+import { unfinishedMode } from "../form/unfinished";
+import { useKeptText, useUserStore } from "../kept/useKept";
 import { Json } from "../payload/json/value";
 import { type Asking, Frame } from "./Frame";
 import { OutsideLink } from "./OutsideLink";
 
-export function FormElicitation({ asker, params, answer }: Asking) {
+export function FormElicitation({ asker, params, slot, answer }: Asking) {
   const shape = useMemo(() => shapeOf(params?.get("requestedSchema")), [params]);
-  const [text, setText] = useState(() => defaultsOf(shape, () => true));
-  const [mode, setMode] = useState<Mode>("Form");
+  const [kept, setText] = useKeptText(slot);
+  const text = kept ?? defaultsOf(shape, () => true);
+  const store = useUserStore();
+  const [mode, setMode] = useState<Mode>(() => unfinishedMode(store, slot) ?? "Form");
   const content = Json.read(text);
   const missing = propertiesIn(shape.variants[0])
     .filter(({ name, required }) => required && !content?.get(name))
@@ -22,7 +26,7 @@ export function FormElicitation({ asker, params, answer }: Asking) {
   return (
     <Frame
       title={`${asker} asks you`}
-      aside={<Toggles label="Mode of the answer" names={MODES} value={mode} onChange={setMode} />}
+      aside={<ModeToggles label="Mode of the answer" value={mode} onChange={setMode} />}
       onSubmit={() => answer({ result: `{"action":"accept","content":${text}}` })}
       actions={
         <>
@@ -37,7 +41,7 @@ export function FormElicitation({ asker, params, answer }: Asking) {
       }
     >
       <p className="whitespace-pre-wrap">{params?.get("message")?.plain}</p>
-      <SchemaForm shape={shape} mode={mode} text={text} onChange={setText} />
+      <SchemaForm slot={slot} shape={shape} mode={mode} text={text} onChange={setText} />
     </Frame>
   );
 }

@@ -2,6 +2,7 @@
 
 import { type KeyboardEvent, type ReactNode, useId } from "react";
 import { Icon } from "../controls/Icon";
+import type { Slot } from "../kept/store";
 import type { Json } from "../payload/json/value";
 
 /** `result` is JSON text. */
@@ -11,6 +12,8 @@ export type Answer = { result: string } | { error: string };
 export interface Asking {
   asker: string;
   params: Json | undefined;
+  /** Where the answer is kept while it is being written. */
+  slot: Slot;
   answer: (answer: Answer) => void;
 }
 

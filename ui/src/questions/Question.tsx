@@ -4,6 +4,9 @@ import { useMutation } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { Button } from "../controls/Button";
 import { Problem } from "../controls/Problem";
+import { forgetUnfinished } from "../form/unfinished";
+import type { Slot } from "../kept/store";
+import { useUserStore } from "../kept/useKept";
 import { Json } from "../payload/json/value";
 import { Payload } from "../payload/Payload";
 import { FormElicitation, UrlElicitation } from "./Elicitation";
@@ -16,18 +19,28 @@ interface Props {
   method: string;
   /** JSON text. */
   params: string;
+  /** Keeps a half-written answer while the user looks elsewhere. Its key names this question. */
+  slot: Slot;
   onAnswer: (answer: Answer) => Promise<unknown>;
 }
 
-export function Question({ asker, method, params: text, onAnswer }: Props) {
+export function Question({ asker, method, params: text, slot, onAnswer }: Props) {
   const params = useMemo(() => Json.read(text), [text]);
-  const answering = useMutation({ mutationFn: onAnswer });
+  const store = useUserStore();
+  const answering = useMutation({
+    mutationFn: onAnswer,
+    onSuccess() {
+      store.write(slot, undefined);
+      forgetUnfinished(store, slot);
+    },
+  });
   const Kind = kindOf(method, params);
   return (
     <div className="flex flex-col gap-2">
       <Kind
         asker={asker}
         params={params}
+        slot={slot}
         answer={(answer) => answering.isPending || answering.mutate(answer)}
       />
       {answering.error && <Problem>Could not answer. {answering.error.message}</Problem>}

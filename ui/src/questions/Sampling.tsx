@@ -1,16 +1,16 @@
 // A server's request for a model's answer, which the user writes in the model's place.
 
-import { useState } from "react";
 import { Messages } from "../content/Blocks";
 import { LongText } from "../content/LongText";
 import { Button } from "../controls/Button";
 import { Disclosure } from "../controls/Disclosure";
 import { Labelled } from "../controls/Labelled";
+import { useKeptText } from "../kept/useKept";
 import { Payload } from "../payload/Payload";
 import { type Asking, Frame } from "./Frame";
 
-export function Sampling({ asker, params, answer }: Asking) {
-  const [text, setText] = useState("");
+export function Sampling({ asker, params, slot, answer }: Asking) {
+  const [text = "", setText] = useKeptText(slot);
   const system = params?.get("systemPrompt")?.string;
   const messages = params?.get("messages");
   const result = JSON.stringify({

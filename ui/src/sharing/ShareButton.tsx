@@ -35,7 +35,11 @@ function ShareDialog({ session, onClose }: { session: Session; onClose: () => vo
   const error = sharing.error ?? revoking.error;
   const link = sharing.data?.url;
   return (
-    <Dialog title={`Share ${session.name}`} onClose={onClose}>
+    <Dialog
+      title={`Share ${session.name}`}
+      ignoresBackdrop={isBusy || link !== undefined}
+      onClose={onClose}
+    >
       <p className="text-muted">
         Anyone with the link can read, search and export this session as it goes on, but not replay
         it. They see tool arguments and results as they were, and a tunnel's URL.
@@ -55,7 +59,7 @@ function ShareDialog({ session, onClose }: { session: Session; onClose: () => vo
           <Button
             icon={revoking.isPending ? "spinner" : undefined}
             aria-disabled={isBusy}
-            onClick={() => !isBusy && revoking.mutate(undefined, { onSuccess: onClose })}
+            onClick={() => revoking.mutate(undefined, { onSuccess: onClose })}
           >
             Stop sharing
           </Button>
@@ -64,7 +68,7 @@ function ShareDialog({ session, onClose }: { session: Session; onClose: () => vo
           weight="primary"
           icon={sharing.isPending ? "spinner" : undefined}
           aria-disabled={isBusy}
-          onClick={() => (link ? onClose() : !isBusy && sharing.mutate())}
+          onClick={() => (link ? onClose() : sharing.mutate())}
         >
           {link ? "Done" : session.shared ? "Replace the link" : "Create a link"}
         </Button>

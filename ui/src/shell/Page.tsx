@@ -8,7 +8,8 @@ import { CHAT } from "../chat/address";
 import { Icon } from "../controls/Icon";
 import { NavLink } from "../controls/NavLink";
 import { MCPS } from "../mcps/address";
-import { MeContext, useAccount } from "../sign-in/me";
+import { MeContext, useAccount, useIsGuest } from "../sign-in/me";
+import { storedToken } from "../sign-in/storage";
 
 /** The top-level parts of the workbench. */
 const SECTIONS = [
@@ -49,6 +50,7 @@ export function Page({ title, subject, actions, tabs, children }: Props) {
           )}
           <div className="ml-auto flex items-center gap-1 pl-1">
             {actions}
+            <GuestExit />
             <AccountLink crowded={Boolean(subject)} />
           </div>
         </div>
@@ -90,6 +92,19 @@ function Sections({ crowded }: { crowded: boolean }) {
         ))}
       </nav>
     </>
+  );
+}
+
+/** The pages load anew at an address that no share link covers, and so as the browser's own user. */
+function GuestExit() {
+  const name = storedToken() === null ? "Sign in" : "Your sessions";
+  return (
+    useIsGuest() && (
+      <a href="/" title={name} className="bar-button shrink-0 font-medium">
+        <Icon name="user" />
+        <span className="max-md:sr-only">{name}</span>
+      </a>
+    )
   );
 }
 

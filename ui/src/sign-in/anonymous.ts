@@ -22,6 +22,23 @@ export function holderOf(token: string): Promise<Me | null> {
   return unlessRefused(dataOf(anonymous.GET("/api/v1/me", presenting(token))));
 }
 
+/** Whether the session is one of those that the token's holder can open. */
+export async function opensSession(token: string, id: string): Promise<boolean> {
+  const call = anonymous.GET("/api/v1/sessions/{id}", {
+    ...presenting(token),
+    params: { path: { id } },
+  });
+  try {
+    await dataOf(call);
+    return true;
+  } catch (error) {
+    if ([401, 403, 404].some((status) => hasStatus(error, status))) {
+      return false;
+    }
+    throw error;
+  }
+}
+
 export async function tokenForCode(code: string): Promise<string | null> {
   const call = anonymous.POST("/api/v1/tokens", presenting(code));
   return (await unlessRefused(dataOf(call)))?.token ?? null;

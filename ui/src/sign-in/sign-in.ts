@@ -2,7 +2,8 @@
 
 import { useSyncExternalStore } from "react";
 import type { Me } from "../api/model";
-import { bearer, holderOf, isRelay, tokenForCode } from "./anonymous";
+import { forgetUsersBut } from "../kept/store";
+import { bearer, holderOf, isRelay, opensSession, tokenForCode } from "./anonymous";
 import {
   forgetEverything,
   storedShare,
@@ -22,8 +23,9 @@ export type SignIn =
 const listeners = new Set<() => void>();
 let current: SignIn = { state: "checking" };
 let latestCheck = 0;
-/** The tab shows a shared session, and so takes no notice of a user's token. */
-let isGuest = false;
+/** The id of the relay's user who was last signed in at this page. */
+let lastUser: string | null = null;
+const userListeners = new Set<() => void>();
 
 export function useSignIn(): SignIn {
   return useSyncExternalStore(subscribe, () => current);
@@ -36,16 +38,23 @@ export function heldToken(): string | null {
 /** Signs in from the address, now and whenever a link is pasted here or opened in another tab. */
 export function startSignIn(): void {
   if (!followLink()) {
-    const share = storedShare(sessionInAddress());
-    void check(() => (share === null ? asUser(storedToken()) : asGuest(share)));
+    void check(byStoredTokens);
   }
   addEventListener("hashchange", followLink);
   addEventListener("storage", ({ key }) => {
     // No key means that all was cleared, as signing out does.
-    if ((key === TOKEN_KEY || key === null) && !isGuest) {
-      void check(() => asUser(storedToken()));
+    if (key === null) {
+      changeUser(null);
+    }
+    if (key === TOKEN_KEY || key === null) {
+      void check(byStoredTokens);
     }
   });
+}
+
+/** For what a module holds in memory: `forget` is called before another user gets the page. */
+export function onChangeOfUser(forget: () => void): void {
+  userListeners.add(forget);
 }
 
 export function signInWith(token: string): Promise<void> {
@@ -56,8 +65,10 @@ export function signInWith(token: string): Promise<void> {
 /** Signs out, unless the refusal was of a token that has been replaced since. */
 export function noteRefusal(authorization: string | null): void {
   if (current.state === "signed-in" && authorization === bearer(current.token)) {
-    const { relay } = current.me;
-    publish(isGuest ? { state: "share-ended" } : { state: "signed-out", relay, staleLink: false });
+    const { relay, shared_session } = current.me;
+    publish(
+      shared_session ? { state: "share-ended" } : { state: "signed-out", relay, staleLink: false },
+    );
   }
 }
 
@@ -77,8 +88,9 @@ function followLink(): boolean {
   const fragment = new URLSearchParams(location.hash.slice(1));
   const [code, share] = [fragment.get("code"), fragment.get("share")];
   if (share !== null) {
-    storeShare(sessionInAddress(), share);
-    void check(() => asGuest(share));
+    const session = sessionInAddress();
+    storeShare(session, share);
+    void check(() => byShare(session, share));
   } else if (code !== null) {
     void check(() => byCode(code));
   } else {
@@ -88,8 +100,23 @@ function followLink(): boolean {
   return true;
 }
 
+function byStoredTokens(): Promise<SignIn> {
+  const session = sessionInAddress();
+  const share = storedShare(session);
+  return share === null ? asUser(storedToken()) : byShare(session, share);
+}
+
+/** The session's own user has no need of its share link, and keeps their own rights. */
+async function byShare(session: string, share: string): Promise<SignIn> {
+  const token = storedToken();
+  if (token !== null && session !== "" && (await opensSession(token, session))) {
+    storeShare(session, null);
+    return asUser(token);
+  }
+  return asGuest(share);
+}
+
 async function asUser(token: string | null): Promise<SignIn> {
-  isGuest = false;
   const me = token && (await holderOf(token));
   return me
     ? { state: "signed-in", token, me }
@@ -98,7 +125,6 @@ async function asUser(token: string | null): Promise<SignIn> {
 
 /** A user's token is not taken, or a link could put its reader to work in someone else's account. */
 async function asGuest(token: string): Promise<SignIn> {
-  isGuest = true;
   const me = await holderOf(token);
   return me?.shared_session ? { state: "signed-in", token, me } : { state: "share-ended" };
 }
@@ -136,7 +162,19 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
+/** A refused token is no change of user, so that the same user can sign in and find their drafts. */
+function changeUser(user: string | null): void {
+  lastUser = user;
+  forgetUsersBut(user);
+  for (const forget of userListeners) {
+    forget();
+  }
+}
+
 function publish(next: SignIn): void {
+  if (next.state === "signed-in" && next.me.relay && next.me.user && next.me.user.id !== lastUser) {
+    changeUser(next.me.user.id);
+  }
   current = next;
   for (const listener of listeners) {
     listener();

@@ -7,6 +7,7 @@ import { Badge } from "../controls/Badge";
 import { Button } from "../controls/Button";
 import { Icon } from "../controls/Icon";
 import { NavLink } from "../controls/NavLink";
+import { numberProblem } from "../controls/number";
 import { Select } from "../controls/Select";
 import { SettlingInput } from "../controls/SettlingInput";
 import { useShortcuts } from "../controls/useShortcuts";
@@ -102,20 +103,19 @@ export function FilterBar({ view, problems, choices }: Props) {
           value={filter.outcome}
           onChange={(outcome) => choose({ outcome: parseOutcome(outcome ?? "") })}
         />
-        <span className="flex items-center gap-1.5 whitespace-nowrap text-muted lg:pl-1.5">
+        <div className="relative flex items-center gap-1.5 whitespace-nowrap text-muted lg:pl-1.5">
           <label htmlFor="slower-than">Slower than</label>
           <SettlingInput
             id="slower-than"
-            type="number"
-            min={0}
-            step="any"
+            inputMode="decimal"
+            check={(text) => numberProblem(text, { min: 0 })}
             aria-label="Slower than, in milliseconds"
             placeholder="ms"
             value={filter.slower_than_ms?.toString() ?? ""}
             onSettle={(text) => type({ slower_than_ms: parseMilliseconds(text) })}
             className="field w-18 text-ink tabular-nums"
           />
-        </span>
+        </div>
         {isSearch(filter) && (
           <Button
             weight="quiet"

@@ -42,6 +42,6 @@ export function parseOutcome(text: string): Outcome | undefined {
 }
 
 export function parseMilliseconds(text: string): number | undefined {
-  const value = Number.parseFloat(text);
+  const value = text.trim() === "" ? Number.NaN : Number(text);
   return Number.isFinite(value) && value >= 0 ? value : undefined;
 }

@@ -1,16 +1,19 @@
 // Getting a first provider, and the page on which providers are tested and changed.
 
-import { expectAccessible, expectShown, region } from "../../../harness/browser.ts";
+import { expectAccessible, expectCount, expectShown, region } from "../../../harness/browser.ts";
 import { expect, test } from "../../../harness/index.ts";
 import { MODELS, startModel } from "../../chat/rig/index.ts";
+import { changesAt, settled } from "../presses.ts";
 import {
   button,
+  changeSettings,
   choose,
   expectAnswer,
   expectText,
   field,
   messageBox,
   modelPicker,
+  openChat,
   send,
   startWithoutKeys,
   visitAt,
@@ -71,4 +74,37 @@ test("a provider is added from a preset, tested, corrected, used and deleted", a
   await choose(page, "Anthropic", "Delete");
   await button(page, "Delete").click();
   await expectShown(page.getByText("You have none yet."));
+});
+
+test("a conversation whose provider is gone says so, and waits for another to be chosen", async ({
+  staple,
+  shop,
+}) => {
+  const [{ api, model, page }, other] = await Promise.all([openChat(staple, shop), startModel()]);
+  model.script("Hello.");
+  await send(page, "Hi");
+  await expectAnswer(page, "Hello.");
+  await api.must("POST", "/providers", { name: "Other", api: "openai", base_url: other.url });
+  await page.getByRole("link", { name: "Providers" }).click();
+  await choose(page, "Scripted", "Delete");
+  await button(page, "Delete").click();
+  await expectCount(page.getByRole("listitem", { name: "Scripted" }), 0);
+  await page.goBack();
+  const turns = changesAt(page, /turns$/);
+
+  await expectText(page.getByRole("alert")).toContain("This conversation's provider is gone.");
+  await changeSettings(page, (dialog) => field(dialog, "System prompt").fill("Be brief."));
+  await send(page, "Still there?");
+  await expectAccessible(page);
+  await expectCount(button(page, "Retry").or(button(page, "Edit")), 0);
+  await settled(page);
+  expect(turns).toEqual([]);
+
+  await modelPicker(page).click();
+  await button(page, "scripted-small").click();
+  await expectCount(page.getByRole("alert"), 0);
+  other.script("Yes.");
+  await button(page, "Send").click();
+  await expectAnswer(page, "Yes.");
+  expect(other.last).toMatchObject({ system: "Be brief.", body: { model: "scripted-small" } });
 });

@@ -58,6 +58,7 @@ test("Form and JSON stay in step, with unset, empty and null apart", async ({ st
   await jsonEditor(page).pressSequentially(",");
   await expectShown(form.getByText(/^Invalid JSON/));
   await button(page, "Execute").click();
+  await jsonEditor(page).press("Backspace");
   await button(page, "Form").click();
   expect(await field(page, "name").inputValue()).toBe("two\nlines");
   expect(await field(page, "guests").inputValue()).toBe('"four"');
@@ -67,7 +68,7 @@ test("Form and JSON stay in step, with unset, empty and null apart", async ({ st
   expect(await field(page, "guests").getAttribute("aria-invalid")).toBe("true");
   await expectAccessible(page);
   await field(page, "deposit").fill("1,5");
-  await expectShown(form.getByText("This is not a number."));
+  await expectShown(form.getByText("A number cannot have a comma."));
   await button(page, "Execute").click();
   await field(page, "deposit").clear();
   expect(await argumentsSent(page, staple)).toBe(

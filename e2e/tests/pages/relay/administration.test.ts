@@ -2,6 +2,7 @@
 
 import { expectAccessible, expectCount, expectShown } from "../../../harness/browser.ts";
 import { expect, secretIn, startUpstream, test } from "../../relay/rig/index.ts";
+import { changesAt, doubleClick } from "../presses.ts";
 import {
   button,
   choose,
@@ -99,4 +100,22 @@ test("only an administrator lists servers and providers, and never a command", a
   await expectCount(page.getByRole("main").getByRole("button"), 0);
   await page.goto(`${relay.url}/ui/mcps/import`);
   await expectShown(heading(page, "This page is for administrators"));
+});
+
+test("a double click loses no new link, and withdraws only one", async ({ relay }) => {
+  await relay.owner.json("POST", "/invitations", { note: "Earlier" });
+  const page = await visitAs(relay.owner, "/ui/users");
+  const changes = changesAt(page, /invitations/);
+  const shownOnce = page.getByText("It will not be shown again");
+  await button(page, "Invite someone").click();
+
+  await doubleClick(button(page, "Create the link"), () => expectShown(shownOnce));
+  await page.mouse.click(5, 400);
+  expect(await takeSecret(page)).toContain("#invitation=");
+
+  const withdraw = page.getByRole("button", { name: /^Withdraw/ });
+  // The first administrator's own invitation is open too.
+  await expectCount(withdraw, 3);
+  await doubleClick(withdraw.first(), () => expectCount(withdraw, 2));
+  expect(changes, "one invitation is made, and one withdrawn").toHaveLength(2);
 });

@@ -9,7 +9,16 @@ import {
   visit,
 } from "../../../harness/browser.ts";
 import { echo, expect, openTunnel, test } from "../../relay/rig/index.ts";
-import { button, confirm, expectFitsAPhone, heading, link, takeSecret, visitAs } from "./stage.ts";
+import {
+  button,
+  confirm,
+  expectFitsAPhone,
+  heading,
+  link,
+  signIn,
+  takeSecret,
+  visitAs,
+} from "./stage.ts";
 
 test("a guest reads the session live, can change nothing, and is cut off", async ({
   relay,
@@ -33,6 +42,7 @@ test("a guest reads the session live, can change nothing, and is cut off", async
   await expectShown(region(guest, "Came back"));
 
   expect(await guest.getByRole("banner").getByRole("link").allInnerTexts()).toEqual([
+    "Sign in",
     "Activity",
     "Clients",
     "Tools",
@@ -77,9 +87,30 @@ test("a share link leaves its reader's own sign-in alone, and takes no user's to
 
   await page.goto(url);
   await expectShown(page.getByText("Read-only", { exact: true }));
+  await link(page, "Your sessions").click();
+  await expectShown(link(page, "Account: reader"));
   await page.goto(`${relay.url}${path}#share=${relay.owner.token}`);
   await expectShown(heading(page, "This link no longer works"));
 
   await button(page, "Go to your own sessions").click();
   await expectShown(link(page, "Account: reader"));
+});
+
+test("a session's own user is no guest at its share link, once signed in", async ({ relay }) => {
+  const user = await relay.addUser("developer");
+  const { node } = await openTunnel(user.developer());
+  const { url } = await user.json<{ url: string }>("POST", `/sessions/${node.session}/share`);
+  const page = await visit(url);
+  await link(page, "Sign in").click();
+  await signIn(page, "developer");
+  await expectShown(link(page, "Account: developer"));
+
+  for (const address of [`${relay.url}/s/${node.session}`, url]) {
+    await page.goto("about:blank");
+    await page.goto(address);
+    await expectShown(button(page, "Share"));
+    await expectCount(page.getByText("Read-only", { exact: true }), 0);
+  }
+  await link(page, "MCPs").click();
+  await expectShown(link(page, "Your MCPs"));
 });

@@ -46,5 +46,6 @@ test("a tunnel shows its URL and its state, and is rotated and revoked", async (
   expect(await echoStatus(rotated)).toBe(404);
 
   await link(page, "Catalog").click();
+  await confirm(page, "Discard");
   await expectShown(heading(page, "The catalog is empty"));
 });

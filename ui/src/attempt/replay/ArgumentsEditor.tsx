@@ -10,10 +10,10 @@ import { checkDraft, draftOf, MAX_EDITABLE_LENGTH } from "./draft";
 interface Props {
   attemptId: string;
   original: string;
-  /** Null until the user changes something. */
-  draft: string | null;
+  /** Undefined until the user changes something. */
+  draft: string | undefined;
   busy: boolean;
-  onChange: (draft: string | null) => void;
+  onChange: (draft: string | undefined) => void;
   onSend: (text: string) => void;
   onClose: () => void;
 }
@@ -60,7 +60,11 @@ export function ArgumentsEditor(props: Props) {
         <label htmlFor={id} className="font-semibold">
           Arguments
         </label>
-        <Button weight="quiet" aria-disabled={value === laidOut} onClick={() => onChange(null)}>
+        <Button
+          weight="quiet"
+          aria-disabled={value === laidOut}
+          onClick={() => onChange(undefined)}
+        >
           Reset
         </Button>
       </div>

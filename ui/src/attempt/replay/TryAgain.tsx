@@ -6,6 +6,7 @@ import { TONES } from "../../controls/Badge";
 import { Button } from "../../controls/Button";
 import { Code } from "../../controls/Code";
 import { ConfirmDialog } from "../../controls/Dialog";
+import { useKeptText } from "../../kept/useKept";
 import { useReplay } from "../queries";
 import { ArgumentsEditor } from "./ArgumentsEditor";
 import { ReplayList } from "./ReplayList";
@@ -27,7 +28,10 @@ export function TryAgain({ detail, known, aside }: Props) {
   const replays = replaysOf(attempt.id, [...known, ...ended]);
   const [unconfirmed, setUnconfirmed] = useState<ReplayRequest | null>(null);
   const [editing, setEditing] = useState(false);
-  const [draft, setDraft] = useState<string | null>(null);
+  const [draft, setDraft] = useKeptText({
+    place: "sessionStorage",
+    key: `staple.replay ${attempt.id}`,
+  });
   const editButton = useRef<HTMLButtonElement>(null);
   const workspace = useRef<HTMLDivElement>(null);
 

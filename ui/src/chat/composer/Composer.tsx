@@ -2,19 +2,16 @@
 
 import { type ReactNode, useEffect, useId, useRef } from "react";
 import { Button } from "../../controls/Button";
-import { Remembered, useRemembered } from "../remembered";
+import type { Slot } from "../../kept/store";
+import { useKeptText, useUserStore } from "../../kept/useKept";
 import { MESSAGE_FRAME, MessageBox } from "./MessageBox";
 
-/** By conversation, so that a look at the timeline or at another chat loses nothing. */
-const drafts = new Remembered<Record<string, string | undefined>>(
-  "sessionStorage",
-  "staple.chat.drafts",
-  {},
-);
+/** While "blocked", a message can be written but not sent. */
+export type ComposerState = "ready" | "blocked" | "waiting" | "running";
 
 interface Props {
   conversation: string | null;
-  state: "ready" | "waiting" | "running";
+  state: ComposerState;
   onSend: (text: string) => Promise<unknown>;
   onStop: () => void;
   /** The controls beside the Send button. */
@@ -25,8 +22,11 @@ export function Composer({ conversation, state, onSend, onStop, children }: Prop
   const form = useId();
   const box = useRef<HTMLTextAreaElement>(null);
   const key = conversation ?? "new";
-  const text = useRemembered(drafts)[key] ?? "";
-  const write = (next: string) => drafts.set({ ...drafts.get(), [key]: next || undefined });
+  // By conversation, so that a look at the timeline or at another chat loses nothing.
+  const slot: Slot = { place: "sessionStorage", key: `staple.chat.draft ${key}` };
+  const store = useUserStore();
+  const [text = "", keep] = useKeptText(slot);
+  const write = (next: string) => keep(next || undefined);
   const canSend = state === "ready" && text.trim() !== "";
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: each conversation opens ready to type in.
@@ -41,7 +41,7 @@ export function Composer({ conversation, state, onSend, onStop, children }: Prop
     box.current?.focus();
     // A refusal is shown by whoever sends. What was typed meanwhile begins the next message.
     onSend(text).then(
-      () => write(drafts.get()[key]?.replace(text, "") ?? ""),
+      () => write(store.read(slot)?.replace(text, "") ?? ""),
       () => {},
     );
   }

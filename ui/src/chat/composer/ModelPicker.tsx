@@ -24,6 +24,7 @@ interface Props {
 export function ModelPicker({ providers, value, onChange }: Props) {
   const [open, setOpen] = useState(false);
   const provider = providers.find(({ id }) => id === value.provider);
+  const choice = value.model ? `Model: ${value.model}` : "Choose a model";
   return (
     <Popover
       title="Model"
@@ -32,7 +33,7 @@ export function ModelPicker({ providers, value, onChange }: Props) {
           Manage providers
         </Link>
       }
-      label={`${value.model ? `Model: ${value.model}` : "Choose a model"}, ${provider?.name}`}
+      label={provider ? `${choice}, ${provider.name}` : choice}
       face={
         <>
           <span className={`truncate font-medium ${value.model ? "text-ink" : "text-accent"}`}>
@@ -58,7 +59,8 @@ export function ModelPicker({ providers, value, onChange }: Props) {
 }
 
 function Models({ providers, value, onChange }: Props) {
-  const [provider, setProvider] = useState(value.provider);
+  const [picked, setProvider] = useState(value.provider);
+  const provider = (providers.find(({ id }) => id === picked) ?? providers[0])?.id ?? picked;
   const [typed, setTyped] = useState("");
   const { data, error, isPending } = useModels(provider);
   const name = typed.trim();

@@ -4,15 +4,19 @@ import { useId, useState } from "react";
 import type { ChatSettings } from "../../api/model";
 import { FormDialog } from "../../controls/FormDialog";
 import { Labelled, TextBox } from "../../controls/Labelled";
+import { NumberBox } from "../../controls/NumberBox";
+import type { Limits } from "../../controls/number";
 import { RadioCards } from "../../controls/RadioCards";
 import { Switch } from "../../controls/Switch";
 import { Json } from "../../payload/json/value";
 
+const COUNT: Limits = { min: 1, whole: true };
+
 const NUMBERS = [
-  { name: "temperature", label: "Temperature", min: 0, max: 2, step: "any" },
-  { name: "top_p", label: "Top P", min: 0, max: 1, step: "any" },
-  { name: "max_tokens", label: "Max tokens", min: 1 },
-  { name: "max_rounds", label: "Max rounds", min: 1, placeholder: "10" },
+  { name: "temperature", label: "Temperature", limits: { min: 0, max: 2 }, unset: "Default" },
+  { name: "top_p", label: "Top P", limits: { min: 0, max: 1 }, unset: "Default" },
+  { name: "max_tokens", label: "Max tokens", limits: COUNT, unset: "Default" },
+  { name: "max_rounds", label: "Max rounds", limits: COUNT, unset: "10" },
 ] as const;
 
 const APPROVALS = [
@@ -32,6 +36,12 @@ export function SettingsDialog({ settings, onSave, onClose }: Props) {
   const [draft, setDraft] = useState(settings);
   const [error, setError] = useState<Error | null>(null);
   const change = (changes: Partial<ChatSettings>) => setDraft({ ...draft, ...changes });
+  const [typed, setTyped] = useState<Record<string, string>>({});
+
+  function typeNumber(name: string, text: string): void {
+    setTyped({ ...typed, [name]: text });
+    change({ [name]: text.trim() === "" ? undefined : Number(text) });
+  }
 
   function save() {
     if (draft.extra && Json.read(draft.extra)?.type !== "object") {
@@ -61,15 +71,19 @@ export function SettingsDialog({ settings, onSave, onClose }: Props) {
         )}
       </Labelled>
       <div className="grid grid-cols-2 gap-3 sm:grid-cols-4">
-        {NUMBERS.map(({ name, ...box }) => (
-          <TextBox
-            key={name}
-            type="number"
-            placeholder="Default"
-            {...box}
-            defaultValue={settings[name] ?? ""}
-            onChange={(text) => change({ [name]: text === "" ? undefined : Number(text) })}
-          />
+        {NUMBERS.map(({ name, label, limits, unset }) => (
+          <Labelled key={name} label={label}>
+            {(link) => (
+              <NumberBox
+                {...link}
+                limits={limits}
+                placeholder={unset}
+                value={typed[name] ?? String(settings[name] ?? "")}
+                onChange={(text) => typeNumber(name, text)}
+                className="field h-8!"
+              />
+            )}
+          </Labelled>
         ))}
       </div>
       <div className="flex flex-col gap-1">

@@ -1,14 +1,11 @@
 // The settings of the next turn: a conversation keeps its own, and a new one takes the last chosen.
 
-import { useCallback, useMemo, useState } from "react";
+import { useCallback, useMemo } from "react";
 import type { ChatSettings, Provider } from "../../api/model";
+import { useKeptObject } from "../../kept/useKept";
 import { useModels } from "../providers/queries";
-import { Remembered, useRemembered } from "../remembered";
 
-const lastChosen = new Remembered<ChatSettings>("localStorage", "staple.chat.settings", {
-  provider: "",
-  model: "",
-});
+const NOTHING_CHOSEN: ChatSettings = { provider: "", model: "" };
 
 /** `own` are those of the conversation's last turn. The model is empty until there is one to use. */
 export function useSettings(
@@ -16,14 +13,25 @@ export function useSettings(
   own: ChatSettings | null | undefined,
   providers: Provider[],
 ) {
-  const last = useRemembered(lastChosen);
-  const [changedIn, setChangedIn] = useState<string | null>(null);
-  const wanted = changedIn === conversation ? last : (own ?? last);
+  const [last, keepLast] = useKeptObject<ChatSettings>({
+    place: "localStorage",
+    key: "staple.chat.settings",
+  });
+  const [changed, keepChanged] = useKeptObject<ChatSettings>({
+    place: "sessionStorage",
+    key: `staple.chat.settings ${conversation}`,
+  });
+  const ofConversation = changed ?? own;
+  const wanted = ofConversation ?? last ?? NOTHING_CHOSEN;
 
-  const provider = (providers.find(({ id }) => id === wanted.provider) ?? providers[0])?.id;
-  const chosen = provider === wanted.provider ? wanted.model : "";
+  const isListed = providers.some(({ id }) => id === wanted.provider);
+  // A conversation's messages go to no other provider unless the user chooses one.
+  const providerIsGone = Boolean(ofConversation) && !isListed;
+  const provider = isListed || providerIsGone ? wanted.provider : providers[0]?.id;
+  const chosen = isListed ? wanted.model : "";
   // Of several models, the first may be costly or not for chat at all, so the user must choose.
-  const [only, another] = useModels(chosen ? undefined : provider).data?.models ?? [];
+  const [only, another] =
+    useModels(chosen || providerIsGone ? undefined : provider).data?.models ?? [];
   const model = chosen || (another === undefined && only) || "";
 
   const settings = useMemo(
@@ -32,10 +40,12 @@ export function useSettings(
   );
   const change = useCallback(
     (next: ChatSettings) => {
-      lastChosen.set(next);
-      setChangedIn(conversation);
+      keepLast(next);
+      if (conversation !== null) {
+        keepChanged(next);
+      }
     },
-    [conversation],
+    [conversation, keepLast, keepChanged],
   );
-  return [settings, change] as const;
+  return { settings, change, providerIsGone };
 }

@@ -5,7 +5,7 @@ import { useCallback, useRef } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { ChatSettings, Conversation, TurnRequest } from "../../api/model";
 import { addressOfConversation } from "../address";
-import { selection } from "../tools/selection";
+import { useSelection } from "../tools/selection";
 import { CONVERSATIONS_KEY } from "./queries";
 import { beginTurn } from "./requests";
 
@@ -18,12 +18,13 @@ export function useTurn(
   onBegun: (conversation: Conversation) => void,
 ) {
   const queries = useQueryClient();
+  const { selection } = useSelection();
   const { mutateAsync, isPending, error, context } = useMutation({
     async mutationFn(said: Said) {
       if (!settings.model) {
         throw new Error("Choose a model first, under the message box.");
       }
-      return beginTurn(id, { ...said, settings, tools: selection.get() });
+      return beginTurn(id, { ...said, settings, tools: selection });
     },
     onMutate: () => ({ id, address: location.href }),
     onSuccess(begun, _, from) {
@@ -36,7 +37,7 @@ export function useTurn(
     },
   });
 
-  // A double click must not begin two turns.
+  // Retry and Resend stay on the page until the turn has begun, and must not begin a second.
   const underWay = useRef<Promise<unknown>>(undefined);
   const begin = useCallback(
     (said: Said) => {

@@ -85,6 +85,10 @@ export const ToolCall = memo(function ToolCall({ conversation, call }: Props) {
       {questions.map(({ question, method, params }) => (
         <div key={question} className="p-3">
           <Question
+            slot={{
+              place: "sessionStorage",
+              key: `staple.answer ${conversation} ${id} ${question}`,
+            }}
             asker={slug ?? name}
             method={method}
             params={params}

@@ -12,7 +12,13 @@ const SLACK_PX = 24;
 
 export type Resend = (said: Said) => Promise<unknown>;
 
-export function Transcript(props: { conversation: Conversation; onResend: Resend }) {
+interface Props {
+  conversation: Conversation;
+  /** Absent while the conversation has no provider to send to. */
+  onResend: Resend | undefined;
+}
+
+export function Transcript(props: Props) {
   const { id, messages, running } = props.conversation;
   const onResend = running ? undefined : props.onResend;
   const scroller = useRef<HTMLElement>(null);
@@ -52,7 +58,12 @@ export function Transcript(props: { conversation: Conversation; onResend: Resend
         <div className="mx-auto flex max-w-3xl flex-col gap-3 px-3 py-6 md:px-6">
           {messages.map((message) =>
             message.role === "user" ? (
-              <UserMessage key={message.id} message={message} onResend={onResend} />
+              <UserMessage
+                key={message.id}
+                conversation={id}
+                message={message}
+                onResend={onResend}
+              />
             ) : (
               <AssistantMessage
                 key={message.id}

@@ -5,20 +5,31 @@ import type { ChatMessage } from "../../api/model";
 import { LongText } from "../../content/LongText";
 import { Button } from "../../controls/Button";
 import { CopyButton } from "../../controls/CopyButton";
+import { DiscardDialog } from "../../controls/DiscardDialog";
+import { useKeptText } from "../../kept/useKept";
 import { MESSAGE_FRAME, MessageBox } from "../composer/MessageBox";
 import type { Resend } from "./Transcript";
 
 interface Props {
+  conversation: string;
   message: ChatMessage;
-  /** Absent while a turn runs. */
+  /** Absent while a turn runs, or the conversation has no provider. */
   onResend: Resend | undefined;
 }
 
-export const UserMessage = memo(function UserMessage({ message, onResend }: Props) {
-  const [edited, setEdited] = useState<string | null>(null);
-  const close = () => setEdited(null);
+export const UserMessage = memo(function UserMessage({ conversation, message, onResend }: Props) {
+  const [edited, setEdited] = useKeptText({
+    place: "sessionStorage",
+    key: `staple.chat.edit ${conversation} ${message.id}`,
+  });
+  const [asking, setAsking] = useState(false);
 
-  if (edited !== null && onResend) {
+  function close(): void {
+    setAsking(false);
+    setEdited(undefined);
+  }
+
+  if (edited !== undefined && onResend) {
     return (
       <form
         aria-label="Edit the message"
@@ -36,7 +47,7 @@ export const UserMessage = memo(function UserMessage({ message, onResend }: Prop
           value={edited}
           onFocus={({ target }) => target.setSelectionRange(edited.length, edited.length)}
           onChange={setEdited}
-          onEscape={close}
+          onEscape={edited === message.text ? close : () => setAsking(true)}
         />
         <div className="flex items-center gap-2 p-2 pl-3.5">
           <p className="mr-auto text-xs text-muted">Everything after it will be replaced.</p>
@@ -45,6 +56,7 @@ export const UserMessage = memo(function UserMessage({ message, onResend }: Prop
             Resend
           </Button>
         </div>
+        {asking && <DiscardDialog onDiscard={close} onKeep={() => setAsking(false)} />}
       </form>
     );
   }

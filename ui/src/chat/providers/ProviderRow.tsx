@@ -70,7 +70,10 @@ export function ProviderRow({ provider }: { provider: Provider }) {
           onSubmit={deletion.mutate}
           onClose={close}
         >
-          <p className="text-muted">Its stored key goes with it. Its conversations stay.</p>
+          <p className="text-muted">
+            Its stored key goes with it. Its conversations stay, and go on once another provider is
+            chosen for them.
+          </p>
         </FormDialog>
       )}
     </li>

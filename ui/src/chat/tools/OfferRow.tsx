@@ -8,10 +8,11 @@ import { Problem } from "../../controls/Problem";
 import { Tooltip } from "../../controls/Tooltip";
 import { useFetchTools } from "../../mcps/changes";
 import type { Offer } from "./offers";
-import { select } from "./selection";
+import { useSelection } from "./selection";
 
 export function OfferRow({ mcp, tools, enabled, unavailable }: Offer) {
   const [unfolded, setUnfolded] = useState(false);
+  const { select } = useSelection();
   const fetching = useFetchTools();
   const disabled = unavailable !== null;
   const expanded = unfolded && !disabled;
@@ -64,6 +65,7 @@ export function OfferRow({ mcp, tools, enabled, unavailable }: Offer) {
 }
 
 function ToolRows({ mcp, tools, enabled }: Omit<Offer, "unavailable">) {
+  const { select } = useSelection();
   const toggle = (name: string, on: boolean) =>
     select(mcp.id, on ? [...enabled, name] : enabled.filter((each) => each !== name));
   return (

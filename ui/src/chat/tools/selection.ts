@@ -1,13 +1,15 @@
-// The tools that the user has enabled, by instance, for every chat of this browser session.
+// The tools that the user has enabled, by instance, for every chat of this tab.
 
-import { Remembered } from "../remembered";
+import { useKeptObject } from "../../kept/useKept";
 
-export const selection = new Remembered<Record<string, string[]>>(
-  "sessionStorage",
-  "staple.chat.tools",
-  {},
-);
+type Selection = Record<string, string[]>;
 
-export function select(mcpId: string, tools: string[]): void {
-  selection.set({ ...selection.get(), [mcpId]: tools });
+export function useSelection() {
+  const [kept, keep] = useKeptObject<Selection>({
+    place: "sessionStorage",
+    key: "staple.chat.tools",
+  });
+  const selection = kept ?? {};
+  const select = (mcpId: string, tools: string[]): void => keep({ ...selection, [mcpId]: tools });
+  return { selection, select };
 }

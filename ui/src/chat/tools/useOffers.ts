@@ -3,12 +3,11 @@
 import { useQueries } from "@tanstack/react-query";
 import type { Reading } from "../../api/reading";
 import { toolNamesQuery, useMcps } from "../../mcps/queries";
-import { useRemembered } from "../remembered";
 import { type Offer, offerOf } from "./offers";
-import { selection } from "./selection";
+import { useSelection } from "./selection";
 
 export function useOffers(): Reading<Offer[]> {
-  const selected = useRemembered(selection);
+  const { selection } = useSelection();
   const { data, error, retry } = useMcps();
   const lists = useQueries({
     queries: (data?.mcps ?? []).map((mcp) => ({
@@ -19,7 +18,7 @@ export function useOffers(): Reading<Offer[]> {
     })),
   });
   return {
-    data: data?.mcps.map((mcp, index) => offerOf(mcp, lists[index]?.data, selected[mcp.id])),
+    data: data?.mcps.map((mcp, index) => offerOf(mcp, lists[index]?.data, selection[mcp.id])),
     error: error ?? lists.find((list) => list.error)?.error ?? null,
     retry,
   };

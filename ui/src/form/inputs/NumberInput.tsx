@@ -10,7 +10,7 @@ export function NumberInput(props: InputProps) {
   const { box, problem } = useDraft(props, number ?? "", readNumber);
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "ArrowUp" || event.key === "ArrowDown") {
+    if (!problem && (event.key === "ArrowUp" || event.key === "ArrowDown")) {
       event.preventDefault();
       props.onChange(stepped(number ?? "0", event.key === "ArrowUp" ? 1n : -1n) ?? number);
     }

@@ -10,6 +10,8 @@ export interface InputProps {
     "aria-required"?: boolean;
     "aria-invalid"?: boolean;
   };
+  /** Tells the control from the others of its form, from one visit to the next. */
+  path: string;
   placeholder?: string;
   /** Undefined while the field is left out. */
   value: Json | undefined;

@@ -1,25 +1,30 @@
 // Holds what is typed into a control for as long as it stands for the control's value, since
 // half a number or half an array is not JSON and cannot be that value.
 
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import type { Typed } from "../typed";
+import { type Draft, useUnfinished } from "../unfinished";
 import type { InputProps } from "./input";
 
 type Box = HTMLInputElement | HTMLTextAreaElement;
 
 /** Gives the attributes of the box. `written` is how the value reads when there is no draft. */
 export function useDraft(
-  { element, placeholder, value, onChange }: InputProps,
+  { element, path, placeholder, value, onChange }: InputProps,
   written: string,
   read: (typed: string) => Typed,
 ) {
-  const [latest, setLatest] = useState<{ typed: string; problem?: string; over?: string }>();
+  const unfinished = useUnfinished();
+  const [latest, setLatest] = useState<Draft | undefined>(() => unfinished.at(path));
   const draft = latest?.over === value?.text ? latest : undefined;
   if (latest && !draft) {
     setLatest(undefined);
   }
   const problem = draft?.problem;
   const problemId = `${element.id}-problem`;
+
+  const keep = useEffectEvent((kept: Draft | undefined) => unfinished.keep(path, kept));
+  useEffect(() => keep(draft?.problem ? draft : undefined), [draft]);
 
   function type(typed: string) {
     const result = read(typed);

@@ -2,11 +2,12 @@
 
 import { Button } from "../../controls/Button";
 import { Disclosure } from "../../controls/Disclosure";
-import { TextBox } from "../../controls/Labelled";
+import { Labelled, TextBox } from "../../controls/Labelled";
+import { NumberBox } from "../../controls/NumberBox";
 import { RadioCards } from "../../controls/RadioCards";
 import { Section } from "../../controls/Section";
 import { SignIn } from "../SignIn";
-import { type Editing, type OAuthField, storedPairs } from "./draft";
+import { type Editing, type OAuthField, PORT_LIMITS, storedPairs } from "./draft";
 import { Pairs } from "./Pairs";
 
 const WAYS = [
@@ -65,7 +66,7 @@ export function Variables({ mcp, draft, edit }: Editing) {
 function OAuthClient({ mcp: { oauth }, draft, edit }: Editing) {
   const set = (field: OAuthField) => (value: string | undefined) =>
     edit({ oauth: { ...draft.oauth, [field]: value } });
-  const bind = (field: Exclude<OAuthField, "client_secret">) => ({
+  const bind = (field: Exclude<OAuthField, "client_secret" | "callback_port">) => ({
     mono: true,
     value: draft.oauth?.[field] ?? oauth[field] ?? "",
     onChange: set(field),
@@ -98,14 +99,17 @@ function OAuthClient({ mcp: { oauth }, draft, edit }: Editing) {
             {...bind("client_metadata_url")}
           />
           <TextBox label="Scope" hint="By default, what the server asks for." {...bind("scope")} />
-          <TextBox
-            label="Callback port"
-            hint="If the client's redirect URI has a fixed one."
-            type="number"
-            min={1}
-            max={65535}
-            {...bind("callback_port")}
-          />
+          <Labelled label="Callback port" hint="If the client's redirect URI has a fixed one.">
+            {(link) => (
+              <NumberBox
+                {...link}
+                limits={PORT_LIMITS}
+                value={draft.oauth?.callback_port ?? String(oauth.callback_port ?? "")}
+                onChange={set("callback_port")}
+                className="field h-8! font-mono"
+              />
+            )}
+          </Labelled>
         </div>
       </Disclosure>
     </div>

@@ -1,11 +1,12 @@
 // The page at /ui/mcps/edit?id=<mcpId>: all of one instance's settings, saved together.
 
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { hasStatus } from "../../api/failure";
 import type { Mcp } from "../../api/model";
 import { EndpointSection } from "../../apps/EndpointSection";
+import { AskBeforeLeaving } from "../../controls/AskBeforeLeaving";
 import { Button } from "../../controls/Button";
 import { Loaded } from "../../controls/Loaded";
 import { Placeholder } from "../../controls/Placeholder";
@@ -16,7 +17,7 @@ import { SetUpPage } from "../SetUpPage";
 import { TunnelSection } from "../tunnel/TunnelSection";
 import { Connection } from "./Connection";
 import { Credentials, Variables } from "./Credentials";
-import { changesIn, type Draft, type Editing, without } from "./draft";
+import { changesIn, type Draft, type Editing, problemIn, without } from "./draft";
 import { General } from "./General";
 import { Tools } from "./Tools";
 
@@ -45,8 +46,14 @@ function Editor({ mcp }: { mcp: Mcp }) {
   const [draft, setDraft] = useState<Draft>({});
   const change = useChangeMcp(mcp.id);
   const unsaved = Object.keys(draft).length > 0;
+  const problem = problemIn(draft) ?? change.error?.message;
+  const form = useRef<HTMLFormElement>(null);
 
   async function save() {
+    // Playground, Fetch tools and Sign in save too, without submitting the form.
+    if (!form.current?.reportValidity() || problemIn(draft)) {
+      return false;
+    }
     try {
       if (unsaved) {
         await change.mutateAsync(changesIn(draft));
@@ -72,6 +79,7 @@ function Editor({ mcp }: { mcp: Mcp }) {
   };
   return (
     <form
+      ref={form}
       className="flex flex-1 flex-col"
       onSubmit={(event) => {
         event.preventDefault();
@@ -89,9 +97,9 @@ function Editor({ mcp }: { mcp: Mcp }) {
       </div>
       <div className="sticky bottom-0 border-t border-line bg-panel">
         <div className="mx-auto flex max-w-5xl items-center justify-end gap-2 px-3 py-2 md:px-6">
-          {change.error ? (
+          {problem ? (
             <p role="alert" className="mr-auto text-bad wrap-anywhere">
-              {change.error.message}
+              {problem}
             </p>
           ) : (
             <p role="status" className="mr-auto text-muted">
@@ -103,12 +111,13 @@ function Editor({ mcp }: { mcp: Mcp }) {
             type="submit"
             weight={unsaved ? "primary" : "normal"}
             icon={change.isPending ? "spinner" : undefined}
-            aria-disabled={!unsaved}
+            aria-disabled={!unsaved || change.isPending}
           >
             Save
           </Button>
         </div>
       </div>
+      {unsaved && <AskBeforeLeaving />}
     </form>
   );
 }

@@ -4,6 +4,7 @@
 // which it knows only redacted, is never sent back.
 
 import type { Mcp, McpChanges } from "../../api/model";
+import { type Limits, numberProblem } from "../../controls/number";
 
 /** A header or a variable. */
 export interface Pair {
@@ -43,6 +44,14 @@ export function storedPairs(pairs: Mcp["headers"]): Pair[] {
     value: "",
     stored: value,
   }));
+}
+
+export const PORT_LIMITS: Limits = { min: 1, max: 65_535, whole: true };
+
+/** Why the draft cannot be saved. The form cannot tell while the box in question is folded away. */
+export function problemIn({ oauth }: Draft): string | undefined {
+  const problem = numberProblem(oauth?.callback_port ?? "", PORT_LIMITS);
+  return problem && `Callback port of the OAuth client: ${problem}`;
 }
 
 export function changesIn({ headers, variables, roots, oauth, ...plain }: Draft): McpChanges {

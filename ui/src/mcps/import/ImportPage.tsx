@@ -3,6 +3,7 @@
 import { useState } from "react";
 import { Link } from "wouter";
 import type { ImportOutcome, ImportRequest } from "../../api/model";
+import { AskBeforeLeaving } from "../../controls/AskBeforeLeaving";
 import { Button } from "../../controls/Button";
 import { TextBox } from "../../controls/Labelled";
 import { Problem } from "../../controls/Problem";
@@ -31,6 +32,7 @@ function Importer() {
   const [answers, setAnswers] = useState<Record<string, string>>({});
   const request = requestFor(source);
   const importing = useImportMcps();
+  const hasTyped = [source.text, source.folder, ...Object.values(answers)].some(Boolean);
 
   function changeSource(changed: Source) {
     setSource(changed);
@@ -58,6 +60,7 @@ function Importer() {
         />
       ) : (
         <>
+          {hasTyped && <AskBeforeLeaving />}
           <SourceFields source={source} onChange={changeSource} />
           {request && (
             <Preview

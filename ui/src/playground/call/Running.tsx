@@ -13,7 +13,8 @@ interface Props {
   onAnswer: (question: string, answer: Answer) => Promise<void>;
 }
 
-export function Running({ asker, call: { progress, task, questions, log }, onAnswer }: Props) {
+export function Running({ asker, call, onAnswer }: Props) {
+  const { id, progress, task, questions, log } = call;
   const total = progress?.total?.approximate;
   const amount = [progress?.done?.text, total && progress?.total?.text]
     .filter(Boolean)
@@ -45,6 +46,7 @@ export function Running({ asker, call: { progress, task, questions, log }, onAns
         {questions.map(({ question, method, params }) => (
           <Question
             key={question}
+            slot={{ place: "memory", key: `staple.answer ${id} ${question}` }}
             asker={asker}
             method={method}
             params={params}

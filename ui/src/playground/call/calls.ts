@@ -5,6 +5,7 @@ import { useEffect, useState } from "react";
 import { ApiError } from "../../api/failure";
 import type { CallEvent } from "../../api/model";
 import type { Answer } from "../../questions/Frame";
+import { onChangeOfUser } from "../../sign-in/sign-in";
 import { keyOf, type Selection } from "../address";
 import { advance, type Call } from "./call";
 import { describeRequest, follow, postAnswer, postCancel, type Request } from "./requests";
@@ -27,6 +28,20 @@ const running = new Map<string, AbortController>();
 const listeners = new Set<() => void>();
 let serial = 0;
 
+// Leaving the page ends its calls, and with them any answer that is being written.
+addEventListener("beforeunload", (event) => {
+  if ([...latest.values()].some(({ questions }) => questions.length > 0)) {
+    event.preventDefault();
+  }
+});
+
+onChangeOfUser(() => {
+  for (const stop of running.values()) {
+    stop.abort();
+  }
+  latest.clear();
+});
+
 const keyFor = ({ mcp, selection }: Subject) => `${mcp.id} ${keyOf(selection)}`;
 
 export function useLatestCall(subject: Subject): Call | undefined {
@@ -48,8 +63,12 @@ export async function startCall(subject: Subject, request: Request): Promise<voi
     return;
   }
   const call = { serial: ++serial, request: describeRequest(request), log: [], questions: [] };
-  const fail = (error: string) =>
-    hold(key, { ...(latest.get(key) ?? call), questions: [], end: { error, notes: [] } });
+  function fail(error: string): void {
+    const failed = latest.get(key);
+    if (failed) {
+      hold(key, { ...failed, questions: [], end: { error, notes: [] } });
+    }
+  }
   hold(key, call);
   if (running.size >= MAX_RUNNING) {
     return fail(TOO_MANY);

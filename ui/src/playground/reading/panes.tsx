@@ -1,12 +1,13 @@
 // What a server offers to be read: a resource, a template of resources, and a prompt.
 
-import { useId, useState } from "react";
+import { useId } from "react";
 import { CodeLine } from "../../controls/Code";
 import { FieldRow } from "../../form/FieldRow";
+import { useKeptText } from "../../kept/useKept";
 import { Json } from "../../payload/json/value";
 import { type PaneProps, Stage } from "../call/Stage";
 import { Caution, Heading } from "../Heading";
-import { useKept } from "../kept";
+import { slotOf, useKeptValues } from "../kept";
 import { Arguments, type Values } from "./Arguments";
 import { expand, variablesOf } from "./template";
 
@@ -15,7 +16,8 @@ const reading = (uri: string) => ({ method: "resources/read", params: JSON.strin
 /** The URI can be changed, since a server need not list all that it can read. */
 export function ResourcePane(pane: PaneProps) {
   const id = useId();
-  const [uri, setUri] = useState(pane.selection.name);
+  const slot = slotOf(pane.mcp.id, pane.selection);
+  const [uri = pane.selection.name, setUri] = useKeptText({ ...slot, place: "sessionStorage" });
   return (
     <Stage {...pane} action="Read" request={reading(uri)}>
       <Heading {...pane} />
@@ -73,7 +75,7 @@ export function PromptPane(pane: PaneProps) {
 }
 
 function useValues({ mcp, selection }: PaneProps) {
-  const [kept = "{}", setKept] = useKept(mcp.id, selection);
+  const [kept = "{}", setKept] = useKeptValues(slotOf(mcp.id, selection));
   const members = Array.from(Json.read(kept)?.members ?? [], ([name, { plain }]) => [name, plain]);
   const values: Values = Object.fromEntries(members);
   return { mcpId: mcp.id, values, onChange: (next: Values) => setKept(JSON.stringify(next)) };

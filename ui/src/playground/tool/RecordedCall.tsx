@@ -5,9 +5,10 @@ import { useEffect, useEffectEvent } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { readDetail } from "../../attempt/queries";
 import { Failure, Loading } from "../../controls/Placeholder";
+import { useUserStore } from "../../kept/useKept";
 import { Json } from "../../payload/json/value";
 import { addressOfView, type Selection } from "../address";
-import { keep } from "../kept";
+import { replaceValues, slotOf } from "../kept";
 
 interface Props {
   mcpId: string;
@@ -28,9 +29,10 @@ export function RecordedCall({ mcpId, selection, attempt }: Props) {
     gcTime: 0,
   });
 
+  const store = useUserStore();
   // The attempt leaves the address, so that a reload keeps the user's edits.
   const open = useEffectEvent((text: string) => {
-    keep(mcpId, selection, text);
+    replaceValues(store, slotOf(mcpId, selection), text);
     navigate(addressOfView({ id: mcpId, selection }), { replace: true });
   });
   useEffect(() => {

@@ -1,6 +1,6 @@
 // A tool's saved calls: named sets of parameters that a click puts back into the form.
 
-import { useState } from "react";
+import { type MouseEvent, useState } from "react";
 import type { SavedCall } from "../../api/model";
 import { Button } from "../../controls/Button";
 import { FormDialog } from "../../controls/FormDialog";
@@ -20,6 +20,13 @@ export function SavedCalls({ mcpId, tool, params, onLoad }: Props) {
   const [name, setName] = useState<string | null>(null);
   const [doomed, setDoomed] = useState<SavedCall | null>(null);
 
+  /** While a box is invalid, `params` is older than what the user sees. */
+  function askForName({ currentTarget }: MouseEvent<HTMLButtonElement>): void {
+    if (currentTarget.form?.reportValidity()) {
+      setName("");
+    }
+  }
+
   function close() {
     setName(null);
     setDoomed(null);
@@ -29,7 +36,7 @@ export function SavedCalls({ mcpId, tool, params, onLoad }: Props) {
 
   return (
     <>
-      <Button weight="quiet" icon="plus" onClick={() => setName("")}>
+      <Button weight="quiet" icon="plus" onClick={askForName}>
         Save this call
       </Button>
       {saved.length > 0 && (

@@ -1,19 +1,22 @@
 // A tool: its parameters as a form or as JSON, and Execute.
 
-import { useMemo, useState } from "react";
+import { useId, useMemo, useState } from "react";
 import type { Mcp } from "../../api/model";
 import { Button } from "../../controls/Button";
 import { Checkbox } from "../../controls/Checkbox";
-import { Toggles } from "../../controls/Toggles";
-import { MODES, type Mode, SchemaForm } from "../../form/SchemaForm";
+import { NumberBox } from "../../controls/NumberBox";
+import { type Mode, ModeToggles } from "../../form/ModeToggles";
+import { SchemaForm } from "../../form/SchemaForm";
 import { defaultsOf } from "../../form/schema/hints";
 import { shapeOf } from "../../form/schema/shape";
+import { unfinishedMode } from "../../form/unfinished";
 import { formatCount } from "../../format/quantities";
+import { useUserStore } from "../../kept/useKept";
 import { Json } from "../../payload/json/value";
 import { useLatestCall } from "../call/calls";
 import { type PaneProps, Stage } from "../call/Stage";
 import { Caution, Heading } from "../Heading";
-import { useKept } from "../kept";
+import { replaceValues, slotOf, useKeptValues } from "../kept";
 import { useWarnings } from "./queries";
 import { SavedCalls } from "./SavedCalls";
 
@@ -40,11 +43,15 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
   const tool = selection.name;
   const schema = entry?.definition.get("inputSchema");
   const shape = useMemo(() => shapeOf(schema), [schema]);
-  const [kept, setKept] = useKept(mcp.id, selection);
+  const store = useUserStore();
+  const slot = slotOf(mcp.id, selection);
+  const [kept, setKept] = useKeptValues(slot);
   // A server fills in its own defaults, except where it insists on being sent them.
   const params = kept ?? defaultsOf(shape, ({ required }) => required);
   // Values from elsewhere start the fields afresh, without what was half typed in them.
   const [loads, setLoads] = useState(0);
+  const [resumedMode, setResumedMode] = useState(() => unfinishedMode(store, slot));
+  const mode = resumedMode ?? habits.mode;
   const [asTask, setAsTask] = useState(false);
   const taskSupport = entry?.definition.get("execution")?.get("taskSupport")?.string;
 
@@ -57,11 +64,17 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
         steps.reduce((at, step) => at?.get(step) ?? at?.items[Number(step)], value)),
   );
 
+  function changeMode(next: Mode): void {
+    setResumedMode(undefined);
+    onHabits({ ...habits, mode: next });
+  }
+
   function load(text: string | undefined) {
-    setKept(text && Json.read(text)?.compact);
+    replaceValues(store, slot, text && Json.read(text)?.compact);
     setLoads(loads + 1);
   }
 
+  const timeoutId = useId();
   const seconds = Number(habits.timeoutSeconds);
   const timeoutMs = seconds > 0 ? Math.ceil(seconds * 1000) : undefined;
   const options = (
@@ -79,21 +92,20 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
         </p>
       )}
       <label
+        htmlFor={timeoutId}
         title="How long the server may stay silent. Progress starts it again."
-        className="ml-auto flex items-center gap-1.5 text-xs text-muted"
+        className="-mr-1.5 ml-auto text-xs text-muted"
       >
         Timeout in seconds
-        <input
-          type="number"
-          min={0.001}
-          max={86_400}
-          step="any"
-          placeholder={String(USUAL_TIMEOUT_SECONDS)}
-          value={habits.timeoutSeconds}
-          onChange={({ target }) => onHabits({ ...habits, timeoutSeconds: target.value })}
-          className="field w-16 text-ink"
-        />
       </label>
+      <NumberBox
+        id={timeoutId}
+        limits={{ min: 0.001, max: 86_400 }}
+        placeholder={String(USUAL_TIMEOUT_SECONDS)}
+        value={habits.timeoutSeconds}
+        onChange={(timeoutSeconds) => onHabits({ ...habits, timeoutSeconds })}
+        className="field w-16 text-xs"
+      />
     </>
   );
 
@@ -110,12 +122,7 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
       )}
       {!entry && <Caution>This tool is not in the list now. Its values are kept.</Caution>}
       <div className="flex flex-wrap items-center gap-2">
-        <Toggles
-          label="Mode of the parameters"
-          names={MODES}
-          value={habits.mode}
-          onChange={(mode) => onHabits({ ...habits, mode })}
-        />
+        <ModeToggles label="Mode of the parameters" value={mode} onChange={changeMode} />
         <Button weight="quiet" icon="replay" onClick={() => load(undefined)}>
           Reset
         </Button>
@@ -123,8 +130,9 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
       </div>
       <SchemaForm
         key={loads}
+        slot={slot}
         shape={shape}
-        mode={habits.mode}
+        mode={mode}
         text={params}
         onChange={setKept}
         warnings={warnings}

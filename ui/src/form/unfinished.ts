@@ -1,0 +1,72 @@
+// Keeps what is typed into a form's boxes but is not JSON yet, and so is no part of its values.
+
+import { createContext, useContext } from "react";
+import type { Slot, UserStore } from "../kept/store";
+import { parseKept, useUserStore } from "../kept/useKept";
+import type { Mode } from "./ModeToggles";
+
+export interface Draft {
+  typed: string;
+  problem?: string;
+  /** The value that the box had meanwhile. Once that changes, the draft is out of date. */
+  over?: string;
+}
+
+/** By the path of the box. */
+type Drafts = Record<string, Draft | undefined>;
+
+/** The path of the whole form, and so of its JSON editor. */
+export const ROOT_PATH = "";
+
+/** Where the values of the surrounding form are kept. */
+export const FormSlot = createContext<Slot>({ place: "memory", key: "" });
+
+const beside = ({ place, key }: Slot): Slot => ({ place, key: `staple.unfinished ${key}` });
+
+export function forgetUnfinished(store: UserStore, form: Slot): void {
+  store.write(beside(form), undefined);
+}
+
+/** The mode in which the form was left with invalid text. The other would show an older value. */
+export function unfinishedMode(store: UserStore, form: Slot): Mode | undefined {
+  const drafts = parseKept<Drafts>(store.read(beside(form)));
+  return drafts && (drafts[ROOT_PATH] ? "JSON" : "Form");
+}
+
+export function useUnfinished() {
+  const store = useUserStore();
+  const slot = beside(useContext(FormSlot));
+  const all = (): Drafts => parseKept<Drafts>(store.read(slot)) ?? {};
+
+  function write(drafts: Drafts): void {
+    const text = JSON.stringify(drafts);
+    if (text !== (store.read(slot) ?? "{}")) {
+      store.write(slot, text === "{}" ? undefined : text);
+    }
+  }
+
+  return {
+    at: (path: string): Draft | undefined => all()[path],
+    keep: (path: string, draft: Draft | undefined): void => write({ ...all(), [path]: draft }),
+    /** Follows the removal of a list's item: its drafts go, and those of later items move up. */
+    removeItem: (list: string, index: number): void => write(withoutItem(all(), list, index)),
+  };
+}
+
+export function pathTo(parent: string, step: string | number): string {
+  return `${parent}/${encodeURIComponent(JSON.stringify(step))}`;
+}
+
+export function withoutItem(drafts: Drafts, list: string, removed: number): Drafts {
+  const left: Drafts = {};
+  for (const [path, draft] of Object.entries(drafts)) {
+    const within = path.startsWith(`${list}/`) ? path.slice(list.length) : "";
+    const [, index, rest] = /^\/(\d+)(.*)$/.exec(within) ?? [];
+    if (index === undefined || Number(index) < removed) {
+      left[path] = draft;
+    } else if (Number(index) > removed) {
+      left[pathTo(list, Number(index) - 1) + rest] = draft;
+    }
+  }
+  return left;
+}

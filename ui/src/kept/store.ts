@@ -1,0 +1,64 @@
+// What one user has typed or chosen, as the browser keeps it. Each user of a relay has a store of
+// their own, so that whoever signs in next in this browser finds none of it.
+
+import { readItem, removeAllBut, writeItem } from "../sign-in/storage";
+
+/** For every tab, for this tab through its reloads, or for this page only. */
+export type Place = "localStorage" | "sessionStorage" | "memory";
+
+/** Where one text is kept. */
+export interface Slot {
+  place: Place;
+  key: string;
+}
+
+export class UserStore {
+  /** All that this page has read or written. It stands in where storage is off or full. */
+  readonly #texts = new Map<string, string | undefined>();
+  readonly #listeners = new Set<() => void>();
+
+  constructor(private readonly prefix: string) {}
+
+  read({ place, key }: Slot): string | undefined {
+    if (place !== "memory" && !this.#texts.has(key)) {
+      this.#texts.set(key, readItem(place, this.prefix + key) ?? undefined);
+    }
+    return this.#texts.get(key);
+  }
+
+  write({ place, key }: Slot, text: string | undefined): void {
+    this.#texts.set(key, text);
+    if (place !== "memory") {
+      writeItem(place, this.prefix + key, text ?? null);
+    }
+    for (const listener of this.#listeners) {
+      listener();
+    }
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+}
+
+const stores = new Map<string | null, UserStore>();
+
+const prefixOf = (user: string): string => `staple.user ${user} `;
+
+/** `user` is the id of a relay's user, or null on a laptop, which has only one. */
+export function storeOf(user: string | null): UserStore {
+  const store = stores.get(user) ?? new UserStore(user === null ? "" : prefixOf(user));
+  stores.set(user, store);
+  return store;
+}
+
+/** Erases what the browser holds for anyone else on a relay, or with null for everyone. */
+export function forgetUsersBut(user: string | null): void {
+  for (const other of stores.keys()) {
+    if (other !== user) {
+      stores.delete(other);
+    }
+  }
+  removeAllBut(user === null ? null : prefixOf(user));
+}
