@@ -281,3 +281,22 @@ test("an import is previewed, asks for its inputs, and then stores", async ({ st
   await link(page, "See your MCPs").click();
   await expectCount(items(page, "MCPs"), 3);
 });
+
+test("moving a server to another origin warns that its MCPs lose their headers", async ({
+  staple,
+}) => {
+  const node = await serve(staple);
+  const [{ id, server }] = await mcps(staple, "add", "http://127.0.0.1:9/mcp");
+  await change(node, id, { auth: "headers", headers: [{ name: "X-Till", value: "7" }] });
+  await change(node, server.id, { name: "Orders" }, "servers");
+  const page = await open(node, "/ui/mcps/servers");
+  await choose(page, "Orders", "Edit");
+  await expectCount(page.getByText("Private", { exact: true }), 0);
+  await page.getByLabel("Server URL").fill("http://127.0.0.1:10/mcp");
+  await expectShown(page.getByRole("note").getByText("removes all their stored headers"));
+  await expectAccessible(page);
+
+  await button(page, "Save").click();
+  await expectShown(items(page, "Servers").getByText("http://127.0.0.1:10/mcp"));
+  expect((await only(staple)).headers).toEqual([]);
+});

@@ -121,3 +121,24 @@ test("a sign-in can be cancelled, and one that fails leads to the row where it s
   await expectShown(page.getByText("access_denied").first());
   expect(grants(server)).toEqual([]);
 });
+
+test("a second sign-in that is cancelled or denied leaves the first in use", async ({ staple }) => {
+  const { server, page } = await open(staple, "edit");
+  await page.getByRole("radio", { name: "OAuth" }).check();
+  await choose(await begin(page), "Allow");
+  await shows(page, "status", "Signed in");
+  const tokens = [...server.authority.accessTokens];
+
+  await begin(page);
+  await button(page, "Cancel").click();
+  await shows(page, "status", "Signed in");
+
+  await choose(await begin(page), "Deny");
+  await shows(page, "alert", "the earlier one is still in use");
+  await shows(page, "alert", "access_denied");
+  await shows(page, "status", "Signed in");
+  await expectAccessible(page);
+  await button(page, "Fetch tools").click();
+  await expectShown(page.getByRole("checkbox", { name: "read_note" }));
+  expect([...server.authority.accessTokens]).toEqual(tokens);
+});

@@ -5,6 +5,7 @@ import type { components } from "./schema";
 type Schemas = components["schemas"];
 
 export type AccessRequest = Schemas["AccessRequest"];
+export type AgentCaller = Schemas["AgentCaller"];
 export type App = Schemas["App"];
 export type Attempt = Schemas["Attempt"];
 export type AttemptDetail = Schemas["AttemptDetail"];

@@ -5,7 +5,7 @@ import type { Mcp } from "../api/model";
 import { Checkbox } from "../controls/Checkbox";
 import { Loaded } from "../controls/Loaded";
 import { MCPS } from "../mcps/address";
-import { describeAllowance } from "../mcps/allowance";
+import { allowsAll, describeAllowance } from "../mcps/allowance";
 import { useMcp, useMcps } from "../mcps/queries";
 
 export function OneMcp({ id }: { id: string }) {
@@ -65,13 +65,12 @@ export function McpChoice({ picked, onChange }: ChoiceProps) {
 }
 
 function Summary({ mcp }: { mcp: Mcp }) {
-  const isUnfiltered = mcp.tools_filter === null;
   return (
     <span className="flex min-w-0 flex-1 flex-col">
       <span className="flex items-baseline gap-3">
         <span className="truncate font-medium">{mcp.name}</span>
         <span className="ml-auto shrink-0 text-xs text-muted">
-          {isUnfiltered ? "All tools allowed" : describeAllowance(mcp)}
+          {allowsAll(mcp) ? "All tools allowed" : describeAllowance(mcp)}
         </span>
       </span>
       <code className="truncate text-xs text-muted">{mcp.server.target}</code>

@@ -13,6 +13,7 @@ import { useAttemptDetail } from "./queries";
 import { Difference } from "./replay/Difference";
 import { LatestRecheck } from "./replay/Recheck";
 import { replaysOf } from "./replay/replays";
+import { Secrets, useRevealing } from "./Secrets";
 import { ServerOutput } from "./ServerOutput";
 
 interface Props {
@@ -66,11 +67,14 @@ export function AttemptPanel({ attempt, liveRows, narrowed, imported }: Props) {
 }
 
 function Events({ detail }: { detail: AttemptDetail }) {
-  const [printed, rest] = useMemo(() => separateOutput(detail), [detail]);
+  const revealing = useRevealing(detail);
+  const shown = revealing.revealed ?? detail;
+  const [printed, rest] = useMemo(() => separateOutput(shown), [shown]);
   const { attempt, sent, came_back, between } = rest;
   const hasHalves = sent !== null || came_back !== null;
   return (
     <>
+      <Secrets detail={detail} revealing={revealing} />
       {printed.length > 0 && <ServerOutput lines={printed} />}
       {hasHalves && (
         <div className="grid grid-cols-1 gap-3 md:grid-cols-2">

@@ -58,7 +58,9 @@ export function RecordFlags({ half }: { half: Pick<Half, "cut" | "redacted"> }) 
           Cut
         </Badge>
       )}
-      {half.redacted && <Badge title="Credentials were removed before storing">Redacted</Badge>}
+      {half.redacted && (
+        <Badge title="Credentials were removed, or secrets sealed, before storing">Redacted</Badge>
+      )}
     </>
   );
 }

@@ -15,6 +15,13 @@ export async function readDetail(id: string, signal: AbortSignal): Promise<Attem
   return (await dataOf(call)) as AttemptDetail;
 }
 
+/** The detail with its sealed secrets in place of `[redacted]`. Only its owner may read it. */
+export async function readRevealed(id: string, signal: AbortSignal): Promise<AttemptDetail> {
+  const params = { path: { id } };
+  const call = api.GET("/api/v1/attempts/{id}/revealed", { params, signal, cache: "no-store" });
+  return (await dataOf(call)) as AttemptDetail;
+}
+
 /** The detail of a row, read again whenever the row changes, and with `poll` from time to time. */
 export function useAttemptDetail({ id, revision }: Attempt, { poll = false } = {}) {
   const query = useQuery({

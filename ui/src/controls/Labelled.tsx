@@ -46,7 +46,7 @@ export function TextBox({ label, hint, mono, onChange, ...input }: TextBoxProps)
           {...link}
           {...input}
           onChange={(event) => onChange(event.target.value)}
-          className={`field h-8! ${mono ? "font-mono" : ""}`}
+          className={`field h-8! read-only:bg-panel read-only:text-muted ${mono ? "font-mono" : ""}`}
         />
       )}
     </Labelled>

@@ -3,6 +3,7 @@
 import { Icon } from "./Icon";
 
 interface Props {
+  id?: string;
   label: string;
   /** What choosing nothing is called. */
   none: string;
@@ -11,12 +12,13 @@ interface Props {
   onChange: (value: string | undefined) => void;
 }
 
-export function Select({ label, none, options, value, onChange }: Props) {
+export function Select({ id, label, none, options, value, onChange }: Props) {
   // A link can name a value that the list lacks, or has yet to load.
   const unlisted = value !== undefined && !options.some(([each]) => each === value);
   return (
     <span className="relative flex min-w-0 items-center">
       <select
+        id={id}
         aria-label={label}
         value={value ?? ""}
         onChange={(event) => onChange(event.target.value || undefined)}

@@ -34,6 +34,7 @@ export interface FieldProps extends Pick<InputProps, "path" | "value" | "onChang
   label: string;
   shape: Shape;
   required?: boolean;
+  secret?: boolean;
   /** How many objects lie between it and the form. */
   depth: number;
   warnings: Warning[];
@@ -68,6 +69,7 @@ export function Field(props: FieldProps) {
       "aria-invalid": own.length > 0,
     },
     path,
+    secretName: props.secret ? label : undefined,
     placeholder: value ? blank : placeholderOf(shape, shown),
     value,
     onChange,

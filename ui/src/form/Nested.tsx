@@ -6,6 +6,7 @@ import { arrayOf, objectOf } from "../payload/json/value";
 import { Field, type FieldProps } from "./Field";
 import { ANYTHING, type Property, type Shape } from "./schema/shape";
 import { recast } from "./schema/variants";
+import { isSecretField } from "./secrets";
 import { pathTo, useUnfinished } from "./unfinished";
 import { WarningList } from "./WarningList";
 import { warningsWithin } from "./warnings";
@@ -46,6 +47,7 @@ export function Members({ properties, ...within }: Within & { properties: Proper
           label={labelOf(name, shape())}
           shape={shape()}
           required={required}
+          secret={isSecretField(name, shape())}
           depth={depth}
           warnings={warningsWithin(warnings, name)}
           value={value?.get(name)}

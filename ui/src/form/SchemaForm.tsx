@@ -10,8 +10,9 @@ import type { Mode } from "./ModeToggles";
 import { Members } from "./Nested";
 import type { Shape } from "./schema/shape";
 import { propertiesIn } from "./schema/variants";
+import { hasSecretField } from "./secrets";
 import { readObject } from "./typed";
-import { FormSlot, ROOT_PATH } from "./unfinished";
+import { Form, ROOT_PATH } from "./unfinished";
 import { useVariant } from "./useVariant";
 import { WarningList } from "./WarningList";
 import type { Warning } from "./warnings";
@@ -31,10 +32,11 @@ interface Props {
 
 /** Goes inside a `<form>`, which cannot be submitted while something typed is not JSON. */
 export function SchemaForm({ slot, ...props }: Props) {
+  const hasSecrets = useMemo(() => hasSecretField(props.shape), [props.shape]);
   return (
-    <FormSlot value={slot}>
+    <Form value={{ slot, hasSecrets }}>
       <Editor {...props} />
-    </FormSlot>
+    </Form>
   );
 }
 

@@ -4,6 +4,7 @@ import { createContext, useContext } from "react";
 import type { Slot, UserStore } from "../kept/store";
 import { parseKept, useUserStore } from "../kept/useKept";
 import type { Mode } from "./ModeToggles";
+import { namesASecret } from "./secret-names";
 
 export interface Draft {
   typed: string;
@@ -18,8 +19,11 @@ type Drafts = Record<string, Draft | undefined>;
 /** The path of the whole form, and so of its JSON editor. */
 export const ROOT_PATH = "";
 
-/** Where the values of the surrounding form are kept. */
-export const FormSlot = createContext<Slot>({ place: "memory", key: "" });
+/** The surrounding form: where its values are kept, and whether any of its fields is a secret. */
+export const Form = createContext<{ slot: Slot; hasSecrets: boolean }>({
+  slot: { place: "memory", key: "" },
+  hasSecrets: false,
+});
 
 const beside = ({ place, key }: Slot): Slot => ({ place, key: `staple.unfinished ${key}` });
 
@@ -35,13 +39,17 @@ export function unfinishedMode(store: UserStore, form: Slot): Mode | undefined {
 
 export function useUnfinished() {
   const store = useUserStore();
-  const slot = beside(useContext(FormSlot));
+  const form = useContext(Form);
+  const slot = beside(form.slot);
   const all = (): Drafts => parseKept<Drafts>(store.read(slot)) ?? {};
 
   function write(drafts: Drafts): void {
     const text = JSON.stringify(drafts);
     if (text !== (store.read(slot) ?? "{}")) {
-      store.write(slot, text === "{}" ? undefined : text);
+      const kept = text === "{}" ? undefined : text;
+      // A secret cannot be cut out of text that is not JSON, so none of that text is stored.
+      const isSecret = form.hasSecrets || Object.entries(drafts).some(mayHoldSecret);
+      store.writeInPart(slot, kept, isSecret ? undefined : kept);
     }
   }
 
@@ -51,6 +59,11 @@ export function useUnfinished() {
     /** Follows the removal of a list's item: its drafts go, and those of later items move up. */
     removeItem: (list: string, index: number): void => write(withoutItem(all(), list, index)),
   };
+}
+
+function mayHoldSecret([path, draft]: [string, Draft | undefined]): boolean {
+  const keys = path.split("/").map((step) => `${decodeURIComponent(step)}:`);
+  return draft !== undefined && [...keys, draft.typed, draft.over ?? ""].some(namesASecret);
 }
 
 export function pathTo(parent: string, step: string | number): string {

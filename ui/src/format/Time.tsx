@@ -3,6 +3,8 @@
 const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export const formatClock = (time: string): string => clock.format(new Date(time));
+
 /** The time of day, with milliseconds where there is room and the date on hover. */
 export function ClockTime({ time }: { time: string }) {
   const date = new Date(time);

@@ -1,6 +1,7 @@
 // The button that runs the probe, the one that asks for its options, and which of those are set.
 
 import type { ProbeRequest } from "../api/model";
+import { CallerPicker } from "../callers/CallerPicker";
 import { Button } from "../controls/Button";
 import { formatCount } from "../format/quantities";
 import type { Run } from "./useRun";
@@ -17,7 +18,7 @@ interface Props {
 export function RunButtons({ run, running, first, onAsk }: Props) {
   const idle = first ? "Run the probe" : "Run it again";
   return (
-    <div className="flex flex-col gap-1 md:items-end">
+    <div className="flex max-w-full flex-col gap-1 md:items-end">
       <div className="flex gap-2 text-ink">
         <Button
           weight="primary"
@@ -32,6 +33,12 @@ export function RunButtons({ run, running, first, onAsk }: Props) {
           Options
         </Button>
       </div>
+      <CallerPicker
+        mcpId={run.mcpId}
+        value={run.caller}
+        onChange={run.pickCaller}
+        className="text-ink md:max-w-80"
+      />
       <p className="text-xs text-muted empty:hidden">{describeOptions(run.options)}</p>
     </div>
   );

@@ -4,12 +4,17 @@ import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-quer
 import { api } from "../api/client";
 import { dataOf } from "../api/failure";
 import type { ProbeRequest } from "../api/model";
+import { usePick } from "../callers/picks";
 import { useKeptObject } from "../kept/useKept";
 import { SESSIONS_KEY } from "../sessions/queries";
 import { reportKey } from "./queries";
 
 export interface Run {
   options: ProbeRequest;
+  mcpId: string;
+  /** The picked agent, or undefined for the instance's own credentials. */
+  caller: string | undefined;
+  pickCaller: (caller: string | undefined) => void;
   isPending: boolean;
   error: Error | null;
   start: (options: ProbeRequest) => void;
@@ -24,11 +29,17 @@ export function useRun(id: string, onReported: () => void): Run {
     place: "memory",
     key: `staple.probe ${id}`,
   });
+  const [caller, pickCaller] = usePick("probe", id);
   const mutationKey = ["probe", id];
   const { mutate, error, reset } = useMutation({
     mutationKey,
-    mutationFn: (body: ProbeRequest) =>
-      dataOf(api.POST("/api/v1/mcps/{id}/reports", { params: { path: { id } }, body })),
+    mutationFn: (options: ProbeRequest) =>
+      dataOf(
+        api.POST("/api/v1/mcps/{id}/reports", {
+          params: { path: { id } },
+          body: { ...options, caller },
+        }),
+      ),
     onSuccess(report, options) {
       keepOptions(options);
       queries.setQueryData(reportKey(report.id), report);
@@ -39,6 +50,9 @@ export function useRun(id: string, onReported: () => void): Run {
   const isPending = useIsMutating({ mutationKey }) > 0;
   return {
     options: lastOptions ?? {},
+    mcpId: id,
+    caller,
+    pickCaller,
     isPending,
     error,
     start(options) {

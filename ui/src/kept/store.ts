@@ -15,6 +15,7 @@ export interface Slot {
 export class UserStore {
   /** All that this page has read or written. It stands in where storage is off or full. */
   readonly #texts = new Map<string, string | undefined>();
+  readonly #storedInPart = new Set<string>();
   readonly #listeners = new Set<() => void>();
 
   constructor(private readonly prefix: string) {}
@@ -26,10 +27,25 @@ export class UserStore {
     return this.#texts.get(key);
   }
 
-  write({ place, key }: Slot, text: string | undefined): void {
+  /** Whether this page holds more of the text than the browser's storage does. */
+  isStoredInPart({ key }: Slot): boolean {
+    return this.#storedInPart.has(key);
+  }
+
+  write(slot: Slot, text: string | undefined): void {
+    this.writeInPart(slot, text, text);
+  }
+
+  /** For a text with secrets: this page reads `text`, and after a reload `stored` is all there is. */
+  writeInPart({ place, key }: Slot, text: string | undefined, stored: string | undefined): void {
     this.#texts.set(key, text);
     if (place !== "memory") {
-      writeItem(place, this.prefix + key, text ?? null);
+      writeItem(place, this.prefix + key, stored ?? null);
+    }
+    if (text === (place === "memory" ? undefined : stored)) {
+      this.#storedInPart.delete(key);
+    } else {
+      this.#storedInPart.add(key);
     }
     for (const listener of this.#listeners) {
       listener();

@@ -39,7 +39,7 @@ export function AddMcpDialog({ server, onClose }: Props) {
   function submit() {
     const given = name.trim() || undefined;
     const onSuccess = ({ id }: Mcp) => {
-      fetchTools.mutate(id);
+      fetchTools.mutate({ id });
       navigate(addressFor(EDIT, id));
     };
     add.mutate(

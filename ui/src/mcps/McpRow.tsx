@@ -12,7 +12,7 @@ import { Icon } from "../controls/Icon";
 import { Problem } from "../controls/Problem";
 import { addressOf } from "../timeline/address";
 import { addressFor, EDIT, PLAYGROUND } from "./address";
-import { describeAllowance } from "./allowance";
+import { blocksAll, describeAllowance } from "./allowance";
 import { useChangeMcp } from "./changes";
 import { DeleteDialog } from "./DeleteDialog";
 import { EnabledSwitch } from "./EnabledSwitch";
@@ -107,7 +107,7 @@ function Facts({ mcp }: { mcp: Mcp }) {
         <code>{server.target}</code>
       </p>
       <p className="flex min-h-6 flex-wrap items-center gap-x-4">
-        <span className={mcp.tools_filter?.length === 0 ? "font-medium text-warn" : undefined}>
+        <span className={blocksAll(mcp) ? "font-medium text-warn" : undefined}>
           {describeAllowance(mcp)}
         </span>
         {session !== null && (

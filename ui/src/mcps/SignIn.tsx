@@ -5,7 +5,7 @@ import type { Mcp } from "../api/model";
 import { Button } from "../controls/Button";
 import { Problem } from "../controls/Problem";
 import { CalendarTime } from "../format/Time";
-import { useDisconnect, useSignIn } from "./changes";
+import { useCancelSignIn, useDisconnect, useSignIn } from "./changes";
 import { RowsLink } from "./RowsLink";
 import { SignInBadge } from "./SignInBadge";
 
@@ -21,6 +21,9 @@ export function SignIn({ mcp, onSignedIn, prepare }: Props) {
   const { state, error } = mcp.sign_in;
   const signIn = useSignIn(mcp.id);
   const disconnect = useDisconnect(mcp.id);
+  const cancel = useCancelSignIn(mcp.id);
+  const ending = state === "waiting" ? cancel : disconnect;
+  const endingError = cancel.error ?? disconnect.error;
   const failure = signIn.isPending ? null : (signIn.error?.message ?? error);
   const address = state === "waiting" ? signIn.data?.authorization_url : undefined;
 
@@ -32,14 +35,15 @@ export function SignIn({ mcp, onSignedIn, prepare }: Props) {
       awaited.current = true;
     } else if (awaited.current) {
       awaited.current = false;
-      if (state === "signed_in" && !signIn.isError) {
+      if (state === "signed_in" && !signIn.isError && error === null && cancel.isIdle) {
         announce();
       }
     }
-  }, [state, signIn.isPending, signIn.isError]);
+  }, [state, signIn.isPending, signIn.isError, error, cancel.isIdle]);
 
   async function begin() {
     if (!signIn.isPending && (prepare === undefined || (await prepare()))) {
+      cancel.reset();
       disconnect.reset();
       signIn.mutate(undefined, {
         onSuccess: ({ authorization_url }) =>
@@ -60,7 +64,8 @@ export function SignIn({ mcp, onSignedIn, prepare }: Props) {
           {state === "signed_in" || state === "waiting" ? "Sign in again" : "Sign in"}
         </Button>
         {(state === "signed_in" || state === "waiting") && (
-          <Button onClick={() => disconnect.mutate(undefined, { onSuccess: signIn.reset })}>
+          // Cancel must not turn into Disconnect under the keyboard's focus.
+          <Button key={state} onClick={() => ending.mutate(undefined, { onSuccess: signIn.reset })}>
             {state === "waiting" ? "Cancel" : "Disconnect"}
           </Button>
         )}
@@ -81,10 +86,12 @@ export function SignIn({ mcp, onSignedIn, prepare }: Props) {
       {state === "signed_in" && <Grant {...mcp.sign_in} />}
       {failure && (
         <Problem>
+          {state === "signed_in" &&
+            "The last sign-in failed, and the earlier one is still in use. "}
           {failure} <RowsLink mcp={mcp} />
         </Problem>
       )}
-      {disconnect.error && <Problem>{disconnect.error.message}</Problem>}
+      {endingError && <Problem>{endingError.message}</Problem>}
     </div>
   );
 }

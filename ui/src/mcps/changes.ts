@@ -1,6 +1,6 @@
 // Everything that the set-up pages change: servers, instances, sign-ins and cached tools.
 
-import { useMutationState } from "@tanstack/react-query";
+import { type MutationState, useMutationState } from "@tanstack/react-query";
 import { useChangeOf } from "../api/change";
 import { api } from "../api/client";
 import { dataOf, successOf } from "../api/failure";
@@ -42,6 +42,11 @@ export function useSignIn(id: string) {
   return useChange(() => dataOf(api.POST("/api/v1/mcps/{id}/sign-in", at(id))));
 }
 
+/** Gives up a sign-in that is waiting. An earlier one goes on working. */
+export function useCancelSignIn(id: string) {
+  return useChange(() => dataOf(api.POST("/api/v1/mcps/{id}/sign-in/cancel", at(id))));
+}
+
 export function useDisconnect(id: string) {
   return useChange(() => dataOf(api.DELETE("/api/v1/mcps/{id}/sign-in", at(id))));
 }
@@ -54,19 +59,32 @@ export function useImportMcps() {
   return useChange((body: ImportRequest) => dataOf(api.POST("/api/v1/mcps/import", { body })));
 }
 
+interface ToolFetch {
+  id: string;
+  /** An agent whose credentials to use in place of the instance's own. */
+  caller?: string;
+}
+
 export function useFetchTools() {
   return useChange(
-    (id: string) =>
-      successOf(api.POST("/api/v1/mcps/{id}/tools/refresh", { ...at(id), parseAs: "text" })),
+    ({ id, caller }: ToolFetch) =>
+      successOf(
+        api.POST("/api/v1/mcps/{id}/tools/refresh", {
+          ...at(id),
+          body: { caller },
+          parseAs: "text",
+        }),
+      ),
     FETCH_TOOLS_KEY,
   );
 }
 
 /** How the latest fetch of an instance's tools fares, whichever page began it. */
 export function useLatestFetch(id: string) {
-  return useMutationState({ filters: { mutationKey: FETCH_TOOLS_KEY } }).findLast(
-    ({ variables }) => variables === id,
-  );
+  const fetches = useMutationState<MutationState<unknown, Error, ToolFetch>>({
+    filters: { mutationKey: FETCH_TOOLS_KEY },
+  });
+  return fetches.findLast(({ variables }) => variables?.id === id);
 }
 
 function addServer(body: ServerChanges) {

@@ -1,18 +1,24 @@
 // The top of the execution area: what is selected, and what its server says about it.
 
 import { type ReactNode, useState } from "react";
-import { Badge, type Tone } from "../controls/Badge";
+import { Badge } from "../controls/Badge";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { ScrollArea } from "../controls/ScrollArea";
+import type { Json } from "../payload/json/value";
 import { Payload } from "../payload/Payload";
+import { DestructiveBadge } from "../tools/DestructiveBadge";
 import type { PaneProps } from "./call/Stage";
 
-const HINTS: [annotation: string, tone: Tone, words: string][] = [
-  ["readOnlyHint", "neutral", "Read-only"],
-  ["idempotentHint", "neutral", "Idempotent"],
-  ["destructiveHint", "warn", "Destructive"],
-];
+/** The rule by which a replay asks first. A tool that says nothing gets no warning. */
+function warnsOfDestruction(annotations: Json | undefined): boolean {
+  const readOnly = annotations?.get("readOnlyHint")?.text;
+  const destructive = annotations?.get("destructiveHint")?.text;
+  if (readOnly === "true" || destructive === "false") {
+    return false;
+  }
+  return readOnly === "false" || destructive === "true";
+}
 
 export function Heading({ selection, entry }: PaneProps) {
   const [defining, setDefining] = useState(false);
@@ -22,11 +28,9 @@ export function Heading({ selection, entry }: PaneProps) {
       <div className="flex flex-wrap items-center gap-x-2">
         <h2 className="font-mono text-base font-semibold">{selection.name || "Any resource"}</h2>
         <span className="text-muted">{entry?.title}</span>
-        {HINTS.filter(([name]) => annotations?.get(name)?.isTrue).map(([name, tone, words]) => (
-          <Badge key={name} tone={tone}>
-            {words}
-          </Badge>
-        ))}
+        {annotations?.get("readOnlyHint")?.isTrue && <Badge>Read-only</Badge>}
+        {annotations?.get("idempotentHint")?.isTrue && <Badge>Idempotent</Badge>}
+        {warnsOfDestruction(annotations) && <DestructiveBadge />}
         {entry && (
           <span className="ml-auto flex">
             <Button weight="quiet" icon="info" onClick={() => setDefining(true)}>

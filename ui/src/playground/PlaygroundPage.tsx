@@ -15,6 +15,7 @@ import { Page } from "../shell/Page";
 import { useManages } from "../sign-in/me";
 import { addressOf } from "../timeline/address";
 import { addressOfView, viewAt } from "./address";
+import { CallerBar } from "./caller";
 import { McpPicker } from "./McpPicker";
 import { Workspace } from "./Workspace";
 
@@ -66,6 +67,7 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
         {(mcp) => (
           <>
             <Disabled mcp={mcp} />
+            <CallerBar mcpId={mcp.id} />
             <Workspace key={mcp.id} mcp={mcp} view={view} />
           </>
         )}

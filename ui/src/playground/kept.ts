@@ -1,19 +1,37 @@
 // Keeps each form's values in the browser, apart from anything that the server lists.
 
 import { useMemo } from "react";
+import type { Shape } from "../form/schema/shape";
 import { forgetUnfinished } from "../form/unfinished";
+import { useValuesText } from "../form/useValuesText";
 import type { Slot, UserStore } from "../kept/store";
-import { useKeptText } from "../kept/useKept";
+import { useKeptObject } from "../kept/useKept";
 import { Json } from "../payload/json/value";
 import { keyOf, type Selection } from "./address";
+
+/** What is known of values that came from a recorded call. */
+export interface Provenance {
+  /** A sealed secret is among them. An edit could move it to any field, so none is stored. */
+  isRevealed: boolean;
+  /** The paths of those that were left out, since Staple has them only redacted. */
+  lost: string[];
+}
 
 export function slotOf(mcpId: string, selection: Selection): Slot {
   return { place: "localStorage", key: `staple.playground ${mcpId} ${keyOf(selection)}` };
 }
 
+export const inMemory = ({ key }: Slot): Slot => ({ place: "memory", key });
+
+const provenanceSlot = ({ key }: Slot): Slot => ({ place: "memory", key: `provenance ${key}` });
+
+export function useProvenance(slot: Slot): Provenance | undefined {
+  return useKeptObject<Provenance>(provenanceSlot(slot))[0];
+}
+
 /** The compact text of a JSON object, or undefined if none was ever kept. */
-export function useKeptValues(slot: Slot) {
-  const [text, keep] = useKeptText(slot);
+export function useKeptValues(slot: Slot, shape: Shape) {
+  const [text, keep] = useValuesText(slot, shape);
   const values = useMemo(() => {
     const value = Json.read(text ?? "");
     return value?.type === "object" ? value.compact : undefined;
@@ -21,8 +39,16 @@ export function useKeptValues(slot: Slot) {
   return [values, keep] as const;
 }
 
-/** Values from elsewhere also take the place of what was half typed in the form. */
-export function replaceValues(store: UserStore, slot: Slot, text: string | undefined): void {
+/** Forgets a form's values, what was half typed in it, and where they came from. */
+export function clearValues(store: UserStore, slot: Slot): void {
   forgetUnfinished(store, slot);
-  store.write(slot, text);
+  store.write(slot, undefined);
+  store.write(provenanceSlot(slot), undefined);
+}
+
+/** They go to memory only. The form stores those that it may, once it has the schema. */
+export function takeRecorded(store: UserStore, slot: Slot, text: string, from: Provenance): void {
+  clearValues(store, slot);
+  store.write(provenanceSlot(slot), JSON.stringify(from));
+  store.write(inMemory(slot), text);
 }

@@ -9,6 +9,7 @@ import { useFetchTools, useLatestFetch } from "../mcps/changes";
 import { Json } from "../payload/json/value";
 import { keyOf, type List, type Selection } from "./address";
 import { ask } from "./call/requests";
+import { useCaller } from "./caller";
 
 export interface Entry extends Selection {
   title: string | undefined;
@@ -71,26 +72,37 @@ function useTools({ id, tools_refreshed_at: refreshedAt }: Mcp): Listing {
   const { mutate } = useFetchTools();
   const latest = useLatestFetch(id);
   const fetching = latest?.status === "pending";
-  const refresh = () => void (fetching || mutate(id));
-  const fetchFirst = useEffectEvent(refresh);
+  const caller = useCaller(id);
+  const refresh = () => void (fetching || mutate({ id, caller }));
+  const fetchUnasked = useEffectEvent(refresh);
   useEffect(() => {
     if (refreshedAt === null) {
-      fetchFirst();
+      fetchUnasked();
     }
   }, [refreshedAt]);
+
+  // Picking a caller is how the user answers a refusal.
+  const failedAsAnother = latest?.status === "error" && latest.variables?.caller !== caller;
+  useEffect(() => {
+    if (failedAsAnother) {
+      fetchUnasked();
+    }
+  }, [failedAsAnother]);
 
   const error = latest?.error ?? cached.error;
   return { entries, refreshedAt, refreshing: fetching || cached.isPlaceholderData, error, refresh };
 }
 
 function useLive({ id }: Mcp, kinds: (keyof typeof METHODS)[], enabled: boolean): Listing {
+  const caller = useCaller(id);
   const { data, dataUpdatedAt, isFetching, error, refetch } = useQuery({
-    queryKey: ["playground", id, kinds],
+    queryKey: ["playground", id, kinds, caller],
     enabled,
     async queryFn({ signal }) {
       const entries: Entry[][] = [];
       for (const kind of kinds) {
-        const { result, error, code, reply } = await ask(id, METHODS[kind], "{}", signal);
+        const request = { method: METHODS[kind], params: "{}", caller };
+        const { result, error, code, reply } = await ask(id, request, signal);
         if (error !== undefined && reply?.get("code")?.text !== METHOD_NOT_FOUND) {
           throw new ApiError(200, error, code);
         }

@@ -7,15 +7,20 @@ import { SchemaForm } from "../form/SchemaForm";
 import { defaultsOf } from "../form/schema/hints";
 import { shapeOf } from "../form/schema/shape";
 import { propertiesIn } from "../form/schema/variants";
+import { askedBy } from "../form/secrets";
 import { unfinishedMode } from "../form/unfinished";
-import { useKeptText, useUserStore } from "../kept/useKept";
+import { useValuesText } from "../form/useValuesText";
+import { useUserStore } from "../kept/useKept";
 import { Json } from "../payload/json/value";
 import { type Asking, Frame } from "./Frame";
 import { OutsideLink } from "./OutsideLink";
 
 export function FormElicitation({ asker, params, slot, answer }: Asking) {
-  const shape = useMemo(() => shapeOf(params?.get("requestedSchema")), [params]);
-  const [kept, setText] = useKeptText(slot);
+  const shape = useMemo(
+    () => askedBy(params?.get("message")?.plain ?? "", shapeOf(params?.get("requestedSchema"))),
+    [params],
+  );
+  const [kept, setText] = useValuesText(slot, shape);
   const text = kept ?? defaultsOf(shape, () => true);
   const store = useUserStore();
   const [mode, setMode] = useState<Mode>(() => unfinishedMode(store, slot) ?? "Form");

@@ -50,8 +50,8 @@ export function ExportDialog({ session, onClose }: { session: Session; onClose: 
         stacked
       />
       <p className="text-muted">
-        Credentials are redacted. Tool arguments and results are kept as they were, so read the file
-        before you share it.
+        Credentials, passwords and the other secrets that Staple recognises are redacted. All else
+        in tool arguments and results is kept as it was, so read the file before you share it.
       </p>
     </FormDialog>
   );

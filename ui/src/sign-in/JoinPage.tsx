@@ -58,9 +58,11 @@ interface JoinProps {
   /** Of the account, if it exists already. */
   name: string | null;
   admin: boolean;
+  /** The account has a password already, and so keeps its name. */
+  reset: boolean;
 }
 
-function JoinForm({ invitation, name: known, admin }: JoinProps) {
+function JoinForm({ invitation, name: known, admin, reset }: JoinProps) {
   const [name, setName] = useState(known ?? "");
   const [password, setPassword] = useState("");
   const signIn = useSignIn();
@@ -89,7 +91,10 @@ function JoinForm({ invitation, name: known, admin }: JoinProps) {
     >
       <TextBox
         label="Name"
-        hint="Letters, digits and . _ - @ +, with no spaces."
+        hint={
+          reset ? "The account keeps its name." : "Letters, digits and . _ - @ +, with no spaces."
+        }
+        readOnly={reset}
         name="username"
         autoComplete="username"
         autoFocus={known === null}

@@ -7,6 +7,7 @@ import { Code } from "../controls/Code";
 import { formatCount, formatNumber } from "../format/quantities";
 import { addressOf, addressOfAttempt } from "../timeline/address";
 import type { Filter } from "../timeline/filter";
+import { DestructiveBadge } from "./DestructiveBadge";
 import { Latency } from "./Latency";
 
 interface Props {
@@ -28,7 +29,7 @@ export function ToolRow({ session, tool, slowest, listKnown }: Props) {
           <Link href={rowsWith({})} className="link font-mono wrap-anywhere">
             {name}
           </Link>
-          {definition?.destructive && <Badge tone="warn">Destructive</Badge>}
+          {definition?.destructive && <DestructiveBadge />}
           {definition?.read_only && <Badge>Read-only</Badge>}
           {!definition && listKnown && <Badge tone="warn">Not listed</Badge>}
         </span>

@@ -8,11 +8,13 @@ import { button, visitAt } from "../playground/playground.ts";
 
 export { button, expectClipboard, expectText, field, visitAt } from "../playground/playground.ts";
 
+const KEYS = Object.keys(process.env).filter((name) => name.endsWith("_API_KEY"));
+
 /** A key in the developer's environment would add a hosted provider, and the pages would call it. */
+export const WITHOUT_KEYS = { env: Object.fromEntries(KEYS.map((name) => [name, undefined])) };
+
 export function startWithoutKeys(staple: Staple, shop: Shop): Promise<StapleNode> {
-  const keys = Object.keys(process.env).filter((name) => name.endsWith("_API_KEY"));
-  const env = Object.fromEntries(keys.map((name) => [name, undefined]));
-  return staple.up(shop.command, [], { env });
+  return staple.up(shop.command, [], WITHOUT_KEYS);
 }
 
 /** The shop's tools have been fetched and a model has been chosen, but no tool is enabled. */

@@ -24,6 +24,7 @@ test("calls run side by side over several rounds, and a reload picks the turn up
 }) => {
   const { model, page } = await openChat(staple, shop);
   await enableShop(page);
+  await changeSettings(page, (dialog) => dialog.getByRole("radio", { name: "Never" }).check());
   model.script(
     [
       "Let me see.",
@@ -67,13 +68,16 @@ test("calls run side by side over several rounds, and a reload picks the turn up
   await expectText(region(page, "Came back")).toContain("Ordered 1 × stapler");
 });
 
-test("a call waits for approval, and its server's questions are answered in place", async ({
+test("an unannotated call waits for approval, and its server's questions are answered in place", async ({
   staple,
   shop,
 }) => {
   const { model, page } = await openChat(staple, shop);
   await enableShop(page);
-  await changeSettings(page, (dialog) => dialog.getByRole("radio", { name: "Always" }).check());
+  await changeSettings(page, async (dialog) => {
+    await expectText(dialog).toContain("a tool with no annotations asks");
+    await expectAccessible(page);
+  });
   model.script([{ call: "restock" }, { call: "refund" }], "That is refunded.");
   await send(page, "Restock and refund");
 

@@ -50,6 +50,9 @@ test("an administrator invites, promotes, removes, and resets a password", async
   await expectShown(item(page, "Open links", "New password for staying"));
   await page.goto(reset);
   await expectShown(page.getByText("This browser is signed in as owner"));
+  const name = page.getByLabel("Name");
+  expect([await name.inputValue(), await name.isEditable()]).toEqual(["staying", false]);
+  await expectAccessible(page);
   await choosePassword(page, "another password entirely");
   await expectShown(link(page, "Account: staying"));
 

@@ -12,6 +12,8 @@ interface Props {
   original: string;
   /** Undefined until the user changes something. */
   draft: string | undefined;
+  /** The call has sealed secrets. */
+  sealed: boolean;
   busy: boolean;
   onChange: (draft: string | undefined) => void;
   onSend: (text: string) => void;
@@ -21,7 +23,7 @@ interface Props {
 const focusOnMount = (element: HTMLElement | null) => element?.focus();
 
 export function ArgumentsEditor(props: Props) {
-  const { attemptId, original, draft, busy, onChange, onSend, onClose } = props;
+  const { attemptId, original, draft, sealed, busy, onChange, onSend, onClose } = props;
   const id = useId();
   const relayFlag = useIsRelay() ? ` --relay ${location.origin}` : "";
   const laidOut = useMemo(() => draftOf(original), [original]);
@@ -82,6 +84,11 @@ export function ArgumentsEditor(props: Props) {
         onKeyDown={onKeyDown}
         className="px-3 py-2 font-mono text-xs/5"
       />
+      {sealed && (
+        <p className="border-t border-line px-3 py-1 text-xs text-muted">
+          Where you leave [redacted] as it is, the real value is sent. A reload drops these edits.
+        </p>
+      )}
       <div className="flex items-center gap-3 border-t border-line p-2">
         <Button
           weight="primary"

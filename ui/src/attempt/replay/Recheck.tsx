@@ -3,6 +3,7 @@
 import type { Attempt } from "../../api/model";
 import { Badge, type Tone } from "../../controls/Badge";
 import { ClockTime } from "../../format/Time";
+import { isByAnotherCaller } from "./replays";
 
 const TONE_OF: Record<NonNullable<Attempt["recheck"]>, Tone> = {
   fixed: "good",
@@ -19,7 +20,12 @@ export function RecheckBadge({ replay: { recheck, verdict } }: { replay: Attempt
  * stays in sight while the panel scrolls, since a save comes wherever the reader happens to be.
  */
 export function LatestRecheck({ replays, onShow }: { replays: Attempt[]; onShow: () => void }) {
-  const latest = replays.find(({ edited, outcome }) => !edited && outcome !== "pending");
+  const latest = replays.find(
+    (replay) =>
+      !replay.edited &&
+      replay.outcome !== "pending" &&
+      (replay.recheck || !isByAnotherCaller(replay)),
+  );
   return (
     <p
       role="status"

@@ -2,7 +2,7 @@
 
 import { Link } from "wouter";
 import type { Attempt } from "../../api/model";
-import { Badge, TONES } from "../../controls/Badge";
+import { Badge, TONES, type Tone } from "../../controls/Badge";
 import { Disclosure } from "../../controls/Disclosure";
 import { Failure, Loading } from "../../controls/Placeholder";
 import { formatDuration } from "../../format/quantities";
@@ -15,6 +15,7 @@ import { OutcomeMark, outcomeTone } from "../Outcome";
 import { useAttemptDetail } from "../queries";
 import { Difference } from "./Difference";
 import { RecheckBadge } from "./Recheck";
+import { isByAnotherCaller } from "./replays";
 
 export function ReplayList({ replays }: { replays: Attempt[] }) {
   return (
@@ -23,7 +24,7 @@ export function ReplayList({ replays }: { replays: Attempt[] }) {
         <li
           key={replay.id}
           data-outcome={replay.outcome}
-          className={`shrink-0 overflow-hidden rounded-md border border-line ${TONES[outcomeTone(replay.outcome)]}`}
+          className={`shrink-0 overflow-hidden rounded-md border border-line ${TONES[toneOf(replay)]}`}
         >
           <Headline replay={replay} />
           {replay.outcome !== "pending" && (
@@ -43,6 +44,13 @@ export function ReplayList({ replays }: { replays: Attempt[] }) {
   );
 }
 
+/** Green would read as "fixed". */
+function toneOf(replay: Attempt): Tone {
+  return replay.outcome === "ok" && isByAnotherCaller(replay)
+    ? "warn"
+    : outcomeTone(replay.outcome);
+}
+
 function Headline({ replay }: { replay: Attempt }) {
   return (
     <div className="px-3 py-1.5">
@@ -53,6 +61,7 @@ function Headline({ replay }: { replay: Attempt }) {
         </span>
         <RecheckBadge replay={replay} />
         {replay.edited && <Badge tone="accent">Edited arguments</Badge>}
+        {isByAnotherCaller(replay) && <Badge tone="warn">As another caller</Badge>}
         {replay.latency_ms !== null && (
           <span className="text-xs tabular-nums">{formatDuration(replay.latency_ms)}</span>
         )}

@@ -2,15 +2,17 @@
 
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { Attempt, AttemptDetail, ReplayRequest } from "../../api/model";
+import { CallerPicker } from "../../callers/CallerPicker";
 import { TONES } from "../../controls/Badge";
 import { Button } from "../../controls/Button";
 import { Code } from "../../controls/Code";
 import { ConfirmDialog } from "../../controls/Dialog";
-import { useKeptText } from "../../kept/useKept";
+import { useSession } from "../../sessions/queries";
 import { useReplay } from "../queries";
 import { ArgumentsEditor } from "./ArgumentsEditor";
 import { ReplayList } from "./ReplayList";
 import { replaysOf } from "./replays";
+import { useReplayDraft } from "./useReplayDraft";
 
 interface Props {
   detail: AttemptDetail;
@@ -28,10 +30,9 @@ export function TryAgain({ detail, known, aside }: Props) {
   const replays = replaysOf(attempt.id, [...known, ...ended]);
   const [unconfirmed, setUnconfirmed] = useState<ReplayRequest | null>(null);
   const [editing, setEditing] = useState(false);
-  const [draft, setDraft] = useKeptText({
-    place: "sessionStorage",
-    key: `staple.replay ${attempt.id}`,
-  });
+  const [draft, setDraft] = useReplayDraft(detail);
+  const [caller, setCaller] = useState<string>();
+  const mcpId = useSession(attempt.session).data?.mcp_id;
   const editButton = useRef<HTMLButtonElement>(null);
   const workspace = useRef<HTMLDivElement>(null);
 
@@ -54,7 +55,7 @@ export function TryAgain({ detail, known, aside }: Props) {
 
   function send(request: ReplayRequest) {
     if (!replay.isPending) {
-      (destructive ? setUnconfirmed : replay.mutate)(request);
+      (destructive ? setUnconfirmed : replay.mutate)({ ...request, caller });
     }
   }
 
@@ -85,6 +86,15 @@ export function TryAgain({ detail, known, aside }: Props) {
             Edit and try again
           </Button>
         )}
+        {attempt.replayable && (
+          <CallerPicker
+            mcpId={mcpId}
+            usual="original"
+            value={caller}
+            onChange={setCaller}
+            className="md:max-w-80"
+          />
+        )}
         {aside}
       </div>
       <div
@@ -96,6 +106,7 @@ export function TryAgain({ detail, known, aside }: Props) {
             attemptId={attempt.id}
             original={detail.arguments}
             draft={draft}
+            sealed={detail.sent?.sealed === true}
             busy={replay.isPending}
             onChange={setDraft}
             onSend={(text) => send({ arguments: text })}
@@ -127,8 +138,9 @@ export function TryAgain({ detail, known, aside }: Props) {
           }}
         >
           <p>
-            Your server marks <Code>{attempt.tool ?? "this tool"}</Code> as destructive. A replay is
-            a real call: what it deletes or overwrites, Staple cannot undo.
+            Your server marks <Code>{attempt.tool ?? "this tool"}</Code> as destructive, or says
+            that it writes and does not deny being destructive. A replay is a real call: what it
+            deletes or overwrites, Staple cannot undo.
           </p>
         </ConfirmDialog>
       )}

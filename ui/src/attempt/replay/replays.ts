@@ -3,6 +3,11 @@
 import type { Attempt } from "../../api/model";
 import { isListed } from "../../timeline/filter";
 
+/** Such a replay says nothing of whether the original's caller would fare better now. */
+export function isByAnotherCaller({ notes }: Attempt): boolean {
+  return notes.some(({ code }) => code === "other_caller");
+}
+
 /** The latest revision of each replay of `original` among `candidates`, newest replay first. */
 export function replaysOf(original: string, candidates: readonly Attempt[]): Attempt[] {
   const latest = new Map<string, Attempt>();

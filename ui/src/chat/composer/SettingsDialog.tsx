@@ -94,6 +94,10 @@ export function SettingsDialog({ settings, onSave, onClose }: Props) {
           value={draft.approval ?? "destructive"}
           onChange={(approval) => change({ approval })}
         />
+        <p className="text-xs text-muted">
+          A tool counts as destructive unless its server marks it read-only or not destructive. So a
+          tool with no annotations asks.
+        </p>
       </div>
       <div className="flex items-center justify-between gap-3 py-1">
         <label htmlFor={images} className="font-medium">

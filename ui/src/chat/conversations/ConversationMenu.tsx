@@ -83,6 +83,9 @@ function Export({ conversation, onClose }: DialogProps) {
       onClose={onClose}
     >
       <RadioCards label="Format" cards={FORMATS} value={format} onChange={setFormat} />
+      <p className="text-muted">
+        The secrets that Staple recognises are redacted. Read the file before you share it.
+      </p>
     </FormDialog>
   );
 }

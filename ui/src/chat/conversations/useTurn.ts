@@ -4,6 +4,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useCallback, useRef } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { ChatSettings, Conversation, TurnRequest } from "../../api/model";
+import { usePicks } from "../../callers/picks";
 import { addressOfConversation } from "../address";
 import { useSelection } from "../tools/selection";
 import { CONVERSATIONS_KEY } from "./queries";
@@ -19,12 +20,13 @@ export function useTurn(
 ) {
   const queries = useQueryClient();
   const { selection } = useSelection();
+  const [callers] = usePicks("chat");
   const { mutateAsync, isPending, error, context } = useMutation({
     async mutationFn(said: Said) {
       if (!settings.model) {
         throw new Error("Choose a model first, under the message box.");
       }
-      return beginTurn(id, { ...said, settings, tools: selection });
+      return beginTurn(id, { ...said, settings, tools: selection, callers });
     },
     onMutate: () => ({ id, address: location.href }),
     onSuccess(begun, _, from) {

@@ -1,6 +1,8 @@
 // One instance in the popover: a checkbox for all its tools, and under it one for each.
 
 import { useState } from "react";
+import { CallerPicker } from "../../callers/CallerPicker";
+import { usePick } from "../../callers/picks";
 import { Button } from "../../controls/Button";
 import { Checkbox } from "../../controls/Checkbox";
 import { Icon } from "../../controls/Icon";
@@ -14,6 +16,8 @@ export function OfferRow({ mcp, tools, enabled, unavailable }: Offer) {
   const [unfolded, setUnfolded] = useState(false);
   const { select } = useSelection();
   const fetching = useFetchTools();
+  const [caller, pickCaller] = usePick("chat", mcp.id);
+  const canBeCalled = unavailable === null || unavailable === "Tools not yet discovered";
   const disabled = unavailable !== null;
   const expanded = unfolded && !disabled;
   const all = enabled.length > 0 && enabled.length === tools.length;
@@ -52,12 +56,20 @@ export function OfferRow({ mcp, tools, enabled, unavailable }: Offer) {
             weight="quiet"
             icon={fetching.isPending ? "spinner" : "replay"}
             aria-label={`Fetch the tools of ${mcp.slug}`}
-            onClick={() => fetching.isPending || fetching.mutate(mcp.id)}
+            onClick={() => fetching.isPending || fetching.mutate({ id: mcp.id, caller })}
           >
             Fetch
           </Button>
         )}
       </div>
+      {canBeCalled && (
+        <CallerPicker
+          mcpId={mcp.id}
+          value={caller}
+          onChange={pickCaller}
+          className="pr-2 pb-1 pl-8"
+        />
+      )}
       {unavailable && fetching.error && <Problem>{fetching.error.message}</Problem>}
       {expanded && <ToolRows mcp={mcp} tools={tools} enabled={enabled} />}
     </li>

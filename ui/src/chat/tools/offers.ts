@@ -1,11 +1,12 @@
 // Works out what an instance has to offer the model, or why it has nothing.
 
 import type { Mcp } from "../../api/model";
+import { blockOf, blocksAll } from "../../mcps/allowance";
 import type { ToolName } from "../../mcps/queries";
 
 export interface Offer {
   mcp: Mcp;
-  /** The whitelisted tools. */
+  /** The tools that its filter allows. */
   tools: ToolName[];
   /** The names of those that the model will be given. */
   enabled: string[];
@@ -15,7 +16,7 @@ export interface Offer {
 /** `cached` is undefined while it is being read. `selected` may name tools that have gone. */
 export function offerOf(mcp: Mcp, cached: ToolName[] | undefined, selected: string[] = []): Offer {
   const byName = new Map(cached?.map((tool) => [tool.name, tool]));
-  const tools = [...byName.values()].filter(({ name }) => mcp.tools_filter?.includes(name) ?? true);
+  const tools = [...byName.values()].filter(({ name }) => blockOf(mcp, name) === null);
   const unavailable = reasonAgainst(mcp, cached && tools);
   const enabled = tools.map(({ name }) => name).filter((name) => selected.includes(name));
   return { mcp, tools, enabled: unavailable ? [] : enabled, unavailable };
@@ -25,7 +26,7 @@ export function countEnabled(offers: Offer[]): number {
   return offers.reduce((count, { enabled }) => count + enabled.length, 0);
 }
 
-function reasonAgainst(mcp: Mcp, whitelisted: ToolName[] | undefined) {
+function reasonAgainst(mcp: Mcp, allowed: ToolName[] | undefined) {
   if (!mcp.server.enabled) {
     return "Disabled by administrator";
   }
@@ -35,7 +36,7 @@ function reasonAgainst(mcp: Mcp, whitelisted: ToolName[] | undefined) {
   if (!mcp.tools) {
     return "Tools not yet discovered";
   }
-  if (mcp.tools_filter?.length === 0 || whitelisted?.length === 0) {
+  if (blocksAll(mcp) || allowed?.length === 0) {
     return "All tools blocked by filter";
   }
   return null;

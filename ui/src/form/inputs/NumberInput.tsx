@@ -1,6 +1,7 @@
 // A number input that keeps every digit. The browser's own steps through a float, and so rounds.
 
 import type { KeyboardEvent } from "react";
+import { Masked } from "../../controls/Masked";
 import { readNumber, stepped } from "../typed";
 import type { InputProps } from "./input";
 import { useDraft } from "./useDraft";
@@ -18,13 +19,19 @@ export function NumberInput(props: InputProps) {
 
   return (
     <>
-      <input
-        {...box}
-        role="spinbutton"
-        aria-valuetext={number}
-        onKeyDown={onKeyDown}
-        className="field w-full text-number tabular-nums"
-      />
+      {props.secretName === undefined ? (
+        <input
+          {...box}
+          role="spinbutton"
+          aria-valuetext={number}
+          onKeyDown={onKeyDown}
+          className="field w-full text-number tabular-nums"
+        />
+      ) : (
+        <Masked name={props.secretName}>
+          {(masking) => <input {...box} {...masking} className="field w-full" />}
+        </Masked>
+      )}
       {problem && <p role="alert" className="text-xs/5 text-bad" {...problem} />}
     </>
   );

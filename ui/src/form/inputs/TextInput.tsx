@@ -1,12 +1,13 @@
 // A text input, which becomes a textarea once its text has several lines.
 
 import { type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef, useState } from "react";
+import { Masked, type Masking } from "../../controls/Masked";
 import { quote } from "../../payload/json/value";
 import type { InputProps } from "./input";
 
 const MAX_ROWS = 8;
 
-export function TextInput({ element, placeholder, value, onChange }: InputProps) {
+export function TextInput({ element, placeholder, secretName, value, onChange }: InputProps) {
   const text = value?.string ?? "";
   const [multiline, setMultiline] = useState(false);
   if (!multiline && /[\r\n]/.test(text)) {
@@ -47,20 +48,26 @@ export function TextInput({ element, placeholder, value, onChange }: InputProps)
     onChange: ({ target }: { target: { value: string } }) =>
       onChange(target.value === "" ? undefined : quote(target.value)),
   };
-  return multiline ? (
-    <textarea
-      {...box}
-      ref={textarea}
-      rows={Math.max(text.split("\n", MAX_ROWS).length, 2)}
-      className="field block h-auto w-full py-1"
-    />
-  ) : (
-    <input
-      {...box}
-      type="text"
-      onPaste={(event) => insertLines(event, event.clipboardData.getData("text"))}
-      onKeyDown={(event) => insertLines(event, event.key === "Enter" && event.shiftKey ? "\n" : "")}
-      className="field w-full"
-    />
-  );
+  function draw(masking?: Masking) {
+    return multiline ? (
+      <textarea
+        {...box}
+        ref={textarea}
+        rows={Math.max(text.split("\n", MAX_ROWS).length, 2)}
+        className={`field block h-auto w-full py-1 ${masking?.type === "password" ? "[-webkit-text-security:disc]" : ""}`}
+      />
+    ) : (
+      <input
+        {...box}
+        type="text"
+        {...masking}
+        onPaste={(event) => insertLines(event, event.clipboardData.getData("text"))}
+        onKeyDown={(event) =>
+          insertLines(event, event.key === "Enter" && event.shiftKey ? "\n" : "")
+        }
+        className="field w-full"
+      />
+    );
+  }
+  return secretName === undefined ? draw() : <Masked name={secretName}>{draw}</Masked>;
 }

@@ -13,6 +13,8 @@ export interface InputProps {
   /** Tells the control from the others of its form, from one visit to the next. */
   path: string;
   placeholder?: string;
+  /** The field's name, if its value is a secret and so is masked. */
+  secretName?: string;
   /** Undefined while the field is left out. */
   value: Json | undefined;
   /** Takes compact JSON text, or undefined to leave the field out. */

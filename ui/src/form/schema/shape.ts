@@ -18,6 +18,8 @@ export interface Shape {
   default?: Json;
   deprecated: boolean;
   nullable: boolean;
+  /** The schema declares it, or each of its items, a password or write-only. */
+  password: boolean;
   /** What else than null the value may be. A union has several. */
   variants: [Variant, ...Variant[]];
 }
@@ -53,6 +55,7 @@ export interface Property {
 export const ANYTHING: Shape = {
   deprecated: false,
   nullable: false,
+  password: false,
   variants: [{ control: "json", parts: [] }],
 };
 
@@ -90,8 +93,17 @@ function describe(schemas: Parts, root: Json): Shape {
       values.length < options.length ||
       all.some(({ type }) => type === "null") ||
       keyword(shared, "nullable")?.isTrue === true,
+    password: [shared, ...all.map((each) => each.parts)].some((each) =>
+      declaresPassword(each, root),
+    ),
     variants: [first, ...rest],
   };
+}
+
+function declaresPassword(parts: Parts, root: Json): boolean {
+  return [...parts, ...gather(everyKeyword(parts, "items"), root)].some(
+    (part) => part.get("format")?.string === "password" || part.get("writeOnly")?.isTrue,
+  );
 }
 
 function variantsOf({ parts, own }: Alternative, root: Json): Variant[] {

@@ -16,17 +16,21 @@ import type { Editing } from "./draft";
 import { Whitelist } from "./Whitelist";
 
 const FILTERING = [
-  { value: false, name: "No filter", meaning: "Every tool, also those that the server adds later" },
+  {
+    value: false,
+    name: "No filter",
+    meaning: "Every tool that is not excluded, also those that the server adds later",
+  },
   { value: true, name: "Whitelist", meaning: "Only the ticked tools; with none ticked, no tool" },
 ];
 
 export function Tools(editing: Editing) {
   const { mcp, draft, edit } = editing;
-  const { tools_filter: filter } = { ...mcp, ...draft };
+  const { tools_filter: filter, tools_excluded: excluded = [] } = { ...mcp, ...draft };
   const { data: listed, error } = useToolNames(mcp);
   const choices = useMemo(
-    () => choicesOf(listed ?? [], mcp.tools_filter),
-    [listed, mcp.tools_filter],
+    () => choicesOf(listed ?? [], [...(mcp.tools_filter ?? []), ...(mcp.tools_excluded ?? [])]),
+    [listed, mcp.tools_filter, mcp.tools_excluded],
   );
   const setFilter = (tools_filter: string[] | null) => edit({ tools_filter });
   return (
@@ -44,7 +48,21 @@ export function Tools(editing: Editing) {
           setFilter(filters ? (mcp.tools_filter ?? choices.map(({ name }) => name)) : null)
         }
       />
-      {choices.length > 0 && <Whitelist choices={choices} filter={filter} onChange={setFilter} />}
+      {choices.length > 0 && (
+        <Whitelist
+          choices={choices}
+          filter={filter}
+          excluded={excluded}
+          onChange={setFilter}
+          onExclude={(tools_excluded) => edit({ tools_excluded })}
+        />
+      )}
+      {excluded.length > 0 && (
+        <p role="status" className="text-muted wrap-anywhere">
+          Excluded, and never allowed whatever is chosen above:{" "}
+          <code className="text-xs text-ink">{excluded.join(", ")}</code>
+        </p>
+      )}
       {filter?.length === 0 && (
         <p role="status" className="rounded-md bg-warn-wash px-3 py-2 text-warn">
           The whitelist is empty, so every tool is blocked. To allow them all, choose No filter.
@@ -65,7 +83,7 @@ function Fetch({ mcp, draft, save }: Editing) {
         <Button
           icon={fetching ? "spinner" : "replay"}
           aria-disabled={fetching}
-          onClick={async () => (await save()) && fetchTools.mutate(mcp.id)}
+          onClick={async () => (await save()) && fetchTools.mutate({ id: mcp.id })}
         >
           Fetch tools
         </Button>

@@ -7,10 +7,10 @@ export interface Choice extends ToolName {
   unlisted: boolean;
 }
 
-/** Each name once: first those that only `filter` has, which are the likeliest to need a look. */
-export function choicesOf(listed: ToolName[], filter: string[] | null): Choice[] {
+/** Each name once: first those that only the filter has `named`, which are the likeliest to need a look. */
+export function choicesOf(listed: ToolName[], named: string[]): Choice[] {
   const byName = new Map(listed.map((tool) => [tool.name, { ...tool, unlisted: false }]));
-  const unlisted = [...new Set(filter)].filter((name) => !byName.has(name));
+  const unlisted = [...new Set(named)].filter((name) => !byName.has(name));
   return [
     ...unlisted.map((name) => ({ name, description: "", unlisted: true })),
     ...byName.values(),

@@ -21,6 +21,7 @@ export type OAuthField = keyof NonNullable<McpChanges["oauth"]>;
 export interface Draft extends Partial<Pick<Mcp, "name" | "slug" | "enabled" | "auth">> {
   revision?: Mcp["revision"];
   tools_filter?: Mcp["tools_filter"];
+  tools_excluded?: Mcp["tools_excluded"];
   headers?: Pair[];
   variables?: Pair[];
   /** One to a line. */

@@ -2,6 +2,7 @@
 
 import { useState } from "react";
 import type { Server } from "../../api/model";
+import { TONES } from "../../controls/Badge";
 import { FormDialog } from "../../controls/FormDialog";
 import { TextBox } from "../../controls/Labelled";
 import { RadioCards } from "../../controls/RadioCards";
@@ -38,6 +39,7 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose: ()
         />
       )}
       <TargetFields target={target} current={server} onChange={setTarget} />
+      {server && <CostOfMoving target={target} />}
       <TextBox label="Name" placeholder="Optional" value={name} onChange={setName} />
       <TextBox
         label="Description"
@@ -46,6 +48,23 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose: ()
         onChange={setDescription}
       />
     </FormDialog>
+  );
+}
+
+/** It is there from the start, so that Save does not move once something has been typed. */
+function CostOfMoving({ target }: { target: Target }) {
+  const { url, command } = changesOf(target);
+  const isTyped = url !== undefined || command !== undefined;
+  return (
+    <p
+      role="note"
+      className={`rounded-md px-3 py-2 text-xs ${TONES[isTyped ? "warn" : "neutral"]}`}
+    >
+      {target.kind === "url"
+        ? "A new URL signs this server's MCPs out. Another scheme, host or port"
+        : "A new command signs this server's MCPs out. Another program or script"}{" "}
+      also removes all their stored headers and variables.
+    </p>
   );
 }
 

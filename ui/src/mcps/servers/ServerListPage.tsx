@@ -65,6 +65,7 @@ function ServerRow({ server }: { server: Server }) {
   const [chosen, setChosen] = useState<(typeof ITEMS)[number] | null>(null);
   const change = useChangeServer(server.id);
   const manages = useManages();
+  const isPrivate = useIsRelay() && server.private;
   return (
     <li className="flex items-start gap-3 py-2.5 pr-2 pl-3 md:pl-4">
       {manages && <EnabledSwitch of={server} change={change} />}
@@ -73,7 +74,14 @@ function ServerRow({ server }: { server: Server }) {
           <span className="truncate font-semibold">{server.name}</span>
           <span className="text-xs text-muted">{formatCount(server.mcps, "MCP")}</span>
           {!server.enabled && <Badge tone="warn">Disabled for all its MCPs</Badge>}
+          {isPrivate && <Badge>Private</Badge>}
         </div>
+        {isPrivate && (
+          <p className="text-xs text-muted">
+            A command on a laptop stored it, so this relay's other users do not see it. It is listed
+            for everyone once an administrator adds its URL to the catalog.
+          </p>
+        )}
         {server.description && <p className="wrap-anywhere">{server.description}</p>}
         <p className="text-xs text-muted wrap-anywhere">
           <code>{server.target}</code>

@@ -83,6 +83,24 @@ export class Json {
     return `{${kept.concat(added).join(",")}}`;
   }
 
+  /**
+   * The text of this value with each member or item replaced, or left out for undefined. Keys keep
+   * their spelling, duplicates too. An item's name is its index.
+   */
+  rewritten(rewrite: (child: Json, name: string) => string | undefined): string {
+    if (this.type === "array") {
+      return arrayOf(this.items.flatMap((item, index) => rewrite(item, String(index)) ?? []));
+    }
+    if (this.type !== "object") {
+      return this.text;
+    }
+    const members = this.#children("object").flatMap((member) => {
+      const text = rewrite(member, member.#name);
+      return text === undefined ? [] : `${this.document.key(member.node)}:${text}`;
+    });
+    return `{${members.join(",")}}`;
+  }
+
   get #name(): string {
     return decodeString(this.document.key(this.node) ?? "");
   }

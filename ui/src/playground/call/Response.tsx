@@ -11,6 +11,7 @@ import { SignIn } from "../../mcps/SignIn";
 import { Payload } from "../../payload/Payload";
 import { OutsideLink } from "../../questions/OutsideLink";
 import { addressOfView } from "../address";
+import { CallerHint } from "../caller";
 import type { Call } from "./call";
 import type { Execution } from "./execution";
 import { Log } from "./Log";
@@ -60,7 +61,12 @@ export function Response({ mcp, log, execution }: Props) {
 /** What the user can do about an error. The call is never sent again unasked. */
 function Remedy({ mcp, execution: { code, reply } }: Omit<Props, "log">) {
   if (code === "sign_in_needed") {
-    return <SignIn mcp={mcp} />;
+    return (
+      <>
+        <SignIn mcp={mcp} />
+        <CallerHint mcpId={mcp.id} />
+      </>
+    );
   }
   if (code === "disabled" || code === "tool_filtered") {
     return (

@@ -4,6 +4,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import type { Mcp } from "../../api/model";
 import { Button } from "../../controls/Button";
 import type { Selection } from "../address";
+import { useCaller } from "../caller";
 import type { Entry } from "../listings";
 import type { Call } from "./call";
 import { answerCall, cancelCall, startCall, useLatestCall } from "./calls";
@@ -31,6 +32,7 @@ interface Props extends PaneProps {
 export function Stage({ action, request, options, children, ...pane }: Props) {
   const { mcp } = pane;
   const call = useLatestCall(pane);
+  const caller = useCaller(mcp.id);
   const running = call !== undefined && call.end === undefined;
   const form = useRef<HTMLFormElement>(null);
   const button = useRef<HTMLButtonElement>(null);
@@ -58,7 +60,7 @@ export function Stage({ action, request, options, children, ...pane }: Props) {
           // React passes on the submissions of a dialog's own form too.
           if (event.target === event.currentTarget) {
             event.preventDefault();
-            void startCall(pane, request);
+            void startCall(pane, { ...request, caller });
           }
         }}
         className={`flex flex-col md:min-h-0 ${call ? "md:shrink-0" : ""} ${share}`}

@@ -10,8 +10,8 @@ import { answerBody } from "../../questions/answer";
 import type { Answer } from "../../questions/Frame";
 import { type Execution, readExecution } from "./execution";
 
-/** `params` is JSON text. */
-export type Request = { params: string; timeoutMs?: number } & (
+/** `params` is JSON text. Without a `caller`, it has the instance's own credentials. */
+export type Request = { params: string; timeoutMs?: number; caller?: string } & (
   | { tool: string; task?: boolean }
   | { method: string }
 );
@@ -20,7 +20,8 @@ export type Request = { params: string; timeoutMs?: number } & (
 export function describeRequest(request: Request): string {
   const target =
     "tool" in request ? { tool: quote(request.tool) } : { method: quote(request.method) };
-  return objectOf(Object.entries({ ...target, params: request.params }));
+  const caller = request.caller && quote(request.caller);
+  return objectOf(Object.entries({ ...target, params: request.params, caller }));
 }
 
 /** Sends a request, and yields all that happens until it is done. Aborting cancels it. */
@@ -52,13 +53,12 @@ export async function* follow(
 /** Sends a request that has nothing to tell before its answer. */
 export async function ask(
   id: string,
-  method: string,
-  params: string,
+  request: Request & { method: string },
   signal: AbortSignal,
 ): Promise<Execution> {
   const call = api.POST("/api/v1/mcps/{id}/requests", {
     params: { path: { id } },
-    ...bodyOf({ method, params }),
+    ...bodyOf(request),
     parseAs: "text",
     signal,
   });
@@ -83,6 +83,11 @@ export function postCancel(id: string, call: string) {
 function bodyOf(request: Request) {
   const own =
     "tool" in request ? { task: request.task?.toString() } : { method: quote(request.method) };
-  const members = { ...own, params: request.params, timeout_ms: request.timeoutMs?.toString() };
+  const members = {
+    ...own,
+    params: request.params,
+    timeout_ms: request.timeoutMs?.toString(),
+    caller: request.caller && quote(request.caller),
+  };
   return exactBody(objectOf(Object.entries(members)));
 }

@@ -2,10 +2,13 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type KeyboardEvent, useId, useState } from "react";
+import { Masked } from "../../controls/Masked";
 import { useSettled } from "../../controls/useSettled";
 import { FieldRow } from "../../form/FieldRow";
+import { isSecretName } from "../../form/secret-names";
 import { formatNumber } from "../../format/quantities";
 import { ask } from "../call/requests";
+import { useCaller } from "../caller";
 
 export type Values = Record<string, string>;
 
@@ -26,10 +29,38 @@ interface Props {
 export function Arguments({ wanted, ...props }: Props & { wanted: Argument[] }) {
   return (
     <div className="@container flex flex-col gap-2">
-      {wanted.map((argument) => (
-        <ArgumentField key={argument.name} argument={argument} {...props} />
-      ))}
+      {wanted.map((argument) => {
+        const Field = isSecretName(argument.name) ? SecretField : ArgumentField;
+        return <Field key={argument.name} argument={argument} {...props} />;
+      })}
     </div>
+  );
+}
+
+/** It asks for no completions, which would send the server a password letter by letter. */
+function SecretField({ values, onChange, argument }: Props & { argument: Argument }) {
+  const id = useId();
+  const { name, required, description } = argument;
+  const { [name]: value = "", ...others } = values;
+  return (
+    <FieldRow id={id} label={name} required={required} help={description}>
+      <Masked name={name}>
+        {(masking) => (
+          <input
+            {...masking}
+            id={id}
+            aria-describedby={`${id}-help`}
+            aria-required={required}
+            spellCheck={false}
+            value={value}
+            onChange={({ target }) =>
+              onChange(target.value === "" ? others : { ...values, [name]: target.value })
+            }
+            className="field w-full"
+          />
+        )}
+      </Masked>
+    </FieldRow>
   );
 }
 
@@ -135,11 +166,16 @@ const showOnTop = (element: HTMLElement | null) => element?.showPopover();
 /** A server that cannot complete offers nothing. */
 function useCompletion(mcpId: string, params: string, wanted: boolean) {
   const settled = useSettled(params);
+  const caller = useCaller(mcpId);
   const { data } = useQuery({
-    queryKey: ["playground", mcpId, "completion", settled],
+    queryKey: ["playground", mcpId, "completion", caller, settled],
     enabled: wanted && settled === params,
     async queryFn({ signal }) {
-      const { result } = await ask(mcpId, "completion/complete", settled, signal);
+      const { result } = await ask(
+        mcpId,
+        { method: "completion/complete", params: settled, caller },
+        signal,
+      );
       const completion = result?.get("completion");
       const offers = [...new Set(completion?.get("values")?.items.map(({ plain }) => plain))];
       return { offers, more: (completion?.get("total")?.approximate ?? 0) - offers.length };

@@ -3,6 +3,7 @@
 import { useId } from "react";
 import { CodeLine } from "../../controls/Code";
 import { FieldRow } from "../../form/FieldRow";
+import { ANYTHING } from "../../form/schema/shape";
 import { useKeptText } from "../../kept/useKept";
 import { Json } from "../../payload/json/value";
 import { type PaneProps, Stage } from "../call/Stage";
@@ -75,7 +76,7 @@ export function PromptPane(pane: PaneProps) {
 }
 
 function useValues({ mcp, selection }: PaneProps) {
-  const [kept = "{}", setKept] = useKeptValues(slotOf(mcp.id, selection));
+  const [kept = "{}", setKept] = useKeptValues(slotOf(mcp.id, selection), ANYTHING);
   const members = Array.from(Json.read(kept)?.members ?? [], ([name, { plain }]) => [name, plain]);
   const values: Values = Object.fromEntries(members);
   return { mcpId: mcp.id, values, onChange: (next: Values) => setKept(JSON.stringify(next)) };

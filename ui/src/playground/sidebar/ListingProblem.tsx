@@ -7,6 +7,7 @@ import { Problem } from "../../controls/Problem";
 import { ScrollArea } from "../../controls/ScrollArea";
 import { RowsLink } from "../../mcps/RowsLink";
 import { SignIn } from "../../mcps/SignIn";
+import { CallerHint } from "../caller";
 
 interface Props {
   mcp: Mcp;
@@ -24,7 +25,10 @@ export function ListingProblem({ mcp, error, onRetry }: Props) {
       <Problem>{error.message}</Problem>
       <RowsLink mcp={mcp} />
       {wantsSignIn ? (
-        <SignIn mcp={mcp} onSignedIn={onRetry} />
+        <>
+          <SignIn mcp={mcp} onSignedIn={onRetry} />
+          <CallerHint mcpId={mcp.id} />
+        </>
       ) : (
         <Button onClick={onRetry}>Retry</Button>
       )}

@@ -10,10 +10,10 @@ import { Icon } from "../../controls/Icon";
 import { Loading } from "../../controls/Placeholder";
 import { Tabs } from "../../controls/Tabs";
 import { formatCount, formatNumber } from "../../format/quantities";
+import { blockOf } from "../../mcps/allowance";
 import { addressOfView, LISTS, type List, type Selection } from "../address";
 import { useLatestCall } from "../call/calls";
 import type { Entry, Listing } from "../listings";
-import { isWhitelisted } from "../tool/ToolPane";
 import { EntryList } from "./EntryList";
 import { ListingProblem } from "./ListingProblem";
 
@@ -55,7 +55,7 @@ function Shelf({ mcp, list, listing, selection }: Props) {
   const plural = list.toLowerCase();
   const [query, setQuery] = useState("");
   const found = useMemo(() => search(entries ?? [], query), [entries, query]);
-  const isDimmed = ({ kind, name }: Entry) => kind === "tool" && !isWhitelisted(mcp, name);
+  const whyBlocked = ({ kind, name }: Entry) => (kind === "tool" ? blockOf(mcp, name) : null);
   const select = (entry: Entry, replace = false) =>
     navigate(addressOfView({ id: mcp.id, selection: entry }), { replace });
 
@@ -101,8 +101,8 @@ function Shelf({ mcp, list, listing, selection }: Props) {
           entries={found}
           selection={selection}
           onSelect={select}
-          isDimmed={isDimmed}
-          mark={(entry) => <Mark mcp={mcp} entry={entry} dimmed={isDimmed(entry)} />}
+          isDimmed={(entry) => whyBlocked(entry) !== null}
+          mark={(entry) => <Mark mcp={mcp} entry={entry} block={whyBlocked(entry)} />}
         />
       ) : entries ? (
         <p className="flex-1 px-4 py-6 text-center text-muted">
@@ -123,14 +123,14 @@ function Shelf({ mcp, list, listing, selection }: Props) {
   );
 }
 
-function Mark({ mcp, entry, dimmed }: { mcp: Mcp; entry: Entry; dimmed: boolean }) {
+function Mark({ mcp, entry, block }: { mcp: Mcp; entry: Entry; block: string | null }) {
   const call = useLatestCall({ mcp, selection: entry });
   if (call && !call.end) {
     return <Badge tone="accent">{call.questions.length > 0 ? "Asks you" : "Running"}</Badge>;
   }
   return (
-    dimmed && (
-      <span role="img" aria-label="Not whitelisted" title="Not whitelisted">
+    block && (
+      <span role="img" aria-label={block} title={block}>
         <Icon name="stopped" className="size-3.5" />
       </span>
     )

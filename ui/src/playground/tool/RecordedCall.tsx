@@ -3,12 +3,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { readDetail } from "../../attempt/queries";
 import { Failure, Loading } from "../../controls/Placeholder";
 import { useUserStore } from "../../kept/useKept";
-import { Json } from "../../payload/json/value";
 import { addressOfView, type Selection } from "../address";
-import { replaceValues, slotOf } from "../kept";
+import { slotOf, takeRecorded } from "../kept";
+import { type Recorded, readRecorded } from "./recorded";
 
 interface Props {
   mcpId: string;
@@ -19,20 +18,14 @@ interface Props {
 export function RecordedCall({ mcpId, selection, attempt }: Props) {
   const { data, error, refetch } = useQuery({
     queryKey: ["playground", mcpId, "arguments", attempt],
-    async queryFn({ signal }) {
-      const value = Json.read((await readDetail(attempt, signal)).arguments ?? "");
-      if (value?.type !== "object") {
-        throw new Error("Its arguments are not a JSON object. Try it again from its row.");
-      }
-      return value.compact;
-    },
+    queryFn: ({ signal }) => readRecorded(attempt, signal),
     gcTime: 0,
   });
 
   const store = useUserStore();
   // The attempt leaves the address, so that a reload keeps the user's edits.
-  const open = useEffectEvent((text: string) => {
-    replaceValues(store, slotOf(mcpId, selection), text);
+  const open = useEffectEvent(({ text, ...provenance }: Recorded) => {
+    takeRecorded(store, slotOf(mcpId, selection), text, provenance);
     navigate(addressOfView({ id: mcpId, selection }), { replace: true });
   });
   useEffect(() => {

@@ -1,7 +1,6 @@
 // A tool: its parameters as a form or as JSON, and Execute.
 
 import { useId, useMemo, useState } from "react";
-import type { Mcp } from "../../api/model";
 import { Button } from "../../controls/Button";
 import { Checkbox } from "../../controls/Checkbox";
 import { NumberBox } from "../../controls/NumberBox";
@@ -9,14 +8,22 @@ import { type Mode, ModeToggles } from "../../form/ModeToggles";
 import { SchemaForm } from "../../form/SchemaForm";
 import { defaultsOf } from "../../form/schema/hints";
 import { shapeOf } from "../../form/schema/shape";
-import { unfinishedMode } from "../../form/unfinished";
+import { forgetUnfinished, unfinishedMode } from "../../form/unfinished";
 import { formatCount } from "../../format/quantities";
 import { useUserStore } from "../../kept/useKept";
+import { blockOf } from "../../mcps/allowance";
 import { Json } from "../../payload/json/value";
 import { useLatestCall } from "../call/calls";
 import { type PaneProps, Stage } from "../call/Stage";
 import { Caution, Heading } from "../Heading";
-import { replaceValues, slotOf, useKeptValues } from "../kept";
+import {
+  clearValues,
+  inMemory,
+  type Provenance,
+  slotOf,
+  useKeptValues,
+  useProvenance,
+} from "../kept";
 import { useWarnings } from "./queries";
 import { SavedCalls } from "./SavedCalls";
 
@@ -29,8 +36,10 @@ export interface Habits {
   timeoutSeconds: string;
 }
 
-export const isWhitelisted = ({ tools_filter }: Mcp, tool: string): boolean =>
-  tools_filter?.includes(tool) ?? true;
+const BLOCKED = {
+  Excluded: "This tool is excluded in this MCP's filter, so its calls are rejected.",
+  "Not whitelisted": "This tool is not whitelisted. Execution may be rejected by the server.",
+};
 
 interface Props extends PaneProps {
   habits: Habits;
@@ -44,8 +53,13 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
   const schema = entry?.definition.get("inputSchema");
   const shape = useMemo(() => shapeOf(schema), [schema]);
   const store = useUserStore();
-  const slot = slotOf(mcp.id, selection);
-  const [kept, setKept] = useKeptValues(slot);
+  const usualSlot = slotOf(mcp.id, selection);
+  const provenance = useProvenance(usualSlot);
+  // Without the tool's schema, there is no telling which of the values were held back as secrets.
+  const isHeldBack = provenance?.isRevealed || (!entry && store.isStoredInPart(usualSlot));
+  const slot = isHeldBack ? inMemory(usualSlot) : usualSlot;
+  const [kept, setKept] = useKeptValues(slot, shape);
+  const block = blockOf(mcp, tool);
   // A server fills in its own defaults, except where it insists on being sent them.
   const params = kept ?? defaultsOf(shape, ({ required }) => required);
   // Values from elsewhere start the fields afresh, without what was half typed in them.
@@ -69,8 +83,14 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
     onHabits({ ...habits, mode: next });
   }
 
-  function load(text: string | undefined) {
-    replaceValues(store, slot, text && Json.read(text)?.compact);
+  function load(text: string): void {
+    forgetUnfinished(store, slot);
+    setKept(Json.read(text)?.compact);
+    setLoads(loads + 1);
+  }
+
+  function reset(): void {
+    clearValues(store, usualSlot);
     setLoads(loads + 1);
   }
 
@@ -117,13 +137,12 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
       options={options}
     >
       <Heading {...pane} />
-      {!isWhitelisted(mcp, tool) && (
-        <Caution>This tool is not whitelisted. Execution may be rejected by the server.</Caution>
-      )}
+      {block && <Caution>{BLOCKED[block]}</Caution>}
       {!entry && <Caution>This tool is not in the list now. Its values are kept.</Caution>}
+      {provenance && <ProvenanceNotes {...provenance} />}
       <div className="flex flex-wrap items-center gap-2">
         <ModeToggles label="Mode of the parameters" value={mode} onChange={changeMode} />
-        <Button weight="quiet" icon="replay" onClick={() => load(undefined)}>
+        <Button weight="quiet" icon="replay" onClick={reset}>
           Reset
         </Button>
         <SavedCalls mcpId={mcp.id} tool={tool} params={params} onLoad={load} />
@@ -140,5 +159,23 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
         <p className="text-muted">This tool names no parameters. JSON mode can send some anyway.</p>
       </SchemaForm>
     </Stage>
+  );
+}
+
+function ProvenanceNotes({ isRevealed, lost }: Provenance) {
+  return (
+    <>
+      {lost.length > 0 && (
+        <Caution>
+          Staple did not keep the recorded call's {lost.join(", ")}. Give a value of your own.
+        </Caution>
+      )}
+      {isRevealed && (
+        <p className="text-xs text-muted">
+          These values hold a secret of the recorded call, so the browser stores none of them until
+          you press Reset. A reload empties the form.
+        </p>
+      )}
+    </>
   );
 }
