@@ -47,6 +47,7 @@ export interface Detail {
   came_back: Half | null;
   between: Half[];
   replays: Row[];
+  marks: string[];
   arguments: string | null;
 }
 

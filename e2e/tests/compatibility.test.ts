@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { e2eFolder, Staple, temporaryFolder } from "../harness/index.ts";
 import { breaksIn } from "../releases/openapi.ts";
+import { postgresOf } from "../releases/postgres.ts";
 import {
   contentsOf,
   FROZEN_ENV,
@@ -39,14 +40,18 @@ function databaseOf(release: string, folder: string): string {
   return file;
 }
 
-test.for(releases)("the database of %s opens whole, and moves to PostgreSQL", async (release) => {
+test.for(releases)("the database of %s opens whole in both engines, and moves", async (release) => {
   const onSqlite = new Staple(undefined, FROZEN_ENV);
   databaseOf(release, onSqlite.home);
   const STAPLE_DATABASE = (await Postgres.start()).url;
   const onPostgres = new Staple(undefined, { ...FROZEN_ENV, STAPLE_DATABASE });
   await onPostgres.json(["restore", databaseOf(release, temporaryFolder())]);
 
-  for (const staple of [onSqlite, onPostgres]) {
+  const migrations = Object.keys(jsonOf(release, "migrations.json"));
+  const asReleased = await postgresOf(migrations, databaseOf(release, temporaryFolder()));
+  const migrated = new Staple(undefined, { ...FROZEN_ENV, STAPLE_DATABASE: asReleased });
+
+  for (const staple of [onSqlite, onPostgres, migrated]) {
     expect(await contentsOf(staple)).toMatchObject(jsonOf(release, "contents.json"));
     const frozen = eventsIn(bytesOf(release, "export.jsonl").toString());
     expect(eventsIn(await exportOf(staple))).toMatchObject(frozen);

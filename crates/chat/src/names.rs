@@ -35,7 +35,7 @@ impl Offered {
     }
 
     pub(crate) fn is_destructive(&self) -> bool {
-        self.member(&["annotations"]).is_some_and(hints::is_destructive)
+        self.member(&[]).is_none_or(hints::may_be_destructive)
     }
 }
 

@@ -33,7 +33,7 @@ pub struct Settings {
 pub enum Approval {
     Always,
     Never,
-    /// Those of tools that their server marks as destructive.
+    /// Those of every tool that is not marked as read-only, or as not destructive.
     #[default]
     Destructive,
 }

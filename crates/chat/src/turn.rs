@@ -55,6 +55,8 @@ pub struct Turn<T> {
     pub tools: Vec<Offered>,
     pub toolbox: T,
     pub transcript: Arc<Transcript>,
+    /// The good answer that this turn tries again. It stays stored until there is a better one.
+    pub earlier_answer: Option<Message>,
 }
 
 /// A call that may be made, once it has its approval if it needs one.
@@ -83,12 +85,19 @@ impl<T: Toolbox> Turn<T> {
                 ..Message::new(Role::Assistant)
             });
             let mut exchanges = Vec::new();
+            let earlier_answer = self.earlier_answer.as_ref().filter(|_| round == 0);
             let answered = tokio::select! {
                 answered = self.ask(&history, is_last, &mut sends_images, &mut exchanges) => answered,
                 () = self.transcript.stopped() => Ok(Finish::Stopped),
-                never = self.keep_saving() => never,
+                never = self.keep_saving(), if earlier_answer.is_none() => never,
             };
             let finish = *answered.as_ref().unwrap_or(&Finish::Error);
+            if let Some(earlier) = earlier_answer
+                && matches!(finish, Finish::Error | Finish::Stopped)
+            {
+                self.fall_back_to(earlier, answered.as_ref().err()).await;
+                return answered.map(drop);
+            }
             self.transcript.edit(|message| {
                 self.identify(message, &history);
                 (message.finish, message.waiting) = (Some(finish), None);
@@ -118,6 +127,20 @@ impl<T: Toolbox> Turn<T> {
             }
         }
         Ok(())
+    }
+
+    /// Puts the earlier answer in the place of a retry that has failed or was stopped.
+    async fn fall_back_to(&self, earlier: &Message, error: Option<&ProviderError>) {
+        let note = match error {
+            Some(error) => {
+                format!("Trying again failed, so this is still the earlier answer. {error}")
+            }
+            None => "Trying again was stopped, so this is still the earlier answer.".into(),
+        };
+        self.transcript.edit(|retry| {
+            *retry = Message { id: retry.id.clone(), note: Some(note), ..earlier.clone() };
+        });
+        self.keep(None).await;
     }
 
     async fn ask(

@@ -39,7 +39,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// A nameless file beside `model`, with its permissions.
-pub fn draft_like(model: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+fn draft_like(model: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let draft = tempfile::NamedTempFile::new_in(model.parent().unwrap_or(model))?;
     fs::write(&draft, bytes)?;
     fs::set_permissions(&draft, fs::metadata(model)?.permissions()).map(|()| draft)

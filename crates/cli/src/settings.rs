@@ -10,19 +10,15 @@ const TEN_MINUTES: Duration = Duration::from_secs(600);
 const MIB: usize = 1 << 20;
 const DEFAULT_RETENTION_MIB: usize = 10 * 1024;
 
-pub fn from_environment() -> Result<Settings> {
-    with_database(None)
-}
-
-/// `database` stands in for its variable.
-pub fn with_database(database: Option<String>) -> Result<Settings> {
+/// `database` and `folder` stand in for their variables.
+pub fn from_environment(database: Option<String>, folder: Option<PathBuf>) -> Result<Settings> {
     let defaults = Limits::default();
     let mebibytes = |name, default: usize| {
         Ok::<_, staple_workbench::Error>(number(name, default)?.saturating_mul(MIB))
     };
     Ok(Settings {
         store: StoreConfig {
-            home: home()?,
+            home: home(folder)?,
             database: database.or_else(|| text("STAPLE_DATABASE")).map(Into::into),
             secret_key: text("STAPLE_SECRET_KEY").map(Into::into),
         },
@@ -55,8 +51,13 @@ pub fn relay_token() -> Option<String> {
     text("STAPLE_RELAY_TOKEN")
 }
 
-fn home() -> Result<PathBuf> {
-    let given = env::var_os("STAPLE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+/// The data folder, if the user has named one.
+pub fn named_home() -> Option<PathBuf> {
+    env::var_os("STAPLE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+pub fn home(given: Option<PathBuf>) -> Result<PathBuf> {
+    let given = given.or_else(named_home);
     // A client's configuration is not read by a shell, so nothing has expanded a `~` in it.
     let expanded = given.map(|path| match (path.strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),

@@ -19,7 +19,7 @@ pub use connection::{Approach, Connection};
 pub use edits::{Edit, Edits};
 pub use host::{Answer, Host, Nobody, Question, default_answer, refusal};
 pub use line::resolve;
-pub use locate::answers_as_mcp;
+pub use locate::{answers_as_mcp, demands_sign_in};
 pub use recorded::{Credentials, Recorded, header_map};
 pub use replay::{Replay, ReplayError, WATCHER};
 pub use rounds::{Listing, MAX_LIST_BYTES, MAX_PAGES, Rounds, mirrored_headers, named};

@@ -1,4 +1,5 @@
-//! Telling whether there is an MCP endpoint at a path, without opening an MCP session.
+//! Telling whether there is an MCP endpoint at a path, and whether it has a sign-in, without opening an
+//! MCP session.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,13 +33,24 @@ pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
     matches!(timeout(PATIENCE, client.use_legacy_transport()).await, Ok(Ok(())))
 }
 
-/// Any JSON-RPC answer will do, a refusal too, and so will a demand to sign in.
-async fn is_answered(edge: &Edge, path: Uri, body: String, caller: Caller) -> Option<bool> {
+/// Whether a server turns away a request that has no credentials.
+pub async fn demands_sign_in(edge: &Edge, path: Uri) -> bool {
+    let Some(ping) = post(path, format!(r#"{{{HEAD},"method":"ping"}}"#)) else { return false };
+    let response = timeout(PATIENCE, edge.call(ping, Origin::Probe.into())).await;
+    response.is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED)
+}
+
+fn post(path: Uri, body: String) -> Option<staple_edge::Request> {
     let mut request = Request::post(path)
         .header(ACCEPT, "application/json, text/event-stream")
         .header(CONTENT_TYPE, "application/json");
     request.headers_mut()?.extend(mirrored_headers(body.as_bytes(), None));
-    let response = edge.call(request.body(whole(body)).ok()?, caller).await;
+    request.body(whole(body)).ok()
+}
+
+/// Any JSON-RPC answer will do, a refusal too, and so will a demand to sign in.
+async fn is_answered(edge: &Edge, path: Uri, body: String, caller: Caller) -> Option<bool> {
+    let response = edge.call(post(path, body)?, caller).await;
     match response.status() {
         StatusCode::UNAUTHORIZED | StatusCode::TEMPORARY_REDIRECT => return Some(true),
         StatusCode::BAD_GATEWAY | StatusCode::METHOD_NOT_ALLOWED => return Some(false),

@@ -25,7 +25,7 @@ pub struct Recorded {
 }
 
 /// What proves a caller to a server.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Credentials {
     pub headers: Vec<(String, String)>,
     /// Query parameters, each as `name=value`.
@@ -133,7 +133,10 @@ impl Recorded {
     /// A host that answers the server as the recorded client did.
     pub(crate) fn host(&self) -> Arc<dyn Host> {
         let (mut asked, mut answers) = (Vec::new(), Vec::new());
-        for event in &self.conversation {
+        // An answer that lacks its secret is not given, and the question is turned down instead.
+        let is_whole =
+            |event: &&Event| event.direction == Direction::ToClient || event.withheld == 0;
+        for event in self.conversation.iter().filter(is_whole) {
             for message in Payload::parse(&event.body).messages() {
                 match (event.direction, &message.shape, message.request_id()) {
                     (Direction::ToClient, Shape::Call { method, .. }, Some(id)) => {

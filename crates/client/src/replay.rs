@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::Uri;
+use memchr::memmem;
 use staple_edge::{Caller, Edge, Target};
+use staple_protocol::redact::REDACTED;
 use staple_protocol::revision::{self, VERSION_HEADER};
 use staple_protocol::{Json, Message, Payload, hints};
 use staple_timeline::Origin;
@@ -31,6 +33,8 @@ pub struct Replay {
     /// Make the call only if that list marks its tool read-only.
     pub only_if_read_only: bool,
     pub credentials: Credentials,
+    /// Whose credentials or environment it has, for its rows.
+    pub identity: Option<String>,
     /// Ties each request's row to the original.
     pub link: staple_timeline::Replay,
     pub timeout: Duration,
@@ -42,6 +46,11 @@ pub enum ReplayError {
     Unreadable,
     #[error("Its tool is no longer marked read-only.")]
     NotReadOnly,
+    #[error(
+        "Its request held a secret that Staple does not have, which reads [redacted]. Give the \
+         value, as in `staple replay ID NAME=VALUE`."
+    )]
+    Withheld,
     #[error("{0}")]
     BadEdit(String),
 }
@@ -136,6 +145,10 @@ impl Replay {
         }
         let schema = definition.and_then(|tool| tool.get("inputSchema"));
         let body = self.edited(request, schema)?.map_or_else(|| body.clone(), Bytes::from);
+        if self.recorded.request.withheld > 0 && memmem::find(&body, REDACTED.as_bytes()).is_some()
+        {
+            return Err(Stop::Error(ReplayError::Withheld));
+        }
         let headers = recorded_headers.unwrap_or_else(|| mirrored_headers(&body, schema));
 
         client.set_caller(self.caller(false));
@@ -194,12 +207,14 @@ impl Replay {
             edited: !self.edits.is_empty(),
             missing_credentials: needs_credentials && !self.credentials.authenticate(),
             on_save: self.link.on_save.clone().filter(|_| !supporting),
+            other_caller: self.link.other_caller.filter(|_| !supporting),
             ..self.link.clone()
         };
         Caller {
             origin: Origin::Replay,
             replay: Some(replay),
             client: self.link.on_save.as_ref().map(|_| WATCHER.into()),
+            identity: self.identity.as_deref().map(Into::into),
         }
     }
 }

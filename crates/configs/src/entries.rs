@@ -10,13 +10,21 @@ use crate::lists::{self, Found, URL_KEYS};
 use crate::placeholders::{Met, Rules};
 use crate::text::Text;
 use crate::tree::{self, Node, Value};
-use crate::{Client, ConfigError, wrap};
+use crate::{Client, ConfigError, Restrictions, entry_id, wrap};
 
 /// What is not imported, and what to tell the user of it.
-const SET_ASIDE: [(&str, &str); 2] = [
+const SET_ASIDE: [(&str, &str); 4] = [
     (
         "headersHelper",
         "Its headersHelper is a shell command, which Staple does not run. Add its headers by hand.",
+    ),
+    (
+        "http_headers_helper",
+        "Its http_headers_helper is a shell command, which Staple does not run. Add its headers by hand.",
+    ),
+    (
+        "sandboxEnabled",
+        "It asks for VS Code's sandbox. Staple has none, and runs the command as it is.",
     ),
     ("envFile", "Its envFile was not read. Add those variables by hand."),
 ];
@@ -28,6 +36,8 @@ pub struct Source<'a> {
     pub client: Option<Client>,
     /// The project's folder, which commands run in. It is absolute.
     pub folder: &'a Path,
+    /// The project that the file lies in, if that is known.
+    pub project: Option<&'a Path>,
     pub home: Option<&'a Path>,
     /// The answers to VS Code's inputs.
     pub inputs: &'a HashMap<String, String>,
@@ -44,6 +54,8 @@ pub struct Listed {
 
 pub struct Entry {
     pub name: String,
+    /// What `staple stdio` is given as `--entry` once it is wrapped, if that can be told.
+    pub id: Option<String>,
     /// The error is a sentence on why it is skipped.
     pub server: Result<Server, String>,
     pub notes: Vec<String>,
@@ -56,8 +68,7 @@ pub struct Server {
     pub expands: bool,
     pub headers: Vec<(String, String)>,
     pub variables: Vec<(String, String)>,
-    pub enabled: bool,
-    pub tools: Option<Vec<String>>,
+    pub restrictions: Restrictions,
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
     pub scope: Option<String>,
@@ -83,12 +94,15 @@ pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
     let (format, root) = tree::parse_pasted(&Text::decode(bytes).text)?;
     let client = source.client.or_else(|| Client::of(format, &root, source.path));
     let (mut entries, mut missing) = (Vec::new(), Vec::new());
-    for Found { name, node, project } in lists::servers(&root)? {
+    for found in lists::servers(&root)? {
+        let Found { name, node, project } = found;
+        let home_project = project.map(Path::new).or(source.project);
+        let id = written_id(node).or(home_project.map(|project| entry_id(project, name)));
         let project = source.folder.join(project.unwrap_or_default());
         let project = project.components().collect::<PathBuf>();
         let rules = Rules { client, project: &project, home: source.home, inputs: source.inputs };
         let mut reading = Reading { rules, met: Met::default(), notes: Vec::new() };
-        let server = reading.server(node);
+        let server = reading.server(node, Restrictions::of(&found, &root));
         let Met { missing_inputs, unsupported, literal } = reading.met;
         let server = match (missing_inputs.first(), unsupported.first()) {
             (_, Some(placeholder)) => Err(format!(
@@ -106,6 +120,7 @@ pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
         missing.extend(missing_inputs);
         entries.push(Entry {
             name: name.into(),
+            id,
             server,
             notes: reading.notes.into_iter().chain(literal).collect(),
         });
@@ -140,8 +155,13 @@ fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
     node.first_of(keys)?.text()
 }
 
-fn texts(node: &Node, keys: &[&str]) -> Option<Vec<String>> {
-    Some(node.first_of(keys)?.elements().iter().filter_map(Node::text).map(Into::into).collect())
+/// The `--entry` of a command that is wrapped already.
+fn written_id(entry: &Node) -> Option<String> {
+    let launch =
+        entry.get("command").filter(|command| command.get("path").is_some()).unwrap_or(entry);
+    let arguments = launch.get("args")?.texts();
+    let own = &arguments[..wrap::wrapped_at(text(launch, &["command", "path"])?, &arguments)?];
+    own.iter().find_map(|flag| flag.strip_prefix(wrap::ENTRY_FLAG)).map(Into::into)
 }
 
 struct Reading<'a> {
@@ -151,7 +171,7 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn server(&mut self, entry: &Node) -> Result<Server, String> {
+    fn server(&mut self, entry: &Node, restrictions: Restrictions) -> Result<Server, String> {
         if !matches!(entry.value, Value::Table(_)) {
             return Err("It is not an object.".into());
         }
@@ -179,20 +199,19 @@ impl Reading<'_> {
         Ok(Server {
             client_id: setting(&["clientId", "client_id", "CLIENT_ID"]),
             client_secret: setting(&["clientSecret", "client_secret", "CLIENT_SECRET"]),
-            callback_port: setting(&["callbackPort"])
+            callback_port: setting(&["callbackPort", "callback_port"])
                 .map(|port| {
                     port.trim_end_matches(".0")
                         .parse()
                         .map_err(|_| "Its callbackPort is not a port.")
                 })
                 .transpose()?,
-            scope: texts(entry, &["scopes"])
-                .or_else(|| texts(oauth?, &["scopes"]))
-                .map(|s| s.join(" ")),
+            scope: entry
+                .get("scopes")
+                .or_else(|| oauth?.first_of(&["scopes", "scope"]))
+                .map(|scopes| scopes.texts().join(" ")),
             variables: self.pairs(nested.unwrap_or(entry).get("env"), "env")?,
-            enabled: text(entry, &["enabled"]) != Some("false")
-                && text(entry, &["disabled"]) != Some("true"),
-            tools: self.tools(entry),
+            restrictions,
             address,
             expands,
             headers,
@@ -259,22 +278,5 @@ impl Reading<'_> {
                 Ok((member.key.clone(), self.rules.rewrite_value(value, &mut self.met)))
             })
             .collect()
-    }
-
-    fn tools(&mut self, entry: &Node) -> Option<Vec<String>> {
-        let excluded =
-            texts(entry, &["excludeTools", "disabled_tools", "disabledTools"]).unwrap_or_default();
-        let Some(mut included) = texts(entry, &["includeTools", "enabled_tools"]) else {
-            if !excluded.is_empty() {
-                let names = excluded.join(", ");
-                self.notes.push(format!(
-                    "It excludes {names}. Staple has a whitelist, so fetch \
-                                         its tools and leave those out."
-                ));
-            }
-            return None;
-        };
-        included.retain(|name| !excluded.contains(name));
-        Some(included)
     }
 }

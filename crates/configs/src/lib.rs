@@ -4,18 +4,24 @@
 //! It is handed bytes. It opens no file, reads no variable and runs nothing.
 
 mod clients;
+mod dotenv;
 mod entries;
+mod identity;
 mod lists;
 mod placeholders;
+mod restrictions;
 mod text;
 mod tree;
 mod wrap;
 
 pub use clients::Client;
+pub use dotenv::dotenv_readings;
 pub use entries::{Address, Entry, Input, Listed, Server, Source, read};
+pub use identity::{entry_id, project_of};
 pub use placeholders::{expand, has_placeholder};
+pub use restrictions::Restrictions;
 pub use text::Text;
-pub use wrap::{Change, Rewritten, unwrap, wrap};
+pub use wrap::{Change, Rewritten, Wrapping, unwrap, wrap};
 
 /// Each message is the end of a sentence that begins with the file's name.
 #[derive(Debug, thiserror::Error)]

@@ -7,6 +7,7 @@ const ROOTS: [&[&str]; 5] =
     [&["mcpServers"], &["servers"], &["context_servers"], &["mcp_servers"], &["mcp", "servers"]];
 pub const URL_KEYS: [&str; 3] = ["httpUrl", "serverUrl", "url"];
 
+#[derive(Clone, Copy)]
 pub struct Found<'a> {
     /// Empty for a pasted entry that came without one.
     pub name: &'a str,

@@ -68,6 +68,11 @@ impl Node {
         }
     }
 
+    /// The texts in a list. One text by itself counts as a list of one.
+    pub fn texts(&self) -> Vec<&str> {
+        self.text().into_iter().chain(self.elements().iter().filter_map(Self::text)).collect()
+    }
+
     /// People write a port without quotes, and mean text.
     pub fn text(&self) -> Option<&str> {
         match &self.value {

@@ -4,10 +4,26 @@
 //! unwrapping gives the file's very bytes again.
 
 use std::ops::Range;
+use std::path::Path;
 
+use crate::lists::Found;
 use crate::text::Text;
 use crate::tree::{self, Format, Member, Node, Value};
-use crate::{ConfigError, lists};
+use crate::{ConfigError, entry_id, lists};
+
+pub const ENTRY_FLAG: &str = "--entry=";
+/// The flags of `staple stdio` that wrapping writes, and so unwrapping may drop.
+const OWN_FLAGS: [&str; 3] = ["--name", "--entry", "--data-folder"];
+
+/// What a wrapped entry is to say.
+pub struct Wrapping<'a> {
+    /// The path to run Staple by.
+    pub staple: &'a str,
+    /// Staple's data folder, unless it is the usual one. A client passes no `STAPLE_HOME` on.
+    pub data_folder: Option<&'a str>,
+    /// The project that the file lies in.
+    pub project: &'a Path,
+}
 
 pub struct Rewritten {
     pub bytes: Vec<u8>,
@@ -27,14 +43,18 @@ type Plan = Result<Vec<Splice>, &'static str>;
 struct Launch<'a> {
     text: &'a str,
     format: Format,
-    name: &'a str,
+    entry: Found<'a>,
     command: &'a Member,
     arguments: Option<&'a Member>,
 }
 
-/// Wraps the entries with these names, or with none given, all. `staple` is the path to run it by.
-pub fn wrap(bytes: &[u8], names: &[String], staple: &str) -> Result<Rewritten, ConfigError> {
-    rewrite(bytes, names, |launch| launch.wrap(staple))
+/// Wraps the entries with these names, or with none given, all.
+pub fn wrap(
+    bytes: &[u8],
+    names: &[String],
+    wrapping: &Wrapping<'_>,
+) -> Result<Rewritten, ConfigError> {
+    rewrite(bytes, names, |launch| launch.wrap(wrapping))
 }
 
 pub fn unwrap(bytes: &[u8], names: &[String]) -> Result<Rewritten, ConfigError> {
@@ -65,8 +85,7 @@ fn rewrite(
     }
     let (mut splices, mut changes) = (Vec::new(), Vec::new());
     for entry in entries.iter().filter(|e| names.is_empty() || names.iter().any(|n| n == e.name)) {
-        let planned =
-            Launch::of(&file.text, format, entry.name, entry.node).and_then(|launch| plan(&launch));
+        let planned = Launch::of(&file.text, format, *entry).and_then(|launch| plan(&launch));
         changes.push(Change { name: entry.name.into(), skipped: planned.as_ref().err().copied() });
         splices.extend(planned.unwrap_or_default());
     }
@@ -81,19 +100,14 @@ fn rewrite(
 }
 
 impl<'a> Launch<'a> {
-    fn of(
-        text: &'a str,
-        format: Format,
-        name: &'a str,
-        entry: &'a Node,
-    ) -> Result<Self, &'static str> {
-        let command = entry.member("command").ok_or("It is not a command.")?;
+    fn of(text: &'a str, format: Format, entry: Found<'a>) -> Result<Self, &'static str> {
+        let command = entry.node.member("command").ok_or("It is not a command.")?;
         let (holder, command) =
-            command.node.member("path").map_or((entry, command), |p| (&command.node, p));
+            command.node.member("path").map_or((entry.node, command), |p| (&command.node, p));
         let arguments = holder.members().iter().rfind(|member| member.key == "args");
         match (&command.node.value, arguments.map(|member| &member.node.value)) {
             (Value::Text(_), None | Some(Value::List(_))) => {
-                Ok(Self { text, format, name, command, arguments })
+                Ok(Self { text, format, entry, command, arguments })
             }
             _ => Err("Its command is not a string, or its args are not a list."),
         }
@@ -109,14 +123,18 @@ impl<'a> Launch<'a> {
         wrapped_at(self.command.node.text()?, &arguments)
     }
 
-    fn wrap(&self, staple: &str) -> Plan {
-        if self.wrapped_at().is_some() {
-            return Err("It is wrapped already.");
+    fn wrap(&self, Wrapping { staple, data_folder, project }: &Wrapping<'_>) -> Plan {
+        let Found { name, .. } = self.entry;
+        let id = entry_id(self.entry.project.map_or(project, Path::new), name);
+        let mut flags = vec![format!("{ENTRY_FLAG}{id}")];
+        flags.extend(data_folder.map(|folder| format!("--data-folder={folder}")));
+        if let Some(start) = self.wrapped_at() {
+            return self.complete(&self.elements()[..start], flags);
         }
         let span = self.command.node.span.clone();
-        let name = [format!("--name={}", self.name)].into_iter().filter(|_| !self.name.is_empty());
-        let own =
-            ["stdio".into()].into_iter().chain(name).chain(["--".into()]).map(|word| quote(&word));
+        let name = (!name.is_empty()).then(|| format!("--name={name}"));
+        let own = ["stdio".into()].into_iter().chain(name).chain(flags).chain(["--".into()]);
+        let own = own.map(|word| quote(&word));
         let words = own.chain([self.text[span.clone()].into()]).collect::<Vec<_>>().join(", ");
         let insertion = match self.arguments {
             Some(Member { node, .. }) => {
@@ -131,11 +149,26 @@ impl<'a> Launch<'a> {
         Ok(vec![insertion, (span, quote(staple))])
     }
 
+    /// Adds the flags that an entry lacks, if it was wrapped by hand or without `--entry`.
+    fn complete(&self, own: &[Node], mut flags: Vec<String>) -> Plan {
+        let is_given = |flag: &str| {
+            let name = flag.split('=').next();
+            own.iter().filter_map(Node::text).any(|given| given.split('=').next() == name)
+        };
+        let Some(dashes) = own.last().filter(|_| !is_given(ENTRY_FLAG)) else {
+            return Err("It is wrapped already.");
+        };
+        flags.retain(|flag| !is_given(flag));
+        let words = flags.iter().map(|flag| quote(flag) + ", ").collect();
+        Ok(vec![(dashes.span.start..dashes.span.start, words)])
+    }
+
     fn unwrap(&self) -> Plan {
         let (elements, start) = (self.elements(), self.wrapped_at().ok_or("It is not wrapped.")?);
         let (list, real) = (self.arguments.ok_or("It is not wrapped.")?, &elements[start].span);
         let flags = elements[1..start - 1].iter().filter_map(Node::text);
-        if flags.into_iter().any(|flag| flag.starts_with("--") && !flag.starts_with("--name")) {
+        let is_own = |flag: &str| OWN_FLAGS.iter().any(|own| flag.starts_with(own));
+        if flags.into_iter().any(|flag| flag.starts_with("--") && !is_own(flag)) {
             return Err("It gives staple stdio flags that unwrapping would lose.");
         }
         let (here, before, after) = self.new_member();
@@ -185,6 +218,11 @@ mod tests {
 
     #[test]
     fn unwrapping_gives_the_same_bytes_back() {
+        let wrapping = Wrapping {
+            staple: "/bin/staple",
+            data_folder: Some("/data"),
+            project: "/shop".as_ref(),
+        };
         for file in [
             r#"{"mcpServers": {"a": {"command": "x", "args": [ /* é */ "1", ], }, "b": {"url": "u"}}}"#,
             r#"{"servers": {"a": {"args": [], "command": "\u0078"}, "b": {"command": 'x'}}}"#,
@@ -194,19 +232,19 @@ mod tests {
              [\n  '1',\n]\ncommand = \"x\"",
             "[mcp_servers]\na = { command = \"x\" }\nb.command = \"x\"\n",
         ] {
-            let wrapped = wrap(file.as_bytes(), &[], "/bin/staple").unwrap().bytes;
+            let wrapped = wrap(file.as_bytes(), &[], &wrapping).unwrap().bytes;
             let (_, root) = tree::parse(str::from_utf8(&wrapped).unwrap()).unwrap();
             for entry in
                 lists::servers(&root).unwrap().iter().filter(|e| e.node.get("url").is_none())
             {
-                let launch = Launch::of("", Format::Json, entry.name, entry.node).unwrap();
+                let launch = Launch::of("", Format::Json, *entry).unwrap();
                 assert_eq!(
                     launch.elements()[launch.wrapped_at().unwrap()].text(),
                     Some("x"),
                     "{file}"
                 );
             }
-            assert_eq!(wrap(&wrapped, &[], "/bin/staple").unwrap().bytes, wrapped);
+            assert_eq!(wrap(&wrapped, &[], &wrapping).unwrap().bytes, wrapped);
             assert_eq!(str::from_utf8(&unwrap(&wrapped, &[]).unwrap().bytes), Ok(file));
         }
     }

@@ -15,8 +15,8 @@ use url::Url;
 
 use crate::bridge::{BareEnvironment, Bridge, Connection};
 use crate::forward::{Addressing, Confinement, Forwarder};
-use crate::policy::{AllowedPath, Door, LivePermit, Paths, Route};
-use crate::process::Launch;
+use crate::policy::{AllowedPath, Door, LivePermit, Paths, PublicPath, Route};
+use crate::process::{Environment, Launch};
 use crate::tee::Tap;
 use crate::{BoxError, Carrier, Passage, Request, Response, Sink, Target, enforce, respond};
 
@@ -37,6 +37,10 @@ pub struct Options {
     pub agent_token: Option<String>,
     /// Variables for a command, on top of those that it inherits.
     pub variables: Vec<(String, String)>,
+    /// What a command inherits.
+    pub environment: Environment,
+    /// The path at which agents and apps find the server, if that is not the server's own.
+    pub public_path: Option<PublicPath>,
     /// Without one, nothing is switched off or filtered.
     pub permit: Option<LivePermit>,
     /// How long connecting may take. Nothing else has a time limit.
@@ -56,6 +60,8 @@ pub struct Caller {
     pub replay: Option<Replay>,
     /// The name for its rows, whatever its requests say.
     pub client: Option<SmolStr>,
+    /// Whose credentials or environment it has, where Staple knows that from inside.
+    pub identity: Option<SmolStr>,
 }
 
 impl From<Origin> for Caller {
@@ -74,7 +80,7 @@ pub struct Edge {
 
 enum Upstream {
     Http(Box<Forwarder>),
-    Stdio(Bridge),
+    Stdio(Box<Bridge>),
 }
 
 impl Edge {
@@ -95,10 +101,10 @@ impl Edge {
                 let launch = Launch {
                     command: command.clone(),
                     variables: options.variables,
-                    is_bare: false,
+                    environment: options.environment,
                     is_watched: options.is_watched,
                 };
-                Upstream::Stdio(Bridge::new(launch, sink.clone()))
+                Upstream::Stdio(Box::new(Bridge::new(launch, sink.clone())))
             }
         };
         Ok(Self { door, paths, upstream, permit, sink })
@@ -141,7 +147,10 @@ impl Edge {
         let is_open = |route: &Route| {
             origin != Origin::App || matches!(route, Route::Mcp | Route::Messages { .. })
         };
-        let route = self.paths.route(request.uri()).filter(is_open);
+        let route = match origin.is_own() {
+            true => self.paths.route(request.uri()),
+            false => self.paths.route_from_outside(request.uri_mut()).filter(is_open),
+        };
         let scope = match route {
             Some(Route::Messages { stream }) => {
                 stream.map(|n| Scope::legacy_stream(self.sink.run(), n))
@@ -153,13 +162,16 @@ impl Edge {
         let mut tap = Tap::open(&self.sink, exchange, caller.origin, scope, kind);
         let admitted = is_agent && is_mcp && refusal.is_none();
         let request = tap.request(request, caller, admitted).await;
-        let response = match (refusal, route) {
+        let mut response = match (refusal, route) {
             (Some(refusal), _) => refusal,
             (None, Some(route)) => self.permitted(request, route, passage).await,
             (None, None) => {
                 respond::fault(FaultCode::PathRefused, self.paths.refusal(request.uri()))
             }
         };
+        if response.status().is_redirection() && !origin.is_own() {
+            self.paths.redirect_outside(response.headers_mut());
+        }
         tap.response(response)
     }
 

@@ -44,7 +44,7 @@ impl Target {
     /// The target as it may be shown. The redactor learns the credentials that it takes out.
     pub fn redacted(&self, redactor: &mut Redactor) -> String {
         match self {
-            Self::Url(url) => redactor.url(url.as_str()).unwrap_or_else(|| url.to_string()),
+            Self::Url(url) => redactor.address(url.as_str()).unwrap_or_else(|| url.to_string()),
             Self::Command(command) => {
                 let mut words = redactor.command(command.words());
                 if std::env::current_exe().is_ok_and(|own| own == Path::new(&command.program)) {

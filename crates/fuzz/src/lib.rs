@@ -90,11 +90,22 @@ fn redaction(bytes: &[u8]) {
     const SECRET: &str = "Zq7planted4Secret9";
     let (mut redactor, text) = (Redactor::default(), String::from_utf8_lossy(bytes));
     redactor.learn(SECRET);
-    redactor.keep_known();
-    redactor.url(&text);
+
+    redactor.address(&text);
     redactor.command(text.split(' '));
     text.split_once(':').map(|(name, value)| redactor.header(name, value));
     redactor.body(bytes);
+    let messages =
+        [redactor.client_message(bytes), redactor.server_message(bytes), redactor.output(bytes)];
+    for redacted in messages.into_iter().flatten() {
+        assert!(
+            Json::parse(bytes).is_none_or(Json::is_number)
+                || Json::parse(&redacted.bytes).is_some()
+        );
+        if redacted.count == redacted.removed.len() {
+            assert_eq!(staple_protocol::redact::restore(&redacted.bytes, &redacted.removed), bytes);
+        }
+    }
     if let Some(json) = Json::parse(bytes).filter(|json| json.is_object()) {
         let named = json.with(&["access_token"], &Json::quote(SECRET));
         let redacted = Redactor::default().body(named.as_bytes()).unwrap_or(named.into());
@@ -137,11 +148,18 @@ fn configs(bytes: &[u8]) {
         path: None,
         client: None,
         folder: Path::new("/project"),
+        project: None,
         home: None,
         inputs,
     };
+    let wrapping = staple_configs::Wrapping {
+        staple: "/bin/staple",
+        data_folder: None,
+        project: source.folder,
+    };
+    staple_configs::dotenv_readings(bytes);
     staple_configs::read(bytes, &source).ok();
-    if let Ok(wrapped) = staple_configs::wrap(bytes, &[], "/bin/staple") {
+    if let Ok(wrapped) = staple_configs::wrap(bytes, &[], &wrapping) {
         assert!(staple_configs::unwrap(&wrapped.bytes, &[]).is_ok());
     }
 }

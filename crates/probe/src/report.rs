@@ -25,6 +25,9 @@ pub struct Report {
 #[schema(as = ReportHeading)]
 pub struct Heading {
     pub id: String,
+    /// The agent or the header that it ran with, as a keyed hash. Null for the MCP's own credentials.
+    #[serde(default)]
+    pub caller: Option<String>,
     pub mcp_id: String,
     /// The session that its traffic was recorded in.
     pub session: String,
@@ -150,7 +153,10 @@ impl Report {
             })
         };
         let is_gone = |earlier: &Finding| self.findings.iter().all(|now| now.key != earlier.key);
-        let fixed = previous.findings.into_iter().filter(|f| is_gone(f) && is_settled(&f.code));
+        // Nor can another caller, whom the server may treat differently.
+        let is_same_caller = self.heading.caller == previous.heading.caller;
+        let is_fixed = |f: &Finding| is_same_caller && is_gone(f) && is_settled(&f.code);
+        let fixed = previous.findings.into_iter().filter(is_fixed);
         self.fixed = fixed.map(|finding| Finding { new: false, ..finding }).collect();
         self.heading.previous = Some(previous.heading.id);
         self.sum_up();

@@ -80,6 +80,23 @@ impl<'a> Json<'a> {
         scan::children(if self.is_array() { self.0 } else { "" }).map(Self).collect()
     }
 
+    /// Every string, number, boolean and null in the value, in order, each with the nearest key above it.
+    pub fn leaves(self) -> Vec<(Cow<'a, str>, Self)> {
+        let mut leaves = Vec::new();
+        let mut unvisited = vec![(Cow::Borrowed(""), self)];
+        while let Some((key, value)) = unvisited.pop() {
+            if value.is_object() {
+                unvisited.extend(value.members().into_iter().rev());
+            } else if value.is_array() {
+                unvisited
+                    .extend(value.elements().into_iter().rev().map(|item| (key.clone(), item)));
+            } else {
+                leaves.push((key, value));
+            }
+        }
+        leaves
+    }
+
     /// A string's value. One with a lone surrogate escape is given with its escapes as written.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;

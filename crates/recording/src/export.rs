@@ -56,7 +56,7 @@ impl Exporter {
         }
     }
 
-    pub fn event(&mut self, output: &mut impl Write, seq: u64, event: Event) -> io::Result<()> {
+    pub fn event(&mut self, output: &mut impl Write, seq: u64, mut event: Event) -> io::Result<()> {
         #[derive(Serialize)]
         struct Line<'a> {
             seq: u64,
@@ -66,6 +66,7 @@ impl Exporter {
             body: Body<'a>,
         }
 
+        event.sealed = None;
         match &mut self.0 {
             Some(har) => har.event(output, event),
             None => line(output, &Line { seq, event: &event, body: Body::of(&event.body) }),

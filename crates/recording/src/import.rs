@@ -116,7 +116,7 @@ impl Importer {
             None => body.unwrap_or_default().into_bytes(),
         };
         (self.events, self.last_seq) = (found + 1, seq);
-        Ok(Some((seq, Event { body, ..self.parse()? })))
+        Ok(Some((seq, Event { body, sealed: None, ..self.parse()? })))
     }
 
     fn parse<T: DeserializeOwned>(&mut self) -> Result<T, ImportError> {

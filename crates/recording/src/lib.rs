@@ -26,6 +26,17 @@ pub struct Header {
     pub created_at: Option<Timestamp>,
     /// How many lines follow, by which a file that was cut between two lines is noticed.
     pub events: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<RowMark>,
+}
+
+/// What the user has asked of a row, such as `kept`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowMark {
+    pub seq: u64,
+    #[serde(default)]
+    pub part: u32,
+    pub mark: String,
 }
 
 /// What serde says is wrong, for a message that has its own way of saying where.

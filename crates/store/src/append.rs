@@ -1,5 +1,7 @@
 //! Adding events, and the attempts that they change, to a session.
 
+use std::ops::RangeInclusive;
+
 use staple_timeline::{Change, Origin, RunId};
 
 use crate::database::Transaction;
@@ -15,13 +17,23 @@ pub struct Append {
     transaction: Transaction,
     session: Session,
     bytes: usize,
+    /// The room taken by its attempts. It is put down to its last block, and freed with that.
+    row_bytes: usize,
+    last_block: Option<(RangeInclusive<u64>, Vec<u8>)>,
 }
 
 impl Store {
     pub async fn append(&self, session: SessionKey) -> Result<Append> {
         let mut transaction = self.database.write(None).await?;
         let session = sessions::lock(&mut transaction, session).await?.ok_or(Error::SessionGone)?;
-        Ok(Append { store: self.clone(), transaction, session, bytes: 0 })
+        Ok(Append {
+            store: self.clone(),
+            transaction,
+            session,
+            bytes: 0,
+            row_bytes: 0,
+            last_block: None,
+        })
     }
 }
 
@@ -39,10 +51,10 @@ impl Append {
     pub async fn events(&mut self, blocks: Vec<Block>) -> Result<()> {
         for Block { events, data } in blocks {
             self.bytes += data.len();
-            let text = "INSERT INTO blocks (session_key, first_seq, last_seq, data) VALUES ($1, $2, $3, $4)";
-            let insert =
-                sql!(text, self.session.key, self.next_seq(), self.session.last_seq + events, data);
-            insert.run(&mut self.transaction).await?;
+            let seqs = self.next_seq()..=self.session.last_seq + events;
+            if let Some((seqs, data)) = self.last_block.replace((seqs, data)) {
+                insert_block(&mut self.transaction, self.session.key, seqs, data, 0).await?;
+            }
             self.session.last_seq += events;
             self.session.events += events;
         }
@@ -57,7 +69,8 @@ impl Append {
             session.problems += u64::from(change.attempt.is_problem());
             session.problems = session.problems.saturating_sub(u64::from(change.was_problem));
         }
-        rows::upsert(&mut self.transaction, session, &changes).await
+        self.row_bytes += rows::upsert(&mut self.transaction, session, &changes).await?;
+        Ok(())
     }
 
     /// Notes that a node is recording here, so that its death can be noticed.
@@ -75,9 +88,14 @@ impl Append {
     /// If it fails with [`Error::Away`], the write may have gone through all the same.
     pub async fn commit(mut self) -> Result<()> {
         let Session { key, last_seq, events, attempts, problems, .. } = self.session;
+        let mut bytes = self.bytes;
+        if let Some((seqs, data)) = self.last_block.take() {
+            insert_block(&mut self.transaction, key, seqs, data, self.row_bytes).await?;
+            bytes += self.row_bytes;
+        }
         let text = "UPDATE sessions SET last_seq = $2, events = $3, attempts = $4, problems = $5,
                       bytes = bytes + $6, updated_at_us = $7 WHERE key = $1";
-        let update = sql!(text, key, last_seq, events, attempts, problems, self.bytes, now());
+        let update = sql!(text, key, last_seq, events, attempts, problems, bytes, now());
         update.run(&mut self.transaction).await?;
         self.transaction.commit().await?;
         if self.bytes >= HEAVY_BYTES {
@@ -86,4 +104,16 @@ impl Append {
         self.session.instance.inspect(|instance| self.store.signal(Topic::Recording(instance)));
         Ok(())
     }
+}
+
+pub(crate) async fn insert_block(
+    write: &mut Transaction,
+    session: SessionKey,
+    seqs: RangeInclusive<u64>,
+    data: Vec<u8>,
+    row_bytes: usize,
+) -> Result<()> {
+    let text = "INSERT INTO blocks (session_key, first_seq, last_seq, data, row_bytes)
+                VALUES ($1, $2, $3, $4, $5)";
+    sql!(text, session, *seqs.start(), *seqs.end(), data, row_bytes).run(write).await.map(drop)
 }

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use futures_util::TryStreamExt;
-
-use crate::database::{Row, Sql, Transaction, Value, sqlite};
+use crate::copy::{columns_of, copy_rows};
+use crate::database::{Transaction, VERSION, sqlite};
 use crate::{Error, Result, Store, home};
 
 /// Each comes after those that it refers to. Nodes and their leases do not outlive a move.
-const TABLES: [&str; 23] = [
+const TABLES: [&str; 24] = [
     "settings",
     "users",
     "tokens",
@@ -16,6 +15,7 @@ const TABLES: [&str; 23] = [
     "logins",
     "servers",
     "instances",
+    "launches",
     "tool_lists",
     "saved_calls",
     "sessions",
@@ -35,8 +35,6 @@ const TABLES: [&str; 23] = [
 ];
 /// The columns that PostgreSQL counts up by itself.
 const COUNTERS: [(&str, &str); 3] = [("sessions", "key"), ("blocks", "id"), ("reports", "key")];
-const VALUES_PER_INSERT: usize = 500;
-const BYTES_PER_INSERT: usize = 4 << 20;
 
 impl Store {
     /// Writes the store as it stands at one moment, and gives how many rows that was.
@@ -44,7 +42,7 @@ impl Store {
         let unwritable = |cause| Error::File { path: path.into(), cause };
         home::private().create_new(true).open(path).map_err(unwritable)?;
         let written = async {
-            let file = sqlite::create_backup(path).await?;
+            let file = sqlite::prepare_backup(path).await?;
             let (mut from, mut to) = (self.database.snapshot().await?, file.write(None).await?);
             let rows = copy(&mut from, &mut to).await? + self.note_key(&mut to).await?;
             to.commit().await?;
@@ -57,13 +55,24 @@ impl Store {
     /// Fills a store that has nothing in it, all or nothing, and gives how many rows that was.
     pub async fn restore(&self, path: &Path) -> Result<u64> {
         std::fs::File::open(path).map_err(|cause| Error::File { path: path.into(), cause })?;
+        let scratch = self.home.scratch()?;
         let file = match sqlite::open_backup(path).await {
-            Ok(Some(file)) => file,
+            Ok((file, VERSION)) => file,
+            // An earlier format is migrated in a copy, so that the backup stays as it is.
+            Ok((_, 1..VERSION)) => {
+                let copy = scratch.path().join("backup.db");
+                let unwritable = |cause| Error::File { path: copy.clone(), cause };
+                let mut bytes = std::fs::File::open(path).map_err(unwritable)?;
+                let mut file = home::private().create_new(true).open(&copy).map_err(unwritable)?;
+                std::io::copy(&mut bytes, &mut file).map_err(unwritable)?;
+                drop(file);
+                sqlite::prepare_backup(&copy).await.map_err(|_| Error::NoBackup(path.into()))?
+            }
             Err(newer @ Error::Newer { .. }) => return Err(newer),
             _ => return Err(Error::NoBackup(path.into())),
         };
         let (mut from, mut to) = (file.snapshot().await?, self.write().await?);
-        self.require_key(&mut from).await?;
+        self.require_key_of(&mut from).await?;
         let used = "SELECT (SELECT count(*) FROM servers) + (SELECT count(*) FROM sessions)
                       + (SELECT count(*) FROM providers) + (SELECT count(*) FROM conversations)
                       + (SELECT count(*) FROM apps) + (SELECT count(*) FROM logins)
@@ -92,61 +101,10 @@ async fn copy(from: &mut Transaction, to: &mut Transaction) -> Result<u64> {
     let mut rows = 0;
     for table in TABLES {
         let described = if from.is_postgres() { &mut *to } else { &mut *from };
-        let columns =
-            sql!("SELECT name, type FROM pragma_table_info($1)", table).all(described).await?;
-        rows += copy_table(table, &columns, from, to).await?;
+        let columns = columns_of(table, described).await?;
+        rows += copy_rows(table, &columns, sql!("TRUE"), from, to).await?;
     }
     Ok(rows)
-}
-
-/// `columns` are names, with their types as SQLite declares them.
-async fn copy_table(
-    table: &str,
-    columns: &[(String, String)],
-    from: &mut Transaction,
-    to: &mut Transaction,
-) -> Result<u64> {
-    let names: Vec<_> =
-        columns.iter().map(|(name, _)| format!("\"{}\"", name.replace('"', ""))).collect();
-    let names = names.join(", ");
-    let mut source = sql!(format!("SELECT {names} FROM {table}")).stream(from.into());
-    let (mut values, mut bytes, mut rows) = (Vec::new(), 0, 0);
-    loop {
-        let row = source.try_next().await?;
-        for (place, (_, kind)) in columns.iter().enumerate() {
-            if let Some(row) = &row {
-                values.push(value(row, place, kind, &mut bytes)?);
-            }
-        }
-        let is_full = values.len() >= VALUES_PER_INSERT || bytes >= BYTES_PER_INSERT;
-        if is_full || row.is_none() && !values.is_empty() {
-            let places: Vec<_> = (1..=values.len()).map(|place| format!("${place}")).collect();
-            let tuples: Vec<_> = places.chunks(columns.len()).map(|row| row.join(",")).collect();
-            let text = format!("INSERT INTO {table} ({names}) VALUES ({})", tuples.join("),("));
-            rows += Sql { text: text.into(), values: std::mem::take(&mut values) }
-                .run(&mut *to)
-                .await?;
-            bytes = 0;
-        }
-        if row.is_none() {
-            return Ok(rows);
-        }
-    }
-}
-
-fn value(row: &Row, place: usize, kind: &str, bytes: &mut usize) -> Result<Value> {
-    let value = match kind {
-        "TEXT" => Value::Text(row.get(place)?),
-        "BLOB" => Value::Bytes(row.get(place)?),
-        "BOOLEAN" => Value::Boolean(row.get(place)?),
-        _ => Value::Integer(row.get(place)?),
-    };
-    *bytes += match &value {
-        Value::Text(Some(text)) => text.len(),
-        Value::Bytes(Some(data)) => data.len(),
-        _ => 0,
-    };
-    Ok(value)
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
 //! The chat's conversations. Their messages are JSON that is opaque to the store.
+//!
+//! Whatever a user, a model or a tool has said may hold a secret, so all of it is sealed.
 
 use jiff::Timestamp;
 
 use crate::database::{Row, Sql};
-use crate::packing::{pack, unpack};
+
 use crate::{NodeId, Result, Store, now, random};
 
 #[derive(Clone, Debug)]
@@ -51,7 +53,7 @@ impl Store {
 
     pub async fn rename_conversation(&self, id: &str, title: &str) -> Result<()> {
         let text = "UPDATE conversations SET title = $3 WHERE user_id = $1 AND id = $2";
-        self.execute(sql!(text, &self.user, id, title)).await.map(drop)
+        self.execute(sql!(text, &self.user, id, self.sealer.seal_text(id, title)?)).await.map(drop)
     }
 
     pub async fn delete_conversation(&self, id: &str) -> Result<()> {
@@ -65,8 +67,10 @@ impl Store {
         let text =
             "UPDATE conversations SET node_id = $3, settings = $4, title = coalesce(title, $5),
                       updated_at_us = $6 WHERE id = $1 AND updated_at_us = $2";
-        let claim =
-            sql!(text, &seen.id, seen.updated_at, start.node, start.settings, start.title, now());
+        let seal = |text: String| self.sealer.seal_text(&seen.id, &text);
+        let settings = seal(start.settings)?;
+        let title = start.title.map(seal).transpose()?;
+        let claim = sql!(text, &seen.id, seen.updated_at, start.node, settings, title, now());
         if claim.run(&mut write).await? == 0 {
             return Ok(false);
         }
@@ -74,7 +78,7 @@ impl Store {
         sql!(cut, &seen.id, start.kept).run(&mut write).await?;
         if let Some(body) = start.message {
             let text = "INSERT INTO messages (conversation_id, place, body) VALUES ($1, $2, $3)";
-            sql!(text, &seen.id, start.kept, body).run(&mut write).await?;
+            sql!(text, &seen.id, start.kept, seal(body)?).run(&mut write).await?;
         }
         write.commit().await.map(|()| true)
     }
@@ -86,7 +90,8 @@ impl Store {
 
     pub async fn messages(&self, conversation: &str) -> Result<Vec<String>> {
         let text = "SELECT body FROM messages WHERE conversation_id = $1 ORDER BY place";
-        sql!(text, conversation).all(&self.database).await
+        let sealed: Vec<String> = sql!(text, conversation).all(&self.database).await?;
+        sealed.into_iter().map(|body| self.sealer.open_text(conversation, body)).collect()
     }
 
     /// It does nothing once the conversation has been deleted. Exchanges that are left out stay.
@@ -97,28 +102,27 @@ impl Store {
         body: String,
         exchanges: Option<String>,
     ) -> Result<()> {
-        let text = "INSERT INTO messages (conversation_id, place, body, exchanges)
-                    SELECT id, $2, $3, $4 FROM conversations WHERE id = $1
-                    ON CONFLICT (conversation_id, place)
-                    DO UPDATE SET body = $3, exchanges = coalesce($4, messages.exchanges)";
-        let exchanges = exchanges.as_deref().map(pack).transpose()?;
-        self.execute(sql!(text, conversation, place, body, exchanges)).await.map(drop)
-    }
-
-    pub async fn exchanges(&self, conversation: &str, place: usize) -> Result<Option<Vec<u8>>> {
-        let text = "SELECT exchanges FROM messages WHERE conversation_id = $1 AND place = $2";
-        let packed =
-            sql!(text, conversation, place).optional::<Option<Vec<u8>>>(&self.database).await?;
-        packed.flatten().as_deref().map(unpack).transpose()
+        let text = "INSERT INTO messages (conversation_id, place, body)
+                    SELECT id, $2, $3 FROM conversations WHERE id = $1
+                    ON CONFLICT (conversation_id, place) DO UPDATE SET body = $3";
+        let sealed = self.sealer.seal_text(conversation, &body)?;
+        self.execute(sql!(text, conversation, place, sealed)).await?;
+        match exchanges {
+            Some(exchanges) => self.put_exchanges(conversation, place, exchanges.as_bytes()).await,
+            None => Ok(()),
+        }
     }
 
     async fn conversations_in(&self, query: Sql) -> Result<Vec<Conversation>> {
         let (rows, living) = (query.all(&self.database).await?, self.living().await?);
         let conversation = |row: &Row| {
+            let id: String = row.get("id")?;
+            // One that another key has sealed is still listed, so that it can be deleted.
+            let open = |stored: Option<String>| self.sealer.open_text(&id, stored?).ok();
             Ok(Conversation {
-                id: row.get("id")?,
-                title: row.get("title")?,
-                settings: row.get("settings")?,
+                title: open(row.get("title")?),
+                settings: open(row.get("settings")?),
+                id,
                 node: row.get::<Option<NodeId>>("node_id")?.filter(|node| living.has(node)),
                 created_at: row.get("created_at_us")?,
                 updated_at: row.get("updated_at_us")?,

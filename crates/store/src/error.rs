@@ -29,16 +29,31 @@ pub enum Error {
     )]
     Damaged(String),
     #[error(
-        "This was sealed with another key. Set STAPLE_SECRET_KEY as it was then, or restore the \
-         key file."
+        "The store's secrets were sealed with another key. Set STAPLE_SECRET_KEY as it was then, \
+         or restore the key file. If that key is gone for good, run `staple accept-key`."
     )]
     WrongKey,
+    #[error(
+        "The key file {} is missing or empty. Restore it, or set STAPLE_SECRET_KEY as it was. If \
+         the key is gone for good, run `staple accept-key`.",
+        .0.display()
+    )]
+    NoKey(PathBuf),
+    #[error("The data folder has been deleted or moved while Staple was running.")]
+    Deleted,
+    #[error(
+        "The data folder has been replaced by one with another key while Staple was running. \
+         Restart Staple."
+    )]
+    Replaced,
     #[error("Another MCP has that slug.")]
     SlugTaken,
     #[error("Another server in the catalog has that URL or command.")]
     ServerExists,
     #[error("The session has been deleted.")]
     SessionGone,
+    #[error("The row has been removed to stay within the storage limit.")]
+    RowGone,
     #[error("The MCP has been deleted.")]
     InstanceGone,
     #[error("This tunnel's URL has been revoked. Start Staple again to get a new one.")]

@@ -2,20 +2,30 @@
 
 use secrecy::SecretString;
 
-use crate::{Error, Instance, InstanceId, Result, ServerId, Store, Topic, now, random};
+use crate::{Error, Instance, InstanceId, Result, Server, ServerId, Store, Topic, now, random};
 
 /// 130 bits, which nobody guesses.
-const LABEL_LETTERS: usize = 26;
+pub const LABEL_LETTERS: usize = 26;
+
+/// What a tunnel says of itself as it connects.
+pub struct TunnelTerms<'a> {
+    /// What its user knows it by.
+    pub key: &'a str,
+    pub name: &'a str,
+    pub definition: SecretString,
+    /// It may be made, or given a new label after a revocation.
+    pub may_go_public: bool,
+    /// Its server has a sign-in, or its agents need a token. If not, a new label comes with a secret.
+    pub is_guarded: bool,
+}
 
 impl Store {
-    /// Finds or makes the instance of the user's tunnel with this key, and brings its definition up
-    /// to date. One whose label was revoked gets another only if it `may_go_public`.
+    /// Finds or makes the instance of a tunnel of the user's, and brings its definition up to date.
+    /// Its stored headers go if it `has_moved` from the definition that it had.
     pub async fn enrol_tunnel(
         &self,
-        key: &str,
-        name: &str,
-        definition: &SecretString,
-        may_go_public: bool,
+        TunnelTerms { key, name, definition, may_go_public, is_guarded }: TunnelTerms<'_>,
+        has_moved: impl FnOnce(&Server) -> bool,
     ) -> Result<Instance> {
         let fingerprint = self.sealer.fingerprint(&format!("tunnel\0{}\0{key}", self.user).into());
         let mut write = self.write().await?;
@@ -32,15 +42,22 @@ impl Store {
         let put =
             "INSERT INTO servers (id, fingerprint, definition, name, tunnel_of, created_at_us)
                    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE SET definition = $3";
-        let sealed = self.sealer.seal(server.as_str(), definition)?;
+        if !is_new && has_moved(&self.written_instance(&mut write, &id).await?.server) {
+            let forget =
+                "UPDATE instances SET credentials = NULL, oauth_grant = NULL WHERE id = $1";
+            sql!(forget, &id).run(&mut write).await?;
+        }
+        let sealed = self.sealer.seal(server.as_str(), &definition)?;
         sql!(put, &server, fingerprint, sealed, name, &self.user, now()).run(&mut write).await?;
         if is_new {
             self.put_instance(&mut write, &id, &server, name, None).await?;
         }
         let label =
-            "UPDATE instances SET tunnel_label = coalesce(tunnel_label, $2), used_at_us = $3
+            "UPDATE instances SET tunnel_label = coalesce(tunnel_label, $2), used_at_us = $3,
+                         is_tunnel_guarded = $4, has_tunnel_secret = CASE WHEN tunnel_label IS NULL
+                             THEN NOT $4 ELSE has_tunnel_secret END
                      WHERE id = $1";
-        sql!(label, &id, may_go_public.then(new_label), now()).run(&mut write).await?;
+        sql!(label, &id, may_go_public.then(new_label), now(), is_guarded).run(&mut write).await?;
         let instance = self.written_instance(&mut write, &id).await?;
         instance.tunnel_label.as_ref().ok_or(Error::TunnelGone)?;
         write.commit().await.map(|()| instance)
@@ -49,7 +66,9 @@ impl Store {
     /// Gives a tunnel a new label, or with `false`, none.
     pub async fn relabel_tunnel(&self, instance: &InstanceId, is_public: bool) -> Result<()> {
         let mut write = self.write().await?;
-        let text = "UPDATE instances SET tunnel_label = $2 WHERE id = $1";
+        let text =
+            "UPDATE instances SET tunnel_label = $2, has_tunnel_secret = NOT is_tunnel_guarded
+                    WHERE id = $1";
         sql!(text, instance, is_public.then(new_label)).run(&mut write).await?;
         sql!("UPDATE leases SET agent_url = NULL WHERE instance_id = $1", instance)
             .run(&mut write)

@@ -25,13 +25,14 @@ pub struct Instance {
     pub given_name: Option<String>,
     pub server: Server,
     pub enabled: bool,
-    /// `None` allows every tool.
-    pub tools_filter: Option<Vec<String>>,
+    pub filter: ToolFilter,
     /// How many tools it last listed, and when.
     pub tools: Option<(u64, Timestamp)>,
     /// JSON that holds no secret.
     pub settings: String,
     pub credentials: Option<SecretString>,
+    /// It has credentials, and they were sealed with another key.
+    pub has_unreadable_credentials: bool,
     /// What signing in has brought.
     pub grant: Option<SecretString>,
     /// The session that it records into.
@@ -40,6 +41,8 @@ pub struct Instance {
     pub pages_port: Option<u16>,
     /// The first part of its tunnel's host.
     pub tunnel_label: Option<String>,
+    /// What its tunnel's path begins with, if nothing else guards the server.
+    pub tunnel_secret: Option<String>,
     /// Its endpoint for apps has a label on a relay, and a port on a laptop.
     pub app_label: Option<String>,
     pub app_port: Option<u16>,
@@ -47,6 +50,16 @@ pub struct Instance {
     pub signing_in: Option<String>,
     /// The paths that the server's OAuth discovery has named.
     pub discovered_paths: Vec<String>,
+    /// A client has started its command through `staple stdio`.
+    pub is_wrapped: bool,
+}
+
+/// Which tools may be listed and called.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ToolFilter {
+    /// The whitelist. `None` allows every tool that is not excluded.
+    pub allowed: Option<Vec<String>>,
+    pub excluded: Vec<String>,
 }
 
 /// A target to find the instance of, or to make one for.
@@ -61,11 +74,11 @@ pub struct Enrolment<'a> {
 
 /// What is `None` stays as it is.
 #[derive(Default)]
-pub struct InstanceEdit<'a> {
-    pub name: Option<&'a str>,
-    pub slug: Option<&'a str>,
+pub struct InstanceEdit {
+    pub name: Option<String>,
+    pub slug: Option<String>,
     pub enabled: Option<bool>,
-    pub tools_filter: Option<Option<&'a [String]>>,
+    pub filter: Option<ToolFilter>,
     pub settings: Option<String>,
     pub credentials: Option<SecretString>,
     pub grant: Option<SecretString>,
@@ -78,7 +91,7 @@ pub struct Switches {
     pub instance: InstanceId,
     pub is_enabled: bool,
     pub is_server_enabled: bool,
-    pub tools_filter: Option<Vec<String>>,
+    pub filter: ToolFilter,
 }
 
 impl Instance {
@@ -87,8 +100,27 @@ impl Instance {
             instance: self.id.clone(),
             is_enabled: self.enabled,
             is_server_enabled: self.server.enabled,
-            tools_filter: self.tools_filter.clone(),
+            filter: self.filter.clone(),
         }
+    }
+
+    /// Whether it is switched off, or has a filter.
+    pub fn is_restricted(&self) -> bool {
+        !self.enabled || !self.server.enabled || self.filter != ToolFilter::default()
+    }
+}
+
+impl ToolFilter {
+    pub fn allows(&self, tool: &str) -> bool {
+        let has = |names: &[String]| names.iter().any(|name| name == tool);
+        self.allowed.as_deref().is_none_or(has) && !has(&self.excluded)
+    }
+
+    fn read(allowed: &str, excluded: &str) -> Result<Self> {
+        Ok(Self {
+            allowed: serde_json::from_str(allowed)?,
+            excluded: serde_json::from_str(excluded)?,
+        })
     }
 }
 
@@ -145,49 +177,71 @@ impl Store {
 
     /// Those of every user's instances that are switched off, or have a filter.
     pub async fn restricted(&self) -> Result<Vec<Switches>> {
-        let text = "SELECT instances.id, instances.enabled, servers.enabled, tools_filter
+        let text = "SELECT instances.id, instances.enabled, servers.enabled AS server_enabled,
+                           tools_filter, tools_excluded
                     FROM instances JOIN servers ON servers.id = server_id
-                    WHERE NOT instances.enabled OR NOT servers.enabled OR tools_filter <> 'null'";
-        let switches = |(instance, is_enabled, is_server_enabled, filter): (_, _, _, String)| {
-            let tools_filter = serde_json::from_str(&filter)?;
-            Ok(Switches { instance, is_enabled, is_server_enabled, tools_filter })
+                    WHERE NOT instances.enabled OR NOT servers.enabled
+                       OR tools_filter <> 'null' OR tools_excluded <> '[]'";
+        let switches = |row: Row| {
+            Ok(Switches {
+                instance: row.get("id")?,
+                is_enabled: row.get("enabled")?,
+                is_server_enabled: row.get("server_enabled")?,
+                filter: filter_in(&row)?,
+            })
         };
         sql!(text).all(&self.database).await?.into_iter().map(switches).collect()
     }
 
-    pub async fn edit_instance(&self, id: &InstanceId, edit: InstanceEdit<'_>) -> Result<()> {
-        let text = "UPDATE instances SET name = coalesce($2, name), slug = coalesce($3, slug),
-                      enabled = coalesce($4, enabled), tools_filter = coalesce($5, tools_filter),
-                      settings = coalesce($6, settings), credentials = coalesce($7, credentials),
-                      oauth_grant = coalesce($8, oauth_grant), signing_in = coalesce($9, signing_in)
-                    WHERE id = $1";
-        let seal = |secret: Option<SecretString>| {
-            secret.map(|s| self.sealer.seal(id.as_str(), &s)).transpose()
-        };
-        let filter = edit.tools_filter.as_ref().map(serde_json::to_string).transpose()?;
-        let (credentials, grant) = (seal(edit.credentials)?, seal(edit.grant)?);
-        let InstanceEdit { name, slug, enabled, settings, signing_in, .. } = edit;
-        let update =
-            sql!(text, id, name, slug, enabled, filter, settings, credentials, grant, signing_in);
-        self.execute(update).await.map(drop).map_err(|error| error.if_duplicate(Error::SlugTaken))
-    }
-
-    /// Nothing can change the grant between `edit`'s reading and its writing. `None` leaves it.
-    pub async fn edit_grant(
+    /// Gives the instance as it then stands. Nothing can change it between `edit`'s reading and the
+    /// writing, so no other change is lost.
+    pub async fn edit_instance<E: From<Error>>(
         &self,
         id: &InstanceId,
-        edit: impl FnOnce(&Instance) -> Option<SecretString>,
-    ) -> Result<()> {
+        edit: impl FnOnce(&Instance) -> std::result::Result<InstanceEdit, E>,
+    ) -> std::result::Result<Instance, E> {
         let mut write = self.database.write(None).await?;
-        let lock = sql!("UPDATE instances SET oauth_grant = oauth_grant WHERE id = $1", id);
+        let lock = sql!("UPDATE instances SET enabled = enabled WHERE id = $1", id);
         if lock.run(&mut write).await? == 0 {
-            return Err(Error::InstanceGone);
+            return Err(Error::InstanceGone.into());
         }
-        let grant = edit(&self.written_instance(&mut write, id).await?);
-        let sealed = grant.map(|grant| self.sealer.seal(id.as_str(), &grant)).transpose()?;
-        let text = "UPDATE instances SET oauth_grant = coalesce($2, oauth_grant) WHERE id = $1";
-        sql!(text, id, sealed).run(&mut write).await?;
-        write.commit().await
+        let before = self.written_instance(&mut write, id).await?;
+        let edit = edit(&before)?;
+        if edit.credentials.is_some() && before.has_unreadable_credentials {
+            return Err(self.sealer.cannot_open().into());
+        }
+        let update = self.update_instance(id, edit)?.run(&mut write).await;
+        update.map_err(|error| error.if_duplicate(Error::SlugTaken))?;
+        let after = self.written_instance(&mut write, id).await?;
+        write.commit().await?;
+        Ok(after)
+    }
+
+    fn update_instance(&self, id: &InstanceId, edit: InstanceEdit) -> Result<Sql> {
+        let text = "UPDATE instances SET name = coalesce($2, name), slug = coalesce($3, slug),
+                        enabled = coalesce($4, enabled), tools_filter = coalesce($5, tools_filter),
+                        tools_excluded = coalesce($6, tools_excluded),
+                        settings = coalesce($7, settings), credentials = coalesce($8, credentials),
+                        oauth_grant = coalesce($9, oauth_grant),
+                        signing_in = coalesce($10, signing_in)
+                    WHERE id = $1";
+        let seal = |secret: Option<SecretString>| {
+            secret.map(|secret| self.sealer.seal(id.as_str(), &secret)).transpose()
+        };
+        let filter = edit.filter.as_ref();
+        Ok(sql!(
+            text,
+            id,
+            edit.name,
+            edit.slug,
+            edit.enabled,
+            filter.map(|filter| serde_json::to_string(&filter.allowed)).transpose()?,
+            filter.map(|filter| serde_json::to_string(&filter.excluded)).transpose()?,
+            edit.settings,
+            seal(edit.credentials)?,
+            seal(edit.grant)?,
+            edit.signing_in,
+        ))
     }
 
     /// Its recordings stay.
@@ -210,7 +264,7 @@ impl Store {
 
     pub(crate) fn select_instances(rest: &str) -> String {
         format!(
-            "SELECT instances.*, definition, description, tunnel_of, servers.name AS server_name,
+            "SELECT instances.*, definition, description, tunnel_of, is_listed, servers.name AS server_name,
                servers.enabled AS server_enabled, tool_lists.count AS tools, refreshed_at_us
              FROM instances JOIN servers ON servers.id = server_id
              LEFT JOIN tool_lists ON instance_id = instances.id {rest}"
@@ -266,6 +320,13 @@ impl Store {
             Result::Ok(sealed.and_then(|sealed| self.sealer.open(id.as_str(), &sealed)))
         };
         let name = row.get::<Option<String>>("name")?.or(row.get("given_name")?);
+        let credentials = open("credentials")?;
+        let has_credentials = row.get::<Option<Vec<u8>>>("credentials")?.is_some();
+        let tunnel_label: Option<String> = row.get("tunnel_label")?;
+        let tunnel_secret = match &tunnel_label {
+            Some(label) if row.get("has_tunnel_secret")? => Some(self.keyed_hash("tunnel", label)),
+            _ => None,
+        };
         Ok(Instance {
             user: row.get("user_id")?,
             name: name.unwrap_or_else(|| slug.clone()),
@@ -273,15 +334,18 @@ impl Store {
             given_name: row.get("given_name")?,
             server: self.server_from(row)?,
             enabled: row.get("enabled")?,
-            tools_filter: serde_json::from_str(&row.get::<String>("tools_filter")?)?,
+            filter: filter_in(row)?,
             tools: row.get::<Option<u64>>("tools")?.zip(row.get("refreshed_at_us")?),
             settings: row.get("settings")?,
-            credentials: open("credentials")?,
+            has_unreadable_credentials: has_credentials && credentials.is_none(),
+            credentials,
             grant: open("oauth_grant")?,
             session: row.get("session_key")?,
             agent_port: row.get("agent_port")?,
             pages_port: row.get("pages_port")?,
-            tunnel_label: row.get("tunnel_label")?,
+            tunnel_label,
+            tunnel_secret,
+            is_wrapped: row.get("is_wrapped")?,
             app_label: row.get("app_label")?,
             app_port: row.get("app_port")?,
             signing_in: row.get("signing_in")?,
@@ -289,6 +353,10 @@ impl Store {
             id,
         })
     }
+}
+
+fn filter_in(row: &Row) -> Result<ToolFilter> {
+    ToolFilter::read(&row.get::<String>("tools_filter")?, &row.get::<String>("tools_excluded")?)
 }
 
 /// A name as a slug: it starts with a letter, and can never be taken for a host or a port.

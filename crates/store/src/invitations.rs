@@ -66,6 +66,9 @@ impl Store {
 
     /// Gives the account, unless the invitation is no longer good. A name that is taken leaves the
     /// invitation as it was.
+    ///
+    /// A reset keeps the account's name. It ends all that the old password could have been used to
+    /// get: tokens, and with them open tunnels; apps' grants; and share links.
     pub async fn accept_invitation(
         &self,
         secret: &str,
@@ -79,13 +82,23 @@ impl Store {
         };
         let Invitation { user, is_admin, .. } = invitation(&row)?;
         let id = user.unwrap_or_else(|| random::id().as_str().into());
+        let has_password = "SELECT count(*) > 0 FROM users WHERE id = $1 AND password IS NOT NULL";
+        let is_reset: bool = sql!(has_password, &id).one(&mut write).await?;
         let put = "INSERT INTO users (id, name, password, admin, created_at_us)
                    VALUES ($1, $2, $3, $4, $5)
-                   ON CONFLICT (id) DO UPDATE SET name = $2, password = $3";
-        let put = sql!(put, &id, name, password_hash, is_admin, now()).run(&mut write).await;
+                   ON CONFLICT (id) DO UPDATE
+                   SET name = CASE WHEN $6 THEN users.name ELSE $2 END, password = $3";
+        let put =
+            sql!(put, &id, name, password_hash, is_admin, now(), is_reset).run(&mut write).await;
         put.map_err(|error| error.if_duplicate(Error::NameTaken))?;
         sql!("DELETE FROM invitations WHERE user_id = $1", &id).run(&mut write).await?;
-        sql!("DELETE FROM tokens WHERE user_id = $1 AND name IS NULL", &id).run(&mut write).await?;
+        let tokens = "DELETE FROM tokens WHERE user_id = $1 AND (name IS NULL OR $2)";
+        sql!(tokens, &id, is_reset).run(&mut write).await?;
+        if is_reset {
+            sql!("DELETE FROM grants WHERE user_id = $1", &id).run(&mut write).await?;
+            let links = "UPDATE sessions SET share_hash = NULL WHERE user_id = $1";
+            sql!(links, &id).run(&mut write).await?;
+        }
         write.commit().await?;
         self.signal(Topic::Access(&id));
         Ok(Some(id))

@@ -13,13 +13,17 @@ mod attempts;
 mod backup;
 mod block;
 mod conversations;
+mod copy;
 mod error;
 mod events;
+mod exchanges;
 mod grants;
 mod home;
 mod hosts;
 mod instances;
 mod invitations;
+mod key;
+mod launches;
 mod leases;
 mod marks;
 mod nodes;
@@ -29,6 +33,7 @@ mod playground;
 mod providers;
 mod query;
 pub mod random;
+mod recovery;
 mod reports;
 mod retention;
 mod rows;
@@ -49,12 +54,13 @@ pub use block::{Block, Packer};
 pub use conversations::{Conversation, TurnStart};
 pub use error::{Error, Result};
 pub use grants::{Grant, Spending, TokenKind};
-pub use instances::{Enrolment, Instance, InstanceEdit, InstanceId, Switches, slugify};
+pub use hosts::{LABEL_LETTERS, TunnelTerms};
+pub use instances::{Enrolment, Instance, InstanceEdit, InstanceId, Switches, ToolFilter, slugify};
 pub use invitations::{Invitation, NewInvitation};
 pub use leases::Lease;
-pub use marks::Mark;
+pub use marks::{Mark, MarkedRow};
 pub use nodes::{Membership, NodeId, OpenRun, Peer};
-pub use open::Config;
+pub use open::{Config, has_restrictions};
 pub use playground::SavedCall;
 pub use providers::Provider;
 pub use query::{Filter, Needle, Query};
@@ -85,6 +91,8 @@ pub struct Shared {
     sealer: seal::Sealer,
     signals: Arc<signals::Signals>,
     pulse: nodes::Pulse,
+    /// Held while a deleted data folder is made again.
+    recovering: tokio::sync::Mutex<()>,
 }
 
 impl std::ops::Deref for Store {

@@ -5,7 +5,7 @@
 //! is alive while its heartbeat is recent by the database's own clock.
 
 use std::collections::HashSet;
-use std::fs::File;
+
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -29,11 +29,16 @@ staple_timeline::text_id! {
 }
 
 /// Keeps a node alive in the eyes of the others.
-#[derive(Debug)]
 pub struct Membership {
     pub id: NodeId,
-    _lock: Option<File>,
+    store: Store,
     _heartbeat: JoinSet<()>,
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        self.store.home.unlock_node(&self.id);
+    }
 }
 
 /// A node that takes requests from others.
@@ -76,17 +81,29 @@ impl Living<'_> {
 impl Store {
     pub async fn join(&self) -> Result<Membership> {
         let (id, is_postgres) = (NodeId::from(random::id().as_str()), self.database.is_postgres());
-        let lock = (!is_postgres).then(|| self.home.lock_node(&id)).transpose()?;
+        if !is_postgres {
+            self.home.lock_node(&id)?;
+        }
         let seen = if is_postgres { DATABASE_NOW } else { "$2" };
         let text =
             format!("INSERT INTO nodes (id, started_at_us, seen_at_us) VALUES ($1, $2, {seen})");
-        self.execute(sql!(text, &id, now())).await.inspect_err(|_| self.home.forget_node(&id))?;
+        let insert = async {
+            let mut write = self.database.write(None).await?;
+            self.note_key(&mut write).await?;
+            sql!(text, &id, now()).run(&mut write).await?;
+            write.commit().await
+        };
+        if let Err(error) = insert.await {
+            self.home.forget_node(&id);
+            self.home.unlock_node(&id);
+            return Err(error);
+        }
         let mut heartbeat = JoinSet::new();
         if is_postgres {
             *self.pulse.0.lock() = Some((Instant::now(), Instant::now()));
             heartbeat.spawn(self.clone().beat(id.clone()));
         }
-        Ok(Membership { id, _lock: lock, _heartbeat: heartbeat })
+        Ok(Membership { id, store: self.clone(), _heartbeat: heartbeat })
     }
 
     /// Ends a node's leases. Runs that it has left open count as having ended abruptly.

@@ -1,16 +1,16 @@
-//! Opening the store, with the key that seals its secrets.
+//! Opening the store.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::database::{Database, Transaction, postgres, sqlite};
+use crate::database::{Database, postgres, sqlite};
 use crate::home::Home;
-use crate::seal::Sealer;
+
 use crate::signals::Signals;
-use crate::{Error, InstanceId, Result, Shared, Store, UserId};
+use crate::{Error, InstanceId, Result, Shared, Store, UserId, key};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -35,12 +35,16 @@ impl Store {
                 error => error,
             })?,
         };
-        let sealer = match &config.secret_key {
-            Some(key) => Sealer::new(key.expose_secret()),
-            None => Sealer::new(home.secret_key().await?.trim()),
-        };
+        let sealer = key::sealer_for(&database, &home, config.secret_key.as_ref()).await?;
         let signals = Signals::start(&database);
-        let shared = Shared { database, home, sealer, signals, pulse: Default::default() };
+        let shared = Shared {
+            database,
+            home,
+            sealer,
+            signals,
+            pulse: Default::default(),
+            recovering: Default::default(),
+        };
         Ok(Self { shared: Arc::new(shared), user: UserId::owner(), only: None })
     }
 
@@ -48,37 +52,25 @@ impl Store {
         self.database.close().await;
     }
 
-    /// Fails unless this key is the first that was ever claimed here. A node with another would
-    /// find every secret unreadable, and would seal new ones that nobody else could read.
-    pub async fn claim_key(&self) -> Result<()> {
-        let mut write = self.write().await?;
-        self.note_key(&mut write).await?;
-        self.require_key(&mut write).await?;
-        write.commit().await
-    }
-
-    pub(crate) async fn note_key(&self, write: &mut Transaction) -> Result<u64> {
-        let text = "INSERT INTO settings VALUES ('key', $1) ON CONFLICT DO NOTHING";
-        sql!(text, self.key_mark()).run(write).await
-    }
-
-    pub(crate) async fn require_key(&self, read: &mut Transaction) -> Result<()> {
-        let noted = sql!("SELECT value FROM settings WHERE name = 'key'").optional(read).await?;
-        if noted == Some(self.key_mark()) { Ok(()) } else { Err(Error::WrongKey) }
-    }
-
-    fn key_mark(&self) -> Vec<u8> {
-        self.sealer.fingerprint(&"the key itself".into())
+    /// Keeps [`has_restrictions`] true.
+    pub fn note_restrictions(&self, has_any: bool) -> Result<()> {
+        self.home.set_restricted(has_any)
     }
 
     /// A refresh token may be good only once, so of all processes one at a time renews it.
     pub async fn lock_for_renewal(&self, instance: &InstanceId) -> Result<Box<dyn Send>> {
         let name = format!("renewal-{instance}");
-        if let Database::Sqlite { .. } = self.database {
+        if let Database::Sqlite(_) = self.database {
             return Ok(Box::new(self.home.take_turn(&format!("nodes/{name}.lock")).await?));
         }
         let mut turn = self.database.write(Some(&name)).await?;
         sql!("SET LOCAL idle_in_transaction_session_timeout = '60s'").run(&mut turn).await?;
         Ok(Box::new(turn))
     }
+}
+
+/// Whether any instance in a data folder is switched off or has a filter. It reads no database, so
+/// it also answers when the store cannot be opened.
+pub fn has_restrictions(home: &Path) -> bool {
+    home.join(crate::home::RESTRICTED).exists()
 }

@@ -10,6 +10,6 @@ pub fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
     zstd::decode_all(packed).map_err(damaged)
 }
 
-fn damaged(cause: std::io::Error) -> Error {
+pub fn damaged(cause: std::io::Error) -> Error {
     Error::Damaged(format!("a document does not unpack: {cause}"))
 }

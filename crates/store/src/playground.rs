@@ -9,7 +9,7 @@ pub struct SavedCall {
     pub id: String,
     pub name: String,
     pub tool: String,
-    /// JSON text.
+    /// JSON text. It may hold a password, so it is stored sealed.
     pub params: String,
     pub created_at: Timestamp,
 }
@@ -34,9 +34,11 @@ impl Store {
     pub async fn saved_calls(&self, instance: &InstanceId) -> Result<Vec<SavedCall>> {
         let text = "SELECT id, name, tool, params, created_at_us FROM saved_calls
                     WHERE instance_id = $1 ORDER BY tool, lower(name)";
-        let call =
-            |(id, name, tool, params, created_at)| SavedCall { id, name, tool, params, created_at };
-        Ok(sql!(text, instance).all(&self.database).await?.into_iter().map(call).collect())
+        let call = |(id, name, tool, sealed, created_at)| {
+            let params = self.sealer.open_text(instance.as_str(), sealed)?;
+            Ok(SavedCall { id, name, tool, params, created_at })
+        };
+        sql!(text, instance).all(&self.database).await?.into_iter().map(call).collect()
     }
 
     /// It replaces one of the same tool that has the same name.
@@ -52,7 +54,8 @@ impl Store {
                     DO UPDATE SET id = $1, params = $5, created_at_us = $6";
         let (id, created_at) =
             (random::id(), Timestamp::from_microsecond(now().as_microsecond()).unwrap_or_default());
-        self.execute(sql!(text, &id, instance, tool, name, params, created_at)).await?;
+        let sealed = self.sealer.seal_text(instance.as_str(), params)?;
+        self.execute(sql!(text, &id, instance, tool, name, sealed, created_at)).await?;
         Ok(SavedCall {
             id,
             name: name.into(),

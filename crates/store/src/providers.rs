@@ -1,4 +1,5 @@
-//! Model providers, with their keys sealed. Every user shares them.
+//! Model providers, with their keys sealed. Every user shares those that a relay has listed,
+//! and the rest are the owner's.
 
 use secrecy::SecretString;
 
@@ -14,13 +15,14 @@ pub struct Provider {
 
 impl Store {
     pub async fn providers(&self) -> Result<Vec<Provider>> {
-        let text = "SELECT id, name, connection FROM providers ORDER BY created_at_us";
+        let text = "SELECT id, name, connection FROM providers WHERE is_listed OR $1 = 'owner'
+                    ORDER BY created_at_us";
         let provider = |(id, name, sealed): (String, _, Vec<u8>)| Provider {
             connection: self.sealer.open(&id, &sealed),
             id,
             name,
         };
-        Ok(sql!(text).all(&self.database).await?.into_iter().map(provider).collect())
+        Ok(sql!(text, &self.user).all(&self.database).await?.into_iter().map(provider).collect())
     }
 
     /// Adds it, or replaces the one with its id.
@@ -29,11 +31,13 @@ impl Store {
         id: &str,
         name: &str,
         connection: &SecretString,
+        is_listed: bool,
     ) -> Result<()> {
-        let text =
-            "INSERT INTO providers (id, name, connection, created_at_us) VALUES ($1, $2, $3, $4)
+        let text = "INSERT INTO providers (id, name, connection, is_listed, created_at_us)
+                    VALUES ($1, $2, $3, $4, $5)
                     ON CONFLICT (id) DO UPDATE SET name = $2, connection = $3";
-        self.execute(sql!(text, id, name, self.sealer.seal(id, connection)?, now())).await.map(drop)
+        let sealed = self.sealer.seal(id, connection)?;
+        self.execute(sql!(text, id, name, sealed, is_listed, now())).await.map(drop)
     }
 
     pub async fn delete_provider(&self, id: &str) -> Result<()> {

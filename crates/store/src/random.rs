@@ -7,7 +7,12 @@ const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 pub fn text(letters: usize) -> String {
     let mut bytes = vec![0; letters];
     fill(&mut bytes);
-    bytes.into_iter().map(|byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect()
+    spelled(&bytes)
+}
+
+/// A letter for each byte.
+pub(crate) fn spelled(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()])).collect()
 }
 
 /// A bearer token of 160 bits.

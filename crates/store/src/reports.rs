@@ -11,8 +11,7 @@ const KEPT: i64 = 200;
 pub struct NewReport<'a> {
     pub id: &'a str,
     pub instance: &'a InstanceId,
-    /// It goes when this session does, since its evidence is there.
-    pub session: SessionKey,
+
     pub findings: usize,
     pub heading: String,
     pub body: String,
@@ -27,12 +26,12 @@ pub struct LatestReport {
 
 impl Store {
     pub async fn add_report(&self, report: NewReport<'_>) -> Result<()> {
-        let NewReport { id, instance, session, findings, heading, body } = report;
+        let NewReport { id, instance, findings, heading, body } = report;
         let (body, mut write) = (pack(&body)?, self.write().await?);
         let text = "INSERT INTO reports
-                      (id, instance_id, session_key, findings, heading, body, created_at_us)
-                    VALUES ($1, $2, $3, $4, $5, $6, $7)";
-        sql!(text, id, instance, session, findings, heading, body, now()).run(&mut write).await?;
+                      (id, instance_id, findings, heading, body, created_at_us)
+                    VALUES ($1, $2, $3, $4, $5, $6)";
+        sql!(text, id, instance, findings, heading, body, now()).run(&mut write).await?;
         let oldest = "DELETE FROM reports WHERE instance_id = $1 AND key <=
                         (SELECT key FROM reports WHERE instance_id = $1
                          ORDER BY key DESC LIMIT 1 OFFSET $2)";

@@ -1,15 +1,19 @@
-//! Removing recordings: a whole session, or the oldest events once the store is too large.
+//! Removing recordings: a whole session, or a user's oldest events once they have too many.
 //!
 //! Both go a slice of one session at a time, with a pause between slices for writers to get in.
+//!
+//! A session is trimmed from its start, and its `first_seq` says how far. Marked rows stay behind,
+//! with their events in small blocks of their own. Those count towards no limit.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use staple_timeline::{Attempt, Change};
 
+use crate::append::insert_block;
 use crate::database::Transaction;
-use crate::{Result, SessionKey, Store, rows, sessions};
+use crate::{Packer, Result, Session, SessionKey, Store, UserId, block, rows, sessions};
 
 const SLICE_BLOCKS: i64 = 32;
 /// Trimming takes the oldest blocks up to one of these, so as not to remove much more than it must.
@@ -17,33 +21,27 @@ const TRIMMED_BLOCKS: i64 = 512;
 const TRIMMED_BYTES: u64 = 256 << 10;
 const PAUSE: Duration = Duration::from_millis(2);
 
-const FILE_SIZE: &str = "SELECT (page_count - freelist_count) * page_size
-                         FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-/// PostgreSQL's files do not shrink, so this counts the blocks, and the usual size of a row.
-const RECORDED_SIZE: &str = "SELECT coalesce(sum(bytes + 250 * attempts), 0)::BIGINT FROM sessions";
+/// What a block adds to its session's `bytes`.
+const BLOCK_BYTES: &str = "length(data) + coalesce(row_bytes, 125 * (last_seq - first_seq + 1))";
+
+/// The rows of session `$1` that are never trimmed: the marked ones, and beside those the latest tool
+/// list, which their test file needs.
+const LASTING: &str = "SELECT seq, part FROM marks WHERE session_key = $1 UNION
+    SELECT seq, part FROM (
+        SELECT seq, part FROM attempts INDEXED BY attempts_lists
+        WHERE session_key = $1 AND method = 'tools/list' AND outcome = 'ok' AND origin <> 'replay'
+          AND EXISTS (SELECT 1 FROM marks WHERE session_key = $1)
+        ORDER BY seq DESC LIMIT 1
+    ) AS latest";
 
 impl Store {
-    /// Removes the oldest events, of whichever sessions, until the store holds at most `limit`
-    /// bytes. A row at the start of each shortened session says so.
+    /// Removes each user's oldest events, until their recordings take at most `limit` bytes. A row
+    /// in each shortened session says so.
     pub async fn trim(&self, limit: u64) -> Result<()> {
-        let size = if self.database.is_postgres() { RECORDED_SIZE } else { FILE_SIZE };
-        while sql!(size).one::<u64>(&self.database).await? > limit {
-            let oldest = "SELECT session_key, last_seq, CAST(length(data) AS BIGINT) FROM blocks
-                          WHERE id < (SELECT max(id) FROM blocks) ORDER BY id LIMIT $1";
-            let oldest: Vec<(SessionKey, u64, u64)> =
-                sql!(oldest, TRIMMED_BLOCKS).all(&self.database).await?;
-            let (mut slices, mut taken) = (HashMap::new(), 0);
-            for (session, through, bytes) in oldest {
-                slices.insert(session, through);
-                taken += bytes;
-                if taken >= TRIMMED_BYTES {
-                    break;
-                }
-            }
-            if slices.is_empty() {
-                break;
-            }
-            for (session, through) in slices {
+        let text = "SELECT user_id FROM sessions WHERE user_id IS NOT NULL
+                    GROUP BY user_id HAVING sum(bytes) > $1";
+        for user in sql!(text, limit).all::<UserId>(&self.database).await? {
+            while let Some((session, through)) = self.oldest_slice(&user, limit).await? {
                 self.trim_through(session, through).await?;
                 tokio::time::sleep(PAUSE).await;
             }
@@ -51,36 +49,71 @@ impl Store {
         Ok(())
     }
 
+    /// What to remove next, if the user is over the limit. The store's newest block always stays.
+    async fn oldest_slice(&self, user: &UserId, limit: u64) -> Result<Option<(SessionKey, u64)>> {
+        let text = "SELECT key, first_seq FROM (
+                        SELECT key, first_seq, (
+                            SELECT id FROM blocks
+                            WHERE session_key = key AND last_seq >= sessions.first_seq
+                            ORDER BY last_seq LIMIT 1
+                        ) AS oldest FROM sessions WHERE user_id = $1
+                    ) AS starts
+                    WHERE oldest IS NOT NULL
+                      AND (SELECT sum(bytes) FROM sessions WHERE user_id = $1) > $2
+                    ORDER BY oldest LIMIT 1";
+        let oldest: Option<(SessionKey, u64)> =
+            sql!(text, user, limit).optional(&self.database).await?;
+        let Some((session, first_seq)) = oldest else { return Ok(None) };
+        let text = format!(
+            "SELECT last_seq, CAST({BLOCK_BYTES} AS BIGINT) FROM blocks
+             WHERE session_key = $1 AND last_seq >= $2 AND id < (SELECT max(id) FROM blocks)
+             ORDER BY last_seq LIMIT $3"
+        );
+        let blocks: Vec<(u64, u64)> =
+            sql!(text, session, first_seq, TRIMMED_BLOCKS).all(&self.database).await?;
+        let mut through = None;
+        let mut taken = 0;
+        for (last_seq, bytes) in blocks {
+            through = Some(last_seq);
+            taken += bytes;
+            if taken >= TRIMMED_BYTES {
+                break;
+            }
+        }
+        Ok(through.map(|through| (session, through)))
+    }
+
     async fn trim_through(&self, key: SessionKey, through: u64) -> Result<()> {
         let mut write = self.database.write(None).await?;
         let session = sessions::lock(&mut write, key).await?;
-        let count =
+        // Another node may have been quicker.
+        let Some(session) = session.filter(|session| session.first_seq <= through) else {
+            return Ok(());
+        };
+        let (events, bytes) = trim_blocks(&mut write, &session, through).await?;
+
+        let doomed = format!("session_key = $1 AND seq <= $2 AND (seq, part) NOT IN ({LASTING})");
+        let count = format!(
             "SELECT count(*) FILTER (WHERE origin <> 'probe'), count(*) FILTER (WHERE problem),
-                       max(time_us) FROM attempts WHERE session_key = $1 AND seq <= $2";
+                    max(time_us) FROM attempts WHERE {doomed}"
+        );
         let (attempts, problems, last_time): (i64, i64, Option<Timestamp>) =
             sql!(count, key, through).one(&mut write).await?;
-        let count = "SELECT CAST(coalesce(sum(last_seq - first_seq + 1), 0) AS BIGINT),
-                       CAST(coalesce(sum(length(data)), 0) AS BIGINT)
-                     FROM blocks WHERE session_key = $1 AND last_seq <= $2";
-        let (events, bytes): (i64, i64) = sql!(count, key, through).one(&mut write).await?;
-        if events == 0 {
-            // Another node was quicker.
-            return Ok(());
-        }
-        remove_through(&mut write, key, through).await?;
-        if let Some(session) = session {
-            let attempt = Attempt::trimmed(through, last_time.unwrap_or(session.created_at));
-            rows::upsert(
-                &mut write,
-                &session,
-                &[Change { attempt, is_new: true, was_problem: false }],
-            )
-            .await?;
-            let text = "UPDATE sessions SET first_seq = $2 + 1, events = events - $3,
-                          attempts = attempts - $4 + 1, problems = problems - $5, bytes = bytes - $6
-                        WHERE key = $1";
-            sql!(text, key, through, events, attempts, problems, bytes).run(&mut write).await?;
-        }
+        sql!(format!("DELETE FROM attempts WHERE {doomed}"), key, through).run(&mut write).await?;
+
+        let next_part =
+            "SELECT coalesce(max(part) + 1, 0) FROM attempts WHERE session_key = $1 AND seq = $2";
+        let attempt = Attempt {
+            part: sql!(next_part, key, through).one(&mut write).await?,
+            ..Attempt::trimmed(through, last_time.unwrap_or(session.created_at))
+        };
+        let change = Change { attempt, is_new: true, was_problem: false };
+        rows::upsert(&mut write, &session, &[change]).await?;
+
+        let text = "UPDATE sessions SET first_seq = $2 + 1, events = events - $3,
+                        attempts = attempts - $4 + 1, problems = problems - $5, bytes = bytes - $6
+                    WHERE key = $1";
+        sql!(text, key, through, events, attempts, problems, bytes).run(&mut write).await?;
         write.commit().await
     }
 
@@ -106,6 +139,46 @@ impl Store {
             }
         }
     }
+}
+
+/// Removes a session's blocks up to a seq, but for the events of its lasting rows. Gives how many
+/// events went, and how many bytes the session no longer counts.
+async fn trim_blocks(
+    write: &mut Transaction,
+    session: &Session,
+    through: u64,
+) -> Result<(u64, u64)> {
+    let text =
+        format!("SELECT * FROM attempts WHERE session_key = $1 AND (seq, part) IN ({LASTING})");
+    let mut needed = BTreeSet::new();
+    for row in sql!(text, session.key).all(&mut *write).await? {
+        let attempt = rows::attempt(&row)?;
+        needed.extend(attempt.events());
+        needed.extend(attempt.detail.handshake);
+        needed.extend(attempt.detail.listing);
+    }
+
+    let text = format!(
+        "DELETE FROM blocks WHERE session_key = $1 AND last_seq >= $2 AND last_seq <= $3
+         RETURNING first_seq, last_seq, CAST({BLOCK_BYTES} AS BIGINT), data"
+    );
+    let removed: Vec<(u64, u64, u64, Vec<u8>)> =
+        sql!(text, session.key, session.first_seq, through).all(&mut *write).await?;
+    let mut events = 0;
+    let mut bytes = 0;
+    for (first, last, size, data) in removed {
+        events += last - first + 1;
+        bytes += size;
+        let Some(end) = needed.range(first..=last).next_back() else { continue };
+        for (seq, event) in block::unpack(&data, first..=*end, |seq| needed.contains(&seq))? {
+            let blocks = Packer::default().pack([&event])?;
+            for block in blocks {
+                insert_block(write, session.key, seq..=seq, block.data, 0).await?;
+                events -= 1;
+            }
+        }
+    }
+    Ok((events, bytes))
 }
 
 async fn remove_through(write: &mut Transaction, session: SessionKey, seq: u64) -> Result<()> {

@@ -16,19 +16,34 @@ const COLUMNS: &str = "session_key, seq, part, revision, rewritten, time_us, run
 /// SQLite takes rows by statements of these sizes only, so that each is prepared once.
 const STATEMENT_ROWS: [usize; 3] = [256, 16, 1];
 
-pub async fn upsert(write: &mut Transaction, session: &Session, changes: &[Change]) -> Result<()> {
+/// About what a row takes beside its detail, with its share of the indexes.
+const ROW_BYTES: usize = 110;
+
+/// Gives about how many bytes the rows take.
+pub async fn upsert(
+    write: &mut Transaction,
+    session: &Session,
+    changes: &[Change],
+) -> Result<usize> {
+    let details = changes.iter().map(|change| serde_json::to_string(&change.attempt.detail));
+    let details = details.collect::<serde_json::Result<Vec<_>>>()?;
+    let new_rows = changes.iter().filter(|change| change.is_new).count();
+    let bytes = new_rows * ROW_BYTES + details.iter().map(String::len).sum::<usize>();
     match write {
-        _ if changes.is_empty() => Ok(()),
-        Transaction::Sqlite(open) => upsert_rows(open, session, changes).await,
-        Transaction::Postgres(open) => upsert_columns(open, session, changes).await,
+        _ if changes.is_empty() => {}
+        Transaction::Sqlite(open) => upsert_rows(open, session, changes, details).await?,
+        Transaction::Postgres(open) => upsert_columns(open, session, changes, details).await?,
     }
+    Ok(bytes)
 }
 
 async fn upsert_rows(
     database: &mut SqliteConnection,
     session: &Session,
     mut changes: &[Change],
+    details: Vec<String>,
 ) -> Result<()> {
+    let mut details = details.into_iter();
     for size in STATEMENT_ROWS {
         while let Some((now, later)) = changes.split_at_checked(size) {
             // It has `?` where other statements have `$1`, which takes quadratic time to bind.
@@ -53,7 +68,7 @@ async fn upsert_rows(
                     .bind(attempt.latency_us.map(signed))
                     .bind(attempt.opened.as_ref().map(Scope::as_str).map(storable))
                     .bind(original(attempt, session))
-                    .bind(serde_json::to_string(&attempt.detail)?);
+                    .bind(details.next());
             }
             query.execute(&mut *database).await?;
             changes = later;
@@ -66,6 +81,7 @@ async fn upsert_columns(
     database: &mut PgConnection,
     session: &Session,
     changes: &[Change],
+    details: Vec<String>,
 ) -> Result<()> {
     let changed = COLUMNS.split(", ").skip(3).map(|column| format!("{column} = excluded.{column}"));
     let text = format!(
@@ -101,7 +117,7 @@ async fn upsert_columns(
                 .map(|row| original(row, session).map(|id| storable(&id).into_owned()))
                 .collect::<Vec<_>>(),
         )
-        .bind(made(|row| Ok(serde_json::to_string(&row.detail)?))?);
+        .bind(details);
     postgres::in_time(query.execute(database)).await.map(drop)
 }
 

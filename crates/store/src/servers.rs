@@ -18,6 +18,8 @@ pub struct Server {
     pub enabled: bool,
     /// It is one user's tunnel, and no other sees it.
     pub is_tunnel: bool,
+    /// A relay offers it to every user. Otherwise only the owner, and those who use it, see it.
+    pub is_listed: bool,
     /// Opaque to the store. Absent if it was sealed with another key.
     pub definition: Option<SecretString>,
 }
@@ -29,15 +31,20 @@ pub struct ServerEdit<'a> {
     /// An empty one is none.
     pub description: Option<&'a str>,
     pub enabled: Option<bool>,
+    pub is_listed: Option<bool>,
     pub definition: Option<SecretString>,
+    /// The new definition leads to somebody else, who is to get no user's headers or variables.
+    pub changes_origin: bool,
 }
 
 impl Store {
     /// The catalog, and the user's own tunnels.
     pub async fn servers(&self) -> Result<Vec<Server>> {
-        let text = "SELECT id AS server_id, name AS server_name, description, tunnel_of,
-                      enabled AS server_enabled, definition
-                    FROM servers WHERE tunnel_of IS NULL OR tunnel_of = $1
+        let text = "SELECT id AS server_id, name AS server_name, description, tunnel_of, is_listed,
+                           enabled AS server_enabled, definition
+                    FROM servers
+                    WHERE tunnel_of = $1 OR tunnel_of IS NULL AND (is_listed OR $1 = 'owner'
+                        OR id IN (SELECT server_id FROM instances WHERE user_id = $1))
                     ORDER BY lower(name), created_at_us";
         sql!(text, &self.user)
             .all(&self.database)
@@ -65,7 +72,8 @@ impl Store {
         let text = "UPDATE servers SET name = coalesce($2, name),
                       description = nullif(coalesce($3, description), ''),
                       enabled = coalesce($4, enabled), definition = coalesce($5, definition),
-                      fingerprint = coalesce($6, fingerprint)
+                      fingerprint = coalesce($6, fingerprint),
+                        is_listed = coalesce($7, is_listed)
                     WHERE id = $1";
         let sealed = edit.definition.as_ref().map(|text| self.sealer.seal(id.as_str(), text));
         let fingerprint = edit.definition.map(|text| self.sealer.fingerprint(&text));
@@ -77,13 +85,24 @@ impl Store {
             edit.description,
             edit.enabled,
             sealed.transpose()?,
-            fingerprint
+            fingerprint,
+            edit.is_listed
         );
         let mut write = self.database.write(None).await?;
         update.run(&mut write).await.map_err(|error| error.if_duplicate(Error::ServerExists))?;
         if is_moved {
             // A token is for the URL that it was issued for, and must reach no other.
             let text = "UPDATE instances SET oauth_grant = NULL WHERE server_id = $1";
+            sql!(text, id).run(&mut write).await?;
+            // The user's command takes the place of the one that a client last started.
+            let text = "DELETE FROM launches
+                        WHERE instance_id IN (SELECT id FROM instances WHERE server_id = $1)";
+            sql!(text, id).run(&mut write).await?;
+            let text = "UPDATE instances SET is_wrapped = FALSE WHERE server_id = $1";
+            sql!(text, id).run(&mut write).await?;
+        }
+        if edit.changes_origin {
+            let text = "UPDATE instances SET credentials = NULL WHERE server_id = $1";
             sql!(text, id).run(&mut write).await?;
         }
         write.commit().await
@@ -122,6 +141,7 @@ impl Store {
             description: row.get("description")?,
             enabled: row.get("server_enabled")?,
             is_tunnel: row.text("tunnel_of")?.is_some(),
+            is_listed: row.get("is_listed")?,
             definition: self.sealer.open(id.as_str(), &row.get::<Vec<u8>>("definition")?),
             id,
         })

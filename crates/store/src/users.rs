@@ -56,7 +56,8 @@ impl Store {
         write.commit().await
     }
 
-    /// Signs out every browser of the user's but the one whose token has this id.
+    /// Signs out every browser of the user's but the one whose token has this id, and ends the
+    /// links that would reset the password.
     pub async fn set_password(&self, hash: &str, kept_token: Option<&str>) -> Result<()> {
         let mut write = self.write().await?;
         sql!("UPDATE users SET password = $2 WHERE id = $1", &self.user, hash)
@@ -64,6 +65,7 @@ impl Store {
             .await?;
         let others = "DELETE FROM tokens WHERE user_id = $1 AND name IS NULL AND id <> $2";
         sql!(others, &self.user, kept_token.unwrap_or_default()).run(&mut write).await?;
+        sql!("DELETE FROM invitations WHERE user_id = $1", &self.user).run(&mut write).await?;
         write.commit().await?;
         self.signal(Topic::Access(&self.user));
         Ok(())

@@ -227,7 +227,7 @@ impl Attempt {
     }
 
     pub fn recheck(&self) -> Option<Recheck> {
-        let replay = self.detail.replay.as_ref().filter(|replay| !replay.supporting)?;
+        let replay = self.detail.replay.as_ref().filter(|replay| replay.is_same_call())?;
         let before = replay.on_save.as_ref().filter(|_| self.is_client_request())?;
         match self.failing() {
             Some(now) if now.is_like(before) => Some(Recheck::StillFailing),

@@ -9,6 +9,9 @@ use utoipa::ToSchema;
 
 use crate::{AttemptId, RunId, Scope, SessionId, State, is_default};
 
+/// The `caller` of a request that was sent with the instance's own credentials.
+pub const OWN_CALLER: &str = "own";
+
 /// Something that happened at the edge. The store gives it its `seq`, and never rewrites it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -22,6 +25,10 @@ pub struct Event {
     /// The sender's name, where Staple knows it from inside: an app's, or that of one of its own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub client: Option<SmolStr>,
+    /// Who made a request: a keyed hash of its credentials, or of the environment that a client gave a
+    /// wrapped command; or [`OWN_CALLER`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub caller: Option<SmolStr>,
     /// The HTTP exchange that this event is part of.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exchange: Option<u64>,
@@ -52,9 +59,15 @@ pub struct Event {
     /// The body is only the start of what was sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cut: bool,
-    /// A credential was taken out of the headers, the path or the body.
+    /// A secret was taken out of the headers, the path or the body.
     #[serde(default, skip_serializing_if = "is_default")]
     pub redacted: bool,
+    /// How many secrets in the body read `[redacted]`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub withheld: u32,
+    /// Those of them that can be put back, sealed with the store's key. No export has this.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sealed: Option<Box<str>>,
     /// The bytes that were sent, after content decoding and SSE or line unframing.
     #[serde(skip)]
     pub body: Vec<u8>,
@@ -71,8 +84,9 @@ pub enum Direction {
 impl Event {
     /// Whether it is a request that was sent with credentials.
     pub fn had_credentials(&self) -> bool {
+        let query = self.path.as_ref().and_then(|path| path.split_once('?'));
         self.headers.iter().any(|(name, _)| authenticates(name))
-            || self.path.as_ref().is_some_and(|path| path.contains(REDACTED))
+            || query.is_some_and(|(_, query)| query.contains(REDACTED))
     }
 }
 
@@ -218,9 +232,21 @@ pub struct Replay {
     /// The original carried credentials, and the replay had none to send.
     #[serde(default, skip_serializing_if = "is_default")]
     pub missing_credentials: bool,
+    /// The replay was not made by the original's caller, so it cannot show that the call is fixed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_caller: Option<OtherCaller>,
     /// It was made after a save, and this is how the call had last failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_save: Option<Failing>,
+}
+
+/// What a replay used in place of what its original's caller had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OtherCaller {
+    OwnCredentials,
+    PickedCredentials,
+    Environment,
 }
 
 /// How a call failed, for telling whether it fails the same way again.
@@ -231,6 +257,11 @@ pub struct Failing {
 }
 
 impl Replay {
+    /// Whether it is the original call again: not edited, and by the same caller.
+    pub fn is_same_call(&self) -> bool {
+        !self.supporting && !self.edited && !self.missing_credentials && self.other_caller.is_none()
+    }
+
     /// The attempt that is replayed, given the session that the replay is recorded in.
     pub fn original(&self, recorded_in: &SessionId) -> AttemptId {
         let session = self.session.as_ref().unwrap_or(recorded_in).clone();

@@ -16,7 +16,8 @@ mod wording;
 
 pub use attempt::{Attempt, Detail, Outcome, Reason, Recheck, RowKind, State};
 pub use event::{
-    Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, Origin, Replay, SseFields,
+    Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, OWN_CALLER, Origin, OtherCaller,
+    Replay, SseFields,
 };
 pub use fold::{Change, Folder};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};

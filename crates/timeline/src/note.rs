@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use staple_protocol::JsonPath;
 use utoipa::ToSchema;
 
-use crate::{Exit, Fault, FaultCode, Reason, excerpt};
+use crate::{Exit, Fault, FaultCode, OtherCaller, Reason, excerpt};
 
 const STDERR_FOLLOWS: &str = " The last of its stderr:\n";
 
@@ -90,7 +90,7 @@ impl Note {
             FaultCode::Disabled => note("disabled", Blame::Staple)
                 .fix("Enable it on the MCPs page, or with `staple mcps set SLUG --enable`."),
             FaultCode::ToolFiltered => note("tool_filtered", Blame::Staple)
-                .fix("If the tool should run, add it to this MCP's whitelist."),
+                .fix("If the tool should run, allow it in this MCP's tool filter."),
             FaultCode::FilterUnclear => note("filter_unclear", Blame::Client).fix(
                 "Send plain JSON-RPC, or take the tool filter off to see what your server does.",
             ),
@@ -231,9 +231,36 @@ impl Note {
 
     pub(crate) fn no_credentials() -> Self {
         let message = "The replay had no credentials to send. Staple stores none of an agent's, \
-                       and no running node has seen any for this server.";
+                       and no running node has this caller's.";
         Self::new("no_credentials", Blame::Staple, message)
             .fix("Replay with --header 'Authorization: Bearer …', or let the agent connect again.")
+    }
+
+    pub(crate) fn other_caller(used: OtherCaller) -> Self {
+        let (used, fix) = match used {
+            OtherCaller::OwnCredentials => (
+                "this MCP's own credentials, not its caller's",
+                "To replay it as its caller, let that agent make a call while Staple is running.",
+            ),
+            OtherCaller::PickedCredentials => (
+                "the credentials that you chose, not its caller's",
+                "To replay it as its caller, choose none while that agent is connected.",
+            ),
+            OtherCaller::Environment => (
+                "another environment than the one that its client gave the server",
+                "To see how it fares there, let the client make the call again.",
+            ),
+        };
+        let message =
+            format!("The replay used {used}, so it does not show that the call is fixed.");
+        Self::new("other_caller", Blame::Staple, message).fix(fix)
+    }
+
+    pub(crate) fn secret_in_result() -> Self {
+        let message = "The result holds a secret. It is redacted here, but a client gives the whole \
+                       result to its model, and may keep it.";
+        Self::new("secret_in_result", Blame::Server, message)
+            .fix("Leave the secret out of the result. If it was a real one, replace it.")
     }
 
     pub(crate) fn replay_timed_out() -> Self {

@@ -1,11 +1,14 @@
 //! What `staple mcp` answers a coding agent, cut to fit a model's context.
 
 use serde_json::{Value, json};
+use staple_protocol::hints;
 use staple_servers::assistant::{Ask, Looking, Timeline};
 use staple_store::{Mark, Position};
 use staple_timeline::{AttemptId, EventKind, excerpt};
 
-use crate::{Attempt, ErrorKind, Half, Node, ProbeRequest, ReplayRequest, Result, Search};
+use crate::{
+    Attempt, CallerSpec, ErrorKind, Half, Node, ProbeRequest, ReplayRequest, Result, Search,
+};
 
 const DEFAULT_ROWS: usize = 20;
 const PART_LETTERS: usize = 8_000;
@@ -44,9 +47,10 @@ impl Node {
             Ask::ReadAttempt { attempt, offset } => self.read_from(&parse(attempt)?, offset).await,
             Ask::Replay { attempt, arguments, set, confirm_destructive } => {
                 let id = parse(attempt)?;
-                if self.detail(&id).await?.destructive && !confirm_destructive {
-                    let why = "The server marks this tool as destructive, and its effects would happen again. \
-                               If your user wants that, pass confirm_destructive.";
+                if !confirm_destructive && self.may_be_destructive(&id).await? {
+                    let why = "This tool may be destructive: Staple has not seen it marked as read-only or as \
+                               not destructive. Its effects would happen again. If your user wants \
+                               that, pass confirm_destructive.";
                     return Err(ErrorKind::Forbidden.because(why));
                 }
                 let arguments = arguments.map(|arguments| json!(arguments).to_string());
@@ -75,6 +79,20 @@ impl Node {
                 )
             }
         }
+    }
+
+    /// If no recording has the tool's hints, the server is asked. A tool that has none may be.
+    async fn may_be_destructive(&self, id: &AttemptId) -> Result<bool> {
+        let (session, attempt) = self.stored_attempt(id).await?;
+        let Some(tool) = attempt.tool.as_deref() else { return Ok(false) };
+        if let Some(definition) = self.definition(&session, Some(tool)).await? {
+            return Ok(definition.may_be_destructive);
+        }
+        let Some(instance) = &session.instance else { return Ok(true) };
+        let mut playground = self.playground(instance.as_str(), CallerSpec::assistant()).await?;
+        let tools = playground.list().await.unwrap_or_default();
+        self.links.close_own(&playground).await;
+        Ok(tools.definition(tool).is_none_or(hints::may_be_destructive))
     }
 
     /// The newest first. A cursor names its session, since "the one last written" may change.

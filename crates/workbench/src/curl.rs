@@ -30,10 +30,15 @@ impl Node {
         {
             request.headers.push(name, value.as_bytes());
         }
-        let origin = live
-            .mcp_url
-            .and_then(|url| Some(url::Url::parse(&url).ok()?.origin().ascii_serialization()));
-        Ok(command(&request, origin))
+        let url = live.mcp_url.and_then(|url| url::Url::parse(&url).ok());
+        if let Some((url, recorded)) = url.as_ref().zip(request.path.clone()) {
+            // What is recorded is the server's own path, and agents may be given another for it.
+            let (path, query) = recorded.split_at(recorded.find('?').unwrap_or(recorded.len()));
+            if url.path().ends_with(path) || path.contains(REDACTED) {
+                request.path = Some(format!("{}{query}", url.path()).into());
+            }
+        }
+        Ok(command(&request, url.map(|url| url.origin().ascii_serialization())))
     }
 }
 

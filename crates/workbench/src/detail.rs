@@ -8,6 +8,7 @@ use staple_store::{Mark, Session};
 use staple_timeline::{self as timeline, AttemptId, Direction, Event, EventKind, RowKind, excerpt};
 use utoipa::ToSchema;
 
+use crate::secrets::unseal;
 use crate::{Attempt, Node, Result};
 
 const MAX_CHANGES: usize = 100;
@@ -27,7 +28,8 @@ pub struct AttemptDetail {
     /// The JSON text that a replay's `arguments` would replace, if it can be replayed.
     #[schema(required)]
     pub arguments: Option<String>,
-    /// The server marks its tool as destructive, so ask before replaying it.
+    /// The server marks its tool as destructive, or says that it writes and does not deny being
+    /// destructive. So ask before replaying it.
     pub destructive: bool,
     /// The server marks its tool as read-only, so a save replays it while it is red.
     pub read_only: bool,
@@ -70,6 +72,9 @@ pub struct Half {
     pub body_base64: Option<String>,
     pub cut: bool,
     pub redacted: bool,
+    /// Its body has secrets that its owner can reveal.
+    #[serde(default)]
+    pub sealed: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -102,8 +107,21 @@ pub(crate) struct Halves {
 
 impl Node {
     pub async fn detail(&self, id: &AttemptId) -> Result<AttemptDetail> {
+        self.detail_with(id, |_| Ok(())).await
+    }
+
+    /// With the sealed secrets in its bodies. Its row and its comparison stay redacted.
+    pub async fn revealed(&self, id: &AttemptId) -> Result<AttemptDetail> {
+        self.detail_with(id, |event| Ok(unseal(&self.store, event).map(drop)?)).await
+    }
+
+    async fn detail_with(
+        &self,
+        id: &AttemptId,
+        prepare: impl Fn(&mut Event) -> Result<()>,
+    ) -> Result<AttemptDetail> {
         let (session, attempt) = self.stored_attempt(id).await?;
-        let halves = self.halves(&session, &attempt).await?;
+        let mut halves = self.halves(&session, &attempt).await?;
         let replayed = attempt
             .detail
             .replay
@@ -120,6 +138,11 @@ impl Node {
             }
             None => None,
         };
+        for (_, event) in
+            halves.sent.iter_mut().chain(&mut halves.came_back).chain(&mut halves.between)
+        {
+            prepare(event)?;
+        }
         let rpc_id = halves.request().and_then(|request| request.id).map(|id| id.to_string());
         let half = |event| Half::new(event, rpc_id.as_deref());
         let definition = self.definition(&session, attempt.tool.as_deref()).await?;
@@ -261,6 +284,7 @@ impl Half {
             body_base64,
             cut: event.cut,
             redacted: event.redacted,
+            sealed: event.sealed.is_some(),
         }
     }
 }

@@ -5,20 +5,21 @@
 
 use std::sync::Arc;
 
-use staple_client::Credentials;
 use staple_edge::{Edge, Options, Sink, Target};
-use staple_protocol::redact::authenticates;
+use staple_protocol::redact::Source;
 use staple_timeline::RunId;
 use tokio::sync::watch;
 
-use crate::recorder::Recorder;
+use crate::recorder::{Recorder, Traffic};
 use crate::relay::Through;
+use crate::secrets::SharedRedactor;
 use crate::serving::new_edge;
 use crate::targets::Reachable;
 use crate::{Node, Result};
 
 pub struct Errand {
     pub edge: Arc<Edge>,
+    pub redactor: SharedRedactor,
     sink: Sink,
     recorder: Recorder,
     /// While it is held, the node waits for this errand before it closes.
@@ -42,14 +43,18 @@ impl Node {
         given: &[(String, String)],
         adjust: impl FnOnce(Options) -> Options,
     ) -> Result<Errand> {
-        // A node that is in front of no server is told of no change, so it looks for itself.
+        // A node that is in front of no server is told of no change, so it looks for itself. It does so
+        // once it has the permit, which begins as `server` says, and that may have been read long ago.
+        let permit = self.permits.of(&server.instance);
         self.reload_permits().await?;
         let options = adjust(Options {
             variables: server.variables.clone(),
-            permit: Some(self.permits.of(&server.instance)),
+            environment: server.environment(),
+            permit: Some(permit),
             aliases: Vec::from_iter(self.agent_url_of(server).await?),
             confinement: self.relay().map(|relay| relay.confinement.clone()),
             is_watched: false,
+            public_path: None,
             ..self.serving_of(server).map(|serving| serving.options.clone()).unwrap_or_default()
         });
         let sink = self.new_run();
@@ -65,9 +70,14 @@ impl Node {
         });
         // A call with side effects must not be sent when its outcome cannot be told.
         self.id().await?;
-        let (instance, redactor) = (server.instance.id.clone(), server.redactor(given));
-        let recorder = Recorder::start(self, instance, sink.clone(), redactor, None);
-        Ok(Errand { edge, sink, recorder, stopping: self.stopping.subscribe() })
+        let redactor = self.redactor_of(server);
+        for (name, value) in given {
+            redactor.lock().learn_variable(name, value, Source::Given);
+        }
+        let instance = server.instance.id.clone();
+        let recorder =
+            Recorder::start(self, instance, sink.clone(), redactor.clone(), Traffic::Errand);
+        Ok(Errand { edge, redactor, sink, recorder, stopping: self.stopping.subscribe() })
     }
 
     /// Where agents can reach a server now, through whichever node.
@@ -75,46 +85,6 @@ impl Node {
         let mut leases = self.store.leases_of(&server.instance.id).await?.into_iter();
         Ok(leases.find_map(|lease| lease.agent_url?.split('?').next()?.parse().ok()))
     }
-
-    /// Those given, else those that this node has seen `client` or another agent send, else the
-    /// instance's.
-    pub(crate) fn credentials_for(
-        &self,
-        server: &Reachable,
-        given: &[(String, String)],
-        client: Option<&str>,
-    ) -> Credentials {
-        let held = self.serving_of(server).and_then(|serving| serving.held.of(client));
-        let mut credentials = held.unwrap_or_default();
-        if !credentials.authenticate() {
-            let own = server.credentials();
-            credentials.headers.extend(own.headers);
-            credentials.query = own.query;
-        }
-        with_given(credentials, given)
-    }
-
-    /// Those given, else the instance's, else those that this node has seen an agent send.
-    pub(crate) fn own_credentials(
-        &self,
-        server: &Reachable,
-        given: &[(String, String)],
-    ) -> Credentials {
-        match server.credentials() {
-            own if own.authenticate() => with_given(own, given),
-            _ => self.credentials_for(server, given, None),
-        }
-    }
-}
-
-/// A header such as a trace id is sent beside the credentials, not instead of them.
-fn with_given(mut credentials: Credentials, given: &[(String, String)]) -> Credentials {
-    let replaces_all = given.iter().any(|(name, _)| authenticates(name));
-    credentials
-        .headers
-        .retain(|(name, _)| !replaces_all && given.iter().all(|(other, _)| other != name));
-    credentials.headers.extend_from_slice(given);
-    credentials
 }
 
 impl Errand {

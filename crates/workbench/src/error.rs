@@ -46,7 +46,7 @@ impl From<staple_store::Error> for Error {
     fn from(error: staple_store::Error) -> Self {
         use staple_store::Error::*;
         match error {
-            SessionGone | InstanceGone => ErrorKind::NotFound.because(error),
+            SessionGone | InstanceGone | RowGone => ErrorKind::NotFound.because(error),
             TunnelGone => ErrorKind::Unauthorized.because(error),
             SlugTaken | ServerExists | NameTaken => ErrorKind::Invalid.because(error),
             _ => ErrorKind::Store.because(error),

@@ -1,8 +1,8 @@
 //! Exporting a session, a piece at a time, so that one of any size takes the same memory.
 
 use serde::Deserialize;
-use staple_recording::{self as recording, Exporter, Header};
-use staple_store::{Session, Store};
+use staple_recording::{self as recording, Exporter, Header, RowMark};
+use staple_store::{MarkedRow, Session, Store};
 
 use crate::{ErrorKind, Node, Result};
 
@@ -44,6 +44,7 @@ impl Node {
             name: Some(session.name.clone()),
             created_at: Some(session.created_at),
             events: Some(session.events),
+            marks: self.store.marked_rows(session.key).await?.into_iter().map(exported).collect(),
         };
         let mut piece = Vec::new();
         let mut begin =
@@ -77,8 +78,7 @@ impl Export {
         let mut events = self.store.events_after(self.session.key, self.cursor).await?;
         events.retain(|(seq, _)| *seq <= self.session.last_seq);
         if events.is_empty() && self.done != self.session.events {
-            return Err(ErrorKind::Store
-                .because("Part of the session was removed while it was being exported."));
+            return Err(shortened());
         }
         if events.is_empty() {
             exporter.finish(&mut self.piece).map_err(unwritable)?;
@@ -95,4 +95,12 @@ impl Export {
 
 fn unwritable(cause: std::io::Error) -> crate::Error {
     ErrorKind::Store.because(format!("An event could not be exported: {cause}."))
+}
+
+pub fn shortened() -> crate::Error {
+    ErrorKind::Store.because("Part of the session was removed while it was being exported.")
+}
+
+fn exported(MarkedRow { seq, part, mark }: MarkedRow) -> RowMark {
+    RowMark { seq, part, mark: serde_json::json!(mark).as_str().unwrap_or_default().into() }
 }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use staple_protocol::redact::Redactor;
-use staple_recording::{ImportError, Importer};
-use staple_store::{Packer, SessionKey};
+use staple_recording::{ImportError, Importer, RowMark};
+use staple_store::{MarkedRow, Packer, SessionKey};
 use staple_timeline::{Event, EventKind, Folder, RunId};
 
 use crate::catalog::MAX_NAME_LETTERS;
-use crate::recorder::redact;
+use crate::secrets::{redact, seal};
 use crate::{ErrorKind, Node, Result, Session};
 
 /// An import is stored in transactions of about this size, so that running nodes get their turn.
@@ -35,9 +35,12 @@ impl Node {
             .collect();
         let node = self.id().await?;
         let session = self.store.begin_import(&name, node).await?;
-        if let Err(error) =
+        let marks: Vec<_> = importer.header().marks.iter().filter_map(imported).collect();
+        let filled = async {
+            self.store.mark_in_advance(session.key, &marks).await?;
             self.fill(session.key, importer.map(|line| line.map_err(unreadable))).await
-        {
+        };
+        if let Err(error) = filled.await {
             self.store.delete_session(&session, node).await.ok();
             return Err(error);
         }
@@ -54,7 +57,8 @@ impl Node {
         for line in lines {
             let (seq, mut event) = line?;
             // A file that was not written by Staple may never have been redacted.
-            redact(&mut redactor, &mut event);
+            let removed = redact(&mut redactor, &mut event);
+            seal(&self.store, &mut event, &removed)?;
             bytes += size_of::<Event>() + event.headers.size() + event.body.len();
             batch.push((seq, event));
             if bytes >= BATCH_BYTES {
@@ -64,6 +68,15 @@ impl Node {
         }
         rebuild.store(self, session, &batch, true).await
     }
+}
+
+/// `None` for a mark of a later Staple's.
+fn imported(RowMark { seq, part, mark }: &RowMark) -> Option<MarkedRow> {
+    Some(MarkedRow {
+        seq: *seq,
+        part: *part,
+        mark: serde_json::from_value(mark.as_str().into()).ok()?,
+    })
 }
 
 /// Folds imported events into attempts, each run by itself as it was when it was recorded.

@@ -10,6 +10,7 @@ mod apps;
 mod assistant;
 mod backup;
 mod bodies;
+mod callers;
 mod catalog;
 mod chat;
 mod checking;
@@ -40,6 +41,7 @@ mod remote;
 mod replay;
 mod runs;
 mod search;
+mod secrets;
 mod serving;
 mod sign_in;
 mod stand_in;
@@ -49,6 +51,7 @@ mod up;
 mod views;
 mod watching;
 
+pub use callers::{CallerSpec, Whose};
 pub use catalog::{
     EntryStatus, ImportOutcome, ImportRequest, Mcp, McpChanges, OAuthChanges, Pair, PairChange,
     ServerKind, SignInState,
@@ -73,7 +76,7 @@ pub use search::Search;
 pub use serving::Pages;
 pub use stand_in::stand_in;
 pub use staple_edge::{AllowedPath, Limits, SECRET_VARIABLES};
-pub use staple_store::{Config as StoreConfig, Filter, Mark, Position, Query};
+pub use staple_store::{Config as StoreConfig, Filter, Mark, Position, Query, ToolFilter};
 pub use targets::{TargetChoice, TargetName, parse_header, parse_variable};
 pub use up::{Up, UpOptions};
 pub use views::{Attempt, AttemptPage, Session};

@@ -17,14 +17,18 @@ use crate::permits::Permits;
 use crate::playground::{Calls, Links};
 use crate::relay::Relay;
 use crate::runs::Runs;
+use crate::secrets::{Redactors, SharedRedactor};
 use crate::serving::Serving;
 use crate::sign_in::SignIns;
+use crate::targets::Reachable;
 use crate::{ErrorKind, Result, recorder};
 
 /// A node's buffers together hold this many times what one may.
 const BUFFERS: usize = 4;
 /// What has expired is cleared away in one round of chores in this many.
 const ROUNDS_PER_CLEARING: u64 = 300;
+/// Beside their recordings, a user's requests to models may take one part in this many of the limit.
+const EXCHANGES_SHARE: u64 = 10;
 const CHORES_EVERY: Duration = Duration::from_secs(2);
 /// Long enough for an errand to end its MCP session and its child.
 const ERRANDS_TIME: Duration = Duration::from_secs(6);
@@ -35,7 +39,7 @@ const LEAVING_TIME: Duration = Duration::from_millis(500);
 pub struct Settings {
     pub store: Config,
     pub limits: Limits,
-    /// How large the store may grow before its oldest recordings go.
+    /// How much each user's recordings may take before their oldest events go.
     pub retention_bytes: u64,
     /// A token of the owner's choosing that this node's API accepts.
     pub owner_token: Option<SecretString>,
@@ -72,6 +76,7 @@ pub struct Shared {
     pub(crate) serving: Mutex<HashMap<InstanceId, Arc<Serving>>>,
     pub(crate) endpoints: Endpoints,
     pub(crate) runs: Runs,
+    redactors: Redactors,
     pub(crate) budget: Arc<Budget>,
     pub(crate) events_stored: AtomicU64,
     /// Each errand holds a receiver until it has been recorded.
@@ -108,6 +113,7 @@ impl Node {
             serving: Mutex::default(),
             endpoints: Endpoints::default(),
             runs: Runs::default(),
+            redactors: Redactors::default(),
             events_stored: AtomicU64::new(0),
             stopping: watch::Sender::new(false),
             permits: Permits::default(),
@@ -137,6 +143,29 @@ impl Node {
     /// The buffer of a run that is to be recorded.
     pub(crate) fn new_run(&self) -> Sink {
         Sink::within(self.budget.clone(), random::text(8).as_str().into(), self.settings.limits)
+    }
+
+    pub(crate) fn redactor_of(&self, server: &Reachable) -> SharedRedactor {
+        self.redactors.of(server, self.relay().is_none())
+    }
+
+    /// Fails if this process does not have the key that the store's secrets are sealed with.
+    pub fn require_key(&self) -> Result<()> {
+        Ok(self.store.require_key()?)
+    }
+
+    pub async fn accept_key(&self) -> Result<()> {
+        Ok(self.store.accept_key().await?)
+    }
+
+    /// Makes the store again if the data folder has been deleted, and says so.
+    pub(crate) async fn recover(&self) -> staple_store::Result<()> {
+        if self.store.recover().await? {
+            tracing::warn!(
+                "The data folder was deleted or moved. Staple has made a new one, and records there from now on."
+            );
+        }
+        Ok(())
     }
 
     /// Tells the other nodes where this one takes their requests.
@@ -185,15 +214,20 @@ impl Node {
     pub(crate) fn start_chores(&self) {
         let node = self.clone();
         tokio::spawn(async move {
-            for round in 1_u64.. {
+            for round in 0_u64.. {
                 // The recorder reports a store that fails, and all of these are tried again.
+                node.recover().await.ok();
                 node.listen_for_apps().await.ok();
                 node.tidy().await.ok();
                 node.reload_permits().await.ok();
                 node.links.let_go(&node.store).await;
                 node.endpoints.let_go();
                 node.store.trim(node.settings.retention_bytes).await.ok();
-                if round.is_multiple_of(ROUNDS_PER_CLEARING) {
+                if round % ROUNDS_PER_CLEARING == 1 {
+                    node.store
+                        .trim_exchanges(node.settings.retention_bytes / EXCHANGES_SHARE)
+                        .await
+                        .ok();
                     node.store.forget_expired().await.ok();
                     node.relay().inspect(|relay| relay.do_chores());
                 }

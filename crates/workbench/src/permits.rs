@@ -1,6 +1,6 @@
 //! Keeping each of this node's edges told of its instance's switches and tool filter.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,6 +27,14 @@ impl Permits {
         self.0.lock().entry(instance.id.clone()).or_insert_with(fresh).subscribe()
     }
 
+    /// Whether the edges of an instance, if it has any, hold its traffic to what it says.
+    pub fn are_current(&self, instance: &Instance) -> bool {
+        let permits = self.0.lock();
+        permits
+            .get(&instance.id)
+            .is_none_or(|sender| *sender.borrow() == permit(instance.switches()))
+    }
+
     /// Takes over a permit that an edge had before this node was open.
     pub fn adopt(&self, instance: &Instance, sender: PermitSender) {
         update(&sender, instance);
@@ -34,11 +42,13 @@ impl Permits {
     }
 }
 
-fn permit(Switches { is_enabled, is_server_enabled, tools_filter, .. }: Switches) -> Arc<Permit> {
+fn permit(Switches { is_enabled, is_server_enabled, filter, .. }: Switches) -> Arc<Permit> {
     Arc::new(Permit {
         server_disabled: !is_server_enabled,
         instance_disabled: !is_enabled,
-        tools: tools_filter.map(|names| names.into_iter().collect()),
+        tools: filter.allowed.map(HashSet::from_iter),
+        excluded: HashSet::from_iter(filter.excluded),
+        is_unknown: false,
     })
 }
 
@@ -54,7 +64,9 @@ impl Node {
     pub(crate) async fn reload_permits(&self) -> Result<()> {
         // Without this, a slow reading could put back what a quicker one had just replaced.
         let _alone = self.reloading.lock().await;
-        let restricted = self.store.restricted().await?.into_iter();
+        let restricted = self.store.restricted().await?;
+        self.store.note_restrictions(!restricted.is_empty()).ok();
+        let restricted = restricted.into_iter();
         let restricted: HashMap<_, _> =
             restricted.map(|switches| (switches.instance.clone(), permit(switches))).collect();
         let (mut permits, open) = (self.permits.0.lock(), Arc::<Permit>::default());

@@ -10,9 +10,10 @@ use staple_store::{self as store, InstanceId, NewReport, random};
 use staple_timeline::{self as timeline, Outcome, RowKind};
 use utoipa::ToSchema;
 
+use crate::callers::{Presented, has_credential};
 use crate::knocking::until_listening;
 use crate::targets::{Reachable, parse_headers};
-use crate::{ErrorKind, Node, Result, TargetChoice};
+use crate::{ErrorKind, Node, Result, TargetChoice, Whose};
 
 const MAX_WAIT: Duration = Duration::from_secs(3_600);
 
@@ -28,6 +29,10 @@ pub struct ProbeRequest {
     pub idle_ms: Option<u64>,
     /// Leave out the checks that could upset a server which agents are using, as `staple up` does.
     pub gentle: bool,
+    /// Whose credentials to use: `own`, which is the default, or the id of an agent.
+    #[schema(value_type = Option<String>)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<Whose>,
 }
 
 impl ProbeRequest {
@@ -109,12 +114,14 @@ impl Node {
         let (given, instance) = (parse_headers(&request.headers)?, &server.instance.id);
         let server = &mut server.clone();
         self.renew(server, false).await?;
-        let credentials = self.own_credentials(server, &given);
-        let redactor = server.redactor(&credentials.headers);
+        let whose = request.caller.clone().unwrap_or_default();
+        let Presented { credentials, identity } = self.presented(server, &whose, &given)?;
+        let is_chosen = whose != Whose::Own || has_credential(&given);
         let session = self.store.current_session(instance).await?;
         let (time, began) = (jiff::Timestamp::now(), Instant::now());
         let limited = |ms| Duration::from_millis(ms).clamp(Duration::from_millis(1), MAX_WAIT);
         let errand = self.begin_errand(server, &given).await?;
+        let redactor = errand.redactor.clone();
         let probe = Probe {
             edge: errand.edge.clone(),
             target: server.target.clone(),
@@ -151,6 +158,7 @@ impl Node {
         }
         let heading = Heading {
             id: random::text(8),
+            caller: identity.filter(|_| is_chosen),
             mcp_id: instance.to_string(),
             session: session.id.to_string(),
             target: server.shown(),
@@ -166,7 +174,8 @@ impl Node {
                 .map(|row| row.id(&session.id).to_string())
                 .collect()
         };
-        let mut report = observations.report(heading, rows_of, |text| redactor.sentence(text));
+        let mut report =
+            observations.report(heading, rows_of, |text| redactor.lock().sentence(text));
         if let Some(previous) = self.latest_report(instance).await? {
             report.compare_with(previous);
         }
@@ -174,7 +183,6 @@ impl Node {
         let stored = NewReport {
             id: &report.heading.id,
             instance,
-            session: session.key,
             findings: report.findings.len(),
             heading: serde_json::to_string(&report.heading).map_err(json)?,
             body: serde_json::to_string(&report).map_err(json)?,

@@ -129,6 +129,13 @@ impl Recordings {
         }
     }
 
+    pub async fn revealed(&self, id: &AttemptId) -> Result<AttemptDetail> {
+        match self {
+            Self::Here(node) => node.revealed(id).await,
+            Self::Relay(relay) => relay.get(&format!("{}/revealed", route_of(id))).await,
+        }
+    }
+
     pub async fn replay(
         &self,
         id: &AttemptId,

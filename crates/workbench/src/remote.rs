@@ -45,8 +45,10 @@ impl Node {
         Ok(Remote { token, ..remote })
     }
 
-    /// Stores a token for a relay, and gives the name of its user.
+    /// Stores a token for a relay, revokes the one that it replaces, and gives the name of its user.
     pub async fn log_in(&self, mut remote: Remote, proof: Proof) -> Result<String> {
+        // A token that could not be stored would stay valid with nobody to revoke it.
+        self.require_key()?;
         remote.token = match proof {
             Proof::Token(token) => token.into(),
             Proof::Password { name, password, token_name } => {
@@ -59,7 +61,13 @@ impl Node {
         let user = user.ok_or_else(|| {
             ErrorKind::Unauthorized.because("That token is a shared link's, and nobody's own.")
         })?;
+        let earlier = self.store.login(remote.origin()).await?;
         self.store.set_login(remote.origin(), Some(&remote.token)).await?;
+        if let Some(token) =
+            earlier.filter(|earlier| earlier.expose_secret() != remote.token.expose_secret())
+        {
+            Remote { token, ..remote }.revoke_own_token().await;
+        }
         Ok(user.name)
     }
 
@@ -67,25 +75,12 @@ impl Node {
     pub async fn log_out(&self, url: &str) -> Result<String> {
         let remote = Remote::at(url, "A relay's URL")?;
         let origin = remote.origin().to_owned();
+        self.require_key()?;
         let token = self.store.login(&origin).await?;
         let token = token.ok_or_else(|| {
             ErrorKind::NotFound.because(format!("You are not logged in to {origin}."))
         })?;
-        let remote = Remote { token, ..remote };
-        let revoke = async {
-            match remote.get::<Me>("me").await?.token_id {
-                Some(id) => remote
-                    .send(remote.request(Method::DELETE, &format!("tokens/{id}")))
-                    .await
-                    .map(drop),
-                None => Ok(()),
-            }
-        };
-        if let Err(error) = revoke.await
-            && error.code != ErrorKind::Unauthorized
-        {
-            tracing::warn!("{error} The token is forgotten here, but not revoked.");
-        }
+        Remote { token, ..remote }.revoke_own_token().await;
         self.store.set_login(&origin, None).await?;
         Ok(origin)
     }
@@ -116,6 +111,23 @@ impl Remote {
 
     pub fn origin(&self) -> &str {
         self.url.as_str().trim_end_matches('/')
+    }
+
+    /// One that the relay no longer knows needs no revoking.
+    async fn revoke_own_token(&self) {
+        let revoke = async {
+            match self.get::<Me>("me").await?.token_id {
+                Some(id) => {
+                    self.send(self.request(Method::DELETE, &format!("tokens/{id}"))).await.map(drop)
+                }
+                None => Ok(()),
+            }
+        };
+        if let Err(error) = revoke.await
+            && error.code != ErrorKind::Unauthorized
+        {
+            tracing::warn!("{error} The token that was stored is forgotten here, but not revoked.");
+        }
     }
 
     pub async fn tunnels(&self) -> Result<Vec<Mcp>> {

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use staple_client::{Edits, Recorded, Replay};
+use staple_protocol::{Json, Payload};
 use staple_store::{self as store, Filter, Position};
 use staple_timeline::{self as timeline, AttemptId, Direction, Failing, Note, RowKind};
 use utoipa::ToSchema;
 
 use crate::peers::Contact;
+use crate::secrets::{unseal, with_secrets_of};
 use crate::targets::{Reachable, parse_headers};
-use crate::{Attempt, ErrorKind, Node, Result, TargetChoice};
+use crate::{Attempt, ErrorKind, Node, Result, TargetChoice, TargetName, Whose};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// How many rows after a handshake are searched for what the server asked on meeting its client.
@@ -26,6 +28,11 @@ pub struct ReplayRequest {
     pub set: Vec<String>,
     /// Headers to send, each as `Name: value`.
     pub headers: Vec<String>,
+    /// Whose credentials to use in place of the original caller's: `own`, or the id of an agent. For a
+    /// wrapped command, `own` is the environment that a client gave it last.
+    #[schema(value_type = Option<String>)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<Whose>,
     /// How long to wait for the answer. The default is a minute.
     pub timeout_ms: Option<u64>,
 }
@@ -63,13 +70,22 @@ impl Node {
         let invalid = |why: String| ErrorKind::Invalid.because(why);
         let set =
             request.set.iter().map(|edit| edit.parse().map_err(invalid)).collect::<Result<_>>()?;
-        let edits = Edits { arguments: request.arguments.clone(), set };
         let headers = parse_headers(&request.headers)?;
-
-        let mut server = match on {
-            Some(choice) => self.find(choice).await?,
-            None => self.server_of(&session).await?,
-        };
+        let mut recorded = self.recorded(&session, &original).await?;
+        let shown = recorded.request.body.clone();
+        let mut secrets = Vec::new();
+        for event in [&mut recorded.request]
+            .into_iter()
+            .chain(&mut recorded.handshake)
+            .chain(&mut recorded.conversation)
+        {
+            secrets.extend(unseal(&self.store, event)?);
+        }
+        let arguments =
+            request.arguments.clone().map(|edited| unredacted(edited, &shown, &recorded));
+        let edits = Edits { arguments: arguments.transpose()?, set };
+        let mut server =
+            self.server_for(&session, &recorded.request, on, request.caller.as_ref()).await?;
         let same_server = session.instance.as_ref() == Some(&server.instance.id);
         let as_it_runs = same_server && on.is_none_or(|choice| choice.variables.is_empty());
         if as_it_runs
@@ -87,26 +103,36 @@ impl Node {
                 Note::INVALID_ARGUMENTS | Note::INVALID_OUTPUT | Note::UNKNOWN_TOOL
             )
         };
+        let (presented, other_caller) = self.presented_again(
+            (&server, same_server),
+            &recorded.request,
+            request.caller.as_ref(),
+            &headers,
+        )?;
         let replay = Replay {
             only_if_read_only: on_save.as_ref().is_some_and(|save| save.only_if_read_only),
             lists_tools: on_save.is_some()
                 || definition.is_some_and(|tool| tool.has_output_schema)
                 || original.detail.notes.iter().any(is_about_schemas),
-            recorded: self.recorded(&session, &original).await?,
+            recorded,
             edits,
             target: server.target.clone(),
             same_server,
-            credentials: self.credentials_for(&server, &headers, original.client.as_deref()),
+            credentials: presented.credentials,
+            identity: presented.identity,
             link: timeline::Replay {
                 session: Some(id.session.clone()),
                 seq: id.seq,
                 part: id.part,
                 on_save: on_save.map(|save| save.failing),
+                other_caller,
                 ..Default::default()
             },
             timeout: request.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis),
         };
         let errand = self.begin_errand(&server, &headers).await?;
+        // Some were known for secrets only by what came before them, which this run does not repeat.
+        secrets.iter().for_each(|secret| errand.redactor.lock().learn_sent(secret));
         let ran = replay.run(errand.edge.clone(), errand.interrupted()).await;
         let own_run = errand.finish().await;
         ran.map_err(|error| ErrorKind::Invalid.because(error))?;
@@ -115,17 +141,34 @@ impl Node {
         Ok(outcome.ok_or_else(|| ErrorKind::Unreachable.because(unknown))?.1)
     }
 
-    async fn server_of(&self, session: &store::Session) -> Result<Reachable> {
-        let instance = match &session.instance {
-            Some(id) => self.store.instance(id).await?,
-            None => None,
+    /// The server to replay on. The original's own runs as it did then, unless the user says otherwise.
+    async fn server_for(
+        &self,
+        session: &store::Session,
+        original: &timeline::Event,
+        on: Option<&TargetChoice>,
+        picked: Option<&Whose>,
+    ) -> Result<Reachable> {
+        let instance = match (on, &session.instance) {
+            (Some(choice), own) => {
+                let server = self.find(choice).await?;
+                let adds_nothing =
+                    matches!(choice.target, TargetName::Text(_)) && choice.variables.is_empty();
+                if own.as_ref() != Some(&server.instance.id) || !adds_nothing {
+                    return Ok(server);
+                }
+                Some(server.instance)
+            }
+            (None, Some(id)) => self.store.instance(id).await?,
+            (None, None) => None,
         };
-        self.reachable(instance.ok_or_else(|| {
-            ErrorKind::Invalid.because(
-                "An imported session has no server of its own. Name one: staple replay ID \
-                 --on TARGET.",
-            )
-        })?)
+        let why =
+            "An imported session has no server of its own. Name one: staple replay ID --on TARGET.";
+        let instance = instance.ok_or_else(|| ErrorKind::Invalid.because(why))?;
+        match picked {
+            Some(Whose::Own) => self.as_last_launched(instance).await,
+            _ => self.as_it_ran(instance, original).await,
+        }
     }
 
     /// The node that recorded the original if it still runs, or else the youngest on its instance.
@@ -178,5 +221,29 @@ impl Node {
         let (request, handshake) = (take(original.seq).ok_or_else(gone)?, handshake.and_then(take));
         let conversation = events.into_iter().map(|(_, event)| event).collect();
         Ok(Recorded { request, part: original.part, handshake, conversation })
+    }
+}
+
+/// Arguments that were edited as the request is `shown`, with its secrets back in their places.
+fn unredacted(edited: String, shown: &[u8], recorded: &Recorded) -> Result<String> {
+    fn arguments(body: &[u8], part: u32) -> Option<Json<'_>> {
+        let request = Payload::parse(body).messages().get(part as usize)?.clone();
+        request.json.at(request.arguments_path())
+    }
+    let real = &recorded.request.body;
+    let all = (
+        Json::parse(edited.as_bytes()),
+        arguments(shown, recorded.part),
+        arguments(real, recorded.part),
+    );
+    match all {
+        (Some(edited), Some(shown), Some(real)) if shown != real && !edited.is_too_deep() => {
+            with_secrets_of(edited, shown, real).map_err(|path| {
+                ErrorKind::Invalid.because(format!(
+                    "{path} has been edited, and still reads [redacted]. Give its whole value, or leave it as it was."
+                ))
+            })
+        }
+        _ => Ok(edited),
     }
 }

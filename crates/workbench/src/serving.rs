@@ -10,12 +10,13 @@ use axum::handler::HandlerWithoutStateExt;
 use axum::serve::ListenerExt;
 use secrecy::ExposeSecret;
 use staple_edge::{Edge, Options, Sink, Target};
+use staple_protocol::redact::Redactor;
 use staple_store::{InstanceId, Lease};
 use tokio::sync::watch;
 use tower_service::Service;
-use url::{Position, Url};
 
-use crate::recorder::{HeldCredentials, Recorder};
+use crate::callers::HeldCredentials;
+use crate::recorder::{Recorder, Traffic};
 use crate::targets::Reachable;
 use crate::{ErrorKind, Node, Result, api, ports};
 
@@ -97,13 +98,15 @@ impl Node {
         sink: &Sink,
     ) -> (Arc<Serving>, Recorder) {
         let (instance, held) = (server.instance.id.clone(), Arc::<HeldCredentials>::default());
-        let mut redactor = server.redactor(&[]);
-        redactor.learn(options.agent_token.as_deref().unwrap_or_default());
-        redactor.keep_known();
-        let serving =
-            Arc::new(Serving { server, options, held: held.clone(), saved: Default::default() });
+        let redactor = self.redactor_of(&server);
+        let mut door = Redactor::default();
+        door.learn(options.agent_token.as_deref().unwrap_or_default());
+        redactor.adopt(&door);
+        let launch = server.launch.as_ref().map(|launch| launch.id.as_str().into());
+        let traffic = launch.map_or_else(|| Traffic::Agents(held.clone()), Traffic::Client);
+        let serving = Arc::new(Serving { server, options, held, saved: Default::default() });
         self.serving.lock().insert(instance.clone(), serving.clone());
-        (serving, Recorder::start(self, instance, sink.clone(), redactor, Some(held)))
+        (serving, Recorder::start(self, instance, sink.clone(), redactor, traffic))
     }
 
     pub(crate) fn end_serving(&self, serving: &Arc<Serving>) {
@@ -155,12 +158,4 @@ pub fn new_edge(target: &Target, options: Options, sink: &Sink) -> Result<Edge> 
     Edge::new(target, options, sink.clone()).map_err(|cause| {
         ErrorKind::Unreachable.because(format!("Staple cannot connect to {target}: {cause}."))
     })
-}
-
-/// The path and query of the agent URL. A credential in the query is for the user to put back.
-pub fn agent_address(target: &Target) -> String {
-    match Url::parse(&target.to_string()) {
-        Ok(url) if matches!(target, Target::Url(_)) => url[Position::BeforePath..].to_owned(),
-        _ => target.path().to_owned(),
-    }
 }

@@ -1,15 +1,18 @@
 //! `staple stdio`: the server runs at once, and recording catches up when the store allows.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use staple_edge::{Options, Sink, StandIn, Target};
+use staple_edge::{Options, Permit, Sink, StandIn};
+
 use staple_timeline::Exit;
 use tokio::sync::{mpsc, watch};
 
 use crate::permits::{self, PermitSender};
 use crate::recorder::{Recorder, count_traffic, report_lost};
-use crate::targets::Reachable;
+
+use crate::targets::{Entry, Reachable};
 use crate::{ErrorKind, Node, Result, Settings, TargetChoice, TargetName, ports};
 
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -18,10 +21,13 @@ const LAST_CHANCE: Duration = Duration::from_secs(2);
 
 /// Runs a command on this process's standard streams until it exits, passing it `signals`.
 ///
-/// Without `settings`, which is when they could not be made, nothing is recorded.
+/// `entry` is what `wrap` wrote as `--entry`. Without `settings`, which is when they could not be
+/// made, nothing is recorded. `home` is the data folder, which is known even then.
 pub async fn stand_in(
     settings: Result<Settings>,
+    home: Option<PathBuf>,
     choice: TargetChoice,
+    entry: Option<String>,
     signals: mpsc::Receiver<i32>,
 ) -> Result<Exit> {
     let TargetName::Command(program, arguments) = &choice.target else {
@@ -31,10 +37,12 @@ pub async fn stand_in(
         .as_ref()
         .map_or_else(|_| Sink::new(Default::default(), Default::default()), Settings::new_run);
     let command = choice.command(program, arguments)?;
-    let ((permit, live), (knowing, known)) =
-        (watch::channel(Arc::default()), std::sync::mpsc::channel());
-    let child =
-        StandIn::start(command.clone(), choice.variables.clone(), sink.clone(), live, known)?;
+    // Until the store has said otherwise, any filter in it may be this command's.
+    let is_unknown = home.is_some_and(|home| staple_store::has_restrictions(&home));
+    let (permit, live) = watch::channel(Arc::new(Permit { is_unknown, ..Permit::default() }));
+    let (knowing, known) = std::sync::mpsc::channel();
+    let entry = Entry { id: entry, name: choice.name.clone(), command: command.clone() };
+    let child = StandIn::start(command, choice.variables.clone(), sink.clone(), live, known)?;
 
     let (failing, mut has_failed) = watch::channel(false);
     let mut attaching = tokio::spawn({
@@ -48,33 +56,35 @@ pub async fn stand_in(
                     let knowing = knowing.take();
                     let settings = settings.as_ref().map_err(|error| error.code.because(error))?;
                     let node = Node::open(settings.clone()).await?;
-                    let imported = node.imported_as(&command, choice.name.as_deref()).await?;
-                    let known = node.enrolled(command.clone(), choice.name.as_deref()).await?;
-                    imported
-                        .as_ref()
-                        .or(known.as_ref())
-                        .inspect(|instance| permits::update(&permit, instance));
+                    match node.instance_of_entry(&entry).await {
+                        Ok(Some(instance)) => permits::update(&permit, &instance),
+                        Ok(None) => drop(permit.send_replace(Arc::default())),
+                        Err(doubt) if doubt.code == ErrorKind::Invalid => {
+                            permit.send_replace(Arc::new(Permit {
+                                is_unknown: true,
+                                ..Permit::default()
+                            }));
+                            return Err(doubt);
+                        }
+                        Err(error) => return Err(error),
+                    }
                     drop(knowing);
-                    let server = match imported {
-                        Some(instance) => Reachable {
-                            instance,
-                            target: Target::Command(command.clone()),
-                            headers: Vec::new(),
-                            variables: choice.variables.clone(),
-                            grant: Default::default(),
-                        },
-                        None => node.adopt(&choice).await?,
-                    };
-                    attach(node, server, &sink, permit.clone()).await
+                    attach(node, (&entry, &choice.variables), &sink, permit.clone()).await
                 };
                 let error = match attached.await {
                     Ok(attached) => return attached,
                     Err(error) => error,
                 };
                 if !failing.send_replace(true) {
-                    tracing::warn!(
-                        "{error} The server runs all the same, and is recorded once that is mended."
-                    );
+                    let meanwhile = match permit.borrow().is_unknown {
+                        true => {
+                            "An MCP here has a filter, so every call is refused until that is mended."
+                        }
+                        false => {
+                            "The server runs all the same, and is recorded once that is mended."
+                        }
+                    };
+                    tracing::warn!("{error} {meanwhile}");
                 }
                 tokio::time::sleep(RETRY_TIME).await;
             }
@@ -103,13 +113,18 @@ pub async fn stand_in(
 
 async fn attach(
     node: Node,
-    server: Reachable,
+    (entry, variables): (&Entry, &[(String, String)]),
     sink: &Sink,
     permit: PermitSender,
 ) -> Result<(Node, Recorder)> {
+    let instance = node.enrol_entry(entry).await?;
+    let launch = node.record_launch(&instance.id, entry.command.clone(), variables).await?;
+
+    let server = Reachable::launched(instance, launch);
+
     node.permits.adopt(&server.instance, permit);
     node.store.current_session(&server.instance.id).await?;
-    // Other nodes bring errands here, since only this one has the environment that the client set.
+    // Other nodes tell it of a change to its filter here.
     let api = node.serve_api(ports::first_free([], "--port")?, false)?;
     let recorder = node.take_on(server, Options::default(), sink, &api, None).await?;
     Ok((node, recorder))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use staple_protocol::{Json, Payload};
+use staple_protocol::{Json, Payload, hints};
 use staple_store::{self as store, Session, SessionKey, Timing};
 use staple_timeline::{Attempt, Note};
 use utoipa::ToSchema;
@@ -50,8 +50,11 @@ pub struct Definition {
     #[schema(required)]
     pub description: Option<String>,
     pub read_only: bool,
-    /// The server says so outright. The protocol's default, which is also yes, does not count.
+    /// The server says so, or says that it writes and does not deny it. Silence does not count.
     pub destructive: bool,
+    /// With the protocol's defaults, by which silence counts too.
+    #[serde(skip)]
+    pub may_be_destructive: bool,
     pub has_output_schema: bool,
     /// Of the name, the description and the input schema, which is what a model is given.
     pub bytes: usize,
@@ -165,14 +168,9 @@ impl Node {
 
 impl Definition {
     fn read(text: &str) -> Option<(String, Self)> {
-        let [name, description, input, output, annotations] = Json::parse(text.as_bytes())?.pick([
-            "name",
-            "description",
-            "inputSchema",
-            "outputSchema",
-            "annotations",
-        ]);
-        let says = |hint| annotations.and_then(|all| all.get(hint)).is_some_and(Json::is_true);
+        let tool = Json::parse(text.as_bytes())?;
+        let [name, description, input, output] =
+            tool.pick(["name", "description", "inputSchema", "outputSchema"]);
         let bytes = [name, description, input]
             .into_iter()
             .flatten()
@@ -180,8 +178,9 @@ impl Definition {
             .sum::<usize>();
         let definition = Self {
             description: description.and_then(Json::as_str).map(Into::into),
-            read_only: says("readOnlyHint"),
-            destructive: annotations.is_some_and(staple_protocol::hints::is_destructive),
+            read_only: hints::is_read_only(tool),
+            destructive: hints::warns_of_destruction(tool),
+            may_be_destructive: hints::may_be_destructive(tool),
             has_output_schema: output.is_some_and(Json::is_object),
             bytes,
             estimated_tokens: bytes.div_ceil(BYTES_PER_TOKEN),

@@ -14,8 +14,8 @@ use crate::knocking::until_listening;
 use crate::outpost::Outpost;
 use crate::ports::{self, port_of};
 use crate::recorder::Recorder;
-use crate::serving::{agent_address, new_edge};
-use crate::targets::Reachable;
+use crate::serving::new_edge;
+use crate::targets::{Preferences, Reachable, agent_address, path_for_agents};
 use crate::{
     Error, ErrorKind, Feed, Node, Pages, Recordings, Result, Snippet, TargetChoice, connect,
 };
@@ -32,6 +32,8 @@ pub struct UpOptions {
     pub connect_timeout: Option<Duration>,
     /// Its source is watched, or Staple runs it.
     pub is_watched: bool,
+    /// Staple is to ask the server nothing of its own accord.
+    pub is_quiet: bool,
     /// Its rows are wanted as they come, skipping ahead past this many events.
     pub ticker_lag: Option<u64>,
 }
@@ -49,6 +51,8 @@ pub struct Up {
     pub local_url: Option<String>,
     /// Agents have to present the agent token.
     pub needs_token: bool,
+    /// The agent URL is a tunnel's, and has a secret in its path.
+    pub has_secret_path: bool,
     pub pages: Pages,
     /// Where its calls are recorded.
     pub recordings: Recordings,
@@ -136,6 +140,7 @@ impl UpOptions {
             keep_host: self.keep_host,
             agent_token: self.agent_token.clone(),
             variables: server.variables.clone(),
+            environment: server.environment(),
             connect_timeout: self.connect_timeout,
             is_watched: self.is_watched,
             ..Options::default()
@@ -152,6 +157,7 @@ impl Node {
         let given = (given(up.agent_port, "--port")?, given(up.pages_port, "--ui-port")?);
         let external_url = up.external_url.as_deref().map(parse_external_url).transpose()?;
         let server = self.adopt(choice).await?;
+        self.remember_folder(&server).await?;
         if external_url
             .as_ref()
             .is_some_and(|url| url.path() != "/" && url.path() != server.target.path())
@@ -167,13 +173,14 @@ impl Node {
             false => self.store.current_session(&instance).await?,
         };
 
-        let address = agent_address(&server.target);
+        let address = agent_address(&self.store, &server.instance, &server.target);
         let local_url = format!("http://{}{address}", ports::loopback(port_of(&agents)));
         let external =
             external_url.as_ref().map(|url| url.origin().ascii_serialization() + &address);
         let agent_url = external.unwrap_or_else(|| local_url.clone());
         let options = Options {
             external_url,
+            public_path: path_for_agents(&self.store, &server.instance, &server.target),
             permit: Some(self.permits.of(&server.instance)),
             ..up.for_edge(&server)
         };
@@ -193,12 +200,27 @@ impl Node {
             agent_url,
             local_url: Some(local_url),
             needs_token: up.agent_token.is_some(),
+            has_secret_path: false,
             pages,
             recordings: Recordings::Here(self.clone()),
             server,
             edge,
             entrance: Entrance::Port { listener, recorder, ticker_lag: up.ticker_lag },
         })
+    }
+
+    /// Staple's own calls may be made from anywhere, and have to find the same `.env`.
+    async fn remember_folder(&self, server: &Reachable) -> Result<()> {
+        let folder = std::env::current_dir().ok();
+        if matches!(server.target, Target::Url(_))
+            && folder != Preferences::of(&server.instance).folder
+        {
+            let edit = |instance: &_| {
+                Result::Ok(Preferences { folder, ..Preferences::of(instance) }.edit())
+            };
+            self.store.edit_instance(&server.instance.id, edit).await?;
+        }
+        Ok(())
     }
 
     /// An instance keeps its ports, so that the URL in a client and an open tab go on working.

@@ -85,6 +85,8 @@ async fn a_relay_reaches_nothing_but_the_target() {
     let choice = TargetChoice::of(TargetName::Text(format!("http://{target}/mcp")));
     let up = node.up_through(remote, &choice, UpOptions::default()).await.unwrap();
     let mut relay = requesters.recv().await.unwrap();
+    // By now `up` has itself asked whether the server has a sign-in.
+    reached.lock().clear();
 
     // Staple's own clients may name any URL at an edge, so the relay claims to be each of them.
     for origin in ["agent", "probe", "playground"] {

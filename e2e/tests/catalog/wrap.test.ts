@@ -2,6 +2,7 @@
 
 import {
   chmodSync,
+  existsSync,
   lstatSync,
   readdirSync,
   readFileSync,
@@ -13,20 +14,19 @@ import { dirname, join } from "node:path";
 import { clients, encodings, sampleOf, saveList } from "./lists.ts";
 import {
   connect,
+  entriesUnder,
   expect,
   importList,
-  leaks,
   mcps,
+  type Staple,
   stapleBinary,
   temporaryFolder,
   test,
   toolCall,
 } from "./rig.ts";
 
-const backupsOf = (file: string) =>
-  readdirSync(dirname(file))
-    .map((name) => join(dirname(file), name))
-    .filter((other) => other !== file);
+const backupsIn = ({ home }: Staple) =>
+  existsSync(join(home, "backups")) ? entriesUnder(join(home, "backups")) : [];
 
 const serversIn = (file: string) => JSON.parse(readFileSync(file, "utf8")).mcpServers;
 
@@ -42,19 +42,22 @@ function linesLost(before: string, after: string): string[] {
 
 test.for(clients)("%s: only commands change, in every encoding", async (client, { staple }) => {
   const sample = sampleOf(client);
-  const plain = saveList(client);
-  const { stdout, stderr } = await staple.run(["mcps", "wrap", plain]);
-  const wrapped = readFileSync(plain, "utf8");
+  const file = saveList(client);
+  const { stdout, stderr } = await staple.run(["mcps", "wrap", file]);
+  const wrapped = readFileSync(file, "utf8");
   expect(wrapped).toContain(stapleBinary);
   expect(linesLost(sample, wrapped).filter((line) => !/\b(command|args)\b/.test(line))).toEqual([]);
-  expect(leaks(staple, stdout, stderr)).toEqual([]);
+  expect(stdout + stderr).not.toContain("planted-");
 
   for (const [name, encode] of Object.entries(encodings)) {
-    const file = saveList(client, encode(sample));
+    writeFileSync(file, encode(sample));
+    const earlier = backupsIn(staple);
     await mcps(staple, "wrap", file);
     await mcps(staple, "wrap", file);
     expect(readFileSync(file), name).toEqual(encode(wrapped));
-    expect(backupsOf(file).map((backup) => readFileSync(backup))).toEqual([encode(sample)]);
+    const backups = backupsIn(staple).filter((backup) => !earlier.includes(backup));
+    expect(backups.map((backup) => readFileSync(backup))).toEqual([encode(sample)]);
+    expect(readdirSync(dirname(file))).toHaveLength(1);
 
     await mcps(staple, "unwrap", file);
     expect(readFileSync(file), name).toEqual(encode(sample));
@@ -133,7 +136,7 @@ test("a link stays a link, and a private file and its backup stay private", asyn
 
   expect(lstatSync(link).isSymbolicLink()).toBe(true);
   expect(serversIn(file).filesystem.command).toBe(stapleBinary);
-  const written = [file, ...backupsOf(file), ...backupsOf(link)];
+  const written = [file, ...backupsIn(staple)];
   expect(written.map((each) => statSync(each).mode & 0o777)).toEqual([0o600, 0o600]);
 });
 
@@ -147,6 +150,6 @@ test("a wrong name or a broken file changes nothing", async ({ staple }) => {
     const file = saveList("cursor", content);
     expect((await staple.run(["mcps", "wrap", file, ...names])).code).toBe(2);
     expect(readFileSync(file, "utf8")).toBe(content);
-    expect(backupsOf(file)).toEqual([]);
+    expect(backupsIn(staple)).toEqual([]);
   }
 });

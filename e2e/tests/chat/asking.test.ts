@@ -1,6 +1,6 @@
 // A call can wait for the user: to approve it, or to answer its server's questions.
 
-import { type Chat, change, expect, type ToolCall, test, weatherIn } from "./rig/index.ts";
+import { type Chat, change, expect, type ToolCall, test, unasked, weatherIn } from "./rig/index.ts";
 
 const decide = (chat: Chat, { id }: ToolCall, approved: boolean) =>
   chat.ask("POST", `${chat.path}/tool-calls/${id}/approval`, { approved });
@@ -23,6 +23,17 @@ test("a destructive call waits for approval, and the others do not", async ({
   expect(model.last.results[0].text).toBe("Seeded");
   expect((await decide(chat, waiting, true)).status).toBeGreaterThanOrEqual(400);
   expect(weather.ran).toEqual(["get_weather", "seed_clouds"]);
+});
+
+test("a tool that says nothing of itself counts as destructive", async ({ open, model, shop }) => {
+  const chat = await open("openai", shop.command);
+  model.script([{ call: "describe_branch" }], "As you wish.");
+
+  const feed = await chat.begin("Where am I?");
+  await decide(chat, await feed.call("awaiting_approval"), false);
+  await chat.outcome(feed);
+
+  expect(shop.received("tools/call")).toEqual([]);
 });
 
 test("with always, any call waits, and the model hears of a denial", async ({
@@ -73,7 +84,7 @@ test.for(["2025-11-25", "2026-07-28"])(
     await change(chat.node, chat.node.mcp_id, { revision });
     model.script([{ call: "refund" }], "Refunded.");
 
-    const feed = await chat.begin("I want my money back");
+    const feed = await chat.begin("I want my money back", unasked);
     for (const [asked, answer] of [
       ["Which item?", "stapler"],
       ["Why?", "it jams"],

@@ -12,7 +12,7 @@ test.for(APIS)(
   "--json prints the whole turn on the %s API",
   async (api, { staple, model, shop }) => {
     model.script(["One moment.", { call: "place_order", arguments: smallOrder }], "Ordered.");
-    const flags = ["--provider", api, "--json", "--", ...shop.command];
+    const flags = ["--provider", api, "--json", "--yes", "--", ...shop.command];
 
     const { code, stdout } = await staple.run(chatWith(model, "-", ...flags), {
       input: "Order one",
@@ -66,7 +66,7 @@ test("with nobody to ask, a destructive call needs --yes", async ({ staple, mode
 test("with nobody to ask, a server's question is cancelled", async ({ staple, model, shop }) => {
   model.script([{ call: "refund" }], "No refund.");
 
-  const { code } = await staple.run(chatWith(model, "Refund it", "--", ...shop.command));
+  const { code } = await staple.run(chatWith(model, "Refund it", "--yes", "--", ...shop.command));
 
   expect(code).toBe(0);
   expect(shop.received().map(({ body }) => body)).toContainEqual(

@@ -12,6 +12,7 @@ import {
   RADAR,
   startWeather,
   test,
+  unasked,
   weatherIn,
 } from "./rig/index.ts";
 
@@ -92,7 +93,8 @@ describe.for(APIS)("on the %s API", (api) => {
     expect(model.complaints.splice(0)).toHaveLength(1);
 
     model.script([{ call: "plate_up" }], "Served.");
-    await chat.say(undefined, { tools: { [chat.node.mcp_id]: ["plan_menu", "plate_up"] } });
+    const tools = { [chat.node.mcp_id]: ["plan_menu", "plate_up"] };
+    await chat.say(undefined, { ...unasked, tools });
 
     expect(model.last.tools[0].schema).toMatchObject(menu);
     expect(model.last.results[0].text).toMatch(/audio.*kitchen:\/\/recipes\/soup.*Two soups/s);
@@ -154,7 +156,7 @@ test("arguments on several lines reach a stdio server", async ({ open, model, sh
   const chat = await open("openai", shop.command);
   model.script([{ call: "place_order", arguments: JSON.stringify(smallOrder, null, 2) }], "Done.");
 
-  await chat.say("Order one");
+  await chat.say("Order one", unasked);
 
   expect(model.last.results[0].text).toContain("Ordered 1 × stapler");
 });
@@ -186,7 +188,7 @@ test("a wrapped server is called with its client's environment", async ({
   await chat.discover(mcps.find(({ id }: { id: string }) => id !== chat.node.mcp_id).id);
   model.script([{ call: "describe_branch" }], "Done.");
 
-  await chat.say("Which branch?");
+  await chat.say("Which branch?", unasked);
 
   expect(model.last.results[0].text).toContain("Branch harbour");
 });

@@ -200,7 +200,7 @@ test("a call goes to the `staple stdio` that a client started, which has its env
   expect((await agent.listTools()).tools).toHaveLength(6);
 
   await agent.close();
-  expect(said(await playground.execute("describe_branch"))).toMatch(/^Branch unknown/);
+  expect(said(await playground.execute("describe_branch"))).toMatch(/^Branch north/);
 });
 
 test("resources, prompts and completions are asked for in the same way", async ({ staple }) => {

@@ -104,6 +104,40 @@ test("an authorization server that is down does not", async ({ staple }) => {
   expect((await signInOf(staple)).state).toBe("signed_in");
 });
 
+test("nor does one that asks to slow down", async ({ staple }) => {
+  const { server } = await signedIn(staple);
+  server.authority.accessTokens.clear();
+  server.issuer.meddle((_request, response) => {
+    response.writeHead(429, { "content-type": "application/json" });
+    response.end(JSON.stringify({ error: "too_many_requests" }));
+  });
+
+  expect((await call(staple, server.url, "read_note")).code).not.toBe(0);
+
+  server.issuer.meddle((_request, _response, next) => next());
+  expect((await call(staple, server.url, "read_note")).stdout).toBe("Buy staples\n");
+});
+
+test("a second sign-in that is cancelled or denied leaves the first, and says so", async ({
+  staple,
+}) => {
+  const { server, mcp } = await signedIn(staple);
+  const playground = new Playground(staple, await serve(staple), mcp.id);
+
+  await playground.must("POST", "/sign-in", {});
+  expect(await playground.must("POST", "/sign-in/cancel")).toMatchObject({
+    sign_in: { state: "signed_in", error: null },
+  });
+  server.authority.user = "denies";
+  await fetch((await playground.must("POST", "/sign-in", {})).authorization_url);
+
+  await expect
+    .poll(async () => (await playground.must("GET", "")).sign_in)
+    .toMatchObject({ state: "signed_in", error: expect.stringContaining("said no") });
+  expect(server.issuer.at("/revoke")).toEqual([]);
+  expect(said(await playground.execute("read_note"))).toBe("Buy staples");
+});
+
 test("an authorization server that has forgotten its clients is registered with again", async ({
   staple,
 }) => {

@@ -87,8 +87,8 @@ test("a sign-in that is begun at one node comes back to another", async ({ postg
   for (const mcp of [tunnelled, await cluster.addInstance("listed", server.url)]) {
     const start = await starter.json<{ authorization_url: string }>("POST", `/mcps/${mcp}/sign-in`);
     const consent = await fetch(start.authorization_url, { redirect: "manual" });
-    const callback = consent.headers.get("location") ?? "";
-    await (await fetch(callback, { headers: landing.steering, redirect: "manual" })).text();
+    const query = new URL(consent.headers.get("location") ?? "").search.slice(1);
+    await landing.json("POST", "/sign-ins/finish", { query });
 
     await expect
       .poll(() => holder.json("GET", `/mcps/${mcp}`))

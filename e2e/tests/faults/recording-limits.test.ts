@@ -113,14 +113,12 @@ test("a store within its limit is left whole, and one past it loses its oldest",
     staple.up(url, ["--quiet"], { env: { STAPLE_MAX_STORE_MIB: String(mib) } });
   const upload = (node: { mcp_url: string }, tool: string) =>
     post(node.mcp_url, toolCall(1, tool, { data: randomBytes(300_000).toString("base64") }));
-  const limit = 3;
+  const [limit, calls] = [3, 9];
   const node = await limitedTo(limit);
-
-  // One at a time, so that none can take the store past its limit unseen.
-  let calls = 0;
-  while (storedBytes(staple) < (limit - 0.5) * MIB) {
-    await upload(node, `call${calls}`);
-    await staple.row({ tool: `call${calls++}` });
+  const whenEmpty = storedBytes(staple);
+  for (let call = 0; call < calls; call++) {
+    await upload(node, `call${call}`);
+    await staple.row({ tool: `call${call}` });
   }
   await node.stop();
   const next = await limitedTo(limit);
@@ -133,5 +131,5 @@ test("a store within its limit is left whole, and one past it loses its oldest",
   const rows = await staple.rowsWhen(([first]) => first.text.includes("Older rows were removed"));
   expect(rows.map((row) => row.tool)).not.toContain("call0");
   expect(await staple.row({ tool: "last" })).toMatchObject({ outcome: "ok" });
-  await expect.poll(() => storedBytes(staple)).toBeLessThanOrEqual(limit * MIB);
+  await expect.poll(() => storedBytes(staple)).toBeLessThanOrEqual(whenEmpty + limit * MIB);
 });

@@ -1,6 +1,7 @@
 // The probe as `staple up` starts, the re-run, and what each report says of the one before.
 
 import {
+  asLatestAgent,
   codesOf,
   connect,
   expect,
@@ -154,7 +155,7 @@ test("behind a sign-in, what could not be tried is not run, not passed and not f
   expect(new Set(report.verdicts.map(({ standing }) => standing))).toEqual(new Set(["unknown"]));
 });
 
-test("the re-run gets in with its own headers, or with what an agent has sent", async ({
+test("the re-run gets in with its own headers, or with those of an agent that is picked", async ({
   staple,
 }) => {
   const server = await listenFaulty({ oauth: true });
@@ -165,11 +166,16 @@ test("the re-run gets in with its own headers, or with what an agent has sent", 
   expect(await rerun(node, { headers: [`Authorization: Bearer ${TOKEN}`] })).toMatchObject({
     server: { tools: 3 },
     findings: [],
+    fixed: [],
   });
 
   await (await connect(node.mcp_url, { headers })).listTools();
   await staple.row({ method: "tools/list", client: "my-client" });
-  expect(await rerun(node)).toMatchObject({ server: { tools: 3 }, findings: [] });
+  expect(codesOf((await rerun(node)).findings)).toEqual(["sign_in_needed"]);
+  expect(await rerun(node, await asLatestAgent(node))).toMatchObject({
+    server: { tools: 3 },
+    findings: [],
+  });
 });
 
 test("another node hands the re-run to the one that saw the agent sign in", async ({ staple }) => {
@@ -179,7 +185,8 @@ test("another node hands the re-run to the one that saw the agent sign in", asyn
   await connect(holder.mcp_url, { headers: { authorization: `Bearer ${TOKEN}` } });
   await staple.row({ method: "initialize" }, holder.session);
 
-  const report = await rerun({ ...other, mcp_id: holder.mcp_id });
+  const elsewhere = { ...other, mcp_id: holder.mcp_id };
+  const report = await rerun(elsewhere, await asLatestAgent(elsewhere));
 
   expect(report).toMatchObject({ session: holder.session, server: { tools: 3 }, findings: [] });
 });

@@ -1,6 +1,7 @@
 // A relay's users: how they come, how they prove who they are, and how they go.
 
 import { readFileSync, statSync } from "node:fs";
+import { App, openEndpoint, statusWith } from "../apps/rig/index.ts";
 import {
   type Account,
   echoStatus,
@@ -79,6 +80,7 @@ test("an invitation is good once, outlasts bad input, and can be withdrawn", asy
   expect(await relay.nobody.json("POST", "/auth/invitation", { invitation })).toEqual({
     name: null,
     admin: false,
+    reset: false,
   });
 
   const racing = await Promise.all(["ann", "bob"].map((name) => join(relay, kept.url, name)));
@@ -114,6 +116,39 @@ test("a new password, by change or by reset, signs other browsers out", async ({
   const reset = await holderOf(relay, join(relay, url, "ann"));
   expect(await reset.json("GET", "/me")).toMatchObject({ user: { id: ann.id, admin: false } });
   expect(await ann.status("GET", "/me")).toBe(401);
+});
+
+test("a reset ends every token, tunnel and grant, and keeps the name", async ({ relay }) => {
+  const ann = await relay.addUser("ann");
+  const laptop = relay.as((await ann.json<Issued>("POST", "/tokens", { name: "laptop" })).token);
+  const { node } = await openTunnel(laptop.developer());
+  const endpoint = await openEndpoint(node, node.mcp_id);
+  const { access_token } = await (await App.register(node)).tokens(endpoint);
+  const { url } = await invite(relay.owner, { user_id: ann.id });
+
+  const reset = await holderOf(relay, join(relay, url, "mallory", ANOTHER));
+
+  expect(await reset.json("GET", "/me")).toMatchObject({ user: { name: "ann" } });
+  expect(await laptop.status("GET", "/me")).toBe(401);
+  expect((await node.program.exited).code).toBe(3);
+  expect(await statusWith(access_token, endpoint)).toBe(401);
+  expect(await reset.json("GET", "/grants")).toEqual({ grants: [] });
+});
+
+test("an unused reset link ends with the password that it was for", async ({ relay }) => {
+  const ann = await relay.addUser("ann");
+  const { url } = await invite(relay.owner, { user_id: ann.id });
+
+  await ann.json("POST", "/me/password", { current_password: PASSWORD, new_password: ANOTHER });
+
+  expect((await join(relay, url, "ann")).status).toBe(404);
+});
+
+test("correct sign-ins are not guesses", async ({ relay }) => {
+  await relay.addUser("ann");
+  for (let count = 0; count < 12; count++) {
+    expect((await signIn(relay, "ann", PASSWORD)).status).toBe(200);
+  }
 });
 
 test("no password, token, invitation or share link is stored as it is", async ({

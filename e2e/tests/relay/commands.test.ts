@@ -38,11 +38,13 @@ test("after `login` a machine needs no variable, and `logout` revokes its token"
   const login = ["login", relay.url, "--name", "ann", "--password-stdin"];
 
   expect((await staple.run(login, { input: "not the password\n" })).code).toBe(3);
-  expect((await staple.run(login, { input: `${PASSWORD}\n` })).code).toBe(0);
+  for (const _time of [1, 2]) {
+    expect((await staple.run(login, { input: `${PASSWORD}\n` })).code).toBe(0);
+  }
 
   expect(await namedTokens(ann)).toHaveLength(1);
   const up = staple.start(["up", (await startUpstream()).url, "--relay", `${relay.url}/`]);
-  const [url] = await up.printed(/http:\/\/\w{26}\.localhost:\d+\/mcp/);
+  const [url] = await up.printed(/http:\/\/\w{26}\.localhost:\d+\/\w{26}\/mcp/);
   expect(await echoStatus(url)).toBe(200);
 
   expect((await staple.run(["logout", relay.url])).code).toBe(0);

@@ -32,7 +32,7 @@ test("each tunnel has its own label under the relay's host", async ({ relay, dev
 
   await echo(second.url);
 
-  expect(first.url).toMatch(/^http:\/\/\w{26}\.localhost:\d+\/mcp$/);
+  expect(first.url).toMatch(/^http:\/\/\w{26}\.localhost:\d+\/\w{26}\/mcp$/);
   expect(labelOf(second.url)).not.toBe(labelOf(first.url));
   expect(first.node.inspector_url).toBe(`${relay.url}/s/${first.node.session}`);
   expect([first.upstream.paths(), second.upstream.paths()]).toEqual([[], ["/mcp"]]);
@@ -97,8 +97,10 @@ test("in front of a command, a foreign Origin is refused", async ({ developer })
   expect((await post(mcp_url, initialize("agent"))).status).toBe(200);
 });
 
-test("a server with no sign-in goes public with a warning", async ({ developer, shop }) => {
-  const { program } = await developer.upProbing((await shop.listen()).url);
+test("a tunnel that has lost its agent token gets a warning", async ({ developer, shop }) => {
+  const { url } = await shop.listen();
+  await (await developer.up(url, ["--agent-token", "for-agents"])).stop();
+  const { program } = await developer.upProbing(url);
 
   await program.printed(OPEN_TO_ALL, "stderr");
 

@@ -1,5 +1,6 @@
 // A tunnel's label stays until its user rotates or revokes it, and one `up` holds it at a time.
 
+import { startGuarded } from "../../servers/guarded/guarded.ts";
 import {
   begin,
   byHand,
@@ -28,6 +29,24 @@ test("rotating gives a running tunnel a new URL, and the old one is gone", async
   expect(await echoStatus(url)).toBe(404);
   await expect.poll(() => node.program.stderr).toContain(rotated);
   expect(await echoStatus(rotated)).toBe(200);
+});
+
+test("a label alone reaches a server only if a sign-in or an agent token guards it", async ({
+  developer,
+}) => {
+  const byLabel = (url: string) => new URL("/mcp", url).href;
+  const open = await openTunnel(developer, undefined, named);
+  const withToken = await openTunnel(developer, undefined, ["--agent-token", "for-agents"]);
+  const withSignIn = await developer.upProbing((await startGuarded()).url);
+
+  expect([await echoStatus(open.url), await echoStatus(byLabel(open.url))]).toEqual([200, 404]);
+  expect(open.upstream.paths()).toEqual(["/mcp"]);
+  for (const url of [withToken.url, withSignIn.mcp_url]) expect(url).toBe(byLabel(url));
+
+  const [{ tunnel_url }] = await developer.json<Tunnel>(["tunnels", "rotate", "shop"]);
+  const oldSecret = new URL(new URL(open.url).pathname, `${tunnel_url}`).href;
+  await expect.poll(() => echoStatus(`${tunnel_url}`)).toBe(200);
+  expect(await echoStatus(oldSecret)).toBe(404);
 });
 
 test("revoking ends the tunnel and its streams, and the next one has a new URL", async ({

@@ -4,11 +4,15 @@ import {
   echo,
   expect,
   follow,
+  labelOf,
   openTunnel,
+  post,
   type Relay,
   type StapleNode,
   secretIn,
   test,
+  toolCall,
+  toolResult,
 } from "./rig/index.ts";
 
 async function share(relay: Relay, { session }: StapleNode) {
@@ -39,6 +43,32 @@ test("a guest follows the shared session live, and sees no other", async ({ rela
   }
   const asGuest = await guest.developer().run(["up", shared.upstream.url, "--relay", relay.url]);
   expect(asGuest.code).toBe(3);
+});
+
+test("a guest learns neither the tunnel's address nor a sealed secret", async ({
+  relay,
+  developer,
+}) => {
+  const { node, url } = await openTunnel(developer, (exchange) =>
+    exchange.answer(toolResult(1, `Served at ${exchange.request.headers["x-forwarded-host"]}`)),
+  );
+  await post(url, toolCall(1, "log_in", { password: "planted-password" }), { referer: url });
+  const { id } = await developer.row({ tool: "log_in" });
+  const { guest } = await share(relay, node);
+  const session = `/sessions/${node.session}`;
+
+  const seen: string[] = [];
+  for (const path of [
+    ...["", "/attempts", "/clients", "/snippets"].map((part) => session + part),
+    ...["jsonl", "har", "test"].map((format) => `${session}/export?format=${format}`),
+    ...["", "/curl", "/revealed"].map((part) => `/attempts/${id}${part}`),
+  ]) {
+    seen.push(await (await guest.call("GET", path)).text());
+  }
+
+  const hidden = [labelOf(url), new URL(url).pathname.split("/")[1], "planted-password"];
+  expect(seen.join()).toContain("Served at");
+  expect(hidden.filter((secret) => seen.join().includes(secret))).toEqual([]);
 });
 
 test("a new link ends the old one, and revoking cuts the guest's feed", async ({

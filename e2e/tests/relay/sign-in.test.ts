@@ -18,6 +18,7 @@ import {
   openTunnel,
   problems,
   RELAY_HOST,
+  Relay,
   relayBehindNginx,
   type SignIn,
   said,
@@ -64,7 +65,7 @@ function agentsMemory(): OAuthClientProvider & { code: string } {
 async function signInTo(user: Account, mcp: string): Promise<URL> {
   const started = await user.json<{ authorization_url: string }>("POST", `/mcps/${mcp}/sign-in`);
   const callback = await approve(started.authorization_url);
-  await fetch(callback, { redirect: "manual" });
+  await user.json("POST", "/sign-ins/finish", { query: callback.search.slice(1) });
   const state = async () => (await user.json<{ sign_in: SignIn }>("GET", `/mcps/${mcp}`)).sign_in;
   await expect.poll(state).toMatchObject({ state: "signed_in" });
   return callback;
@@ -106,6 +107,23 @@ test("the relay's Playground signs in through the tunnel, for itself alone", asy
     client_id: `${relay.url}/oauth/client.json`,
     redirect_uris: [callback.origin + callback.pathname],
   });
+});
+
+test("a user who approves somebody else's sign-in gives them nothing", async () => {
+  const { url, issuer } = await startGuarded();
+  const relay = await Relay.start({ flags: ["--sign-in-origin", issuer.origin] });
+  const [luring, lured] = [await relay.addUser("ann"), relay.owner];
+  const server = await relay.owner.json<{ id: string }>("POST", "/servers", { url });
+  const { id } = await luring.json<{ id: string }>("POST", "/mcps", { server_id: server.id });
+  const started = await luring.json<{ authorization_url: string }>("POST", `/mcps/${id}/sign-in`);
+
+  const callback = await approve(started.authorization_url);
+  await fetch(callback, { redirect: "manual" });
+  const finishing = lured.status("POST", "/sign-ins/finish", { query: callback.search.slice(1) });
+
+  expect(await finishing).toBe(404);
+  expect(issuer.at("/token")).toEqual([]);
+  expect(await luring.json("GET", `/mcps/${id}`)).toMatchObject({ sign_in: { state: "waiting" } });
 });
 
 test("an issuer at a private address is reached only once it is a --sign-in-origin", async ({

@@ -37,7 +37,7 @@ test("awkward bodies keep their bytes both ways, and in the record", async ({ de
 
 test("methods, queries, statuses, headers and codings pass unchanged", async ({ developer }) => {
   const { upstream, url } = await openTunnel(developer, byHand);
-  const path = "/mcp?b=2&a=%2f+%20&b=&c";
+  const query = "?b=2&a=%2f+%20&b=&c";
   const sent = {
     cookie: "a=1; b=2",
     origin: "https://app.example",
@@ -52,11 +52,11 @@ test("methods, queries, statuses, headers and codings pass unchanged", async ({ 
   const body = gzipSync(toolResult(1));
 
   for (const [method, status] of Object.entries({ GET: 200, POST: 401, DELETE: 502, PATCH: 599 })) {
-    const reply = send(url, { method, path, headers: sent });
+    const reply = send(url, { method, path: new URL(url).pathname + query, headers: sent });
     const exchange = await upstream.next();
     exchange.answer(body, status, answered);
 
-    expect(exchange.request).toMatchObject({ method, url: path, headers: sent });
+    expect(exchange.request).toMatchObject({ method, url: `/mcp${query}`, headers: sent });
     expect(await reply).toMatchObject({ status, headers: answered, bytes: body });
   }
 });

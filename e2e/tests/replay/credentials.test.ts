@@ -49,7 +49,10 @@ describe.for([
     const { id, node } = await recordOrder(staple, shop, { transport, era, flags });
     const presented = async (...args: string[]) => {
       const { row } = await staple.replay(id, ...args);
-      expect(row).toMatchObject({ outcome: "ok", notes: [] });
+      const isTheAgent = lastPresented(shop) === `Bearer ${tokens.agent}`;
+      expect([row.outcome, ...noteCodes(row)]).toEqual(
+        isTheAgent ? ["ok"] : ["ok", "other_caller"],
+      );
       return lastPresented(shop);
     };
 

@@ -178,6 +178,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/attempts/{id}/revealed": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an attempt with its sealed secrets in place of `[redacted]`. Only its owner can. */
+        get: operations["revealAttempt"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations": {
         parameters: {
             query?: never;
@@ -474,6 +491,23 @@ export interface paths {
         patch: operations["changeMcp"];
         trace?: never;
     };
+    "/api/v1/mcps/{id}/callers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the agents whose credentials a call may be made with. */
+        get: operations["listCallers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/mcps/{id}/calls/{call}/answers": {
         parameters: {
             query?: never;
@@ -629,6 +663,23 @@ export interface paths {
         post: operations["signIn"];
         /** Disconnect: forget the tokens, and revoke them where that is offered. */
         delete: operations["signOut"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcps/{id}/sign-in/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give up a sign-in that is waiting for the user. An earlier one goes on working. */
+        post: operations["cancelSignIn"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -877,7 +928,11 @@ export interface paths {
         delete: operations["deleteServer"];
         options?: never;
         head?: never;
-        /** Change a server. A new URL or command signs its instances out. */
+        /**
+         * Change a server.
+         * @description A new URL or command signs its instances out. One with another origin, or another program, also
+         *     takes their headers and variables away.
+         */
         patch: operations["changeServer"];
         trace?: never;
     };
@@ -1058,6 +1113,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sign-ins/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * On a relay, finish one of your own sign-ins with what its browser came back with.
+         * @description The redirect URI sends a browser on to `/ui/signed-in`, which calls this.
+         */
+        post: operations["finishSignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tokens": {
         parameters: {
             query?: never;
@@ -1232,6 +1307,16 @@ export interface components {
             redirect_uri: string;
             resource: string;
         };
+        /** @description An agent whose credentials the user may pick for a call. */
+        AgentCaller: {
+            /** @description The name of the client that last used them. */
+            client: string | null;
+            id: string;
+            /** Format: date-time */
+            last_seen: string;
+            /** @description The `sub` of its token, if that is a JWT. Staple does not verify it. */
+            subject: string | null;
+        };
         App: {
             client_id: string;
             /** @description Its id is the URL of a document, whose host vouches for the name. */
@@ -1325,7 +1410,10 @@ export interface components {
             between: components["schemas"]["Half"][];
             came_back: components["schemas"]["Half"] | null;
             comparison: components["schemas"]["Comparison"] | null;
-            /** @description The server marks its tool as destructive, so ask before replaying it. */
+            /**
+             * @description The server marks its tool as destructive, or says that it writes and does not deny being
+             *     destructive. So ask before replaying it.
+             */
             destructive: boolean;
             marks: string[];
             /** @description The server marks its tool as read-only, so a save replays it while it is red. */
@@ -1392,6 +1480,10 @@ export interface components {
             execution: string;
             /** @enum {string} */
             type: "done";
+        };
+        CallerList: {
+            /** @description The latest first. */
+            callers: components["schemas"]["AgentCaller"][];
         };
         /** @description A place that was added (no `before`), removed (no `after`) or changed. Long values are cut. */
         Change: {
@@ -1617,7 +1709,7 @@ export interface components {
             /** @description Of the name, the description and the input schema, which is what a model is given. */
             bytes: number;
             description: string | null;
-            /** @description The server says so outright. The protocol's default, which is also yes, does not count. */
+            /** @description The server says so, or says that it writes and does not deny it. Silence does not count. */
             destructive: boolean;
             /** @description An estimate, at four bytes to a token. */
             estimated_tokens: number;
@@ -1740,6 +1832,8 @@ export interface components {
             redacted: boolean;
             /** @description The JSON-RPC id, as JSON text. */
             rpc_id: string | null;
+            /** @description Its body has secrets that its owner can reveal. */
+            sealed?: boolean;
             /** Format: int64 */
             seq: number;
             /** Format: int32 */
@@ -1876,7 +1970,9 @@ export interface components {
              * @description How many tools are cached.
              */
             tools: number | null;
-            /** @description Null allows every tool, and an empty list none. */
+            /** @description Tools that are never allowed. */
+            tools_excluded?: string[];
+            /** @description The whitelist. Null allows every tool that is not excluded, and an empty list none. */
             tools_filter: string[] | null;
             /** Format: date-time */
             tools_refreshed_at: string | null;
@@ -1920,7 +2016,12 @@ export interface components {
             /** @default null */
             slug?: string | null;
             /**
-             * @description Null allows every tool, and an empty list none.
+             * @description The whole new list of tools that are never allowed.
+             * @default null
+             */
+            tools_excluded?: string[] | null;
+            /**
+             * @description The whitelist. Null allows every tool that is not excluded, and an empty list none.
              * @default null
              */
             tools_filter?: string[] | null;
@@ -2004,7 +2105,12 @@ export interface components {
             /** @default null */
             slug?: string | null;
             /**
-             * @description Null allows every tool, and an empty list none.
+             * @description The whole new list of tools that are never allowed.
+             * @default null
+             */
+            tools_excluded?: string[] | null;
+            /**
+             * @description The whitelist. Null allows every tool that is not excluded, and an empty list none.
              * @default null
              */
             tools_filter?: string[] | null;
@@ -2067,6 +2173,8 @@ export interface components {
             admin: boolean;
             /** @description The name of the account, if that exists already. */
             name: string | null;
+            /** @description The account has a password already. It then keeps its name, whatever name is given. */
+            reset: boolean;
         };
         /**
          * @description Who sent a request. Staple knows its own from inside, never from a header.
@@ -2102,6 +2210,11 @@ export interface components {
         };
         /** @description How the probe is to run. It never names a command or a URL. */
         ProbeRequest: {
+            /**
+             * @description Whose credentials to use: `own`, which is the default, or the id of an agent.
+             * @default null
+             */
+            caller?: string | null;
             /**
              * @description Leave out the checks that could upset a server which agents are using, as `staple up` does.
              * @default false
@@ -2196,6 +2309,13 @@ export interface components {
             skipped: number;
             tools_changed: boolean;
         };
+        Refreshing: {
+            /**
+             * @description Whose credentials to use: `own`, which is the default, or the id of an agent.
+             * @default null
+             */
+            caller?: string | null;
+        };
         /** @description How a replay is to differ from its original. It never names a command or a URL. */
         ReplayRequest: {
             /**
@@ -2203,6 +2323,12 @@ export interface components {
              * @default null
              */
             arguments?: string | null;
+            /**
+             * @description Whose credentials to use in place of the original caller's: `own`, or the id of an agent. For a
+             *     wrapped command, `own` is the environment that a client gave it last.
+             * @default null
+             */
+            caller?: string | null;
             /**
              * @description Headers to send, each as `Name: value`.
              * @default []
@@ -2232,6 +2358,8 @@ export interface components {
         };
         /** @description What a list of reports shows of each. */
         ReportHeading: {
+            /** @description The agent or the header that it ran with, as a keyed hash. Null for the MCP's own credentials. */
+            caller?: string | null;
             /** Format: int64 */
             duration_ms: number;
             id: string;
@@ -2287,6 +2415,11 @@ export interface components {
             /** @description How many instances it has. */
             mcps: number;
             name: string;
+            /**
+             * @description On a relay, it is not offered to other users, since a laptop's command stored it. Adding its
+             *     URL to the catalog lists it.
+             */
+            private?: boolean;
             /** @description Its URL or command, redacted. */
             target: string;
         };
@@ -2320,6 +2453,8 @@ export interface components {
             servers: components["schemas"]["Server"][];
         };
         ServerRequest: {
+            /** @description Whose credentials to use: `own`, which is the default, or the id of an agent. */
+            caller?: string | null;
             /**
              * @description `resources/list`, `resources/templates/list`, `resources/read`, `prompts/list`,
              *     `prompts/get` or `completion/complete`. A list comes with its pages put together.
@@ -2386,13 +2521,18 @@ export interface components {
             url: string;
         };
         SignIn: {
-            /** @description Where the last sign-in stopped. */
+            /** @description Where the last sign-in stopped. An earlier one may be in use all the same. */
             error: string | null;
             /** Format: date-time */
             expires_at: string | null;
             issuer: string | null;
             scope: string | null;
             state: components["schemas"]["SignInState"];
+        };
+        /** @description What the authorization server sent a browser back with. */
+        SignInRedirect: {
+            /** @description The query of the redirect URI, which has `state`, and `code` or `error`. */
+            query: string;
         };
         /** @description A sign-in that waits for the user. */
         SignInStart: {
@@ -2462,6 +2602,11 @@ export interface components {
             p95_ms: number | null;
         };
         ToolCall: {
+            /**
+             * @description Whose credentials to use: `own`, which is the default, or the id of an agent. An app has no say.
+             * @default null
+             */
+            caller?: string | null;
             /** @description The tool's arguments, which are sent exactly as they are written. */
             params?: Record<string, never> | null;
             /**
@@ -2493,6 +2638,10 @@ export interface components {
         /** @enum {string} */
         Transport: "streamable_http" | "http_sse" | "stdio";
         TurnRequest: {
+            /** @description By the id of an instance, the agent whose credentials to call it with. The default is its own. */
+            callers?: {
+                [key: string]: string;
+            };
             /** @description The id of a user's message that `text` takes the place of, with all that came after it. */
             replace?: string | null;
             settings: components["schemas"]["ChatSettings"];
@@ -2882,6 +3031,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Attempt"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revealAttempt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AttemptDetail"];
                 };
             };
             default: {
@@ -3603,6 +3781,35 @@ export interface operations {
             };
         };
     };
+    listCallers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CallerList"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     answerQuestion: {
         parameters: {
             query?: never;
@@ -3994,6 +4201,35 @@ export interface operations {
             };
         };
     };
+    cancelSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mcp"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     readMcpTools: {
         parameters: {
             query?: never;
@@ -4032,7 +4268,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Refreshing"] | null;
+            };
+        };
         responses: {
             200: {
                 headers: {
@@ -4959,6 +5199,35 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["ToolSummary"];
                 };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    finishSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignInRedirect"];
+            };
+        };
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             default: {
                 headers: {

@@ -5,6 +5,7 @@ export const SERVERS = `${MCPS}/servers`;
 export const IMPORT = `${MCPS}/import`;
 export const EDIT = `${MCPS}/edit`;
 export const PLAYGROUND = `${MCPS}/playground`;
+export const SIGNED_IN = "/ui/signed-in";
 
 /** `page`, opened on one instance. */
 export function addressFor(page: typeof EDIT | typeof PLAYGROUND, id: string): string {

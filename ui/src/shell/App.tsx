@@ -10,10 +10,11 @@ import { AppsPage } from "../apps/AppsPage";
 import { ACCESS_REQUEST, APPS } from "../apps/address";
 import { CHAT, PROVIDERS } from "../chat/address";
 import { Loading } from "../controls/Placeholder";
-import { EDIT, IMPORT, MCPS, PLAYGROUND, SERVERS } from "../mcps/address";
+import { EDIT, IMPORT, MCPS, PLAYGROUND, SERVERS, SIGNED_IN } from "../mcps/address";
 import { EditPage } from "../mcps/edit/EditPage";
 import { ImportPage } from "../mcps/import/ImportPage";
 import { McpListPage } from "../mcps/McpListPage";
+import { SignedInPage } from "../mcps/SignedInPage";
 import { ServerListPage } from "../mcps/servers/ServerListPage";
 import { PlaygroundPage } from "../playground/PlaygroundPage";
 import { SessionListPage } from "../sessions/SessionListPage";
@@ -63,6 +64,7 @@ function Pages() {
       <Route path={SERVERS} component={ServerListPage} />
       <Route path={IMPORT} component={ImportPage} />
       <Route path={PLAYGROUND} component={PlaygroundPage} />
+      <Route path={SIGNED_IN} component={SignedInPage} />
       <Route path={APPS} component={AppsPage} />
       <Route path={ACCESS_REQUEST}>{({ id }) => <AccessRequestPage key={id} id={id} />}</Route>
       <Route path={CHAT} component={LazyChat} />

@@ -182,7 +182,7 @@ impl Provider {
         let shown = self.key.as_ref().map(|_| (name, format!("{scheme}{REDACTED}")));
         exchange.request_headers =
             headers.iter().cloned().chain(shown).map(|(n, v)| (n.into(), v)).collect();
-        exchange.url = Redactor::default().url(url.as_str()).unwrap_or(url.to_string());
+        exchange.url = Redactor::default().address(url.as_str()).unwrap_or(url.to_string());
         headers.extend(
             self.key.as_ref().map(|key| (name, format!("{scheme}{}", key.expose_secret()))),
         );
@@ -201,11 +201,12 @@ impl Provider {
         self.redacted(&body.bytes)
     }
 
-    /// A provider may quote the key that it refuses.
+    /// A provider may quote the key that it refuses, be that in a header or in the URL.
     fn redacted(&self, bytes: &[u8]) -> String {
         let mut redactor = Redactor::default();
-        redactor.learn(self.key.as_ref().map_or("", ExposeSecret::expose_secret));
-        redactor.sentence(String::from_utf8_lossy(bytes).into())
+        redactor.learn_credential(self.key.as_ref().map_or("", ExposeSecret::expose_secret));
+        redactor.address(self.base_url.as_str());
+        redactor.without_credentials(String::from_utf8_lossy(bytes).into())
     }
 }
 

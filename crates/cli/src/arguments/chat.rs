@@ -55,7 +55,7 @@ pub struct Chat {
 pub enum Approval {
     Always,
     Never,
-    /// Those of tools that the server marks as destructive
+    /// Those of every tool that is not marked as read-only, or as not destructive
     #[default]
     Destructive,
 }

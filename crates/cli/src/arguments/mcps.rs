@@ -78,7 +78,10 @@ pub struct Set {
     /// Allow only these tools
     #[arg(long, value_name = "NAMES", value_delimiter = ',', group = "filter")]
     pub tools: Option<Vec<String>>,
-    /// Take the filter off
+    /// Never allow these tools
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', conflicts_with = "all_tools")]
+    pub exclude_tools: Option<Vec<String>>,
+    /// Take the filter off, with its excluded tools
     #[arg(long, group = "filter")]
     pub all_tools: bool,
     /// Allow no tool

@@ -97,6 +97,8 @@ pub enum Command {
     Backup(Backup),
     /// Fill an empty store from a backup
     Restore(Backup),
+    /// Go on with today's key, when the one that sealed the store's secrets is gone for good
+    AcceptKey(AcceptKey),
     /// Print the script that completes commands and flags in a shell
     #[command(after_help = "Examples:\n  source <(staple completions bash)\n  \
     staple completions fish > ~/.config/fish/completions/staple.fish")]
@@ -121,7 +123,8 @@ impl Command {
         match self {
             Self::Serve(Serve { store, .. })
             | Self::Backup(Backup { store, .. })
-            | Self::Restore(Backup { store, .. }) => store.database.clone(),
+            | Self::Restore(Backup { store, .. })
+            | Self::AcceptKey(AcceptKey { store }) => store.database.clone(),
             _ => None,
         }
     }
@@ -234,6 +237,12 @@ pub struct Stdio {
     /// What to call this server
     #[arg(long)]
     pub name: Option<String>,
+    /// Which MCP this is, whatever its folder and its arguments. `staple mcps wrap` writes it
+    #[arg(long, value_name = "ID")]
+    pub entry: Option<String>,
+    /// Use this data folder, as STAPLE_HOME would
+    #[arg(long, value_name = "FOLDER")]
+    pub data_folder: Option<PathBuf>,
     #[command(flatten)]
     pub launch: Launch,
 }

@@ -67,6 +67,9 @@ pub struct Log {
 pub struct Show {
     /// An id from `staple log`, such as x7k2-12
     pub attempt: String,
+    /// Show its sealed secrets in place of [redacted]
+    #[arg(long)]
+    pub reveal: bool,
     #[command(flatten)]
     pub place: Place,
     #[command(flatten)]
@@ -83,7 +86,11 @@ pub struct Replay {
     /// Replace all the arguments with this object
     #[arg(long = "args", value_name = "JSON")]
     pub arguments: Option<String>,
-    /// Do not ask before replaying a tool that is marked destructive
+    /// Use this MCP's own credentials, or the environment that a client last gave it, and not the
+    /// original caller's
+    #[arg(long)]
+    pub as_me: bool,
+    /// Do not ask before replaying a tool that may be destructive
     #[arg(long, short)]
     pub yes: bool,
     #[command(flatten)]

@@ -120,3 +120,9 @@ pub enum TunnelAction {
     /// Take a tunnel's URL away, and end it
     Revoke { slug: String },
 }
+
+#[derive(Args)]
+pub struct AcceptKey {
+    #[command(flatten)]
+    pub store: Database,
+}

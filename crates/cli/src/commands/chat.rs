@@ -5,7 +5,9 @@ use std::io;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use staple_chat::{self as chat, Finish, Message, Role, Settings, Usage};
-use staple_workbench::{ErrorKind, Node, Playground, ProviderChoice, TurnRequest};
+use staple_workbench::{
+    CallerSpec, ErrorKind, Node, Playground, ProviderChoice, TurnRequest, Whose,
+};
 
 use crate::arguments::{Approval, Chat};
 use crate::exit::Ending;
@@ -75,7 +77,11 @@ async fn connect(node: &Node, flags: &Chat) -> Result<Option<Playground>> {
         );
         return Ok(None);
     };
-    let mut playground = node.playground_on(&choice, None).await?.for_chat();
+    // A new conversation is made only once its server has answered, so this process stands for it.
+    let connection =
+        flags.conversation.clone().unwrap_or_else(|| format!("process {}", std::process::id()));
+    let mut playground =
+        node.playground_on(&choice, CallerSpec::chat(&connection, Whose::Own), None).await?;
     playground.timeout = flags.target.timeout.unwrap_or(playground.timeout);
     let list = playground.connect().await?;
     for tool in flags.tools.iter().flatten() {

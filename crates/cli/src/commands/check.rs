@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
 use staple_recording::check::{Comparing, FileError, Judge, TestFile};
 use staple_timeline::AttemptId;
-use staple_workbench::{Check, Mark, Node};
+use staple_workbench::{CallerSpec, Check, Mark, Node, SECRET_VARIABLES};
 
 use super::relay::recordings;
 use crate::arguments::{self, Keep};
@@ -45,6 +45,11 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
     let file = TestFile::read(files::read(Some(&flags.file))?).map_err(named)?;
     let comparing = Comparing { ignored: flags.ignored, is_by_shape: flags.shape };
     let mut judge = Judge::new(&file, &comparing, !flags.no_call).map_err(named)?;
+    if !flags.no_call {
+        let lookup =
+            |name: &str| std::env::var(name).ok().filter(|_| !SECRET_VARIABLES.contains(&name));
+        judge.fill_in(lookup).map_err(named)?;
+    }
     if let Some((line, why)) = Check::fault_in(&judge) {
         bail!("{name} is wrong at line {line}. {why}");
     }
@@ -60,7 +65,7 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
     let choice =
         choice.context("Name your server, with `--on TARGET` or `-- COMMAND` at the end.")?;
 
-    let mut playground = node.playground_on(&choice, None).await?;
+    let mut playground = node.playground_on(&choice, CallerSpec::check(), None).await?;
     playground.timeout = flags.target.timeout.unwrap_or(playground.timeout);
     let checking = async {
         let check = Check::begin(playground, &mut judge).await?;

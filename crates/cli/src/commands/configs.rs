@@ -2,21 +2,19 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
-use staple_configs::{Client, Rewritten};
+use staple_configs::{Client, Rewritten, Wrapping};
 use staple_workbench::{EntryStatus, ImportRequest, Node};
 
 use crate::arguments::Rewrite;
 use crate::exit::Ending;
-use crate::files;
-use crate::terminal::{json_line, mcps, plain, print, prompt};
 
-/// A file in one of these belongs to the project that the folder is in.
-const CLIENT_FOLDERS: [&str; 5] = [".codex", ".cursor", ".gemini", ".vscode", ".zed"];
+use crate::terminal::{json_line, mcps, plain, print, prompt};
+use crate::{files, settings};
 
 pub async fn import(
     node: &Node,
@@ -28,10 +26,7 @@ pub async fn import(
 ) -> Result<Ending> {
     let path = (file.as_os_str() != "-").then(|| std::path::absolute(file)).transpose()?;
     let bytes = files::read(path.as_deref())?;
-    let project = path.iter().flat_map(|path| path.ancestors().skip(1));
-    let project = project
-        .into_iter()
-        .find(|folder| !CLIENT_FOLDERS.iter().any(|name| folder.ends_with(name)));
+    let project = path.as_deref().and_then(staple_configs::project_of);
     let pair = |text: &String| text.split_once('=').map(|(id, value)| (id.into(), value.into()));
     let inputs: Option<HashMap<_, _>> = inputs.iter().map(pair).collect();
     let mut request = ImportRequest {
@@ -62,13 +57,21 @@ pub async fn rewrite(Rewrite { file, names }: Rewrite, wraps: bool, json: bool) 
     let before = files::read(Some(&file))?;
     // A client that is started from a desktop has no shell's PATH to find Staple on.
     let staple = std::env::current_exe()?;
+    let home = settings::home(None)?;
+    let data_folder = settings::named_home().map(|_| home.to_string_lossy());
+    let path = std::path::absolute(&file)?;
+    let wrapping = Wrapping {
+        staple: &staple.to_string_lossy(),
+        data_folder: data_folder.as_deref(),
+        project: &staple_configs::project_of(&path).unwrap_or(&path).canonicalize()?,
+    };
     let rewritten = match wraps {
-        true => staple_configs::wrap(&before, &names, &staple.to_string_lossy()),
+        true => staple_configs::wrap(&before, &names, &wrapping),
         false => staple_configs::unwrap(&before, &names),
     };
     let Rewritten { bytes, changes } =
         rewritten.map_err(|error| anyhow!("{} {error}.", file.display()))?;
-    let backup = (bytes != before).then(|| replace(&file, &bytes)).transpose();
+    let backup = (bytes != before).then(|| replace(&file, &bytes, &home)).transpose();
     let backup = backup.with_context(|| format!("{} was left as it is", file.display()))?;
     let done = if wraps { "wrapped" } else { "unwrapped" };
     if json {
@@ -86,15 +89,21 @@ pub async fn rewrite(Rewrite { file, names }: Rewrite, wraps: bool, json: bool) 
     Ok(Ending::Fine)
 }
 
-/// Keeps the file as it was under a name that is not taken, and gives that name.
-fn replace(file: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
+/// Keeps the file as it was, and says where. It has its servers' keys in it, and may lie in a
+/// repository, so the copy goes in the data folder, for the user alone to read.
+fn replace(file: &Path, bytes: &[u8], home: &Path) -> io::Result<PathBuf> {
     let real = fs::canonicalize(file)?;
-    let endings =
-        ["staple-backup".into()].into_iter().chain((2..).map(|n| format!("staple-backup-{n}")));
-    let backup =
-        endings.map(|ending: String| real.with_added_extension(ending)).find(|path| !path.exists());
-    let backup = backup.unwrap_or_default();
-    files::draft_like(&real, &fs::read(&real)?)?.persist_noclobber(&backup)?;
+    let folder = home.join("backups");
+    fs::create_dir_all(&folder)?;
+    let name = real.file_name().unwrap_or_default().to_string_lossy();
+    let start = format!(
+        "{}.{}.",
+        name.trim_start_matches('.'),
+        jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S")
+    );
+    let mut backup = tempfile::Builder::new().prefix(&start).tempfile_in(folder)?;
+    backup.write_all(&fs::read(&real)?)?;
+    let (_, backup) = backup.keep()?;
     files::write(&real, bytes)?;
     Ok(backup)
 }

@@ -18,7 +18,7 @@ use crate::{settings, signals};
 const PRICE_LIST: &str = "demo-prices.json";
 
 pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
-    let home = settings::from_environment()?.store.home;
+    let home = settings::from_environment(None, None)?.store.home;
     let price_list = home.join(PRICE_LIST);
     write_privately(&price_list, BROKEN_PRICES)
         .context("The demo could not write its price list")?;

@@ -1,7 +1,7 @@
 //! `mcps`: the user's instances, and signing them in.
 
 use anyhow::Result;
-use staple_workbench::{Mcp, McpChanges, Node, PairChange, parse_header, parse_variable};
+use staple_workbench::{Mcp, McpChanges, Node, parse_header, parse_variable};
 
 use super::configs;
 use crate::arguments::{McpAction, Mcps, Set};
@@ -34,7 +34,7 @@ pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
         McpAction::Set(flags) => {
             let before = node.mcp(&flags.slug.to_lowercase()).await?;
             let endpoint = (flags.apps || flags.no_apps).then_some(flags.apps);
-            let changed = node.change_mcp(&before.id, changes(flags, &before)?).await?;
+            let changed = node.change_mcp(&before.id, changes(flags)?).await?;
             let changed = match endpoint {
                 Some(is_open) => node.set_endpoint(&before.id, is_open).await?,
                 None => changed,
@@ -77,9 +77,10 @@ pub async fn sign_in(node: &Node, instance: &str) -> staple_workbench::Result<()
     start.finished().await
 }
 
-fn changes(flags: Set, before: &Mcp) -> Result<McpChanges> {
-    let names =
-        |pairs: &[staple_workbench::Pair]| pairs.iter().map(|pair| pair.name.clone()).collect();
+fn changes(flags: Set) -> Result<McpChanges> {
+    let trimmed = |names: Vec<String>| {
+        names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+    };
     let roots = flags.roots.map(|roots| {
         let absolute = |root: String| match std::path::absolute(&root) {
             Ok(path) if !root.contains("://") => path.to_string_lossy().into(),
@@ -87,14 +88,22 @@ fn changes(flags: Set, before: &Mcp) -> Result<McpChanges> {
         };
         roots.into_iter().filter(|root| !root.is_empty()).map(absolute).collect()
     });
-    let tools = flags.tools.map(|names| names.iter().map(|name| name.trim().into()).collect());
+    let tools = flags.tools.map(trimmed);
     Ok(McpChanges {
         name: flags.name,
         slug: flags.new_slug,
         enabled: (flags.enable || flags.disable).then_some(flags.enable),
-        auth: None,
-        headers: merged(names(&before.headers), &flags.headers, parse_header)?,
-        variables: merged(names(&before.variables), &flags.variables, parse_variable)?,
+        single_headers: flags
+            .headers
+            .iter()
+            .map(|text| parse_header(text))
+            .collect::<Result<_, _>>()?,
+        single_variables: flags
+            .variables
+            .iter()
+            .map(|text| parse_variable(text))
+            .collect::<Result<_, _>>()?,
+        tools_excluded: flags.exclude_tools.map(trimmed).or(flags.all_tools.then(Vec::new)),
         oauth: flags.oauth.into(),
         tools_filter: tools
             .or(flags.no_tools.then(Vec::new))
@@ -104,18 +113,6 @@ fn changes(flags: Set, before: &Mcp) -> Result<McpChanges> {
             .revision
             .map(|revision| Some(revision).filter(|revision| revision != "auto")),
         roots,
+        ..McpChanges::default()
     })
-}
-
-/// The stored pairs with the given ones put in, and those given with no value taken out.
-fn merged(
-    stored: Vec<String>,
-    given: &[String],
-    parse: fn(&str) -> staple_workbench::Result<(String, String)>,
-) -> Result<Option<Vec<PairChange>>> {
-    let given = given.iter().map(|text| parse(text)).collect::<Result<Vec<_>, _>>()?;
-    let kept = stored.into_iter().filter(|name| given.iter().all(|(other, _)| other != name));
-    let kept = kept.map(|name| PairChange { name, value: None });
-    let set = given.iter().filter(|(_, value)| !value.is_empty()).cloned().map(PairChange::from);
-    Ok((!given.is_empty()).then(|| kept.chain(set).collect()))
 }

@@ -22,7 +22,7 @@ use staple_workbench::Node;
 
 use crate::arguments::{Arguments, Command, Stdio};
 use crate::exit::Ending;
-use crate::terminal::print;
+use crate::terminal::{complain, print};
 use crate::{settings, signals};
 
 /// A command that needs the store. It is boxed, so that each takes the memory of its own state and
@@ -31,6 +31,7 @@ type Job = Box<dyn for<'a> FnOnce(&'a Node) -> Pin<Box<dyn Future<Output = Resul
 
 pub async fn run(command: Command) -> Result<Ending> {
     let database = command.database();
+    let minds_key = !matches!(command, Command::AcceptKey(_));
     let job = match command {
         Command::Stdio(flags) => return stdio(flags).await,
         Command::Completions { shell } => return completions(shell).await,
@@ -61,12 +62,19 @@ pub async fn run(command: Command) -> Result<Ending> {
         Command::Tunnels(flags) => job(relay::tunnels, flags),
         Command::Backup(flags) => job(serve::back_up, flags),
         Command::Restore(flags) => job(serve::restore, flags),
+        Command::AcceptKey(_) => job(accept_key, ()),
         Command::Mcp => job(assist, ()),
     };
-    let node = Node::open(settings::with_database(database)?).await?;
+    let node = Node::open(settings::from_environment(database, None)?).await?;
     // A store that cannot be written to can still be read.
     node.tidy().await.ok();
     let ending = job(&node).await;
+    // Recordings can be read without the key, and a command that needed it has said so itself.
+    if let (Ok(_), Err(fault)) = (&ending, node.require_key())
+        && minds_key
+    {
+        complain(&fault.message);
+    }
     node.close().await;
     ending
 }
@@ -85,6 +93,19 @@ async fn completions(shell: clap_complete::Shell) -> Result<Ending> {
     Ok(Ending::Fine)
 }
 
+async fn accept_key(node: &Node, (): ()) -> Result<Ending> {
+    let said = match node.require_key() {
+        Ok(()) => "Staple has the store's key already, so nothing has changed.\n",
+        Err(_) => {
+            node.accept_key().await?;
+            "Staple goes on with today's key. What the old one sealed cannot be read, so add those \
+             servers and providers again.\n"
+        }
+    };
+    print(said).await?;
+    Ok(Ending::Fine)
+}
+
 async fn assist(node: &Node, (): ()) -> Result<Ending> {
     let mut signals = signals::to_stop()?;
     tokio::select! {
@@ -95,12 +116,13 @@ async fn assist(node: &Node, (): ()) -> Result<Ending> {
 }
 
 /// This one opens the store only once its server is running, and goes on without it.
-async fn stdio(Stdio { name, launch }: Stdio) -> Result<Ending> {
+async fn stdio(Stdio { name, entry, data_folder, launch }: Stdio) -> Result<Ending> {
     let choice = launch.choice(None, name)?;
     let choice = choice
         .context("Give the server's command after --, as in `staple stdio -- node server.js`.")?;
+    let home = settings::home(data_folder.clone()).ok();
+    let settings = settings::from_environment(None, data_folder);
     let exit =
-        staple_workbench::stand_in(settings::from_environment(), choice, signals::to_pass_on()?)
-            .await?;
+        staple_workbench::stand_in(settings, home, choice, entry, signals::to_pass_on()?).await?;
     Ok(Ending::Like(exit))
 }

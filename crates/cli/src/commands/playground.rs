@@ -4,8 +4,8 @@ use std::io::{IsTerminal, stderr};
 
 use anyhow::{Context, Result, bail, ensure};
 use staple_workbench::{
-    CallEvent, ErrorKind, Execution, FailureCode, Node, Playground, Request, TargetChoice,
-    ToolList, typed_arguments,
+    CallEvent, CallerSpec, ErrorKind, Execution, FailureCode, Node, Playground, Request,
+    TargetChoice, ToolList, Whose, typed_arguments,
 };
 
 use super::mcps::sign_in;
@@ -31,7 +31,7 @@ pub async fn tools(node: &Node, Tools { connecting, target }: Tools) -> Result<E
     let Some(list) = signals::unless_stopped(node, visit.tools()).await? else {
         return Ok(Ending::Failed);
     };
-    let filter = visit.playground.instance().tools_filter.as_deref();
+    let filter = &visit.playground.instance().filter;
     print(if connecting.output.json {
         json_line(&list.tools)?
     } else {
@@ -109,7 +109,9 @@ impl<'a> Visit<'a> {
         target: &Target,
         flags: &Connecting,
     ) -> Result<Self> {
-        let mut playground = node.playground_on(choice, flags.revision.as_deref()).await?;
+        let mut playground = node
+            .playground_on(choice, CallerSpec::playground(Whose::Own), flags.revision.as_deref())
+            .await?;
         playground.timeout = target.timeout.unwrap_or(playground.timeout);
         // A header that the user gave says how they mean to get in.
         let is_attended = stderr().is_terminal() && !flags.output.json && choice.headers.is_empty();
@@ -170,7 +172,6 @@ impl<'a> Visit<'a> {
     async fn sign_in(&mut self) -> staple_workbench::Result<bool> {
         let Some(left) = self.sign_ins.checked_sub(1) else { return Ok(false) };
         self.sign_ins = left;
-        sign_in(self.node, self.playground.instance().id.as_str()).await?;
-        self.playground.take_up_sign_in().await.map(|()| true)
+        sign_in(self.node, self.playground.instance().id.as_str()).await.map(|()| true)
     }
 }

@@ -29,6 +29,7 @@ pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
     }
     let junit = Junit::at(flags.junit, flags.output.json)?;
     let request = ProbeRequest {
+        caller: None,
         headers: flags.target.target.headers,
         timeout_ms: flags.target.target.timeout.map(milliseconds),
         idle_ms: flags.idle.map(milliseconds),

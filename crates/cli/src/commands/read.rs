@@ -107,8 +107,11 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
     }
 }
 
-pub async fn show(node: &Node, Show { attempt, place, output }: Show) -> Result<Ending> {
-    let detail = recordings(node, &place).await?.detail(&attempt.parse()?).await?;
+pub async fn show(node: &Node, Show { attempt, reveal, place, output }: Show) -> Result<Ending> {
+    let recordings = recordings(node, &place).await?;
+    let id = attempt.parse()?;
+    let detail =
+        if reveal { recordings.revealed(&id).await? } else { recordings.detail(&id).await? };
     print(if output.json { json_line(&detail)? } else { detail::render(&detail) }).await?;
     Ok(Ending::Fine)
 }

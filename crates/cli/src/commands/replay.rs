@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use staple_timeline::{EventKind, Outcome};
-use staple_workbench::{Node, ReplayRequest};
+use staple_workbench::{Node, ReplayRequest, Whose};
 
 use crate::arguments::{Replay, milliseconds};
 use crate::exit::Ending;
@@ -13,12 +13,18 @@ use crate::terminal::{complain, detail, json_line, print, prompt, rows};
 
 pub async fn run(
     node: &Node,
-    Replay { attempt, edits, arguments, yes, place, output, target }: Replay,
+    Replay { attempt, edits, arguments, as_me, yes, place, output, target }: Replay,
 ) -> Result<Ending> {
     let recordings = super::relay::recordings(node, &place).await?;
     let on = target.choice(None, None)?;
     let timeout_ms = target.timeout.map(milliseconds);
-    let request = ReplayRequest { arguments, set: edits, headers: target.headers, timeout_ms };
+    let request = ReplayRequest {
+        arguments,
+        set: edits,
+        headers: target.headers,
+        caller: as_me.then_some(Whose::Own),
+        timeout_ms,
+    };
     let id = attempt.parse()?;
     let original = recordings.detail(&id).await?;
     if original.destructive
@@ -53,7 +59,7 @@ pub async fn run(
 /// Asks whoever is at the terminal. A script has nobody to ask, and meant what it ran.
 async fn confirm(tool: &str) -> io::Result<bool> {
     complain(&format!(
-        "Your server marks {tool} as destructive, and its effects will happen again."
+        "Your server says that {tool} may be destructive, and its effects will happen again."
     ));
     if prompt::is_possible() { prompt::confirm("Try it again?").await } else { Ok(true) }
 }

@@ -6,7 +6,7 @@ use staple_workbench::{Node, RelayOptions};
 
 use crate::arguments::{Backup, Hosting, Serve};
 use crate::exit::Ending;
-use crate::terminal::{BOLD, json_line, paint, print};
+use crate::terminal::{BOLD, complain, json_line, paint, print};
 use crate::{settings, signals};
 
 pub async fn run(node: &Node, Serve { listen, output, hosting, .. }: Serve) -> Result<Ending> {
@@ -43,6 +43,9 @@ pub async fn run(node: &Node, Serve { listen, output, hosting, .. }: Serve) -> R
 }
 
 fn pages(node: &Node, listen: Option<std::net::SocketAddr>) -> Result<(serde_json::Value, String)> {
+    if let Err(fault) = node.require_key() {
+        complain(&fault.message);
+    }
     let pages = node.serve(listen)?;
     let link = pages.link("/");
     let words = format!("Staple's pages are at {}\nCtrl-C stops them.\n", paint(BOLD, &link));

@@ -18,7 +18,8 @@ use crate::terminal::{complain, json_line, print, report, saves, welcome};
 /// How long the ticker's last lines wait for a reader.
 const LAST_LINES_TIME: Duration = Duration::from_millis(500);
 const UNGUARDED: &str = "Anyone who has this URL can call your server: its label shows in DNS, and is no \
-                         password. Unless the server has a sign-in of its own, add --agent-token.";
+                         password. Unless the server has a sign-in of its own, add --agent-token, or get a URL \
+                         with a secret in it: `staple tunnels rotate`.";
 
 pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
     let mut choice = flags.target.choice("up", flags.name.clone())?;
@@ -37,6 +38,7 @@ pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
         external_url: flags.external_url.clone(),
         connect_timeout: flags.target.target.timeout,
         is_watched,
+        is_quiet: flags.no_probe,
         ..listening(&flags.listening)
     };
     let mut watch = match is_watched {
@@ -69,7 +71,7 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
     let json = flags.listening.output.json;
     let first_look = async {
         let needs_sign_in = !flags.no_probe && probe(up, !json).await;
-        if flags.relay.is_some() && !up.needs_token && !needs_sign_in {
+        if flags.relay.is_some() && !up.needs_token && !up.has_secret_path && !needs_sign_in {
             complain(UNGUARDED);
         }
     };

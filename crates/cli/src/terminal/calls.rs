@@ -4,7 +4,7 @@ use std::io::{IsTerminal, stderr};
 
 use staple_protocol::{Json, hints};
 use staple_timeline::{Note, excerpt};
-use staple_workbench::{Execution, FailureCode, ToolList};
+use staple_workbench::{Execution, FailureCode, ToolFilter, ToolList};
 
 use super::{BOLD, DIM, complain, indented, note, paint, plain};
 
@@ -14,19 +14,19 @@ fn text(value: Option<Json<'_>>) -> String {
     value.map(|value| value.as_str().map_or(value.text().into(), Into::into)).unwrap_or_default()
 }
 
-pub fn tools(list: &ToolList, filter: Option<&[String]>) -> String {
+pub fn tools(list: &ToolList, filter: &ToolFilter) -> String {
     let definitions = list.definitions();
     if definitions.is_empty() {
         return "The server has no tools.\n".into();
     }
     let describe = |tool: Json<'_>| {
-        let [name, description, schema, annotations] =
-            tool.pick(["name", "description", "inputSchema", "annotations"]);
-        let says = |hint| annotations.and_then(|all| all.get(hint)).is_some_and(Json::is_true);
+        let [name, description, schema] = tool.pick(["name", "description", "inputSchema"]);
+        let is_excluded = filter.excluded.contains(&text(name));
         let marks = [
-            (says("readOnlyHint"), "read-only"),
-            (annotations.is_some_and(hints::is_destructive), "destructive"),
-            (filter.is_some_and(|allowed| !allowed.contains(&text(name))), "not whitelisted"),
+            (hints::is_read_only(tool), "read-only"),
+            (hints::warns_of_destruction(tool), "destructive"),
+            (is_excluded, "excluded"),
+            (!is_excluded && !filter.allows(&text(name)), "not whitelisted"),
         ];
         let marks: String =
             marks.iter().filter(|(is, _)| *is).map(|(_, mark)| format!("  [{mark}]")).collect();

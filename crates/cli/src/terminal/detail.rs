@@ -85,6 +85,12 @@ pub fn body(half: &Half) -> String {
         (None, Some(encoded)) => format!("  {}\n  {encoded}\n", paint(DIM, "Not text. In base64:")),
         (None, None) => String::new(),
     };
+    if half.sealed {
+        text += &format!(
+            "  {}\n",
+            paint(DIM, "It has sealed secrets, which `staple show --reveal` shows.")
+        );
+    }
     if half.cut {
         text += &format!("  {}\n", paint(DIM, "Only this much was recorded."));
     }

@@ -27,6 +27,9 @@ pub fn table(mcps: &[Mcp]) -> String {
         let tools = match (&mcp.tools_filter, listed) {
             (Some(allowed), Some(listed)) => format!("{} of {listed}", allowed.len()),
             (Some(allowed), None) => format!("{} allowed", allowed.len()),
+            (None, _) if !mcp.tools_excluded.is_empty() => {
+                format!("{} excluded", mcp.tools_excluded.len())
+            }
             (None, listed) => listed.unwrap_or("-".into()),
         };
         format!(

@@ -31,7 +31,7 @@ const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 /// Where a sign-in stopped, in a sentence.
 #[derive(Debug, thiserror::Error)]
 pub enum SignInError {
-    /// There was no answer, so the same step may work later.
+    /// There was no answer, or one that says to come back, so the same step may work later.
     #[error("{0}")]
     Unreachable(String),
     #[error("{0}")]
@@ -68,7 +68,8 @@ impl Fetched {
             [said("error"), said("error_description")].into_iter().flatten().collect();
         let why = if why.is_empty() { "nothing usable".into() } else { why.join(": ") };
         let message = format!("{step} answered HTTP {} with {why}.", self.head.status.as_u16());
-        match self.head.status.is_server_error() {
+        let status = self.head.status;
+        match status.is_server_error() || matches!(status.as_u16(), 408 | 429) {
             true => SignInError::Unreachable(message),
             false => SignInError::Refused(message),
         }

@@ -12,14 +12,22 @@ use url::form_urlencoded::{Serializer, byte_serialize};
 
 use super::grant::Identity;
 use super::registration::{BASIC, POST};
-use super::{Authorizer, Fetched, Result, Tokens, refused};
+use super::{Authorizer, Fetched, Result, SignInError, Tokens, refused};
 
 impl Authorizer {
+    /// It is [`SignInError::Refused`] only if the authorization server says that the grant is dead.
+    /// Whatever else goes wrong, the same refresh token may work later.
     pub async fn refresh(&self, tokens: &Tokens) -> Result<Tokens> {
         let token =
             tokens.refresh_token.as_deref().ok_or_else(|| refused("There is no refresh token."))?;
-        self.request_tokens(tokens, &[("grant_type", "refresh_token"), ("refresh_token", token)])
-            .await
+        let form = [("grant_type", "refresh_token"), ("refresh_token", token)];
+        let fetched = self.ask_for_tokens(tokens, &form).await?;
+        match tokens_in(&fetched, tokens) {
+            Err(SignInError::Refused(why)) if !ends_grant(&fetched) => {
+                Err(SignInError::Unreachable(why))
+            }
+            renewed => renewed,
+        }
     }
 
     /// Whether it works makes no difference: the tokens are forgotten either way.
@@ -30,27 +38,17 @@ impl Authorizer {
         }
     }
 
-    /// What the answer leaves out is kept from `before`.
     pub(super) async fn request_tokens(
         &self,
         before: &Tokens,
         form: &[(&str, &str)],
     ) -> Result<Tokens> {
+        tokens_in(&self.ask_for_tokens(before, form).await?, before)
+    }
+
+    async fn ask_for_tokens(&self, before: &Tokens, form: &[(&str, &str)]) -> Result<Fetched> {
         let form = [form, &[("resource", &before.resource)]].concat();
-        let fetched = self.post_form(&before.token_endpoint, &before.client, &form).await?;
-        let member = |key| fetched.document()?.get(key);
-        let text = |key| member(key).and_then(Json::as_str).map(String::from);
-        let seconds =
-            member("expires_in").and_then(|seconds| seconds.text().trim_matches('"').parse().ok());
-        let lifetime = seconds.and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
-        Ok(Tokens {
-            access_token: text("access_token")
-                .ok_or_else(|| fetched.refusal("The token endpoint"))?,
-            refresh_token: text("refresh_token").or(before.refresh_token.clone()),
-            expires_at: lifetime.and_then(|lifetime| Timestamp::now().checked_add(lifetime).ok()),
-            scope: text("scope").or(before.scope.clone()),
-            ..before.clone()
-        })
+        self.post_form(&before.token_endpoint, &before.client, &form).await
     }
 
     async fn post_form(
@@ -87,5 +85,31 @@ impl Authorizer {
             fetched.text = redactor.sentence(fetched.text);
         }
         Ok(fetched)
+    }
+}
+
+/// What the answer leaves out is kept from `before`.
+fn tokens_in(fetched: &Fetched, before: &Tokens) -> Result<Tokens> {
+    let member = |key| fetched.document()?.get(key);
+    let text = |key| member(key).and_then(Json::as_str).map(String::from);
+    let seconds =
+        member("expires_in").and_then(|seconds| seconds.text().trim_matches('"').parse().ok());
+    let lifetime = seconds.and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
+    Ok(Tokens {
+        access_token: text("access_token").ok_or_else(|| fetched.refusal("The token endpoint"))?,
+        refresh_token: text("refresh_token").or(before.refresh_token.clone()),
+        expires_at: lifetime.and_then(|lifetime| Timestamp::now().checked_add(lifetime).ok()),
+        scope: text("scope").or(before.scope.clone()),
+        ..before.clone()
+    })
+}
+
+/// RFC 6749 refuses a grant with 400 or 401 and an `error`. Some servers send that with another status.
+fn ends_grant(fetched: &Fetched) -> bool {
+    let error = Json::parse(fetched.text.as_bytes()).and_then(|json| json.get("error")?.as_str());
+    match error.as_deref() {
+        Some("server_error" | "slow_down" | "temporarily_unavailable") => false,
+        Some(_) => true,
+        None => matches!(fetched.head.status.as_u16(), 400 | 401),
     }
 }

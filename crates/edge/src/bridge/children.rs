@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use staple_timeline::{FaultCode, Origin};
 
 use super::connection::{Connection, Role};
-use crate::process::Launch;
+use crate::process::{Environment, Launch};
 use crate::{Response, Sink, respond};
 
 const PROBE_CHILDREN: usize = 16;
@@ -49,7 +49,11 @@ impl Children {
     }
 
     pub fn verbatim(&self, role: Role, is_bare: bool) -> Found {
-        let launch = Launch { is_bare, is_watched: false, ..self.launch.clone() };
+        let mut launch = Launch { is_watched: false, ..self.launch.clone() };
+        // A recorded environment is already as bare as its client makes it.
+        if is_bare && launch.environment == Environment::Inherited {
+            launch.environment = Environment::Bare;
+        }
         self.start(&mut self.all.lock(), &launch, role, Origin::Probe)
     }
 

@@ -3,12 +3,14 @@
 mod door;
 mod paths;
 mod permit;
+mod public_path;
 
 use std::net::IpAddr;
 
 pub use door::Door;
 pub use paths::{AllowedPath, Announcement, Paths, Route};
 pub use permit::{LivePermit, Objection, Permit, unclear};
+pub use public_path::PublicPath;
 
 /// Whether a host, without its port, can only mean this machine.
 pub fn is_loopback(host: &str) -> bool {

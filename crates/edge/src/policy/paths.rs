@@ -7,11 +7,12 @@ use std::collections::{HashMap, VecDeque};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use http::Uri;
+use http::{HeaderMap, Uri};
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use tokio::sync::watch;
 
+use super::PublicPath;
 use crate::Options;
 
 const OAUTH_DISCOVERY: [&str; 3] = [
@@ -52,6 +53,7 @@ impl FromStr for AllowedPath {
 
 pub struct Paths {
     mcp: String,
+    public: Option<PublicPath>,
     allowed: Vec<AllowedPath>,
     discovered: watch::Sender<Vec<String>>,
     endpoints: Mutex<Endpoints>,
@@ -76,6 +78,7 @@ impl Paths {
     pub fn new(mcp: &str, options: &Options) -> Self {
         Self {
             mcp: mcp.to_owned(),
+            public: options.public_path.clone(),
             allowed: options.allowed_paths.clone(),
             discovered: options.discovered_paths.clone(),
             endpoints: Mutex::default(),
@@ -110,10 +113,31 @@ impl Paths {
         }
     }
 
+    /// The route of an agent's or an app's request, which is pointed at the server's own path if it
+    /// came by the public one.
+    pub fn route_from_outside(&self, uri: &mut Uri) -> Option<Route> {
+        match &self.public {
+            Some(public) if !public.translate(uri, &self.mcp) => {
+                self.route(uri).filter(|route| public.leaves_open(*route))
+            }
+            _ => self.route(uri),
+        }
+    }
+
+    /// Keeps a redirect for an agent or an app on the public path.
+    pub fn redirect_outside(&self, headers: &mut HeaderMap) {
+        if let Some(public) = &self.public {
+            public.translate_redirect(headers, &self.mcp);
+        }
+    }
+
     /// Why a path that has no route was refused.
     pub fn refusal(&self, uri: &Uri) -> String {
         let (path, mcp) = (uri.path(), &self.mcp);
-        if is_plain(path) {
+        if self.public.is_some() {
+            // Either MCP path would give a secret away.
+            format!("Staple has nothing at {path}. Use the whole URL that you were given.")
+        } else if is_plain(path) {
             format!("Staple forwards {mcp}, not {path}. `--allow-path {path}` would open it.")
         } else {
             format!(

@@ -23,8 +23,11 @@ pub type LivePermit = watch::Receiver<Arc<Permit>>;
 pub struct Permit {
     pub server_disabled: bool,
     pub instance_disabled: bool,
-    /// `None` allows every tool.
+    /// The whitelist. `None` allows every tool that is not excluded.
     pub tools: Option<HashSet<String>>,
+    pub excluded: HashSet<String>,
+    /// There may be a filter, and it could not be read. Everything is refused.
+    pub is_unknown: bool,
 }
 
 pub struct Objection {
@@ -35,13 +38,20 @@ pub struct Objection {
 
 impl Permit {
     pub fn restricts(&self) -> bool {
-        self.tools.is_some() || self.switched_off().is_some()
+        self.filters() || self.switched_off().is_some()
+    }
+
+    fn filters(&self) -> bool {
+        self.tools.is_some() || !self.excluded.is_empty()
     }
 
     pub fn switched_off(&self) -> Option<Fault> {
         let message = match (self.server_disabled, self.instance_disabled) {
             (true, _) => "An administrator has disabled this server in Staple.",
             (_, true) => "This MCP is disabled in Staple.",
+            _ if self.is_unknown => {
+                "Staple cannot tell whether this MCP is switched off or filtered. Its stderr says why."
+            }
             _ => return None,
         };
         Some(Fault::new(FaultCode::Disabled, message))
@@ -49,6 +59,7 @@ impl Permit {
 
     pub fn allows(&self, tool: &str) -> bool {
         self.tools.as_ref().is_none_or(|allowed| allowed.contains(tool))
+            && !self.excluded.contains(tool)
     }
 
     /// Why a body may not go to the server, if it may not.
@@ -71,7 +82,9 @@ impl Permit {
     }
 
     fn filter(&self, payload: &Payload<'_>) -> Option<Fault> {
-        self.tools.as_ref()?;
+        if !self.filters() {
+            return None;
+        }
         let is_whole = match payload {
             Payload::Single(_) => true,
             Payload::Batch(array, messages) => array.elements().len() == messages.len(),
@@ -102,8 +115,9 @@ impl Permit {
             _ if !calls_a_tool => None,
             Some(name) if self.allows(&name) => None,
             Some(name) => {
-                let message =
-                    format!("The tool {} is not whitelisted in Staple.", excerpt(&name, 200));
+                let why =
+                    if self.excluded.contains(&*name) { "excluded" } else { "not whitelisted" };
+                let message = format!("The tool {} is {why} in Staple.", excerpt(&name, 200));
                 Some(Fault::new(FaultCode::ToolFiltered, message))
             }
             None => Some(unclear("it names no tool")),
@@ -113,7 +127,9 @@ impl Permit {
     /// A server's message without the tools that are not allowed, if it lists any. Every other byte
     /// is kept.
     pub fn without_hidden_tools(&self, bytes: &[u8]) -> Option<String> {
-        self.tools.as_ref()?;
+        if !self.filters() {
+            return None;
+        }
         let payload = Payload::parse(bytes);
         let edits = payload.messages().iter().filter_map(|message| {
             let [tools, content] = message.result()?.pick(["tools", "content"]);

@@ -56,12 +56,23 @@ kill -s TERM -- "-$0" || exit
 for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; kill -s 0 -- "-$0" || exit; done
 kill -s KILL -- "-$0""#;
 
+/// What a child inherits, under the variables that it is given.
+#[derive(Clone, Default, PartialEq)]
+pub enum Environment {
+    /// This process's.
+    #[default]
+    Inherited,
+    /// The [`BARE_VARIABLES`] of this process's.
+    Bare,
+    /// What a client once gave the command, and nothing of this process's.
+    Recorded(Vec<(String, String)>),
+}
+
 #[derive(Clone)]
 pub struct Launch {
     pub command: CommandLine,
     pub variables: Vec<(String, String)>,
-    /// It inherits only [`BARE_VARIABLES`].
-    pub is_bare: bool,
+    pub environment: Environment,
     /// Its source is being edited, so its clients stay for the next child when it exits.
     pub is_watched: bool,
 }
@@ -79,10 +90,22 @@ pub enum StartError {
 impl CommandLine {
     /// The file that would be run, given these variables on top of the inherited ones.
     pub fn locate(&self, variables: &[(String, String)]) -> Result<PathBuf, StartError> {
+        self.locate_in(&Environment::Inherited, variables)
+    }
+
+    pub fn locate_in(
+        &self,
+        environment: &Environment,
+        variables: &[(String, String)],
+    ) -> Result<PathBuf, StartError> {
         if !self.folder.is_dir() {
             return Err(StartError::NoFolder(self.folder.clone()));
         }
-        let given = variables.iter().rfind(|(name, _)| name == "PATH");
+        let recorded = match environment {
+            Environment::Recorded(recorded) => &recorded[..],
+            Environment::Inherited | Environment::Bare => &[],
+        };
+        let given = recorded.iter().chain(variables).rfind(|(name, _)| name == "PATH");
         let search =
             given.map(|(_, path)| OsString::from(path)).or_else(|| std::env::var_os("PATH"));
         which::which_in(&self.program, search, &self.folder).map_err(|_| {
@@ -105,12 +128,19 @@ pub struct Child {
 
 impl Child {
     pub fn start(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, StartError> {
-        let Launch { command: line, variables, is_bare, .. } = launch;
-        let mut command = Command::new(line.locate(variables)?);
-        if *is_bare {
-            let is_kept =
-                |name: &OsString| BARE_VARIABLES.iter().any(|kept| name.eq_ignore_ascii_case(kept));
-            command.env_clear().envs(std::env::vars_os().filter(|(name, _)| is_kept(name)));
+        let Launch { command: line, variables, environment, .. } = launch;
+        let mut command = Command::new(line.locate_in(environment, variables)?);
+        match environment {
+            Environment::Inherited => {}
+            Environment::Bare => {
+                let is_kept = |name: &OsString| {
+                    BARE_VARIABLES.iter().any(|kept| name.eq_ignore_ascii_case(kept))
+                };
+                command.env_clear().envs(std::env::vars_os().filter(|(name, _)| is_kept(name)));
+            }
+            Environment::Recorded(recorded) => {
+                command.env_clear().envs(recorded.iter().cloned());
+            }
         }
         for name in SECRET_VARIABLES {
             command.env_remove(name);

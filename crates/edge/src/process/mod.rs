@@ -6,7 +6,7 @@ mod service;
 mod stand_in;
 mod stderr;
 
-pub use child::{Child, Launch, SECRET_VARIABLES, StartError};
+pub use child::{Child, Environment, Launch, SECRET_VARIABLES, StartError};
 pub use service::{Output, Service};
 pub use stand_in::StandIn;
 pub use stderr::Stderr;

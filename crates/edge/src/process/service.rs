@@ -39,7 +39,12 @@ impl Service {
         variables: Vec<(String, String)>,
         listener: Listener,
     ) -> Result<Self, StartError> {
-        let launch = Launch { command, variables, is_bare: false, is_watched: false };
+        let launch = Launch {
+            command,
+            variables,
+            environment: super::Environment::Inherited,
+            is_watched: false,
+        };
         let mut child = Child::start(&launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
         let ((stop, asked), (end, ended)) = (oneshot::channel(), watch::channel(None));
         tokio::spawn(async move {

@@ -13,13 +13,15 @@ use staple_timeline::{Direction, Event, EventKind, Exit, Scope};
 use tokio::sync::mpsc;
 
 use super::pump::Pump;
-use super::{Child, Launch, StartError, Stderr};
+use super::{Child, Environment, Launch, StartError, Stderr};
 use crate::enforce::LineGate;
 use crate::policy::{LivePermit, Objection, Permit, unclear};
 use crate::{CommandLine, Sink};
 
 /// How long the client's first message waits for the permit, should the store be slow to give it.
 const PERMIT_TIME: Duration = Duration::from_secs(1);
+/// The same, where it would be refused without one.
+const CLOSED_PERMIT_TIME: Duration = Duration::from_secs(20);
 
 /// A child that is wired to this process's own standard streams.
 pub struct StandIn {
@@ -45,7 +47,7 @@ impl StandIn {
             (pipe()?, pipe()?, pipe()?);
         let streams = [its_stdin.into(), its_stdout.into(), its_stderr.into()];
         let child = Child::start(
-            &Launch { command, variables, is_bare: false, is_watched: false },
+            &Launch { command, variables, environment: Environment::Inherited, is_watched: false },
             streams,
         )?;
 
@@ -53,12 +55,13 @@ impl StandIn {
             (Arc::<AtomicBool>::default(), Arc::<Mutex<Stderr>>::default());
         let (mut requests, closed) = (messages(&sink, Direction::ToServer), stdin_closed.clone());
         let (mut gate, refusals) = (LineGate::new(permit.clone()), sink.clone());
+        let wait = if permit.borrow().is_unknown { CLOSED_PERMIT_TIME } else { PERMIT_TIME };
         let mut permit_known = Some(permit_known);
         Pump::start(io::stdin(), stdin, move |bytes| {
             closed.store(bytes.is_empty(), Relaxed);
             requests(bytes);
             if let Some(known) = permit_known.take() {
-                known.recv_timeout(PERMIT_TIME).ok();
+                known.recv_timeout(wait).ok();
             }
             gate.pass(bytes, |permit, line| admit(permit, line, &refusals))
         });

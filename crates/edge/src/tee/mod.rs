@@ -50,7 +50,7 @@ impl Tap {
     pub async fn request(
         &mut self,
         request: Request,
-        Caller { replay, client, .. }: Caller,
+        Caller { replay, client, identity, .. }: Caller,
         admitted: bool,
     ) -> Request {
         let (head, body) = request.into_parts();
@@ -64,6 +64,7 @@ impl Tap {
             headers: recorded(&head.headers),
             replay: replay.map(Box::new),
             client,
+            caller: identity,
             ..self.event(self.kind, Direction::ToServer)
         };
         let copy = BodyCopy::new(&self.sink, event, body.size_hint().lower(), admitted);

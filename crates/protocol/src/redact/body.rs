@@ -21,7 +21,8 @@ impl Redactor {
             _ => None,
         };
         let by_name = by_name.map(String::into_bytes).filter(|redacted| redacted != body);
-        self.text(by_name.as_deref().unwrap_or(body)).or(by_name)
+        let by_value = self.text(by_name.as_deref().unwrap_or(body));
+        by_value.map(|redacted| redacted.bytes).or(by_name)
     }
 
     fn json(&mut self, json: Json<'_>) -> Option<String> {

@@ -1,41 +1,35 @@
-//! Credentials on a command line.
+//! Secrets on a command line.
 
-use super::{Place, Redactor, is_credential};
+use super::variables::is_secret_variable;
+use super::{Place, Redacted, Redactor, is_credential, shapes};
 use crate::Json;
 
-/// How well-known kinds of token begin, for those that are passed without a name.
-const TOKEN_PREFIXES: &[&str] = &[
-    "AIza",
-    "AKIA",
-    "eyJ",
-    "gho_",
-    "ghp_",
-    "ghs_",
-    "github_pat_",
-    "glpat-",
-    "hf_",
-    "ntn_",
-    "rk_",
-    "sbp_",
-    "sk-",
-    "sk_",
-    "xoxb-",
-    "xoxp-",
-];
-const MIN_TOKEN_LENGTH: usize = 16;
-
 impl Redactor {
-    /// A command's words with the credentials among them redacted.
+    /// A command's words with the secrets among them redacted.
     pub fn command<'a>(&mut self, words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-        let mut follows_secret_flag = false;
+        let mut flag = "";
         let redacted = words.into_iter().map(|word| {
-            let is_flag = word.starts_with('-');
-            let is_secret = follows_secret_flag && !word.starts_with("--");
-            follows_secret_flag =
-                is_flag && !word.contains(['=', ' ']) && is_credential(word, Place::Variable);
-            if is_secret { self.keeping_scheme(word) } else { self.word(word) }
+            let is_secret = !word.starts_with("--") && is_secret_variable(flag, word);
+            let is_for_shell = matches!(flag, "-c" | "-ec" | "-lc");
+            flag = if word.starts_with('-') && !word.contains(['=', ' ']) { word } else { "" };
+            match (is_secret, is_for_shell) {
+                (true, _) => self.keeping_scheme(word),
+                (_, true) => self.script(word),
+                _ => self.word(word),
+            }
         });
         redacted.collect()
+    }
+
+    /// As [`Self::command`], for a line that a shell is to split.
+    pub fn script(&mut self, line: &str) -> String {
+        let line = self.by_shape(line);
+        let words = shell_words(&line);
+        let unquoted = words.iter().map(|word| word.trim_matches(['"', '\'']));
+        let redacted = self.command(unquoted.clone());
+        let words = words.iter().zip(unquoted).zip(redacted);
+        let requoted = words.map(|((word, inside), redacted)| word.replacen(inside, &redacted, 1));
+        requoted.collect::<Vec<_>>().join(" ")
     }
 
     fn word(&mut self, word: &str) -> String {
@@ -46,25 +40,46 @@ impl Redactor {
         let name_end = word.find(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
         let (name, rest) = word.split_at(name_end.unwrap_or(word.len()));
         if let Some(value) = rest.strip_prefix(':')
+            && !value.starts_with("//")
             && is_credential(name, Place::Header)
         {
             return format!("{name}: {}", self.keeping_scheme(value));
         }
         match rest.strip_prefix('=') {
-            Some(value) if name.starts_with('-') && !is_credential(name, Place::Variable) => {
-                format!("{name}={}", self.word(value))
-            }
-            // A script for `sh -c` is a command line of its own.
-            _ if word.contains(' ') => self.command(word.split(' ')).join(" "),
-            Some(value) if is_credential(name, Place::Variable) => {
+            Some(value) if is_secret_variable(name, value) => {
+                // It may be the first setting of a connection string.
+                self.by_shape(word);
                 format!("{name}={}", self.take(value.trim_matches(['"', '\'', ';'])))
             }
-            _ if is_token(word) => self.take(word).to_owned(),
-            _ => self.url(word).unwrap_or(word.to_owned()),
+            Some(value) if !value.contains(';') => format!("{name}={}", self.word(value)),
+            _ if shapes::begins_like_token(word) => self.take(word).to_owned(),
+            _ if shell_words(word).len() > 1 => self.script(word),
+            _ => {
+                let by_name = if word.contains("://") { self.address(word) } else { None };
+                self.by_shape(by_name.as_deref().unwrap_or(word))
+            }
         }
+    }
+
+    fn by_shape(&mut self, word: &str) -> String {
+        for found in shapes::find(word.as_bytes()) {
+            self.learn(word.get(found.span).unwrap_or_default());
+        }
+        // Another word's secret may be this one's ordinary value, as a password is a database's name.
+        Self::default().text(word.as_bytes()).map_or_else(|| word.to_owned(), Redacted::into_text)
     }
 }
 
-fn is_token(word: &str) -> bool {
-    word.len() >= MIN_TOKEN_LENGTH && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+/// Splits at each space that is not inside quotes. Joined by spaces, the words are the line again.
+fn shell_words(line: &str) -> Vec<&str> {
+    let mut quote = None;
+    let is_break = |letter: char| {
+        match quote {
+            Some(opening) if opening == letter => quote = None,
+            None if letter == '"' || letter == '\'' => quote = Some(letter),
+            _ => {}
+        }
+        letter == ' ' && quote.is_none()
+    };
+    line.split(is_break).collect()
 }

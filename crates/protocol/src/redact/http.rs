@@ -5,12 +5,25 @@ use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 
 use super::names::is_routine;
-use super::{Place, Redactor, changed, is_credential};
+use super::{Place, Redactor, authenticates, changed, is_credential, shapes, stand_in, values};
 use crate::Headers;
+use crate::mirror::PARAM_PREFIX;
 
 /// A scheme stays, since the wrong one is often the bug. Any other first word may be the secret.
 const SCHEMES: &[&str] =
     &["apikey", "aws4-hmac-sha256", "basic", "bearer", "digest", "dpop", "negotiate", "token"];
+
+/// Whether a request's header may be what proves its sender, by its name or by its value's shape.
+pub fn carries_credential(name: &str, value: &str) -> bool {
+    let is_shaped = || !value.contains("://") && !shapes::find(value.as_bytes()).is_empty();
+    !is_routine(name) && (is_credential(name, Place::Header) || is_shaped())
+}
+
+/// Whether a segment of a server's path is a key.
+pub fn is_key_segment(segment: &str) -> bool {
+    let plain = unescape(segment);
+    values::looks_random(&plain) || shapes::begins_like_token(&plain)
+}
 
 impl Redactor {
     pub fn headers(&mut self, headers: &Headers) -> Option<Headers> {
@@ -33,12 +46,18 @@ impl Redactor {
                 Some((cookie, attributes)) => format!("{};{attributes}", self.cookie(cookie)),
                 None => self.cookie(value),
             },
-            _ if is_credential(name, Place::Header) => self.keeping_scheme(value),
+            // A client's own session id, or an argument that a header repeats, may stand in a
+            // message as well. The rules for messages judge it there.
+            _ if is_credential(name, Place::Header) && !authenticates(name) => {
+                stand_in(value).into()
+            }
+            _ if !name.starts_with(PARAM_PREFIX) && carries_credential(name, value) => {
+                self.keeping_scheme(value)
+            }
             _ => {
                 let is_url = value.contains('?') || value.contains("://");
                 let value = is_url.then(|| self.url(value)).flatten().unwrap_or(value.to_owned());
-                let scrubbed = self.text(value.as_bytes());
-                scrubbed.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(value)
+                self.sentence(value)
             }
         };
         changed(value, redacted)
@@ -49,14 +68,31 @@ impl Redactor {
         if !url.bytes().any(|byte| matches!(byte, b'?' | b'#' | b'@')) {
             return None;
         }
-        let (address, mut rest) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
-        let mut redacted = self.user_information(address).unwrap_or(address.to_owned());
+        let without_password = self.user_information(url);
+        let whole = without_password.as_deref().unwrap_or(url);
+        let (address, mut rest) = whole.split_at(whole.find(['?', '#']).unwrap_or(whole.len()));
+        let mut redacted = address.to_owned();
         while let Some((mark, after)) = rest.split_at_checked(1) {
             let (fields, next) = after.split_at(after.find('#').unwrap_or(after.len()));
             redacted.extend([mark, &self.fields(fields)]);
             rest = next;
         }
         changed(url, redacted)
+    }
+
+    /// As [`Self::url`], for the URL of a server or a provider. Some have their key in the path.
+    pub fn address(&mut self, url: &str) -> Option<String> {
+        let redacted = self.url(url).unwrap_or_else(|| url.to_owned());
+        let (address, rest) =
+            redacted.split_at(redacted.find(['?', '#']).unwrap_or(redacted.len()));
+        let mut segments: Vec<&str> = address.split('/').collect();
+        // The scheme, the gap between its slashes and the host come first.
+        for segment in segments.iter_mut().skip(3) {
+            if is_key_segment(segment) {
+                *segment = self.take(segment);
+            }
+        }
+        changed(url, segments.join("/") + rest)
     }
 
     /// Redacts `name=value&…`, as in a query or a form.
@@ -67,8 +103,7 @@ impl Redactor {
                 Some((name, value))
                     if is_credential(&unescape(name), Place::Field) || holds_credential(value) =>
                 {
-                    self.learn(&unescape(value));
-                    self.learn(&unescape(&value.replace('+', " ")));
+                    self.learn_credential(&unescape(&value.replace('+', " ")));
                     redacted.extend([name, "=", self.take(value), "&"]);
                 }
                 _ => redacted.extend([field, "&"]),
@@ -92,25 +127,30 @@ impl Redactor {
             && let Ok(pair) = BASE64_STANDARD.decode(rest)
             && let Some((_, password)) = String::from_utf8_lossy(&pair).split_once(':')
         {
-            self.learn(password);
+            self.learn_credential(password);
         }
         (kept + self.take(rest)).trim_end().to_owned()
     }
 
+    /// A short value is more likely a preference than a credential, so it is not remembered.
     fn cookie(&mut self, cookie: &str) -> String {
-        match cookie.split_once('=') {
-            Some((name, value)) => format!("{name}={}", self.take(value)),
-            None => self.take(cookie.trim()).to_owned(),
+        let (name, value) = cookie.split_at(cookie.find('=').map_or(0, |equals| equals + 1));
+        let value = value.trim();
+        if value.len() >= values::DISTINCTIVE_BYTES {
+            self.learn_credential(value);
         }
+        format!("{name}{}", stand_in(value))
     }
 
-    fn user_information(&mut self, address: &str) -> Option<String> {
-        let (scheme, rest) = address.split_once("://")?;
-        let at = rest.split('/').next()?.rfind('@')?;
-        let (user, host) = rest.split_at(at);
-        let (name, secret) = user.split_at(user.find(':').map_or(0, |colon| colon + 1));
-        self.learn(&unescape(secret));
-        Some(format!("{scheme}://{name}{}{host}", self.take(secret)))
+    /// The URL without its password, or without a user's name that stands alone and so is a token.
+    fn user_information(&mut self, url: &str) -> Option<String> {
+        let authority = url.find("://")? + "://".len();
+        let secret = shapes::url_password(url.as_bytes(), authority).or_else(|| {
+            let host = url[authority..].split(['/', '?', '#']).next()?;
+            Some(authority..authority + host.rfind('@')?)
+        })?;
+        let stand_in = self.take(&url[secret.clone()]);
+        Some([&url[..secret.start], stand_in, &url[secret.end..]].concat())
     }
 }
 

@@ -1,106 +1,215 @@
-//! Taking credentials out of what is stored, logged or shown.
+//! Taking secrets out of what is stored, logged or shown.
 //!
-//! A credential is found by the name it goes under. Its value is then remembered, so that it is
-//! also found where it has no name: in stderr, or echoed in an error page.
+//! A secret is found by the name that it goes under, or by its shape. Its value is then remembered,
+//! so that it is also found where it has neither: in any later message, however that escapes it.
 
 mod body;
 mod command;
+mod escapes;
+mod fingerprints;
 mod http;
+mod known;
 mod names;
+mod passwords;
+mod shapes;
+mod splice;
+mod values;
+mod variables;
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
-use memchr::memmem;
-
+pub use fingerprints::Fingerprints;
+pub use http::{carries_credential, is_key_segment};
 pub use names::{Place, authenticates, is_credential};
+pub use splice::{Redacted, Removed, restore};
+pub use variables::Source;
 
-/// What stands in for a credential.
+use crate::Payload;
+use escapes::Layers;
+use known::{Known, Secrecy};
+use passwords::PasswordFields;
+
+/// What stands in for a secret.
 pub const REDACTED: &str = "[redacted]";
-
-/// Shorter values are too likely to be ordinary words.
-const MIN_SECRET_LENGTH: usize = 6;
-/// A value under a harmless name may still be a credential, if it is at least this long.
-const MIN_UNNAMED_SECRET_LENGTH: usize = 12;
-/// How many values seen in traffic are remembered. The oldest are forgotten first.
-const MAX_SEEN: usize = 256;
 
 /// Redacts, and remembers what it took out. Each method gives `None` where nothing had to change.
 #[derive(Default)]
 pub struct Redactor {
-    configured: Vec<String>,
-    seen: VecDeque<String>,
+    known: Known,
+    fingerprints: Fingerprints,
+    password_fields: PasswordFields,
+    /// The last line of output began a private key, or was a part of one.
+    is_inside_key: bool,
+}
+
+/// Where a secret is in a text.
+#[derive(Clone, Debug)]
+struct Finding {
+    span: Range<usize>,
+    secrecy: Secrecy,
 }
 
 impl Redactor {
-    /// Remembers for good every value met so far, as befits those of a server's configuration.
-    pub fn keep_known(&mut self) {
-        self.configured.extend(self.seen.drain(..));
-    }
-
+    /// Remembers a secret that may be sealed.
     pub fn learn(&mut self, secret: &str) {
-        if secret.len() >= MIN_SECRET_LENGTH
-            && secret != REDACTED
-            && !self.seen.iter().any(|seen| seen == secret)
-        {
-            self.seen.truncate(MAX_SEEN - 1);
-            self.seen.push_front(secret.to_owned());
-            // stderr is recorded a line at a time, so a key of several lines must match that way.
-            if secret.contains('\n') {
-                secret.lines().for_each(|line| self.learn(line.trim()));
-            }
+        self.known.learn(secret, Secrecy::Sealed);
+    }
+
+    /// Remembers a secret that was taken out of a message, and is about to be sent again.
+    pub fn learn_sent(&mut self, removed: &Removed) {
+        self.learn(&removed.spelling);
+        self.password_fields.learn_value(&removed.spelling);
+    }
+
+    /// Remembers a caller's credential, which is never stored at all.
+    pub fn learn_credential(&mut self, credential: &str) {
+        self.known.learn(credential, Secrecy::Credential);
+    }
+
+    /// Remembers for good all that `configuration` has met in a server's settings. Those secrets are
+    /// the user's own, so they may be sealed.
+    pub fn adopt(&mut self, configuration: &Self) {
+        for (secret, secrecy) in configuration.known.iter() {
+            self.known.learn_for_good(secret, secrecy.min(Secrecy::Sealed));
         }
     }
 
-    /// Redacts the known values in a sentence of Staple's own, which may quote a server.
+    /// What lets a relay find the configured secrets without being told them.
+    pub fn fingerprints(&self, salt: &str) -> Fingerprints {
+        Fingerprints::of(self.known.configured(), salt)
+    }
+
+    pub fn set_fingerprints(&mut self, fingerprints: Fingerprints) {
+        self.fingerprints = fingerprints;
+    }
+
+    /// Redacts what a client sent where an MCP message belongs.
+    pub fn client_message(&mut self, body: &[u8]) -> Option<Redacted> {
+        let layers = Layers::of(body);
+        let mut findings = Vec::new();
+        let mut numbers = Vec::new();
+        for password in self.password_fields.find(&layers) {
+            let start = password.text().as_ptr().addr() - body.as_ptr().addr();
+            let span = start..start + password.text().len();
+            match password.as_str() {
+                Some(text) => {
+                    self.learn(&text);
+                    findings.push(Finding::sealed(span));
+                }
+                None => {
+                    self.learn(password.text());
+                    numbers.push(span);
+                }
+            }
+        }
+        numbers.sort_unstable_by_key(|number| number.start);
+        findings.extend(self.find_and_learn(&layers));
+        findings.retain(|finding| finding.secrecy != Secrecy::Suspected);
+        splice::remove_with_numbers(body, findings, &numbers)
+    }
+
+    /// Redacts what a server sent where an MCP message belongs.
+    pub fn server_message(&mut self, body: &[u8]) -> Option<Redacted> {
+        self.password_fields.learn_from(body);
+        let mut findings = self.find_and_learn(&Layers::of(body));
+        let is_suspected = |finding: &Finding| finding.secrecy == Secrecy::Suspected;
+        if findings.iter().any(is_suspected) && has_result(body) {
+            findings.retain(|finding| !is_suspected(finding));
+        }
+        splice::remove(body, findings)
+    }
+
+    /// Redacts the next line that a process has printed.
+    pub fn output(&mut self, line: &[u8]) -> Option<Redacted> {
+        let mut findings = self.find_and_learn(&Layers::of(line));
+        if self.is_inside_key && shapes::is_key_line(line) {
+            findings.push(Finding { span: 0..line.len(), secrecy: Secrecy::Sealed });
+        } else {
+            self.is_inside_key = shapes::opens_private_key(line);
+        }
+        splice::remove(line, findings)
+    }
+
+    /// Redacts free text, and learns nothing from it.
+    pub fn text(&self, text: &[u8]) -> Option<Redacted> {
+        splice::remove(text, self.find(&Layers::of(text)))
+    }
+
+    /// As [`Self::text`], for a result, in which what is only suspected stays.
+    pub fn result(&self, result: String) -> String {
+        let mut findings = self.find(&Layers::of(result.as_bytes()));
+        findings.retain(|finding| finding.secrecy != Secrecy::Suspected);
+        splice::remove(result.as_bytes(), findings).map_or(result, Redacted::into_text)
+    }
+
+    /// As [`Self::text`], for a sentence of Staple's own, which may quote a server.
     pub fn sentence(&self, text: String) -> String {
-        self.text(text.as_bytes())
-            .map_or(text, |redacted| String::from_utf8_lossy(&redacted).into())
+        self.text(text.as_bytes()).map_or(text, Redacted::into_text)
     }
 
-    /// Learns what may be secret in a variable that a server inherits.
-    pub fn learn_inherited(&mut self, name: &str, value: &str) {
-        if is_credential(name, Place::Variable) {
-            self.learn(value);
-        } else if value.contains("://") {
-            self.url(value);
-        }
+    /// Takes out credentials alone, for an answer whose other secrets its reader may see.
+    pub fn without_credentials(&self, text: String) -> String {
+        let mut findings = self.find_known(&Layers::of(text.as_bytes()));
+        findings.retain(|finding| finding.secrecy == Secrecy::Credential);
+        splice::remove(text.as_bytes(), findings).map_or(text, Redacted::into_text)
     }
 
-    /// Learns what may be secret in a variable that the user set for a server.
-    pub fn learn_variable(&mut self, name: &str, value: &str) {
-        self.learn_inherited(name, value);
-        if value.len() >= MIN_UNNAMED_SECRET_LENGTH {
-            self.learn(value);
+    fn find(&self, layers: &Layers<'_>) -> Vec<Finding> {
+        let mut findings = self.find_known(layers);
+        for (depth, layer) in layers.iter() {
+            let spans = shapes::find(layer).into_iter().map(|found| found.span);
+            findings.extend(layers.locate(depth, spans.map(Finding::sealed).collect()));
         }
+        findings
     }
 
-    /// Takes every known value out of free text.
-    pub fn text(&self, text: &[u8]) -> Option<Vec<u8>> {
-        let secrets = self.configured.iter().chain(&self.seen);
-        let mut spans: Vec<_> = secrets
-            .flat_map(|secret| memmem::find_iter(text, secret).map(|at| (at, at + secret.len())))
-            .collect();
-        if spans.is_empty() {
-            return None;
-        }
-        spans.sort_unstable();
-        let (mut redacted, mut kept) = (Vec::with_capacity(text.len()), 0);
-        for (start, end) in spans {
-            if start >= kept {
-                redacted.extend_from_slice(&text[kept..start]);
-                redacted.extend_from_slice(REDACTED.as_bytes());
+    fn find_and_learn(&mut self, layers: &Layers<'_>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (depth, layer) in layers.iter() {
+            let mut found_here = Vec::new();
+            for shapes::Found { span, needs_context } in shapes::find(layer) {
+                if needs_context && let Ok(secret) = str::from_utf8(&layer[span.clone()]) {
+                    self.learn(secret);
+                }
+                found_here.push(Finding::sealed(span));
             }
-            kept = kept.max(end);
+            findings.extend(layers.locate(depth, found_here));
         }
-        redacted.extend_from_slice(&text[kept..]);
-        Some(redacted)
+        findings.extend(self.find_known(layers));
+        findings
     }
 
-    /// Remembers a value and gives its stand-in.
-    fn take(&mut self, secret: &str) -> &'static str {
-        self.learn(secret);
-        if secret.is_empty() { "" } else { REDACTED }
+    fn find_known(&self, layers: &Layers<'_>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (depth, layer) in layers.iter() {
+            let mut found_here = self.known.find(layer);
+            found_here.extend(self.fingerprints.find(layer).into_iter().map(Finding::sealed));
+            found_here.retain(|finding| values::stands_alone(layer, &finding.span));
+            findings.extend(layers.locate(depth, found_here));
+        }
+        findings
     }
+
+    /// Remembers a credential, and gives its stand-in.
+    fn take(&mut self, credential: &str) -> &'static str {
+        self.learn_credential(credential);
+        stand_in(credential)
+    }
+}
+
+impl Finding {
+    fn sealed(span: Range<usize>) -> Self {
+        Self { span, secrecy: Secrecy::Sealed }
+    }
+}
+
+/// An empty value stays empty, since that is often the bug.
+fn stand_in(secret: &str) -> &'static str {
+    if secret.is_empty() { "" } else { REDACTED }
+}
+
+fn has_result(body: &[u8]) -> bool {
+    Payload::parse(body).messages().iter().any(|message| message.result().is_some())
 }
 
 fn changed(original: &str, redacted: String) -> Option<String> {

@@ -1,4 +1,7 @@
-//! The names that credentials go under.
+//! The names that secrets go under.
+//!
+//! Around a message a name is judged generously, since little is lost with a header's value. Inside
+//! one it is judged strictly, since `token` and `key` are as often a page's or a record's.
 
 /// Where a name was found. A few names mean a credential in one place and not in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +19,7 @@ const FRAGMENTS: &[&str] = &[
     "apikey",
     "assertion",
     "authentication",
+    "authkey",
     "authorization",
     "bearer",
     "cookie",
@@ -66,6 +70,79 @@ const DESCRIPTIONS: &[&str] = &[
     "url",
 ];
 
+/// The same for variables and flags, which are mostly settings.
+const SETTINGS: &[&str] = &[
+    "algorithm",
+    "audience",
+    "dir",
+    "domain",
+    "email",
+    "enabled",
+    "env",
+    "expiry",
+    "header",
+    "host",
+    "id",
+    "issuer",
+    "length",
+    "limit",
+    "mode",
+    "name",
+    "port",
+    "prefix",
+    "provider",
+    "region",
+    "scope",
+    "scopes",
+    "timeout",
+    "tokenizer",
+    "ttl",
+    "user",
+    "username",
+    "var",
+];
+
+/// A key or a token that is one of these kinds is no secret.
+const PUBLIC_KINDS: &[&str] = &[
+    "cache",
+    "continuation",
+    "foreign",
+    "idempotency",
+    "next",
+    "page",
+    "pagination",
+    "partition",
+    "primary",
+    "progress",
+    "public",
+    "publishable",
+    "sort",
+    "sync",
+];
+
+const PASSWORDS: &[&str] = &["passphrase", "passwd", "password"];
+
+/// In a message, a key or a token is a secret only if it is one of these kinds.
+const SECRET_KINDS: &[&str] = &[
+    "access",
+    "account",
+    "api",
+    "auth",
+    "bearer",
+    "bot",
+    "encryption",
+    "id",
+    "master",
+    "oauth",
+    "private",
+    "refresh",
+    "secret",
+    "signing",
+];
+
+/// These may follow "password" in the name of a field that holds one.
+const REPEATS: &[&str] = &["again", "confirm", "confirmation", "new", "old", "repeat"];
+
 /// Headers on nearly every exchange, which need no closer look.
 pub fn is_routine(name: &str) -> bool {
     matches!(
@@ -98,13 +175,77 @@ pub fn is_credential(name: &str, place: Place) -> bool {
     let lower = name.to_ascii_lowercase();
     let words = words(name);
     let has_word = |wanted: &str| words.iter().any(|word| word == wanted);
-    if KEPT.contains(&&*lower) || words.last().is_some_and(|last| DESCRIPTIONS.contains(&&**last)) {
+    if KEPT.contains(&&*lower) || ends_in(&words, DESCRIPTIONS) {
         return false;
     }
-    FRAGMENTS.iter().any(|fragment| lower.contains(fragment))
+    if place == Place::Variable && (ends_in(&words, SETTINGS) || is_of_kind(&words, PUBLIC_KINDS)) {
+        return false;
+    }
+    // Headers are named by their vendors, who run words together: `X-Authkey`, `X-Appkey`.
+    let is_vendors_key = |word: &String| word.ends_with("key");
+    place == Place::Header && words.iter().any(is_vendors_key)
+        || FRAGMENTS.iter().any(|fragment| lower.contains(fragment))
         || WORDS.iter().any(|word| has_word(word))
         || WORDS_BY_PLACE.iter().any(|(only, word)| *only == place && has_word(word))
         || place == Place::Field && OAUTH_FIELDS.contains(&&*lower)
+}
+
+/// Whether an argument or a member of this name holds a secret.
+pub fn is_secret_member(name: &str) -> bool {
+    let words = words(name);
+    let is_key_or_token = ends_in(&words, &["key", "token"]) && is_of_kind(&words, SECRET_KINDS);
+    is_key_or_token || ends_in(&words, &["apikey", "secret"]) || name == "pass" || is_password(name)
+}
+
+pub fn is_password(name: &str) -> bool {
+    let words = words(name);
+    let mut telling = words.iter().rev().skip_while(|word| REPEATS.contains(&word.as_str()));
+    telling.next().is_some_and(|last| PASSWORDS.iter().any(|word| last.ends_with(word)))
+}
+
+pub fn mentions_password(sentence: &str) -> bool {
+    words(sentence).iter().any(|word| PASSWORDS.contains(&word.as_str()))
+}
+
+/// Whether it names the password of a connection string.
+pub fn is_connection_password(name: &str) -> bool {
+    ["password", "pwd", "accountkey", "sharedaccesskey"]
+        .iter()
+        .any(|it| name.eq_ignore_ascii_case(it))
+}
+
+/// Whether it is written as an environment variable is, and names a secret one.
+pub fn is_secret_constant(name: &str) -> bool {
+    !name.contains(char::is_lowercase) && is_credential(name, Place::Variable)
+}
+
+/// Whether it names one secret outright, as `API_TOKEN` does and `MAX_TOKENS` does not.
+pub fn ends_in_secret(name: &str) -> bool {
+    is_password(name) || ends_in(&words(name), &["key", "pass", "pw", "secret", "token"])
+}
+
+pub fn is_cursor(name: &str) -> bool {
+    let words = words(name);
+    let is_page_token = ends_in(&words, &["token"]) && is_of_kind(&words, PUBLIC_KINDS);
+    is_page_token
+        || name == "requestState"
+        || ends_in(&words, &["after", "before", "cursor", "next"])
+}
+
+/// Whether it names something that looks random and is no secret.
+pub fn is_id(name: &str) -> bool {
+    let words = words(name);
+    let ids = ["bucket", "commit", "digest", "hash", "id", "revision", "sha", "sid", "version"];
+    ends_in(&words, &ids) || is_of_kind(&words, PUBLIC_KINDS)
+}
+
+fn ends_in(words: &[String], endings: &[&str]) -> bool {
+    words.last().is_some_and(|last| endings.contains(&last.as_str()))
+}
+
+/// Whether the word before the last is one of `kinds`.
+fn is_of_kind(words: &[String], kinds: &[&str]) -> bool {
+    words.split_last().is_some_and(|(_, before)| ends_in(before, kinds))
 }
 
 /// The lower-case words of a name in kebab, snake or camel case.
@@ -124,7 +265,8 @@ fn words(name: &str) -> Vec<String> {
 /// Whether a header proves who its sender is. Some are redacted only in case they do: a session id
 /// of a client's own, or an argument repeated in a header.
 pub fn authenticates(header: &str) -> bool {
-    is_credential(header, Place::Header)
-        && is_credential(header, Place::Variable)
+    let without_session = header.replace("session", "");
+    is_credential(&without_session, Place::Header)
+        && is_credential(header, Place::Header)
         && !header.starts_with(crate::mirror::PARAM_PREFIX)
 }

@@ -3,7 +3,6 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use staple_protocol::Payload;
 use staple_protocol::lines::{Capped, LineParser};
 use staple_protocol::sse::{SseEvent, SseParser};
@@ -47,11 +46,7 @@ fn sse_fields_comments_and_a_byte_order_mark() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(0x57a9_1e00),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(512)
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn sse_data_survives_any_split(

@@ -21,7 +21,7 @@ impl Choice {
             return;
         }
         if let Some(replay) = &row.detail.replay {
-            let is_same_call = replay.session.is_none() && !replay.edited && !replay.supporting;
+            let is_same_call = replay.session.is_none() && replay.is_same_call();
             let place = self.failed.get(&(replay.seq, replay.part)).filter(|_| is_same_call);
             let Some(&place) = place else { return };
             self.failed.insert((row.seq, row.part), place);

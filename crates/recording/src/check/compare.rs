@@ -10,6 +10,7 @@ use staple_timeline::excerpt;
 
 use super::Pattern;
 use super::pattern::{Step, spell};
+use super::variables::fits_redacted;
 
 const SHOWN_LETTERS: usize = 200;
 
@@ -190,9 +191,14 @@ fn kind(json: Json<'_>) -> u8 {
 
 fn is_same_value(expected: Json<'_>, actual: Json<'_>) -> bool {
     expected == actual
-        || expected.is_string() && expected.as_str() == actual.as_str()
+        || expected.as_str().zip(actual.as_str()).is_some_and(|(old, new)| is_same_text(&old, &new))
         || expected.is_number()
             && decimal(expected.text()).is_some_and(|value| Some(value) == decimal(actual.text()))
+}
+
+/// A secret is never compared, whichever of the two it has been taken out of.
+fn is_same_text(expected: &str, actual: &str) -> bool {
+    expected == actual || fits_redacted(expected, actual) || fits_redacted(actual, expected)
 }
 
 /// A number's sign, significant digits and power of ten, with nothing rounded.

@@ -1,11 +1,12 @@
 //! Making a test file out of recorded calls.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use staple_protocol::{Json, Message, Payload, Shape};
 use staple_timeline::{Attempt, EventKind, Folder, RunId, State};
 
 use super::file::has_name;
+use super::variables::Naming;
 use super::{Choice, FORMAT, FileError, VERSION};
 use crate::Importer;
 
@@ -17,24 +18,33 @@ pub struct Draft {
     /// The JSON text of each, as of the tools.
     calls: Vec<String>,
     pub tools: Option<Vec<String>>,
+    naming: Naming,
+}
+
+/// A request's body as it is stored.
+#[derive(Clone, Copy, Default)]
+pub struct Sent<'a> {
+    pub body: &'a [u8],
+    /// Some of it reads `[redacted]` in place of a secret.
+    pub withholds: bool,
+    /// The body with its secrets, if those are known. They only tell one secret from another.
+    pub revealed: Option<&'a [u8]>,
 }
 
 impl Draft {
     /// A call that the server never answered is only expected to succeed.
-    pub fn add(&mut self, row: &Attempt, sent: &[u8], came_back: &[u8]) {
-        let (sent, came_back) = (Payload::parse(sent), Payload::parse(came_back));
-        let Some(request) = sent.messages().get(row.part as usize) else { return };
-        let params = request.params();
+    pub fn add(&mut self, row: &Attempt, sent: Sent<'_>, came_back: &[u8]) {
+        let requests = Payload::parse(sent.body);
+        let came_back = Payload::parse(came_back);
+        let Some(request) = requests.messages().get(row.part as usize) else { return };
+        let params = self.params_of(row, request, sent);
+        let params = Json::parse(params.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
         let mut members = match (request.method().unwrap_or_default(), params.get("name")) {
             ("tools/call", Some(name)) => {
                 let arguments = params.get("arguments").filter(|arguments| arguments.is_object());
                 format!(r#""tool":{name},"arguments":{}"#, arguments.unwrap_or(Json::EMPTY_OBJECT))
             }
-            (method, _) => format!(
-                r#""method":{},"params":{}"#,
-                Json::quote(method),
-                without(params, &["_meta"])
-            ),
+            (method, _) => format!(r#""method":{},"params":{}"#, Json::quote(method), params),
         };
         let answer = came_back.answer_to(request).filter(|_| was_answered(row));
         match answer.and_then(outcome) {
@@ -49,6 +59,19 @@ impl Draft {
         self.calls.push(format!("{{{members}}}"));
     }
 
+    /// A request's parameters without `_meta`, and with a placeholder for each secret.
+    fn params_of(&mut self, row: &Attempt, request: &Message<'_>, sent: Sent<'_>) -> String {
+        let params = without(request.params(), &["_meta"]);
+        let Some(json) = Json::parse(params.as_bytes()).filter(|_| sent.withholds) else {
+            return params;
+        };
+        let revealed = Payload::parse(sent.revealed.unwrap_or_default());
+        let real = revealed.messages().get(row.part as usize);
+        let real = real.map(|request| without(request.params(), &["_meta"])).unwrap_or_default();
+        let subject = row.tool.as_deref().or(row.method.as_deref()).unwrap_or_default();
+        self.naming.with_placeholders(subject, json, Json::parse(real.as_bytes()))
+    }
+
     pub fn write(&self) -> Result<String, FileError> {
         if self.calls.is_empty() {
             return Err(FileError::NothingToCheck(
@@ -60,14 +83,19 @@ impl Draft {
             format!(r#","tools":[{}]"#, tools.join(","))
         });
         let (calls, tools) = (self.calls.join(","), tools.unwrap_or_default());
-        let text =
-            format!(r#"{{"format":"{FORMAT}","version":{VERSION},"calls":[{calls}]{tools}}}"#);
+        let variables = match &self.naming.names[..] {
+            [] => String::new(),
+            names => format!(r#","variables":{}"#, serde_json::json!(names)),
+        };
+        let head = format!(r#""format":"{FORMAT}","version":{VERSION}{variables}"#);
+        let text = format!(r#"{{{head},"calls":[{calls}]{tools}}}"#);
         Ok(Json::parse(text.as_bytes()).map_or(text.clone(), Json::pretty) + "\n")
     }
 
     pub(super) fn of_export(export: Importer) -> Result<Self, FileError> {
         let (mut folders, mut bodies) = (HashMap::<RunId, Folder>::new(), HashMap::new());
         let mut rows = BTreeMap::new();
+        let mut withholding = HashSet::new();
         for line in export {
             let (seq, event) = line?;
             let folder = folders.entry(event.run.clone()).or_default();
@@ -75,6 +103,7 @@ impl Draft {
             let changed = folder.take_changes().into_iter().map(|change| change.attempt);
             let wanted = changed.filter(|row| row.is_testable() || !row.detail.listing.is_empty());
             rows.extend(wanted.map(|row| ((row.seq, row.part), row)));
+            withholding.extend((event.withheld > 0).then_some(seq));
             bodies.extend((event.kind == EventKind::Message).then_some((seq, event.body)));
         }
         let body =
@@ -87,11 +116,13 @@ impl Draft {
                 .flat_map(|seq| Payload::parse(body(Some(*seq))).tools())
                 .collect()
         });
-        let mut draft = Self { calls: Vec::new(), tools };
+        let mut draft = Self { tools, ..Self::default() };
         let mut choice = Choice::default();
         rows.into_values().for_each(|row| choice.offer(row));
         for row in choice.into_rows() {
-            draft.add(&row, body(Some(row.seq)), body(row.detail.answer));
+            let withholds = withholding.contains(&row.seq);
+            let sent = Sent { body: body(Some(row.seq)), withholds, revealed: None };
+            draft.add(&row, sent, body(row.detail.answer));
         }
         Ok(draft)
     }
@@ -130,7 +161,10 @@ mod tests {
         row.detail.state = State::Answered;
         draft.add(
             &row,
-            br#"{"id":1,"method":"tools/call","params":{"name":"a"}}"#,
+            Sent {
+                body: br#"{"id":1,"method":"tools/call","params":{"name":"a"}}"#,
+                ..Sent::default()
+            },
             br#"{"id":9,"result":{"taskId":"t","status":"completed","result":{"content":[]}}}"#,
         );
         assert_eq!(draft.calls, [r#"{"tool":"a","arguments":{},"result":{"content":[]}}"#]);

@@ -19,6 +19,8 @@ pub struct TestFile {
 pub(super) struct Contents<'a> {
     pub calls: Vec<Call<'a>>,
     pub tools: Option<Json<'a>>,
+    /// The names whose `${env:NAME}` is filled in.
+    pub variables: Vec<String>,
 }
 
 pub struct Call<'a> {
@@ -76,15 +78,18 @@ impl TestFile {
         if root.is_too_deep() {
             return Err(source.wrong(root, "it is nested more than 128 deep"));
         }
-        let [_, _, ignore, compare, calls, tools] =
-            self.members(root, ["format", "version", "ignore", "compare", "calls", "tools"])?;
+        let keys = ["format", "version", "ignore", "compare", "calls", "tools", "variables"];
+        let [_, _, ignore, compare, calls, tools, variables] = self.members(root, keys)?;
+        let variables = self.list(variables, "variables")?.into_iter();
+        let variables =
+            variables.map(|name| self.text(name, "variables")).collect::<Result<_, _>>()?;
         let comparing = self.comparing(Comparing::default(), ignore, compare)?;
         let calls = self.list(calls, "calls")?.into_iter().map(|call| self.call(call, &comparing));
 
         if let Some(tool) = self.list(tools, "tools")?.into_iter().find(|tool| !has_name(tool)) {
             return Err(source.wrong(tool, "each of \"tools\" has a \"name\""));
         }
-        Ok(Contents { calls: calls.collect::<Result<_, _>>()?, tools })
+        Ok(Contents { calls: calls.collect::<Result<_, _>>()?, tools, variables })
     }
 
     fn call<'a>(&self, call: Json<'a>, usual: &Comparing) -> Result<Call<'a>, FileError> {

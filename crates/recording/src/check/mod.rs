@@ -9,12 +9,13 @@ mod draft;
 mod file;
 mod pattern;
 mod source;
+mod variables;
 mod verdict;
 
 pub use choice::Choice;
 pub use compare::{Comparing, Difference};
 pub use contract::ToolChange;
-pub use draft::Draft;
+pub use draft::{Draft, Sent};
 pub use file::{Ask, Call, TestFile};
 pub use pattern::Pattern;
 pub use verdict::{CallVerdict, Judge, Reply, Status, Verdict};
@@ -33,6 +34,8 @@ pub enum FileError {
     OtherKind,
     #[error("is wrong at line {line}: {why}")]
     Wrong { line: usize, why: String },
+    #[error("needs the variable {0}, which is not set. Give it the secret that it stands for")]
+    Unset(String),
     #[error("has nothing to check: {0}")]
     NothingToCheck(&'static str),
     #[error("cannot take today's answers in its own encoding. Save it as UTF-8")]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Serialize;
+use staple_protocol::redact::REDACTED;
 use staple_protocol::{Json, hints};
 use staple_timeline::{Schema, excerpt};
 
@@ -11,7 +12,9 @@ use super::compare::one_line;
 use super::draft::{PROTOCOL_MEMBERS, without};
 use super::file::{Contents, Expected, has_name};
 use super::source::{Edit, Source};
-use super::{Ask, Call, Comparing, Difference, FileError, TestFile, ToolChange, contract};
+use super::{
+    Ask, Call, Comparing, Difference, FileError, TestFile, ToolChange, contract, variables,
+};
 use crate::junit::{self, Case, Standing};
 
 /// What a call drew today.
@@ -52,6 +55,8 @@ pub struct Judge<'a> {
     contents: Contents<'a>,
     /// The JSON text of each of today's, by name.
     tools: HashMap<String, String>,
+    /// The file's variables with their values. Each is `[redacted]` until it has been filled in.
+    variables: Vec<(String, String)>,
     verdict: Verdict,
     edits: Vec<Edit>,
     /// A call has failed in a way that no update could accept.
@@ -74,8 +79,33 @@ impl<'a> Judge<'a> {
             comparing.ignored.extend_from_slice(&also.ignored);
             comparing.is_by_shape |= also.is_by_shape;
         }
-        let (tools, verdict, edits) = Default::default();
-        Ok(Self { source: &file.source, contents, tools, verdict, edits, is_beyond_update: false })
+        let unfilled = |name: &String| (name.clone(), REDACTED.to_owned());
+        Ok(Self {
+            source: &file.source,
+            variables: contents.variables.iter().map(unfilled).collect(),
+            contents,
+            tools: HashMap::new(),
+            verdict: Verdict::default(),
+            edits: Vec::new(),
+            is_beyond_update: false,
+        })
+    }
+
+    /// Gives the file's variables their values.
+    pub fn fill_in(&mut self, lookup: impl Fn(&str) -> Option<String>) -> Result<(), FileError> {
+        for (name, value) in &mut self.variables {
+            *value = lookup(name).ok_or_else(|| FileError::Unset(name.clone()))?;
+        }
+        Ok(())
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.variables.iter().map(|(_, value)| value.as_str())
+    }
+
+    /// A call's arguments or parameters as they are to be sent.
+    pub fn filled(&self, params: Json<'_>) -> String {
+        variables::filled(params, &self.variables)
     }
 
     pub fn calls(&self) -> &[Call<'a>] {
@@ -194,7 +224,9 @@ impl<'a> Judge<'a> {
                         let message = format!("{path} does not fit today's schema: {}.", found.why);
                         Difference::at(path, None, None).saying(message)
                     };
-                    schema.violations(*arguments).into_iter().map(misfit).collect()
+                    let arguments = self.filled(*arguments);
+                    let arguments = Json::parse(arguments.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
+                    schema.violations(arguments).into_iter().map(misfit).collect()
                 }
             };
         self.fail(index, misfits, None);

@@ -17,11 +17,7 @@ pub use values::{Bind, Row, Value, storable};
 pub const VERSION: i64 = sqlite::MIGRATIONS.len() as i64;
 
 pub enum Database {
-    Sqlite {
-        readers: SqlitePool,
-        /// One connection, so that this process's writers queue here and do not spin in SQLite.
-        writer: SqlitePool,
-    },
+    Sqlite(sqlite::File),
     Postgres {
         pool: PgPool,
         /// For heartbeats and notifications, which must not queue behind other work.
@@ -36,7 +32,7 @@ pub enum Transaction {
 
 /// Where a statement runs.
 pub enum On<'a> {
-    SqlitePool(&'a SqlitePool),
+    SqlitePool(SqlitePool),
     Sqlite(&'a mut SqliteConnection),
     PostgresPool(&'a PgPool),
     Postgres(&'a mut PgConnection),
@@ -52,8 +48,9 @@ impl Database {
     /// Writes that name the same `turn` run one at a time. In SQLite all do.
     pub async fn write(&self, turn: Option<&str>) -> Result<Transaction> {
         let (mut transaction, version) = match self {
-            Self::Sqlite { writer, .. } => (
-                Transaction::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Self::Sqlite(file) if file.is_gone() => return Err(Error::Deleted),
+            Self::Sqlite(file) => (
+                Transaction::Sqlite(file.writer().begin_with("BEGIN IMMEDIATE").await?),
                 sqlite::version(),
             ),
             Self::Postgres { pool, .. } => {
@@ -67,7 +64,7 @@ impl Database {
     /// Begins reading the store as it stands at one moment.
     pub async fn snapshot(&self) -> Result<Transaction> {
         Ok(match self {
-            Self::Sqlite { readers, .. } => Transaction::Sqlite(readers.begin().await?),
+            Self::Sqlite(file) => Transaction::Sqlite(file.readers().begin().await?),
             Self::Postgres { pool, .. } => {
                 Transaction::Postgres(pool.begin_with(postgres::BEGIN_SNAPSHOT).await?)
             }
@@ -77,8 +74,8 @@ impl Database {
     /// Has SQLite move its log into the file now, while the next write is being compressed, and not in
     /// the middle of that write.
     pub async fn checkpoint_meanwhile(&self) {
-        if let Self::Sqlite { writer, .. } = self
-            && let Ok(mut connection) = writer.acquire().await
+        if let Self::Sqlite(file) = self
+            && let Ok(mut connection) = file.writer().acquire().await
         {
             tokio::spawn(async move {
                 sql!("PRAGMA wal_checkpoint(PASSIVE)").run(On::Sqlite(&mut connection)).await
@@ -88,9 +85,9 @@ impl Database {
 
     pub async fn close(&self) {
         match self {
-            Self::Sqlite { readers, writer } => {
-                readers.close().await;
-                writer.close().await;
+            Self::Sqlite(file) => {
+                file.readers().close().await;
+                file.writer().close().await;
             }
             Self::Postgres { pool, control } => drop(tokio::join!(pool.close(), control.close())),
         }
@@ -113,7 +110,7 @@ impl Transaction {
 impl<'a> From<&'a Database> for On<'a> {
     fn from(database: &'a Database) -> Self {
         match database {
-            Database::Sqlite { readers, .. } => Self::SqlitePool(readers),
+            Database::Sqlite(file) => Self::SqlitePool(file.readers()),
             Database::Postgres { pool, .. } => Self::PostgresPool(pool),
         }
     }

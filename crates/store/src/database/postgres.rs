@@ -8,8 +8,10 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
 use super::{Database, On, Sql, VERSION, known};
 use crate::{Error, Result};
 
-const MIGRATIONS: [&str; VERSION as usize] =
-    [include_str!("../../migrations/postgres/0001_initial.sql")];
+const MIGRATIONS: [&str; VERSION as usize] = [
+    include_str!("../../migrations/postgres/0001_initial.sql"),
+    include_str!("../../migrations/postgres/0002_callers_and_limits.sql"),
+];
 
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIME: Duration = Duration::from_secs(3);

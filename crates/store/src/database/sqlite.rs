@@ -1,8 +1,9 @@
 //! Opening a SQLite file, and bringing its tables up to date.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use parking_lot::RwLock;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, SqlitePool};
 
@@ -10,35 +11,88 @@ use super::{Database, On, Sql, VERSION, known};
 use crate::Result;
 use crate::home::Home;
 
-pub const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/sqlite/0001_initial.sql")];
+pub const MIGRATIONS: [&str; 2] = [
+    include_str!("../../migrations/sqlite/0001_initial.sql"),
+    include_str!("../../migrations/sqlite/0002_callers_and_limits.sql"),
+];
 
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 /// These outlast the connection, and the first two can only be set on an empty database.
 const FILE_SETTINGS: &str = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL";
 
+/// A database file, and the connections to it.
+pub struct File {
+    path: PathBuf,
+    connections: RwLock<Connections>,
+}
+
+#[derive(Clone)]
+struct Connections {
+    readers: SqlitePool,
+    /// One connection, so that this process's writers queue here and do not spin in SQLite.
+    writer: SqlitePool,
+    /// Which file was at the path when they were opened.
+    inode: Option<u64>,
+}
+
+impl File {
+    fn new(path: &Path, readers: SqlitePool, writer: SqlitePool) -> Self {
+        let connections = Connections { readers, writer, inode: inode_at(path) };
+        Self { path: path.into(), connections: RwLock::new(connections) }
+    }
+
+    pub fn readers(&self) -> SqlitePool {
+        self.connections.read().readers.clone()
+    }
+
+    pub fn writer(&self) -> SqlitePool {
+        self.connections.read().writer.clone()
+    }
+
+    /// Whether it has been deleted or moved. SQLite would go on writing, and nobody could read it.
+    pub fn is_gone(&self) -> bool {
+        inode_at(&self.path) != self.connections.read().inode
+    }
+
+    pub fn switch_to(&self, other: &Self) {
+        *self.connections.write() = other.connections.read().clone();
+    }
+}
+
+#[cfg(unix)]
+fn inode_at(path: &Path) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::ino(&path.metadata().ok()?))
+}
+
+/// Windows does not let an open file be deleted or moved.
+#[cfg(windows)]
+fn inode_at(_: &Path) -> Option<u64> {
+    None
+}
+
 pub async fn open(home: &Home) -> Result<Database> {
-    let options = options(&home.database());
-    let (readers, writer) = (pool(&options, 4), pool(&options, 1));
+    let path = home.database();
+    let writer = pool(&options(&path), 1);
     if found_in(&writer).await? < VERSION {
         // SQLite does not wait for a lock when it changes its journal mode, so processes take turns.
         let _alone = home.lock_for_setup().await?;
         migrate(&writer, "WAL").await?;
     }
-    Ok(Database::Sqlite { readers, writer })
+    Ok(Database::Sqlite(File::new(&path, pool(&options(&path), 4), writer)))
 }
 
-/// Makes the tables in an empty file, which stays one file.
-pub async fn create_backup(path: &Path) -> Result<Database> {
+/// Makes the tables in an empty file, or brings those of a backup up to date. It stays one file.
+pub async fn prepare_backup(path: &Path) -> Result<Database> {
     let writer = pool(&options(path), 1);
     migrate(&writer, "DELETE").await?;
-    Ok(Database::Sqlite { readers: writer.clone(), writer })
+    Ok(Database::Sqlite(File::new(path, writer.clone(), writer)))
 }
 
-/// `None` if the file is a database, but none of Staple's.
-pub async fn open_backup(path: &Path) -> Result<Option<Database>> {
+/// Opens a file to read, and gives its format's version. That is 0 if it is none of Staple's.
+pub async fn open_backup(path: &Path) -> Result<(Database, i64)> {
     let readers = pool(&options(path).read_only(true), 1);
-    let is_ours = found_in(&readers).await? == VERSION;
-    Ok(is_ours.then(|| Database::Sqlite { writer: readers.clone(), readers }))
+    let version = found_in(&readers).await?;
+    Ok((Database::Sqlite(File::new(path, readers.clone(), readers)), version))
 }
 
 pub fn version() -> Sql {
@@ -46,7 +100,7 @@ pub fn version() -> Sql {
 }
 
 async fn found_in(pool: &SqlitePool) -> Result<i64> {
-    known(version().one(On::SqlitePool(pool)).await?)
+    known(version().one(On::SqlitePool(pool.clone())).await?)
 }
 
 fn options(path: &Path) -> SqliteConnectOptions {

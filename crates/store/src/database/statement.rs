@@ -74,7 +74,7 @@ impl Sql {
     /// For more rows than should be held at once.
     pub fn stream(self, on: On<'_>) -> BoxStream<'_, sqlx::Result<Row>> {
         match on {
-            On::SqlitePool(pool) => self.sqlite().fetch(pool).map_ok(Row::Sqlite).boxed(),
+            On::SqlitePool(pool) => self.sqlite().fetch(&pool).map_ok(Row::Sqlite).boxed(),
             On::Sqlite(open) => self.sqlite().fetch(open).map_ok(Row::Sqlite).boxed(),
             On::PostgresPool(pool) => self.postgres().fetch(pool).map_ok(Row::Postgres).boxed(),
             On::Postgres(open) => self.postgres().fetch(open).map_ok(Row::Postgres).boxed(),
@@ -92,7 +92,7 @@ impl Sql {
     fn changed(self, on: On<'_>) -> BoxFuture<'_, Result<u64>> {
         Box::pin(async move {
             Ok(match on {
-                On::SqlitePool(pool) => self.sqlite().execute(pool).await?.rows_affected(),
+                On::SqlitePool(pool) => self.sqlite().execute(&pool).await?.rows_affected(),
                 On::Sqlite(open) => self.sqlite().execute(open).await?.rows_affected(),
                 On::PostgresPool(pool) => {
                     postgres::in_time(self.postgres().execute(pool)).await?.rows_affected()

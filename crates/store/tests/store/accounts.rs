@@ -1,6 +1,6 @@
 //! What one user's view of the store holds, and moving it all between databases.
 
-use staple_store::{Error, Mark, NewInvitation, Store};
+use staple_store::{Error, Mark, NewInvitation, Store, TunnelTerms};
 use staple_timeline::Folder;
 
 use crate::fixture::*;
@@ -24,7 +24,14 @@ async fn add_user(store: &Store, name: &str) -> Store {
 async fn a_user_sees_nothing_of_another_and_leaves_nothing_behind(place: &Place) {
     let (store, owners) = place.with_session().await;
     let ann = add_user(&store, "ann").await;
-    let tunnel = ann.enrol_tunnel("key", "shop", &"target".into(), true).await.unwrap();
+    let terms = TunnelTerms {
+        key: "key",
+        name: "shop",
+        definition: "target".into(),
+        may_go_public: true,
+        is_guarded: true,
+    };
+    let tunnel = ann.enrol_tunnel(terms, |_| false).await.unwrap();
     let session = ann.current_session(&tunnel.id).await.unwrap();
     record(&ann, &session, &mut Folder::default(), &[request(1)]).await;
     let (_, token) = ann.issue_token(Some("laptop"), None).await.unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use secrecy::ExposeSecret;
-use staple_store::{Config, Error, Filter, Lease, Peer, Position, Store, slugify};
+use staple_store::{Config, Error, Filter, InstanceEdit, Lease, Peer, Position, Store, slugify};
 use staple_timeline::{Folder, Outcome};
 
 use crate::fixture::*;
@@ -111,16 +111,8 @@ fn a_slug_is_never_an_address() {
 async fn secrets_are_in_no_file_and_open_only_with_their_key(place: &Place) {
     let (store, _) = place.with_session().await;
     let instance = enrol(&store, "server --key planted-argument", None).await;
-    store
-        .edit_instance(
-            &instance.id,
-            staple_store::InstanceEdit {
-                credentials: Some("planted-header".into()),
-                ..Default::default()
-            },
-        )
-        .await
-        .unwrap();
+    let edit = InstanceEdit { credentials: Some("planted-header".into()), ..Default::default() };
+    store.edit_instance(&instance.id, |_| Ok::<_, Error>(edit)).await.unwrap();
     let (_, token) = store.issue_token(None, None).await.unwrap();
 
     let read = store.instance(&instance.id).await.unwrap().unwrap();

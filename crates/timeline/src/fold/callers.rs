@@ -103,8 +103,8 @@ impl Callers {
         self.by_scope.get(scope).is_some()
     }
 
-    pub fn latest(&self) -> Option<&str> {
-        self.latest.as_deref()
+    pub fn latest(&self) -> Option<&SmolStr> {
+        self.latest.as_ref()
     }
 
     pub fn set_opener(&mut self, scope: Scope, row: Key) {

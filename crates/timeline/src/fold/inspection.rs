@@ -1,5 +1,6 @@
 //! Putting the checks of [`crate::inspect`] to each request and result as it is folded.
 
+use staple_protocol::redact::REDACTED;
 use staple_protocol::{Json, Message};
 
 use super::rows::{Key, Row};
@@ -72,6 +73,9 @@ impl Folder {
             numbers::unsafe_integer(result, "the result", Blame::Server)
                 .filter(|_| !method.ends_with("/list")),
         );
+        if event.withheld > 0 && row.attempt.is_testable() && result.text().contains(REDACTED) {
+            row.note(Note::secret_in_result());
+        }
         if method == "tools/list"
             && let Some((pages, changes)) = self.catalogs.own(row.attempt.client.clone()).add_page(
                 at.seq,

@@ -99,7 +99,7 @@ impl Folder {
     }
 
     /// The name of the client that opened the latest exchange.
-    pub fn latest_client(&self) -> Option<&str> {
+    pub fn latest_client(&self) -> Option<&SmolStr> {
         self.callers.latest()
     }
 
@@ -179,8 +179,9 @@ impl Folder {
         (detail.kind, detail.state, detail.direction) = (kind, state, event.direction);
         (detail.exchange, detail.handshake) = (event.exchange, caller.handshake);
         (detail.replay, detail.cut) = (event.replay.clone(), event.cut);
-        if event.replay.as_ref().is_some_and(|replay| replay.missing_credentials) {
-            detail.notes.push(Note::no_credentials());
+        if let Some(replay) = &event.replay {
+            detail.notes.extend(replay.missing_credentials.then(Note::no_credentials));
+            detail.notes.extend(replay.other_caller.map(Note::other_caller));
         }
         Row::new(attempt, event)
     }

@@ -13,7 +13,8 @@ pub fn mismatch(
 ) -> Option<Note> {
     let expected = mirror::all(request, input_schema);
     let message = expected.iter().find_map(|(name, expected)| match headers.get(name) {
-        Some(sent) if sent.contains(REDACTED) || mirror::same_value(sent, expected) => None,
+        Some(sent) if sent.contains(REDACTED) || expected.contains(REDACTED) => None,
+        Some(sent) if mirror::same_value(sent, expected) => None,
         Some(sent) => Some(format!(
             "The {name} header says {}, but the body says {}.",
             excerpt(sent, 80),

@@ -6,6 +6,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::paths::LocationSegment;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
+use staple_protocol::redact::REDACTED;
 use staple_protocol::{Json, JsonPath};
 
 use crate::excerpt;
@@ -95,7 +96,12 @@ fn describe(error: &ValidationError<'_>) -> Vec<Violation> {
             .map(|key| at(path.key(key), "the schema has no such property"))
             .collect(),
         _ => {
-            let value = excerpt(&error.instance().to_string(), 60);
+            let value = error.instance().to_string();
+            // What was really there may well have fitted.
+            if value.contains(REDACTED) {
+                return Vec::new();
+            }
+            let value = excerpt(&value, 60);
             vec![at(path, &excerpt(&error.masked_with(value).to_string(), 300))]
         }
     }

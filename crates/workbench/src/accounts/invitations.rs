@@ -47,6 +47,9 @@ pub struct Offer {
     #[schema(required)]
     pub name: Option<String>,
     pub admin: bool,
+    /// The account has a password already. It then keeps its name, whatever name is given.
+    #[serde(rename = "reset")]
+    pub is_reset: bool,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -109,16 +112,22 @@ impl Node {
     pub(crate) async fn offer(&self, secret: &str, from: IpAddr) -> Result<Offer> {
         self.require_relay()?.limits.admit_guess(None, from)?;
         let invitation = self.store.invitation(secret).await?.ok_or_else(spent)?;
-        let name = match &invitation.user {
-            Some(id) => Some(self.user(id.as_str()).await?.name),
+        self.require_relay()?.limits.forgive_guess(None, from);
+        let user = match &invitation.user {
+            Some(id) => Some(self.user(id.as_str()).await?),
             None => None,
         };
-        Ok(Offer { name, admin: invitation.is_admin })
+        Ok(Offer {
+            is_reset: user.as_ref().is_some_and(|user| user.password_hash.is_some()),
+            name: user.map(|user| user.name),
+            admin: invitation.is_admin,
+        })
     }
 
     pub(crate) async fn join(&self, joining: Joining, from: IpAddr) -> Result<NewToken> {
-        self.offer(&joining.invitation, from).await?;
-        let name = joining.name.trim().to_lowercase();
+        let offer = self.offer(&joining.invitation, from).await?;
+        let name =
+            offer.name.filter(|_| offer.is_reset).unwrap_or(joining.name).trim().to_lowercase();
         let is_plain = |letter: char| letter.is_alphanumeric() || "._-@+".contains(letter);
         if !(1..=MAX_NAME_LETTERS).contains(&name.chars().count()) || !name.chars().all(is_plain) {
             let why =

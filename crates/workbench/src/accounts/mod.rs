@@ -76,6 +76,7 @@ impl Node {
             tracing::info!(address = %from, "sign-in failed");
             return Err(ErrorKind::Unauthorized.because("That name and password do not match."));
         };
+        self.require_relay()?.limits.forgive_guess(Some(&name), from);
         tracing::info!(user = user.name, address = %from, "signed in");
         self.as_user(&user.id).issue_token(given.token_name.as_deref()).await
     }
@@ -100,6 +101,7 @@ impl Node {
         if user.password_hash.is_some() && !passwords::verify(current, user.password_hash).await {
             return Err(ErrorKind::Invalid.because("That is not your current password."));
         }
+        self.require_relay()?.limits.forgive_guess(Some(&user.name), from);
         self.store.set_password(&passwords::hash(change.new_password).await?, kept_token).await?;
         tracing::info!(user = user.name, "password changed");
         Ok(())

@@ -22,7 +22,7 @@ use crate::accounts::bearer_in;
 use crate::apps::{API_PATH, Access, ResourceKind, challenge};
 use crate::playground::FailureCode::{HttpError, NoAnswer, ServerExited, Unreachable};
 use crate::playground::{Execution, ToolList};
-use crate::{Error, ErrorKind, Node, Result};
+use crate::{CallerSpec, Error, ErrorKind, Node, Result};
 
 const NO_ANSWER: &str = "The server gave no usable answer. Its user can see why in Staple.";
 
@@ -107,11 +107,19 @@ pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<AppMcp>> {
 #[utoipa::path(post, path = "/apps/mcps/{id}/tools/refresh", operation_id = "refreshAppTools",
     params(("id" = String, Path)),
     responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
-pub async fn refresh(node: Node, app: ByApp, Path(id): Path<String>) -> Result<Json<ToolList>> {
-    let Some(Extension(access)) = app else { return calls::refresh(node, Path(id)).await };
+pub async fn refresh(
+    node: Node,
+    app: ByApp,
+    Path(id): Path<String>,
+    body: RawBody,
+) -> Result<Json<ToolList>> {
+    let Some(Extension(access)) = app else { return calls::refresh(node, Path(id), body).await };
     // The whole list is fetched, since the user's own pages share what is cached.
-    let mut playground =
-        node.playground(&id).await?.on_behalf_of(Origin::Playground, &access.app_name);
+    let caller = CallerSpec {
+        origin: Origin::Playground,
+        ..CallerSpec::app(&access.app_name, &access.grant.id)
+    };
+    let mut playground = node.playground(&id, caller).await?;
     super::see_through(async move {
         Ok(Json(playground.list().await.map_err(without_cause)?.allowed_by(playground.instance())))
     })
@@ -132,7 +140,8 @@ pub async fn execute(
     let Some(Extension(access)) = app else {
         return calls::execute(node, Path((id, tool)), headers, body).await;
     };
-    let playground = node.playground(&id).await?.on_behalf_of(Origin::App, &access.app_name);
+    let playground =
+        node.playground(&id, CallerSpec::app(&access.app_name, &access.grant.id)).await?;
     let mut execution =
         calls::run_unattended(playground, tool, body).await.map_err(without_cause)?;
     execution.metadata.notes.clear();

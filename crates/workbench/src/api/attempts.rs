@@ -20,6 +20,14 @@ pub async fn read(node: Node, Path(id): Path<String>) -> Result<Json<AttemptDeta
     node.detail(&parse(&id)?).await.map(Json)
 }
 
+/// Read an attempt with its sealed secrets in place of `[redacted]`. Only its owner can.
+#[utoipa::path(get, path = "/attempts/{id}/revealed", operation_id = "revealAttempt",
+    params(("id" = String, Path)),
+    responses((status = OK, body = AttemptDetail), (status = "default", body = ErrorBody)))]
+pub async fn reveal(node: Node, Path(id): Path<String>) -> Result<Json<AttemptDetail>> {
+    node.revealed(&parse(&id)?).await.map(Json)
+}
+
 /// Try an attempt again, and answer with the replay's row once it has ended.
 ///
 /// A replay that fails is still a 200: its row says how it failed.

@@ -11,26 +11,53 @@ use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use http::header::ACCEPT;
 use http::{HeaderMap, StatusCode};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use staple_timeline::Origin;
+
 use utoipa::ToSchema;
 
 use super::ErrorBody;
 use super::extract::{self, RawBody};
+use crate::callers::AgentCaller;
 use crate::playground::{
     Call, CallEvent, DEFAULT_TIMEOUT, Execution, Playground, Request, ToolList,
 };
-use crate::{ErrorKind, Node, Rechecked, Result};
+use crate::{CallerSpec, ErrorKind, Node, Rechecked, Result, Whose};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
 
+#[derive(Serialize, ToSchema)]
+pub struct CallerList {
+    /// The latest first.
+    callers: Vec<AgentCaller>,
+}
+
+/// List the agents whose credentials a call may be made with.
+#[utoipa::path(get, path = "/mcps/{id}/callers", operation_id = "listCallers",
+    params(("id" = String, Path)),
+    responses((status = OK, body = CallerList), (status = "default", body = ErrorBody)))]
+pub async fn callers(node: Node, Path(id): Path<String>) -> Result<Json<CallerList>> {
+    Ok(Json(CallerList { callers: node.agent_callers(&id).await? }))
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Refreshing {
+    /// Whose credentials to use: `own`, which is the default, or the id of an agent.
+    #[schema(value_type = Option<String>)]
+    caller: Option<Whose>,
+}
+
 /// Connect afresh, and list the tools again.
 #[utoipa::path(post, path = "/mcps/{id}/tools/refresh", operation_id = "refreshTools",
-    params(("id" = String, Path)),
+    params(("id" = String, Path)), request_body = Option<Refreshing>,
     responses((status = OK, body = ToolList), (status = "default", body = ErrorBody)))]
-pub async fn refresh(node: Node, Path(id): Path<String>) -> Result<Json<ToolList>> {
-    super::see_through(async move { node.playground(&id).await?.refresh().await }).await.map(Json)
+pub async fn refresh(node: Node, Path(id): Path<String>, body: RawBody) -> Result<Json<ToolList>> {
+    let caller =
+        CallerSpec::playground(extract::body::<Refreshing>(body)?.caller.unwrap_or_default());
+    super::see_through(async move { node.playground(&id, caller).await?.refresh().await })
+        .await
+        .map(Json)
 }
 
 /// Do what follows a save: replay the red calls that may be, and list the tools again.
@@ -51,9 +78,12 @@ pub struct ToolCall {
     timeout_ms: Option<u64>,
     /// Ask for a task, where the tool leaves that to its caller.
     task: bool,
+    /// Whose credentials to use: `own`, which is the default, or the id of an agent. An app has no say.
+    #[schema(value_type = Option<String>)]
+    caller: Option<Whose>,
     /// Between nodes only: a turn that runs in one makes its calls in another.
     #[schema(ignore)]
-    origin: Option<Origin>,
+    conversation: Option<String>,
 }
 
 /// Call a tool.
@@ -73,10 +103,14 @@ pub async fn execute(
     headers: HeaderMap,
     body: RawBody,
 ) -> Result<Response> {
-    let ToolCall { params, timeout_ms, task, origin } = extract::body(body)?;
+    let ToolCall { params, timeout_ms, task, caller, conversation } = extract::body(body)?;
     let request = Request::Tool { name, arguments: text_of(params), as_task: task };
-    let playground = node.playground(&id).await?;
-    let playground = if origin == Some(Origin::Chat) { playground.for_chat() } else { playground };
+    let whose = caller.unwrap_or_default();
+    let caller = match conversation {
+        Some(conversation) => CallerSpec::chat(&conversation, whose),
+        None => CallerSpec::playground(whose),
+    };
+    let playground = node.playground(&id, caller).await?;
     run(&node, playground, request, timeout_ms, &headers).await
 }
 
@@ -88,6 +122,9 @@ pub struct ServerRequest {
     #[schema(value_type = Option<Object>)]
     params: Option<Box<RawValue>>,
     timeout_ms: Option<u64>,
+    /// Whose credentials to use: `own`, which is the default, or the id of an agent.
+    #[schema(value_type = Option<String>)]
+    caller: Option<Whose>,
 }
 
 /// Ask for resources, prompts or completions. It answers as calling a tool does.
@@ -103,10 +140,10 @@ pub async fn request(
     headers: HeaderMap,
     body: RawBody,
 ) -> Result<Response> {
-    let ServerRequest { method, params, timeout_ms } = extract::body(body)?;
+    let ServerRequest { method, params, timeout_ms, caller } = extract::body(body)?;
     run(
         &node,
-        node.playground(&id).await?,
+        node.playground(&id, CallerSpec::playground(caller.unwrap_or_default())).await?,
         Request::Other { method, params: text_of(params) },
         timeout_ms,
         &headers,

@@ -95,7 +95,8 @@ pub async fn export(
     Path(id): Path<String>,
     query: RawQuery<Exporting>,
 ) -> Result<Response> {
-    let (format, conversation) = (extract::query(query)?.format, node.conversation(&id).await?);
+    let (format, conversation) =
+        (extract::query(query)?.format, node.redacted_conversation(&id).await?);
     let name =
         |ending| (CONTENT_DISPOSITION, format!("attachment; filename=\"chat-{id}.{ending}\""));
     Ok(match format.unwrap_or_default() {

@@ -127,7 +127,10 @@ pub async fn require_token(
     }
     request.extensions_mut().insert(principal);
     request.extensions_mut().insert(node.clone());
-    let response = next.run(request).await;
+    let mut response = next.run(request).await;
+    if let Some(relay) = node.relay().filter(|_| node.store.is_guest()) {
+        response = super::guests::without_labels(response, relay.host());
+    }
     Ok(match token.filter(|_| bodies::is_stream(&response)) {
         Some(token) => response
             .map(|body| Body::new(bodies::until(bodies::boxed(body), node.until_revoked(token)))),

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::ErrorBody;
 use super::extract::{self, RawBody};
 use crate::catalog::NewMcp;
-use crate::sign_in::SignInStart;
+use crate::sign_in::{SignInRedirect, SignInStart};
 use crate::{ImportOutcome, ImportRequest, Mcp, McpChanges, Node, Result};
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -70,6 +70,26 @@ pub async fn import(node: Node, body: RawBody) -> Result<Json<ImportOutcome>> {
     responses((status = OK, body = SignInStart), (status = "default", body = ErrorBody)))]
 pub async fn sign_in(node: Node, Path(id): Path<String>) -> Result<Json<SignInStart>> {
     super::see_through(async move { node.sign_in(&id).await }).await.map(Json)
+}
+
+/// On a relay, finish one of your own sign-ins with what its browser came back with.
+///
+/// The redirect URI sends a browser on to `/ui/signed-in`, which calls this.
+#[utoipa::path(post, path = "/sign-ins/finish", operation_id = "finishSignIn",
+    request_body = SignInRedirect,
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn finish_sign_in(node: Node, body: RawBody) -> Result<StatusCode> {
+    let redirect = extract::body(body)?;
+    super::see_through(async move { node.finish_sign_in(&redirect).await }).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Give up a sign-in that is waiting for the user. An earlier one goes on working.
+#[utoipa::path(post, path = "/mcps/{id}/sign-in/cancel", operation_id = "cancelSignIn",
+    params(("id" = String, Path)),
+    responses((status = OK, body = Mcp), (status = "default", body = ErrorBody)))]
+pub async fn cancel_sign_in(node: Node, Path(id): Path<String>) -> Result<Json<Mcp>> {
+    super::see_through(async move { node.cancel_sign_in(&id).await }).await.map(Json)
 }
 
 /// Disconnect: forget the tokens, and revoke them where that is offered.

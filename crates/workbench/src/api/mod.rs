@@ -8,6 +8,7 @@ mod conversations;
 mod extract;
 mod grants;
 mod guard;
+mod guests;
 mod health;
 mod mcps;
 mod oauth;
@@ -89,10 +90,12 @@ fn own_routes() -> OpenApiRouter<Node> {
         .routes(routes!(reports::read))
         .routes(routes!(attempts::curl))
         .routes(routes!(attempts::read))
+        .routes(routes!(attempts::reveal))
         .routes(routes!(attempts::replay))
         .routes(routes!(servers::list))
         .routes(routes!(mcps::list, mcps::create))
         .routes(routes!(mcps::read, mcps::change, mcps::delete))
+        .routes(routes!(mcps::finish_sign_in))
         .routes(routes!(tools::cached))
         .routes(routes!(tools::validate))
         .routes(routes!(tools::saved, tools::save))
@@ -110,6 +113,7 @@ fn own_routes() -> OpenApiRouter<Node> {
         .merge(
             OpenApiRouter::new()
                 .routes(routes!(mcps::sign_in, mcps::sign_out))
+                .routes(routes!(mcps::cancel_sign_in))
                 .route_layer(from_fn(routing::at_home_on_a_relay)),
         )
 }
@@ -129,6 +133,7 @@ fn admin_routes() -> OpenApiRouter<Node> {
 
 fn calling_routes() -> OpenApiRouter<Node> {
     OpenApiRouter::new()
+        .routes(routes!(calls::callers))
         .routes(routes!(calls::refresh))
         .routes(routes!(calls::recheck))
         .routes(routes!(calls::execute))

@@ -30,7 +30,10 @@ pub async fn create(node: Node, body: RawBody) -> Result<Json<Server>> {
     node.add_server(extract::body(body)?).await.map(Json)
 }
 
-/// Change a server. A new URL or command signs its instances out.
+/// Change a server.
+///
+/// A new URL or command signs its instances out. One with another origin, or another program, also
+/// takes their headers and variables away.
 #[utoipa::path(patch, path = "/servers/{id}", operation_id = "changeServer",
     params(("id" = String, Path)), request_body = ServerChanges,
     responses((status = OK, body = Server), (status = "default", body = ErrorBody)))]

@@ -22,8 +22,9 @@ use url::{Position, Url};
 use super::{Access, RESOURCE_METADATA, ResourceKind, challenge, resource_metadata};
 use crate::accounts::bearer_in;
 use crate::api::allow_any_origin;
-use crate::targets::Reachable;
-use crate::{ErrorKind, Node, Result, bodies};
+use crate::callers::Launch;
+use crate::targets::{Reachable, path_for_apps};
+use crate::{ErrorKind, Node, Result, Whose, bodies};
 
 /// A request is held whole, so that it can be sent again with renewed credentials.
 const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -40,7 +41,7 @@ pub struct Endpoints {
 struct Gate {
     edge: Arc<Edge>,
     /// A change in these needs a new one.
-    made_for: (Target, Vec<(String, String)>, Url),
+    made_for: (Target, Vec<(String, String)>, Option<Launch>, Url),
     last_used: Mutex<tokio::time::Instant>,
     _open: DropGuard,
 }
@@ -97,7 +98,11 @@ impl Node {
         let body = body.ok_or_else(|| {
             ErrorKind::TooLarge.because("The request broke off, or is larger than 64 MiB.")
         })?;
-        let server = self.reachable(instance)?;
+        // Another process may have changed a switch or the filter, and not have told this one.
+        if !self.permits.are_current(&instance) {
+            self.reload_permits().await?;
+        }
+        let server = self.as_agents_have_it(instance).await?;
         let gate = self.gate(&server, url).await?;
         let response = self.call_for(&access, &gate.edge, server, (&head, body)).await?;
         let (is_stream, grant) = (bodies::is_stream(&response), access.grant.id);
@@ -121,6 +126,7 @@ impl Node {
             origin: Origin::App,
             replay: None,
             client: Some(access.app_name.as_str().into()),
+            identity: self.presented(&server, &Whose::Own, &[])?.identity.map(Into::into),
         };
         self.renew(&mut server, false).await?;
         let mut response = edge.call(with_credentials(head, &body, &server), caller.clone()).await;
@@ -152,8 +158,10 @@ impl Node {
     }
 
     async fn gate(&self, server: &Reachable, url: Url) -> Result<Arc<Gate>> {
-        let (id, made_for) =
-            (&server.instance.id, (server.target.clone(), server.variables.clone(), url.clone()));
+        let (id, made_for) = (
+            &server.instance.id,
+            (server.target.clone(), server.variables.clone(), server.launch.clone(), url.clone()),
+        );
         let known = || {
             self.endpoints.gates.lock().get(id).filter(|gate| gate.made_for == made_for).cloned()
         };
@@ -165,7 +173,10 @@ impl Node {
         if let Some(gate) = known() {
             return Ok(gate);
         }
-        let adjust = |options| Options { external_url: Some(url), keep_host: false, ..options };
+        let public_path = Some(path_for_apps(&server.instance, &server.target))
+            .filter(|public| public.path != server.target.path());
+        let adjust =
+            |options| Options { external_url: Some(url), public_path, keep_host: false, ..options };
         let (errand, open) =
             (self.begin_errand_with(server, &[], adjust).await?, CancellationToken::new());
         let last_used = tokio::time::Instant::now().into();
@@ -188,9 +199,11 @@ fn with_credentials(head: &Parts, body: &Bytes, server: &Reachable) -> Request {
     let (mut request, credentials) =
         (Request::from_parts(head.clone(), whole(body.clone())), server.credentials());
     // The server's own query may be a credential, so the app is not told it and need not send it.
-    if head.uri.query().is_none()
-        && head.uri.path().trim_end_matches('/') == server.target.path().trim_end_matches('/')
-    {
+    let paths = [server.target.path(), &path_for_apps(&server.instance, &server.target).path];
+    let is_for_mcp = paths
+        .iter()
+        .any(|path| path.trim_end_matches('/') == head.uri.path().trim_end_matches('/'));
+    if head.uri.query().is_none() && is_for_mcp {
         let query = credentials
             .address_of(&server.target)
             .and_then(|uri| Some(format!("?{}", uri.query()?)));

@@ -18,7 +18,7 @@ pub use identity::Registration;
 pub use requests::{AccessRequest, Authorization, Decision};
 pub use tokens::TokenForm;
 
-use crate::targets::Definition;
+use crate::targets::{Definition, path_for_apps};
 use crate::{Error, ErrorKind, Mcp, Node, Result};
 
 pub const API_PATH: &str = "/api/v1/apps/mcps";
@@ -129,7 +129,8 @@ impl Node {
             Some(relay) => relay.origin_of(instance.app_label.as_ref()?),
             None => format!("http://{}", crate::ports::loopback(instance.app_port?)),
         };
-        Some(origin + Definition::of(&instance.server).ok()?.target(self.expander()).ok()?.path())
+        let target = Definition::of(&instance.server).ok()?.target(self.expander()).ok()?;
+        Some(origin + &path_for_apps(instance, &target).path)
     }
 
     /// Opens an instance's endpoint, or closes it and ends its grants.

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use staple_configs::{Address, Client, Entry, Input, Source, has_placeholder};
+use staple_configs::{Address, Client, Entry, Input, Restrictions, Source, has_placeholder};
 use staple_edge::CommandLine;
 use staple_protocol::redact::REDACTED;
-use staple_store::{Enrolment, slugify};
+use staple_store::{Enrolment, Instance, InstanceEdit, ToolFilter, slugify};
 use url::Url;
 use utoipa::ToSchema;
 
 use super::mcps::edit_of;
 use super::{McpChanges, OAuthChanges, PairChange, checked_name};
-use crate::targets::{Definition, Preferences, parse_header, parse_variable, sealable};
+use crate::targets::{Definition, Preferences, Secrets, parse_header, parse_variable, sealable};
 use crate::{ErrorKind, Node, Result};
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -67,7 +67,7 @@ pub struct ImportedEntry {
 #[serde(rename_all = "snake_case")]
 pub enum EntryStatus {
     Added,
-    /// Staple has it already, and leaves its settings alone.
+    /// Staple has it already. It takes on what the list forbids, and keeps its other settings.
     Known,
     Skipped,
 }
@@ -93,8 +93,14 @@ impl Node {
             ErrorKind::Invalid.because(format!("The project's folder is unusable: {cause}."))
         })?;
         let home = std::env::home_dir();
+        let path = request.file_name.as_deref().map(Path::new);
+        let project = path
+            .filter(|path| path.is_absolute() && self.relay().is_none())
+            .and_then(staple_configs::project_of);
+        let project = project.and_then(|project| project.canonicalize().ok());
         let source = Source {
-            path: request.file_name.as_deref().map(Path::new),
+            path,
+            project: project.as_deref(),
             client: request.client,
             folder: &folder,
             home: home.as_deref(),
@@ -105,13 +111,14 @@ impl Node {
                 .because(format!("{} {error}.", request.file_name.as_deref().unwrap_or("The list")))
         })?;
         let mut entries = Vec::new();
-        for Entry { name, server, notes } in listed.entries {
+        for Entry { name, id, server, notes } in listed.entries {
             let (status, reason, target, slug, mcp_id) =
                 (EntryStatus::Skipped, None, None, None, None);
             let mut entry = ImportedEntry { name, status, reason, notes, target, slug, mcp_id };
             let server = server.map_err(|why| ErrorKind::Invalid.because(why));
             match async {
-                self.import_entry(server?, &listed.passwords, &mut entry, request.dry_run).await
+                self.import_entry((server?, id), &listed.passwords, &mut entry, request.dry_run)
+                    .await
             }
             .await
             {
@@ -120,13 +127,16 @@ impl Node {
             }
             entries.push(entry);
         }
+        if !request.dry_run {
+            self.announce_permits().await?;
+        }
         let client = listed.client.map(|client| client.name().into());
         Ok(ImportOutcome { client, entries, inputs: listed.inputs })
     }
 
     async fn import_entry(
         &self,
-        server: staple_configs::Server,
+        (server, id): (staple_configs::Server, Option<String>),
         passwords: &[String],
         entry: &mut ImportedEntry,
         dry_run: bool,
@@ -141,6 +151,7 @@ impl Node {
                 entry.notes.push(why.to_string());
             }
         }
+        let restrictions = server.restrictions.clone();
         let changes = changes_of(server)?;
         if entry.name.is_empty() {
             entry.name = slugify(&definition.suggested_name());
@@ -151,23 +162,86 @@ impl Node {
             name: Some(name),
             suggested_name: name,
         };
-        let known = self.store.enrolled(&enrolment).await?;
+        // Only a command is ever wrapped.
+        let id = id.filter(|_| definition.command().is_some());
+        let mut instances = self.store.instances().await?.into_iter();
+        let wrapped = instances.find(|known| {
+            id.as_ref().is_some_and(|id| Preferences::of(known).entries.contains(id))
+                && known.is_wrapped
+        });
+        let known = self.store.enrolled(&enrolment).await?.or(wrapped);
         let status = if known.is_some() { EntryStatus::Known } else { EntryStatus::Added };
+        if known.as_ref().is_some_and(|known| is_looser(known, &restrictions)) {
+            entry.notes.push("It takes on what this list forbids.".into());
+        }
         let instance = match known {
-            None if !dry_run => {
-                let mut instance = self.store.enrol(&enrolment).await?;
-                let preferences = Preferences { is_imported: true, ..Preferences::default() };
-                instance.settings = serde_json::to_string(&preferences).unwrap_or_default();
-                self.store.edit_instance(&instance.id, edit_of(&instance, &changes)?).await?;
-                Some(instance)
+            known if dry_run => known,
+            Some(known) => {
+                let narrow = |known: &Instance| {
+                    narrowed(known, &restrictions, changes.oauth.scope.as_ref(), id.as_ref())
+                };
+                Some(self.store.edit_instance(&known.id, narrow).await?)
             }
-            known => known,
+            None => {
+                let added = self.store.enrol(&enrolment).await?;
+                let fill = |added: &Instance| {
+                    let mut preferences =
+                        Preferences { is_imported: true, ..Preferences::of(added) };
+                    preferences.add_entry(id.as_ref());
+                    let settings = preferences.edit().settings.unwrap_or_default();
+                    edit_of(&Instance { settings, ..added.clone() }, &changes)
+                };
+                Some(self.store.edit_instance(&added.id, fill).await?)
+            }
         };
+        if let Some(instance) = instance.as_ref().filter(|_| !dry_run) {
+            self.list_on_relay(&instance.server.id).await?;
+        }
         entry.slug =
             Some(instance.as_ref().map_or_else(|| slugify(name), |known| known.slug.clone()));
         (entry.status, entry.mcp_id) = (status, instance.map(|instance| instance.id.to_string()));
         Ok(())
     }
+}
+
+/// What both a filter and a list allow.
+fn stricter(filter: &ToolFilter, listed: &Restrictions) -> ToolFilter {
+    let mut filter = filter.clone();
+    match (&mut filter.allowed, &listed.tools) {
+        (Some(allowed), Some(tools)) => allowed.retain(|name| tools.contains(name)),
+        (None, tools) => filter.allowed.clone_from(tools),
+        (Some(_), None) => {}
+    }
+    for name in &listed.excluded {
+        if !filter.excluded.contains(name) {
+            filter.excluded.push(name.clone());
+        }
+    }
+    filter
+}
+
+fn is_looser(known: &Instance, listed: &Restrictions) -> bool {
+    known.enabled && !listed.enabled || stricter(&known.filter, listed) != known.filter
+}
+
+/// The edit by which a known instance takes on what a list forbids. It is never allowed more.
+fn narrowed(
+    known: &Instance,
+    listed: &Restrictions,
+    scope: Option<&String>,
+    entry: Option<&String>,
+) -> Result<InstanceEdit> {
+    let mut preferences = Preferences::of(known);
+    preferences.add_entry(entry);
+    let mut secrets = Secrets::of(known);
+    let lacks_scope = secrets.oauth.scope.is_none() && scope.is_some();
+    secrets.oauth.scope = secrets.oauth.scope.or(scope.cloned());
+    Ok(InstanceEdit {
+        enabled: Some(known.enabled && listed.enabled),
+        filter: Some(stricter(&known.filter, listed)),
+        credentials: lacks_scope.then(|| sealable(&secrets)).transpose()?,
+        ..preferences.edit()
+    })
 }
 
 fn definition_of(server: &staple_configs::Server) -> Result<Definition> {
@@ -208,10 +282,11 @@ fn changes_of(server: staple_configs::Server) -> Result<McpChanges> {
     }
     let pairs = |pairs: Vec<_>| Some(pairs.into_iter().map(PairChange::from).collect());
     Ok(McpChanges {
-        enabled: Some(server.enabled),
+        enabled: Some(server.restrictions.enabled),
         headers: pairs(server.headers),
         variables: pairs(server.variables),
-        tools_filter: Some(server.tools),
+        tools_filter: Some(server.restrictions.tools),
+        tools_excluded: Some(server.restrictions.excluded),
         oauth: OAuthChanges {
             client_id: server.client_id,
             client_secret: server.client_secret,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use staple_client::oauth::{self, Grant};
 use staple_protocol::redact::REDACTED;
 use staple_protocol::revision::Revision;
-use staple_store::{Instance, InstanceEdit, slugify};
+use staple_store::{Instance, InstanceEdit, ToolFilter, slugify};
 use url::Url;
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
@@ -34,11 +34,18 @@ pub struct McpChanges {
     /// The whole new list.
     pub headers: Option<Vec<PairChange>>,
     pub variables: Option<Vec<PairChange>>,
+    /// Single headers and variables to put among the stored ones. One with no value is taken out.
+    #[serde(skip)]
+    pub single_headers: Vec<(String, String)>,
+    #[serde(skip)]
+    pub single_variables: Vec<(String, String)>,
     pub oauth: OAuthChanges,
-    /// Null allows every tool, and an empty list none.
+    /// The whitelist. Null allows every tool that is not excluded, and an empty list none.
     #[serde(deserialize_with = "present")]
     #[schema(value_type = Option<Vec<String>>)]
     pub tools_filter: Option<Option<Vec<String>>>,
+    /// The whole new list of tools that are never allowed.
+    pub tools_excluded: Option<Vec<String>>,
     /// Null has Staple find one.
     #[serde(deserialize_with = "present")]
     #[schema(value_type = Option<String>)]
@@ -119,11 +126,13 @@ impl Node {
 
     pub async fn change_mcp(&self, id: &str, changes: McpChanges) -> Result<Mcp> {
         let instance = self.instance(id).await?;
-        if changes.variables.as_ref().is_some_and(|variables| !variables.is_empty()) {
+        if changes.variables.as_ref().is_some_and(|variables| !variables.is_empty())
+            || !changes.single_variables.is_empty()
+        {
             // Variables such as NODE_OPTIONS choose what a command runs.
             self.require_local_pages()?;
         }
-        self.store.edit_instance(&instance.id, edit_of(&instance, &changes)?).await?;
+        self.store.edit_instance(&instance.id, |instance| edit_of(instance, &changes)).await?;
         if changes.oauth.client_id.is_some() {
             // Giving the client id again frees it from the issuer that it was first used with.
             self.edit_grant(&instance.id, |grant| grant.clients.clear()).await?;
@@ -150,10 +159,7 @@ impl Node {
 }
 
 /// Checks all of the changes before any is made.
-pub(super) fn edit_of<'a>(
-    instance: &Instance,
-    changes: &'a McpChanges,
-) -> Result<InstanceEdit<'a>> {
+pub(super) fn edit_of(instance: &Instance, changes: &McpChanges) -> Result<InstanceEdit> {
     let (mut secrets, mut preferences) = (Secrets::of(instance), Preferences::of(instance));
     let before = secrets.clone();
     if let Some(headers) = &changes.headers {
@@ -166,6 +172,8 @@ pub(super) fn edit_of<'a>(
             parse_variable(&format!("{name}={value}"))
         })?;
     }
+    put_single(&mut secrets.headers, &changes.single_headers);
+    put_single(&mut secrets.variables, &changes.single_variables);
     change_oauth(&mut secrets.oauth, &changes.oauth)?;
     if changes.auth == Some(Auth::None) {
         secrets.headers.clear();
@@ -183,20 +191,34 @@ pub(super) fn edit_of<'a>(
             roots.iter().map(|root| parse_root(root.trim())).collect::<Result<_>>()?;
     }
     let grant = matches!(changes.auth, Some(Auth::None | Auth::Headers)).then(Grant::default);
+    let filter = ToolFilter {
+        allowed: changes.tools_filter.clone().unwrap_or_else(|| instance.filter.allowed.clone()),
+        excluded: changes
+            .tools_excluded
+            .clone()
+            .unwrap_or_else(|| instance.filter.excluded.clone()),
+    };
+    // Taking out a value that cannot be read would change nothing, and must not seem to.
+    let is_about_secrets = changes.headers.is_some()
+        || changes.variables.is_some()
+        || !changes.single_headers.is_empty()
+        || !changes.single_variables.is_empty();
+    let must_write = secrets != before || is_about_secrets && instance.has_unreadable_credentials;
+    let slug = changes.slug.as_deref().map(|slug| checked_slug(slug.trim(), instance));
     Ok(InstanceEdit {
-        name: changes.name.as_deref().map(checked_name).transpose()?,
-        slug: changes
-            .slug
-            .as_deref()
-            .map(|slug| checked_slug(slug.trim(), instance))
-            .transpose()?,
+        name: changes.name.as_deref().map(checked_name).transpose()?.map(Into::into),
+        slug: slug.transpose()?.map(Into::into),
         enabled: changes.enabled,
-        tools_filter: changes.tools_filter.as_ref().map(Option::as_deref),
-        settings: serde_json::to_string(&preferences).ok(),
-        credentials: (secrets != before).then(|| sealable(&secrets)).transpose()?,
+        filter: Some(filter),
+        credentials: must_write.then(|| sealable(&secrets)).transpose()?,
         grant: grant.as_ref().map(sealable).transpose()?,
-        signing_in: None,
+        ..preferences.edit()
     })
+}
+
+fn put_single(pairs: &mut Vec<(String, String)>, single: &[(String, String)]) {
+    pairs.retain(|(name, _)| single.iter().all(|(other, _)| other != name));
+    pairs.extend(single.iter().filter(|(_, value)| !value.is_empty()).cloned());
 }
 
 fn merge(

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use staple_edge::Target;
 use staple_protocol::redact::REDACTED;
-use staple_store::{self as store, Instance, ServerEdit};
+use staple_store::{self as store, Instance, ServerEdit, ServerId};
 use utoipa::ToSchema;
 
 use super::{Server, checked_name};
@@ -47,12 +47,14 @@ impl Node {
             definition.ok_or_else(|| ErrorKind::Invalid.because("Give a URL or a command."))?;
         let sealed = sealable(&definition)?;
         if let Some(known) = self.store.server_defined_as(&sealed).await? {
+            self.list_on_relay(&known).await?;
             return self.described(known.as_str()).await;
         }
         let id =
             self.store.add_server(&sealed, name.unwrap_or(&definition.suggested_name())).await?;
         let edit = ServerEdit { description, enabled: changes.enabled, ..ServerEdit::default() };
         self.store.edit_server(&id, edit).await?;
+        self.list_on_relay(&id).await?;
         self.described(id.as_str()).await
     }
 
@@ -71,7 +73,12 @@ impl Node {
         if definition.is_some() {
             self.idle_instances(&server).await?;
         }
+        let changes_origin = definition.as_ref().is_some_and(|now| {
+            before.as_ref().is_none_or(|before| before.has_other_origin_than(now))
+        });
         let edit = ServerEdit {
+            changes_origin,
+            is_listed: None,
             name: changes.name.as_deref().map(checked_name).transpose()?,
             description: checked_description(&changes)?,
             enabled: changes.enabled,
@@ -89,6 +96,16 @@ impl Node {
             self.endpoints.close(&instance.id);
         }
         Ok(self.store.delete_server(&server.id).await?)
+    }
+
+    /// What an administrator adds on a relay is for all of its users.
+    pub(super) async fn list_on_relay(&self, id: &ServerId) -> Result<()> {
+        if self.relay().is_some() {
+            self.store
+                .edit_server(id, ServerEdit { is_listed: Some(true), ..ServerEdit::default() })
+                .await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn stored_server(&self, id: &str) -> Result<store::Server> {

@@ -24,6 +24,10 @@ pub struct Server {
     #[schema(required)]
     pub folder: Option<String>,
     pub enabled: bool,
+    /// On a relay, it is not offered to other users, since a laptop's command stored it. Adding its
+    /// URL to the catalog lists it.
+    #[serde(default)]
+    pub private: bool,
     /// How many instances it has.
     pub mcps: usize,
 }
@@ -55,9 +59,12 @@ pub struct Mcp {
     pub revision: Option<String>,
     /// What a server that asks for roots is given.
     pub roots: Vec<String>,
-    /// Null allows every tool, and an empty list none.
+    /// The whitelist. Null allows every tool that is not excluded, and an empty list none.
     #[schema(required)]
     pub tools_filter: Option<Vec<String>>,
+    /// Tools that are never allowed.
+    #[serde(default)]
+    pub tools_excluded: Vec<String>,
     /// How many tools are cached.
     #[schema(required)]
     pub tools: Option<u64>,
@@ -109,7 +116,7 @@ pub struct SignIn {
     pub scope: Option<String>,
     #[schema(required, value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
-    /// Where the last sign-in stopped.
+    /// Where the last sign-in stopped. An earlier one may be in use all the same.
     #[schema(required)]
     pub error: Option<String>,
 }
@@ -142,6 +149,7 @@ impl Server {
                 .map_or("(sealed with another key)".into(), Definition::shown),
             folder: command.map(|command| command.folder.to_string_lossy().into()),
             enabled: server.enabled,
+            private: !server.is_listed && !server.is_tunnel,
             mcps: instances.iter().filter(|instance| instance.server.id == server.id).count(),
         }
     }
@@ -157,7 +165,11 @@ impl Node {
             let (tokens, progress) = (grant_of(instance).tokens, self.sign_in_progress(instance));
             let settled =
                 if tokens.is_some() { SignInState::SignedIn } else { SignInState::SignedOut };
-            let (state, error) = progress.unwrap_or((settled, None));
+            let (state, error) = match progress {
+                // The earlier sign-in is still the one in use.
+                Some((SignInState::Failed, error)) if tokens.is_some() => (settled, error),
+                progress => progress.unwrap_or((settled, None)),
+            };
             let leases = || leases.iter().filter(|lease| lease.instance == instance.id);
             let session = sessions.iter().find(|session| Some(session.key) == instance.session);
             Mcp {
@@ -189,7 +201,8 @@ impl Node {
                 },
                 revision: preferences.revision,
                 roots: preferences.roots,
-                tools_filter: instance.tools_filter.clone(),
+                tools_filter: instance.filter.allowed.clone(),
+                tools_excluded: instance.filter.excluded.clone(),
                 tools: instance.tools.map(|(count, _)| count),
                 tools_refreshed_at: instance.tools.map(|(_, time)| time),
                 session: session.map(|session| session.id.to_string()),
@@ -204,7 +217,7 @@ impl Node {
 
     fn tunnel_url(&self, instance: &Instance) -> Option<String> {
         let Ok(Definition::Tunnel(target)) = Definition::of(&instance.server) else { return None };
-        Some(self.relay()?.agent_url(instance.tunnel_label.as_ref()?, &target))
+        self.relay()?.agent_url(&self.store, instance, &target)
     }
 
     /// By its id or its slug.

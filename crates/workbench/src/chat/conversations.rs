@@ -1,11 +1,9 @@
-//! Stored conversations: reading, renaming, deleting and exporting them.
-
-use std::fmt::Write;
+//! Stored conversations: reading, renaming and deleting them.
 
 use jiff::Timestamp;
 use serde::Serialize;
-use staple_chat::{Exchange, Finish, Message, Role, Settings};
-use staple_protocol::Json;
+use staple_chat::{Exchange, Finish, Message, Settings};
+
 use staple_store as store;
 use utoipa::ToSchema;
 
@@ -50,52 +48,6 @@ impl Conversation {
     pub(super) fn new(stored: &store::Conversation, messages: Vec<Message>) -> Self {
         let settings = stored.settings.as_deref().and_then(|text| serde_json::from_str(text).ok());
         Self { heading: stored.into(), settings, messages }
-    }
-
-    pub fn markdown(&self) -> String {
-        let mut text = format!("# {}\n", self.heading.title);
-        for message in &self.messages {
-            let author = if message.role == Role::User {
-                "You"
-            } else {
-                message.model.as_deref().unwrap_or("Model")
-            };
-            write!(text, "\n## {author}\n").ok();
-            if !message.reasoning.trim().is_empty() {
-                write!(text, "\n> {}\n", message.reasoning.trim().replace('\n', "\n> ")).ok();
-            }
-            if !message.text.trim().is_empty() {
-                write!(text, "\n{}\n", message.text.trim()).ok();
-            }
-            for call in &message.tool_calls {
-                let (tool, place) = (
-                    call.tool.as_ref().unwrap_or(&call.name),
-                    call.slug.as_deref().unwrap_or("no MCP"),
-                );
-                let outcome =
-                    call.result.as_ref().or(call.error.as_ref()).map_or("", String::as_str);
-                let label = if call.error.is_some() { "Error" } else { "Result" };
-                write!(
-                    text,
-                    "\nCalled {tool} ({place}):\n{}\n{label}:\n{}",
-                    fenced(&call.arguments),
-                    fenced(outcome)
-                )
-                .ok();
-            }
-            text.extend(message.error.iter().map(|error| format!("\n*{error}*\n")));
-        }
-        text
-    }
-}
-
-/// A code block whose fence is longer than any run of backticks inside it.
-fn fenced(text: &str) -> String {
-    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    match Json::parse(text.as_bytes()) {
-        Some(json) => format!("\n{fence}json\n{}\n{fence}\n", json.pretty()),
-        None => format!("\n{fence}\n{text}\n{fence}\n"),
     }
 }
 

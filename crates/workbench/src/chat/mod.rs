@@ -1,6 +1,8 @@
 //! The chat: providers, stored conversations, and the turns that this node is running.
 
 mod conversations;
+mod export;
+mod markdown;
 mod providers;
 mod toolbox;
 mod turns;

@@ -117,7 +117,7 @@ impl Known {
             (None, None) => KeySource::None,
         };
         let url = connection.base_url.as_str().trim_end_matches('/');
-        let base_url = Redactor::default().url(url).unwrap_or(url.into());
+        let base_url = Redactor::default().address(url).unwrap_or(url.into());
         let key_variable = Preset::key_variable_for(&connection.base_url);
         Provider { id, name, api: connection.api, base_url, key, key_variable, stored }
     }
@@ -229,7 +229,10 @@ impl Node {
         if let Some(name) = changes.name.filter(|name| !name.is_empty()) {
             known.name = checked_name(&name)?.into();
         }
-        self.store.put_provider(&known.id, &known.name, &sealable(&known.connection)?).await?;
+        let connection = sealable(&known.connection)?;
+        self.store
+            .put_provider(&known.id, &known.name, &connection, self.relay().is_some())
+            .await?;
         Ok(known.view())
     }
 }

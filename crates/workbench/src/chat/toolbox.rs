@@ -22,7 +22,7 @@ pub struct Selection {
 
 impl From<(Playground, Option<Vec<String>>)> for Selection {
     fn from((playground, names): (Playground, Option<Vec<String>>)) -> Self {
-        Self { playground: playground.for_chat(), names }
+        Self { playground, names }
     }
 }
 
@@ -84,10 +84,8 @@ impl Selection {
         };
         let offered = list.definitions().into_iter().filter_map(|definition| {
             let tool = definition.get("name").and_then(Json::as_str)?.into_owned();
-            let is_wanted = [&self.names, &instance.tools_filter]
-                .into_iter()
-                .flatten()
-                .all(|names| names.contains(&tool));
+            let is_wanted = self.names.as_ref().is_none_or(|names| names.contains(&tool))
+                && instance.filter.allows(&tool);
             let (mcp_id, slug) = (instance.id.to_string(), instance.slug.clone());
             is_wanted.then(|| Offered {
                 name: String::new(),

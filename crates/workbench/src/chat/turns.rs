@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use staple_chat::{Change, Message, Provider, Role, Settings, Transcript, Turn};
+use staple_chat::{Change, Finish, Message, Provider, Role, Settings, Transcript, Turn};
 use staple_store::{self as store, TurnStart};
 use staple_timeline::excerpt;
 use tokio::sync::broadcast::Receiver;
@@ -17,7 +17,7 @@ use utoipa::ToSchema;
 
 use super::Conversation;
 use super::toolbox::{Questions, Selection, Tools};
-use crate::{ErrorKind, Node, Playground, Result};
+use crate::{CallerSpec, ErrorKind, Node, Playground, Result, Whose};
 
 const TITLE_LETTERS: usize = 60;
 /// How often a turn that another node runs is looked at.
@@ -33,6 +33,10 @@ pub struct TurnRequest {
     /// The tools to offer, by the id of their instance. Of those, only the permitted ones are.
     #[serde(default)]
     pub tools: BTreeMap<String, Vec<String>>,
+    /// By the id of an instance, the agent whose credentials to call it with. The default is its own.
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub callers: BTreeMap<String, Whose>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -71,7 +75,9 @@ impl Node {
         for (id, names) in request.tools.iter().filter(|(_, names)| !names.is_empty()) {
             // A page may remember an instance that has since been removed.
             if self.store.instance(&id.as_str().into()).await?.is_some() {
-                selections.push((self.playground(id).await?, Some(names.clone())));
+                let whose = request.callers.get(id).cloned().unwrap_or_default();
+                let caller = CallerSpec::chat(conversation, whose);
+                selections.push((self.playground(id, caller).await?, Some(names.clone())));
             }
         }
         self.begin_turn(conversation, request, provider, selections).await?;
@@ -92,13 +98,17 @@ impl Node {
         }
         let stored = self.stored_conversation(id).await?;
         let mut messages = self.stored_messages(&stored).await?;
-        messages.truncate(kept(&messages, text.as_deref(), replace.as_deref())?);
+        let dropped = messages.split_off(kept(&messages, text.as_deref(), replace.as_deref())?);
+        let is_good =
+            |answer: &Message| answer.finish != Some(Finish::Error) && !answer.text.is_empty();
+        let earlier_answer =
+            dropped.into_iter().next().filter(|answer| text.is_none() && is_good(answer));
         let said = text.map(Message::from_user);
         let start = TurnStart {
             node: self.id().await?,
             settings: serde_json::to_string(&settings).map_err(store::Error::from)?,
             title: said.as_ref().map(|said| title(&said.text)),
-            kept: messages.len(),
+            kept: messages.len() + usize::from(earlier_answer.is_some()),
             message: said
                 .as_ref()
                 .map(serde_json::to_string)
@@ -121,9 +131,16 @@ impl Node {
                 let selections = selections.into_iter().map(Selection::from).collect();
                 let (toolbox, tools) =
                     Tools::gather(&node, &id, selections, questions, &transcript).await;
-                Turn { provider, settings, tools, toolbox, transcript: transcript.clone() }
-                    .run()
-                    .await
+                Turn {
+                    provider,
+                    settings,
+                    tools,
+                    toolbox,
+                    transcript: transcript.clone(),
+                    earlier_answer,
+                }
+                .run()
+                .await
             };
             let stop_with_node = async {
                 stopping.wait_for(|stopping| *stopping).await.ok();
@@ -245,7 +262,7 @@ fn kept(messages: &[Message], text: Option<&str>, replace: Option<&str>) -> Resu
     place.map_err(|why| ErrorKind::Invalid.because(why))
 }
 
-fn title(text: &str) -> String {
+pub(super) fn title(text: &str) -> String {
     let start = excerpt(text.trim(), 4 * TITLE_LETTERS).replace(char::is_control, " ");
     excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" "), TITLE_LETTERS)
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use staple_client::{Credentials, demands_sign_in};
 use staple_edge::{CommandLine, Edge, Options, Sink, Target};
 use staple_protocol::redact::Redactor;
 use staple_tunnel::Line;
@@ -20,6 +21,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::relay::wire::{Answer, Hello, Ticking, Welcome, Wishes};
 use crate::runs::Listing;
+use crate::secrets::SharedRedactor;
 use crate::serving::new_edge;
 use crate::targets::Reachable;
 use crate::up::Entrance;
@@ -49,7 +51,9 @@ struct Side {
     options: Options,
     agents: Arc<Edge>,
     sink: Sink,
-    redactor: Mutex<Redactor>,
+    redactor: SharedRedactor,
+    /// Staple may ask the server whether it has a sign-in.
+    may_ask: bool,
     rows: mpsc::Sender<Update>,
     stopping: CancellationToken,
     visits: TaskTracker,
@@ -64,19 +68,22 @@ impl Node {
     ) -> Result<Up> {
         staple_edge::allow_many_connections();
         let server = self.adopt(choice).await?;
-        let (options, sink, mut redactor) =
-            (up.for_edge(&server), self.new_run(), server.redactor(&[]));
+        let options = up.for_edge(&server);
+        let sink = self.new_run();
+        let redactor = self.redactor_of(&server);
+        let hello = hello(&server, choice, &up, &mut redactor.lock());
         let agents = Arc::new(new_edge(&server.target, options.clone(), &sink)?);
         self.keep_discovered_paths(&agents, server.instance.id.clone());
         let (sender, rows) = mpsc::channel(1);
         let side = Arc::new(Side {
             remote: remote.clone(),
-            hello: hello(&server, choice, &up, &mut redactor).into(),
+            hello: hello.into(),
             target: server.target.clone(),
             options,
             agents: agents.clone(),
             sink: sink.clone(),
-            redactor: redactor.into(),
+            redactor,
+            may_ask: !up.is_quiet && up.agent_token.is_none(),
             rows: sender,
             stopping: CancellationToken::new(),
             visits: TaskTracker::new(),
@@ -97,6 +104,7 @@ impl Node {
             agent_url: welcome.mcp_url,
             local_url: None,
             needs_token: up.agent_token.is_some(),
+            has_secret_path: welcome.has_secret_path,
             pages: Pages { api_url: remote.origin().into(), code: None },
             recordings: Recordings::Relay(remote),
             server,
@@ -157,11 +165,29 @@ impl Side {
             .map_err(|late| self.remote.unreachable(&late))?
     }
 
+    /// Whether the server has a sign-in decides whether a new URL needs a secret. A server that is not
+    /// up yet is taken to have none.
+    async fn has_sign_in(&self) -> bool {
+        let is_worth_asking = self.may_ask && matches!(self.target, Target::Url(_));
+        // This request is in a run of its own, which nothing stores.
+        let sink = Sink::new(self.sink.run().clone(), self.sink.limits());
+        match (
+            new_edge(&self.target, Options::default(), &sink),
+            Credentials::default().address_of(&self.target),
+        ) {
+            (Ok(edge), Some(address)) if is_worth_asking => demands_sign_in(&edge, address).await,
+            _ => false,
+        }
+    }
+
     async fn greet(&self) -> Result<Result<(Line, Welcome)>> {
-        let (mut line, hello) = match self.remote.dial().await? {
-            Ok(line) => (line, self.hello.lock().clone()),
+        let mut line = match self.remote.dial().await? {
+            Ok(line) => line,
             Err(refusal) => return Ok(Err(refusal)),
         };
+        let mut hello = self.hello.lock().clone();
+        hello.wishes.has_sign_in = self.has_sign_in().await;
+        hello.wishes.secrets = Arc::unwrap_or_clone(self.redactor.fingerprints());
         let answer = async { line.say(&hello).await.and(line.hear().await) }.await;
         Ok(match answer.map_err(|cause| self.remote.unreachable(&cause))? {
             Answer::Welcome(welcome) => Ok((line, welcome)),
@@ -245,6 +271,7 @@ fn hello(
         is_resuming: false,
         has_output: up.is_watched || matches!(target, Target::Command(_)),
         ticker: up.ticker_lag.map(|lag| Ticking { max_lag: Some(lag), after: None }),
+        ..Wishes::default()
     };
     Hello { target, wishes }
 }

@@ -12,8 +12,8 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::Side;
 use crate::bodies;
-use crate::recorder::redact;
 use crate::relay::wire::Said;
+use crate::secrets::redact;
 
 /// An event keeps its share of its sink's buffer while it waits, and that bounds the queue.
 type Queued = (Option<RunId>, Captured);
@@ -60,6 +60,7 @@ impl Output {
         let lines =
             stream::unfold((self.unread.lock().take(), side), async |(mut unread, side)| {
                 let (errand, Captured { mut event, .. }) = unread.as_mut()?.recv().await?;
+                // A relay could not open what this machine sealed, so these secrets are not kept.
                 redact(&mut side.redactor.lock(), &mut event);
                 let body_base64 = BASE64_STANDARD.encode(std::mem::take(&mut event.body));
                 Some((Said { errand, event, body_base64 }, (unread, side)))

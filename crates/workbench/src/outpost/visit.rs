@@ -13,6 +13,7 @@ use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use staple_edge::{Edge, Passage, Request, Response, Sink, Target, host_name, is_loopback};
 use staple_probe::FOREIGN_HOST;
+use staple_protocol::redact::Fingerprints;
 use staple_timeline::{FaultCode, RunId};
 use staple_tunnel::Line;
 use tokio::sync::watch;
@@ -48,6 +49,8 @@ pub struct Visit {
     output: Arc<Output>,
     errands: Mutex<HashMap<RunId, Errand>>,
     calls: TaskTracker,
+    /// The fingerprints that a receipt last gave the relay.
+    told: Mutex<Arc<Fingerprints>>,
 }
 
 /// A command's children for one of the relay's errands, which must run today's code.
@@ -66,6 +69,7 @@ impl Visit {
             output: Arc::new(Output::new(&side.sink)),
             errands: Mutex::default(),
             calls: TaskTracker::new(),
+            told: Mutex::default(),
         });
         side.visits.spawn(visit.clone().serve(line));
         let mut standing = visit.standing.subscribe();
@@ -127,7 +131,7 @@ impl Visit {
                 if let Some(Errand { edge, sink, .. }) = errand {
                     edge.stop().await;
                     let output = self.output.flush(Some(&run), &sink);
-                    wire::attach(response.headers_mut(), &Receipt { fault: None, output });
+                    wire::attach(response.headers_mut(), &Receipt { output, ..Receipt::default() });
                 }
             }
             Some(Order::Output) => *response.body_mut() = self.output.body(self.side.clone()),
@@ -165,12 +169,23 @@ impl Visit {
                 0,
             ),
         };
-        let receipt = Receipt { fault: response.extensions_mut().remove(), output };
+        let receipt = Receipt {
+            fault: response.extensions_mut().remove(),
+            output,
+            secrets: self.new_secrets(),
+        };
         wire::detach::<Receipt>(response.headers_mut());
         if receipt != Receipt::default() {
             wire::attach(response.headers_mut(), &receipt);
         }
         response.map(|body| bodies::holding(body, call))
+    }
+
+    /// A saved `.env` may have brought some, and the response that this goes with may hold one.
+    fn new_secrets(&self) -> Option<Fingerprints> {
+        let current = self.side.redactor.fingerprints();
+        let told = std::mem::replace(&mut *self.told.lock(), current.clone());
+        (!Arc::ptr_eq(&told, &current)).then(|| Arc::unwrap_or_clone(current))
     }
 
     fn edge_for(&self, errand: Option<&RunId>) -> Option<(Arc<Edge>, Sink)> {

@@ -154,16 +154,17 @@ impl Playground {
         {
             self.node.links.forget(link);
         }
-        // A refusal may quote the credential that it refuses. A tool's own words are left alone.
-        let redacted = |text: String| self.server.redactor(&self.given).sentence(text);
+        // A refusal may quote any secret. A tool's own words are for its caller, and lose only credentials.
+        let redacted = |text: String| link.redactor.lock().sentence(text);
+        let tools_words = |text: String| link.redactor.lock().without_credentials(text);
         let said = answer.as_ref().and_then(|answer| match answer.shape {
-            Shape::Result(value) => Some(raw(value.text())),
+            Shape::Result(value) => Some(raw(&tools_words(value.to_string()))),
             Shape::Error(value) => Some(raw(&redacted(value.to_string()))),
             Shape::Call { .. } => None,
         });
         let (code, error) = failure
             .map(|(code, error)| match code {
-                ToolError => (code, error),
+                ToolError => (code, tools_words(error)),
                 RpcError if !is_connected => {
                     (code, format!("The server refused the handshake: {}", redacted(error)))
                 }
@@ -250,7 +251,10 @@ impl Playground {
                 "The server wants you to sign in again, with the scope {}.",
                 excerpt(scope, 200)
             ),
-            None if self.node.own_credentials(&self.server, &self.given).authenticate() => {
+            None if self
+                .presented(&self.server)
+                .is_ok_and(|sent| sent.credentials.authenticate()) =>
+            {
                 "The server refused the credentials. Correct them, or sign in.".into()
             }
             None => {

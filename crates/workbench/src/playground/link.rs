@@ -1,4 +1,4 @@
-//! The connection that an instance's calls share, so that a server keeps its state between them.
+//! The connection that one caller's calls share, so that a server keeps its state between them.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,12 +8,13 @@ use staple_client::{Approach, Client, Connection, Credentials, Failure, Host, he
 use staple_edge::{Caller, Edge, Target};
 use staple_protocol::revision::Revision;
 use staple_store::{InstanceId, Store, UserId};
-use staple_timeline::{Origin, RunId};
+use staple_timeline::RunId;
 use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, oneshot, watch};
 
 use super::{Call, Playground};
-use crate::Result;
+use crate::secrets::SharedRedactor;
 use crate::targets::Preferences;
+use crate::{CallerSpec, Result};
 
 const IDLE_TIME: Duration = Duration::from_secs(600);
 const CLOSING_TIME: Duration = Duration::from_secs(3);
@@ -31,6 +32,7 @@ pub struct Link {
     made_for: Purpose,
     edge: Arc<Edge>,
     pub run: RunId,
+    pub redactor: SharedRedactor,
     pub connection: Arc<OnceCell<Connection>>,
     /// The JSON text of each, once they have been listed on this connection.
     pub tools: Mutex<Option<Arc<Vec<String>>>>,
@@ -45,8 +47,11 @@ pub struct Link {
 /// A change in any of this needs a new connection.
 #[derive(PartialEq)]
 struct Purpose {
-    origin: Origin,
-    client: Option<String>,
+    caller: CallerSpec,
+    /// What its rows are recorded with as their caller.
+    identity: Option<String>,
+    /// An MCP session that was opened with a sign-in must not outlast it.
+    is_signed_in: bool,
     target: Target,
     headers: Vec<(String, String)>,
     variables: Vec<(String, String)>,
@@ -57,10 +62,12 @@ struct Purpose {
 impl Links {
     /// The playground's link, with the credentials that it has now.
     pub async fn of(&self, playground: &Playground) -> Result<Arc<Link>> {
-        let Playground { node, server, given, .. } = playground;
+        let Playground { server, given, .. } = playground;
+        let presented = playground.presented(server)?;
         let made_for = Purpose {
-            origin: playground.origin,
-            client: playground.client.clone(),
+            caller: playground.caller.clone(),
+            identity: presented.identity,
+            is_signed_in: server.grant.tokens.is_some(),
             target: server.target.clone(),
             headers: [&server.headers[..], given].concat(),
             variables: server.variables.clone(),
@@ -79,7 +86,7 @@ impl Links {
             Some(link) => link,
             None => self.open(playground, made_for).await?,
         };
-        link.present(node.own_credentials(server, given));
+        link.present(presented.credentials);
         *link.last_used.lock() = Instant::now();
         Ok(link)
     }
@@ -97,6 +104,7 @@ impl Links {
             made_for,
             edge: errand.edge.clone(),
             run: errand.run().clone(),
+            redactor: errand.redactor.clone(),
             connection: Arc::default(),
             tools: Mutex::default(),
             credentials: Mutex::default(),
@@ -135,8 +143,16 @@ impl Links {
     /// Forgets an instance's links, and waits for those that no call holds, since a new child may
     /// need the old one's port or lock.
     pub async fn close(&self, instance: &InstanceId) {
-        let links: Vec<_> =
-            self.open.lock().extract_if(.., |link| link.instance == *instance).collect();
+        self.close_those(|link| link.instance == *instance).await;
+    }
+
+    /// Likewise for one caller's link. The others keep their MCP sessions.
+    pub async fn close_own(&self, playground: &Playground) {
+        self.close_those(|link| link.serves(playground)).await;
+    }
+
+    async fn close_those(&self, is_meant: impl Fn(&Link) -> bool) {
+        let links: Vec<_> = self.open.lock().extract_if(.., |link| is_meant(link)).collect();
         for Link { mut closed, _held: held, .. } in links.into_iter().filter_map(Arc::into_inner) {
             drop(held);
             tokio::time::timeout(CLOSING_TIME, closed.changed()).await.ok();
@@ -169,18 +185,20 @@ impl Links {
 }
 
 impl Link {
-    fn serves(&self, Playground { server, origin, client, .. }: &Playground) -> bool {
-        self.instance == server.instance.id
-            && self.made_for.origin == *origin
-            && self.made_for.client == *client
+    fn serves(&self, Playground { server, caller, .. }: &Playground) -> bool {
+        self.instance == server.instance.id && self.made_for.caller == *caller
     }
 
     pub async fn connect(&self, call: &Arc<Call>) -> std::result::Result<&Connection, Failure> {
-        let Purpose { origin, client, target, revision, roots, .. } = &self.made_for;
+        let Purpose { caller, identity, target, revision, roots, .. } = &self.made_for;
         let open = async || {
             let credentials = self.credentials.lock().clone();
-            let caller =
-                Caller { origin: *origin, replay: None, client: client.as_deref().map(Into::into) };
+            let caller = Caller {
+                origin: caller.origin,
+                replay: None,
+                client: caller.client.as_deref().map(Into::into),
+                identity: identity.as_deref().map(Into::into),
+            };
             let idle = Call::unattended();
             idle.set_roots(roots.clone());
             let uri = credentials.address_of(target).unwrap_or_default();
@@ -206,6 +224,9 @@ impl Link {
     }
 
     pub fn present(&self, credentials: Credentials) {
+        for (name, value) in &credentials.headers {
+            self.redactor.lock().header(name, value);
+        }
         let before = std::mem::replace(&mut *self.credentials.lock(), credentials.clone());
         if let Some(connection) = self.connection.get().filter(|_| before != credentials) {
             connection.client.edit_headers(|headers| {

@@ -17,11 +17,13 @@ use serde_json::value::RawValue;
 use staple_client::Edits;
 use staple_protocol::Json;
 use staple_protocol::revision::Revision;
-use staple_timeline::{Origin, Schema};
+use staple_timeline::Schema;
 use utoipa::ToSchema;
 
+use crate::callers::{Presented, has_credential};
+use crate::secrets::SharedRedactor;
 use crate::targets::{Preferences, Reachable};
-use crate::{ErrorKind, Node, Result, TargetChoice, TargetName};
+use crate::{CallerSpec, ErrorKind, Node, Result, TargetChoice, TargetName, Whose};
 pub use call::{Call, CallEvent, Calls};
 pub use execution::{Execution, FailureCode};
 pub use link::Links;
@@ -36,14 +38,13 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Playground {
     node: Node,
     server: Reachable,
-    origin: Origin,
-    /// The name on its rows, in place of its origin's.
-    client: Option<String>,
+    caller: CallerSpec,
+    /// How the user named the server, if that was on a command line.
+    choice: Option<TargetChoice>,
     /// Headers that the user gave for this occasion.
     given: Vec<(String, String)>,
     revision: Option<Revision>,
-    /// It was given headers or variables, or a command in full, which no other node has.
-    is_particular: bool,
+
     /// How long the server may stay silent. Time that the user takes over a question is not
     /// counted.
     pub timeout: Duration,
@@ -66,23 +67,22 @@ pub struct Violation {
 }
 
 impl Node {
-    pub async fn playground(&self, instance: &str) -> Result<Playground> {
-        Ok(Playground::new(self, self.server(instance).await?))
+    pub async fn playground(&self, instance: &str, caller: CallerSpec) -> Result<Playground> {
+        Ok(Playground::new(self, self.server(instance).await?, caller))
     }
 
     /// `revision` stands in for the instance's own setting.
     pub async fn playground_on(
         &self,
         choice: &TargetChoice,
+        caller: CallerSpec,
         revision: Option<&str>,
     ) -> Result<Playground> {
         let revision = revision.map(crate::catalog::parse_revision).transpose()?;
-        let playground = Playground::new(self, self.find(choice).await?);
+        let playground = Playground::new(self, self.find(choice).await?, caller);
         Ok(Playground {
             given: choice.headers.clone(),
-            is_particular: !choice.headers.is_empty()
-                || !choice.variables.is_empty()
-                || matches!(choice.target, TargetName::Command(..)),
+            choice: Some(choice.clone()),
             revision: revision.or(playground.revision),
             ..playground
         })
@@ -117,11 +117,10 @@ impl ToolList {
 
     /// Without those that the instance's filter hides.
     pub(crate) fn allowed_by(self, instance: &staple_store::Instance) -> Self {
-        let Some(filter) = &instance.tools_filter else { return self };
         let is_allowed = |tool: &Json<'_>| {
             tool.get("name")
                 .and_then(Json::as_str)
-                .is_some_and(|name| filter.iter().any(|known| *known == name))
+                .is_some_and(|name| instance.filter.allows(&name))
         };
         let allowed: Vec<_> =
             self.definitions().into_iter().filter(is_allowed).map(Json::text).collect();
@@ -159,30 +158,18 @@ pub fn typed_arguments(
 }
 
 impl Playground {
-    fn new(node: &Node, server: Reachable) -> Self {
+    fn new(node: &Node, server: Reachable, caller: CallerSpec) -> Self {
         let revision =
             Preferences::of(&server.instance).revision.as_deref().and_then(Revision::named);
-        let (origin, given, timeout) = (Origin::Playground, Vec::new(), DEFAULT_TIMEOUT);
         Self {
             node: node.clone(),
             server,
-            origin,
-            client: None,
-            given,
+            caller,
+            choice: None,
+            given: Vec::new(),
             revision,
-            is_particular: false,
-            timeout,
+            timeout: DEFAULT_TIMEOUT,
         }
-    }
-
-    /// Its calls are recorded as the chat's, on a connection of their own.
-    pub fn for_chat(self) -> Self {
-        Self { origin: Origin::Chat, ..self }
-    }
-
-    /// Likewise for somebody else, whose rows bear this name.
-    pub(crate) fn on_behalf_of(self, origin: Origin, client: &str) -> Self {
-        Self { origin, client: Some(client.into()), ..self }
     }
 
     pub fn instance(&self) -> &staple_store::Instance {
@@ -198,27 +185,49 @@ impl Playground {
         self.node.links.forget_own(self);
     }
 
-    /// Takes up a sign-in that has happened since this was made.
-    pub async fn take_up_sign_in(&mut self) -> Result<()> {
-        self.server.grant =
-            crate::targets::grant_of(&self.node.instance(self.instance().id.as_str()).await?);
+    /// It was given headers or variables, or a command in full, which no other node has.
+    fn is_particular(&self) -> bool {
+        self.choice.as_ref().is_some_and(|choice| {
+            !choice.headers.is_empty()
+                || !choice.variables.is_empty()
+                || matches!(choice.target, TargetName::Command(..))
+        })
+    }
+
+    fn presented(&self, server: &Reachable) -> Result<Presented> {
+        self.node.presented(server, &self.caller.whose, &self.given)
+    }
+
+    /// The redactor of its instance, which lasts as long as a connection or this handle does.
+    pub(crate) fn redactor(&self) -> SharedRedactor {
+        self.node.redactor_of(&self.server)
+    }
+
+    /// Reads its instance again, so that a switch, a filter or a sign-out holds from the next call.
+    async fn reload(&mut self) -> Result<()> {
+        let instance = self.node.instance(self.instance().id.as_str()).await?;
+        self.server = match &self.choice {
+            Some(choice) => self.node.chosen(instance, choice).await?,
+            None => self.node.as_agents_have_it(instance).await?,
+        };
         Ok(())
     }
 
     /// Connects afresh, which for a command runs today's code, and lists the tools.
     pub async fn refresh(&mut self) -> Result<ToolList> {
-        self.node.links.close(&self.server.instance.id).await;
+        self.node.links.close_own(self).await;
         self.list().await
     }
 
     /// The tools as its connection has them, which is made if there is none.
     pub async fn connect(&mut self) -> Result<ToolList> {
         let id = self.instance().id.clone();
-        let has_listed = match self.node.home_of(&id).await?.filter(|_| !self.is_particular) {
+        let has_listed = match self.node.home_of(&id).await?.filter(|_| !self.is_particular()) {
             Some(_) if self.instance().tools.is_some() => true,
             Some(home) => {
+                let picked = serde_json::json!({ "caller": self.caller.whose });
                 let listed =
-                    home.post::<IgnoredAny>(&format!("mcps/{id}/tools/refresh"), &()).await;
+                    home.post::<IgnoredAny>(&format!("mcps/{id}/tools/refresh"), &picked).await;
                 listed.transpose()?.is_some()
             }
             None => self.node.links.of(self).await?.tools.lock().is_some(),
@@ -244,8 +253,11 @@ impl Playground {
     pub async fn run(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
         request.check()?;
         let began = std::time::Instant::now();
+        self.reload().await?;
         call.set_roots(Preferences::of(self.instance()).roots);
-        self.node.renew(&mut self.server, false).await?;
+        if self.uses_sign_in() {
+            self.node.renew(&mut self.server, false).await?;
+        }
         let (mut has_renewed, mut has_reconnected) = (false, false);
         loop {
             self.node.reload_permits().await?;
@@ -255,7 +267,7 @@ impl Playground {
             let outcome = self.attempt(&link, request, call).await;
             // Each second try follows a refusal, which shows that the first never reached the tool.
             match outcome.remedy(&link).await {
-                Some(request::Remedy::Renew) if !has_renewed && !self.brings_credentials() => {
+                Some(request::Remedy::Renew) if !has_renewed && self.uses_sign_in() => {
                     has_renewed = true;
                     if self.node.renew(&mut self.server, true).await? {
                         continue;
@@ -272,7 +284,7 @@ impl Playground {
         }
     }
 
-    fn brings_credentials(&self) -> bool {
-        self.given.iter().any(|(name, _)| staple_protocol::redact::authenticates(name))
+    fn uses_sign_in(&self) -> bool {
+        self.caller.whose == Whose::Own && !has_credential(&self.given)
     }
 }

@@ -1,6 +1,6 @@
 //! Running a call on the node that is in front of its server, as if it ran in this one.
 //!
-//! Only that node has the environment that a client gave the command, and its agents' credentials.
+//! Only that node has the environment of its `staple up`, and its agents' credentials.
 
 use std::sync::Arc;
 
@@ -27,16 +27,21 @@ impl Playground {
     pub async fn run_at_lease(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
         let id = self.instance().id.clone();
         let (home, name, arguments) = match (self.node.home_of(&id).await?, request) {
-            (Some(home), Request::Tool { name, arguments, .. }) if !self.is_particular => {
+            (Some(home), Request::Tool { name, arguments, .. }) if !self.is_particular() => {
                 (home, name, arguments)
             }
             _ => return self.run(request, call).await,
         };
         let tool = utf8_percent_encode(name, NON_ALPHANUMERIC);
-        let body = format!(
-            r#"{{"params":{arguments},"timeout_ms":{},"origin":"chat"}}"#,
-            self.timeout.as_millis()
-        );
+        let terms = json!({
+            "timeout_ms": u64::try_from(self.timeout.as_millis()).ok(),
+            "caller": self.caller.whose,
+            "conversation": self.caller.connection,
+        });
+        let terms = terms.to_string();
+        let body = Json::parse(terms.as_bytes())
+            .unwrap_or(Json::EMPTY_OBJECT)
+            .with(&["params"], arguments);
         let request = http::Request::post(format!("/api/v1/mcps/{id}/tools/{tool}/execute"))
             .header(ACCEPT, "text/event-stream")
             .header(CONTENT_TYPE, "application/json")

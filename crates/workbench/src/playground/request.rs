@@ -126,8 +126,11 @@ impl Playground {
 
     async fn renew_on(&self, link: &Link) -> bool {
         let mut server = self.server.clone();
-        let is_renewed = self.node.renew(&mut server, true).await.unwrap_or(false);
-        link.present(self.node.own_credentials(&server, &self.given));
+        let is_renewed =
+            self.uses_sign_in() && self.node.renew(&mut server, true).await.unwrap_or(false);
+        if let Ok(presented) = self.presented(&server) {
+            link.present(presented.credentials);
+        }
         is_renewed
     }
 
@@ -197,7 +200,7 @@ impl Playground {
         if let Ok(tools) = &listing.items {
             *link.tools.lock() = Some(Arc::new(tools.clone()));
             // An app is listed only what the filter allows, which is not all that there is.
-            if self.origin != staple_timeline::Origin::App
+            if self.caller.origin != staple_timeline::Origin::App
                 && let Err(error) = self.node.store.set_tool_list(&self.instance().id, tools).await
             {
                 return Ok(Outcome::Broke(error.into()));

@@ -3,27 +3,26 @@
 //! It runs on threads apart from the traffic, and works in batches. While the store fails it keeps
 //! its batch and tries again; the buffer behind it fills, and what does not fit there is counted.
 
-mod credentials;
-mod redaction;
 mod writer;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use smol_str::SmolStr;
 use staple_edge::{Captured, Sink};
-use staple_protocol::redact::Redactor;
+
 use staple_store::{Error, InstanceId};
-use staple_timeline::{Direction, Event, EventKind};
+use staple_timeline::{Direction, EventKind};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use crate::Node;
-pub use credentials::{HeldCredentials, credentials_in};
-pub use redaction::redact;
+use crate::callers::{HeldCredentials, id_of};
+use crate::secrets::{SharedRedactor, redact, seal};
+use writer::Writer;
 pub use writer::end_abandoned;
-use writer::{Entry, Writer};
 
 /// How long a batch is left to grow. It bounds what a `kill -9` can lose.
 const BATCH_TIME: Duration = Duration::from_millis(40);
@@ -51,6 +50,17 @@ enum Phase {
     Leaving,
 }
 
+/// Whose calls a run has.
+#[derive(Clone)]
+pub enum Traffic {
+    /// Those of agents over HTTP, whose credentials are held here.
+    Agents(Arc<HeldCredentials>),
+    /// Those that go to a command in a client's environment, with the id of that launch.
+    Client(SmolStr),
+    /// Staple's own, which say who makes them.
+    Errand,
+}
+
 /// Records one run into its instance's current session.
 pub struct Recorder {
     phase: watch::Sender<Phase>,
@@ -58,29 +68,32 @@ pub struct Recorder {
 }
 
 struct Work {
+    node: Node,
     sink: Sink,
-    redactor: Redactor,
+    redactor: SharedRedactor,
+    traffic: Traffic,
     writer: Writer,
     batch_time: Duration,
     phase: watch::Receiver<Phase>,
 }
 
 impl Recorder {
-    /// `held` is where agents' credentials go. A run that has no agents is an errand's.
     pub fn start(
         node: &Node,
         instance: InstanceId,
         sink: Sink,
-        redactor: Redactor,
-        held: Option<Arc<HeldCredentials>>,
+        redactor: SharedRedactor,
+        traffic: Traffic,
     ) -> Self {
-        let ((phase, asked), listing) =
-            (watch::channel(Phase::Recording), node.runs.list(&instance, &sink));
-        let batch_time = if held.is_some() { BATCH_TIME } else { ERRAND_BATCH_TIME };
-        let writer = Writer::new(node.clone(), instance, sink.clone(), held.unwrap_or_default());
+        let (phase, asked) = watch::channel(Phase::Recording);
+        let listing = node.runs.list(&instance, &sink);
+        let batch_time =
+            if matches!(traffic, Traffic::Errand) { ERRAND_BATCH_TIME } else { BATCH_TIME };
+        let writer = Writer::new(node.clone(), instance, sink.clone(), traffic.clone());
+        let node = node.clone();
         let runtime = RECORDERS.as_ref().map_or_else(Handle::current, |own| own.handle().clone());
         let work = runtime.spawn(async move {
-            Work { sink, redactor, writer, batch_time, phase: asked }.run().await;
+            Work { node, sink, redactor, traffic, writer, batch_time, phase: asked }.run().await;
             drop(listing);
         });
         Self { phase, work }
@@ -109,8 +122,8 @@ impl Work {
             if is_ending {
                 self.sink.settle().await;
             }
-            let (batch, is_all) = self.sink.take_batch();
-            let mut batch: Vec<_> = batch.into_iter().map(|raw| self.prepare(raw)).collect();
+            let (mut batch, is_all) = self.sink.take_batch();
+            self.prepare(&mut batch);
             let is_last = is_ending && is_all;
             // What is waited for may be in a later batch.
             let is_overdue = is_all
@@ -118,7 +131,7 @@ impl Work {
             let has_run = self.writer.has_written() || !batch.is_empty();
             let marks = [(is_overdue, EventKind::Timeout), (is_last && has_run, EventKind::RunEnd)];
             for (_, kind) in marks.into_iter().filter(|(applies, _)| *applies) {
-                batch.push(self.sink.own(self.sink.event(kind, Direction::ToClient)).into());
+                batch.push(self.sink.own(self.sink.event(kind, Direction::ToClient)));
             }
             if let Err(error) = self.store(&mut batch).await {
                 return self.give_up(&error, batch).await;
@@ -150,26 +163,47 @@ impl Work {
         }
     }
 
-    fn prepare(&mut self, mut captured: Captured) -> Entry {
-        captured.decode();
-        let Event { headers, path, .. } = &captured.event;
-        let sent =
-            path.as_ref().filter(|_| captured.admitted).map(|path| credentials_in(headers, path));
-        let credentials = sent.filter(|credentials| !credentials.is_empty());
-        redact(&mut self.redactor, &mut captured.event);
-        Entry { captured, credentials }
+    fn prepare(&self, batch: &mut [Captured]) {
+        for captured in batch.iter_mut() {
+            captured.decode();
+            self.identify(captured);
+        }
+        let mut redactor = self.redactor.lock();
+        for Captured { event, .. } in batch {
+            let removed = redact(&mut redactor, event);
+            // Only a wrong key fails here, and that has been said. The secrets are then not kept.
+            seal(&self.node.store, event, &removed).ok();
+        }
     }
 
-    async fn store(&mut self, batch: &mut Vec<Entry>) -> Result<(), Error> {
+    /// Notes who made a request, while its credentials are still in it.
+    fn identify(&self, Captured { event, admitted, .. }: &mut Captured) {
+        match &self.traffic {
+            Traffic::Agents(held) if *admitted => {
+                event.caller = held.see_request(event, |sent| id_of(&self.node.store, sent));
+            }
+            Traffic::Agents(held) => held.see(event),
+            Traffic::Client(launch) if event.direction == Direction::ToServer => {
+                event.caller = Some(launch.clone())
+            }
+            Traffic::Client(_) | Traffic::Errand => {}
+        }
+    }
+
+    async fn store(&mut self, batch: &mut Vec<Captured>) -> Result<(), Error> {
         let mut has_warned = false;
         while !batch.is_empty() {
-            match Box::pin(self.writer.write(batch)).await {
+            let write = async {
+                self.node.recover().await?;
+                self.writer.write(batch).await
+            };
+            match Box::pin(write).await {
                 Ok(()) => batch.clear(),
                 // The next try begins the instance's next session.
                 Err(Error::SessionGone) => {}
                 // Its user has deleted it, and wants no more of it.
                 Err(Error::InstanceGone) => batch.clear(),
-                Err(error @ Error::Newer { .. }) => return Err(error),
+                Err(error @ (Error::Newer { .. } | Error::Replaced)) => return Err(error),
                 Err(error) if *self.phase.borrow() == Phase::Leaving => return Err(error),
                 Err(error) => {
                     if !std::mem::replace(&mut has_warned, true) {
@@ -188,9 +222,9 @@ impl Work {
     }
 
     /// Empties the buffer for the rest of the run, and then says how much that lost.
-    async fn give_up(mut self, error: &Error, batch: Vec<Entry>) {
+    async fn give_up(mut self, error: &Error, batch: Vec<Captured>) {
         tracing::warn!("{error} Recording has stopped; traffic flows on.");
-        let mut lost = count_traffic(batch.into_iter().map(|entry| entry.captured));
+        let mut lost = count_traffic(batch);
         loop {
             tokio::select! {
                 _ = self.phase.wait_for(|phase| *phase != Phase::Recording) => break,

@@ -2,17 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use memchr::memmem::Finder;
-use staple_client::Credentials;
+
 use staple_edge::{Captured, Sink};
 use staple_store::{Error, InstanceId, OpenRun, Packer, Result, Session, SessionKey};
 use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Folder, Scope};
 
-use super::HeldCredentials;
+use super::Traffic;
 use crate::Node;
 
 /// How long calls in flight can keep a run in a session that is no longer the current one.
@@ -25,23 +25,11 @@ thread_local! {
     static PACKER: RefCell<Packer> = RefCell::default();
 }
 
-/// An event that is ready to store, and the credentials that were taken out of it.
-pub struct Entry {
-    pub captured: Captured,
-    pub credentials: Option<Credentials>,
-}
-
-impl From<Captured> for Entry {
-    fn from(captured: Captured) -> Self {
-        Self { captured, credentials: None }
-    }
-}
-
 pub struct Writer {
     node: Node,
     instance: InstanceId,
     sink: Sink,
-    held: Arc<HeldCredentials>,
+    traffic: Traffic,
     folder: Folder,
     /// A batch whose commit was not confirmed: its session, its first seq, and the folder after it.
     doubt: Option<(Session, u64, Folder)>,
@@ -54,18 +42,17 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(node: Node, instance: InstanceId, sink: Sink, held: Arc<HeldCredentials>) -> Self {
-        let (doubt, folder, looked_up) = Default::default();
+    pub fn new(node: Node, instance: InstanceId, sink: Sink, traffic: Traffic) -> Self {
         Self {
             node,
             instance,
             sink,
-            held,
-            doubt,
-            folder,
+            traffic,
+            doubt: None,
+            folder: Folder::default(),
             session: None,
             superseded_at: None,
-            looked_up,
+            looked_up: HashSet::new(),
             has_recalled_tools: false,
         }
     }
@@ -79,14 +66,14 @@ impl Writer {
     }
 
     /// Stores all of the batch or none of it, so that it can be tried again.
-    pub async fn write(&mut self, batch: &mut Vec<Entry>) -> Result<()> {
+    pub async fn write(&mut self, batch: &mut Vec<Captured>) -> Result<()> {
         if self.had_gone_through(batch).await? {
             return Ok(());
         }
         let session = self.destination().await?;
         self.recall_handshakes(batch).await?;
         self.recall_tools(session.key, batch).await?;
-        for replay in batch.iter_mut().filter_map(|entry| entry.captured.event.replay.as_mut()) {
+        for replay in batch.iter_mut().filter_map(|captured| captured.event.replay.as_mut()) {
             replay.session.take_if(|original| *original == session.id);
         }
         let written = self.append(&session, batch).await;
@@ -99,7 +86,7 @@ impl Writer {
     }
 
     /// A connection can break between a commit and its confirmation, and no call may be stored twice.
-    async fn had_gone_through(&mut self, batch: &[Entry]) -> Result<bool> {
+    async fn had_gone_through(&mut self, batch: &[Captured]) -> Result<bool> {
         let Some((session, first_seq, _)) = &self.doubt else { return Ok(false) };
         // Taking the lock waits for a commit that is still under way.
         let stored = match self.node.store.append(session.key).await {
@@ -111,17 +98,16 @@ impl Writer {
         };
         let identity = |event: &Event| (event.run.clone(), event.offset_us, event.kind);
         let is_ours = stored.map(|(_, event)| identity(&event))
-            == batch.first().map(|first| identity(&first.captured.event));
+            == batch.first().map(|first| identity(&first.event));
         if let Some((session, _, folder)) = self.doubt.take().filter(|_| is_ours) {
             (self.session, self.folder) = (Some(session), folder);
         }
         Ok(is_ours)
     }
 
-    async fn append(&mut self, session: &Session, batch: &[Entry]) -> Result<()> {
-        let blocks = PACKER.with_borrow_mut(|packer| {
-            packer.pack(batch.iter().map(|entry| &entry.captured.event))
-        })?;
+    async fn append(&mut self, session: &Session, batch: &[Captured]) -> Result<()> {
+        let blocks = PACKER
+            .with_borrow_mut(|packer| packer.pack(batch.iter().map(|captured| &captured.event)))?;
         let node = self.node.id().await?;
         // Folding needs the seqs, which are certain only under the lock. They are nearly always the
         // expected ones, so it is done first, while the database may be busy with the last batch.
@@ -134,7 +120,7 @@ impl Writer {
         }
         append.events(blocks).await?;
         append.attempts(folder.take_changes()).await?;
-        if batch.last().is_some_and(|last| last.captured.event.kind == EventKind::RunEnd) {
+        if batch.last().is_some_and(|last| last.event.kind == EventKind::RunEnd) {
             append.close_run(self.sink.run()).await?;
         } else if self.session.is_none() {
             append.open_run(self.sink.run(), node).await?;
@@ -149,12 +135,12 @@ impl Writer {
     }
 
     /// A copy of the folder that has taken the batch, since the commit may fail.
-    fn folded(&self, batch: &[Entry], first_seq: u64) -> Folder {
+    fn folded(&self, batch: &[Captured], first_seq: u64) -> Folder {
         let mut folder = self.folder.clone();
-        for (seq, Entry { captured, credentials }) in (first_seq..).zip(batch) {
-            folder.push(seq, &captured.event);
-            if let Some(credentials) = credentials {
-                self.held.hold(folder.latest_client(), credentials);
+        for (seq, Captured { event, .. }) in (first_seq..).zip(batch) {
+            folder.push(seq, event);
+            if let (Traffic::Agents(held), Some(caller)) = (&self.traffic, &event.caller) {
+                held.name(caller, folder.latest_client());
             }
         }
         folder
@@ -173,7 +159,7 @@ impl Writer {
         }
         let strands_calls = self.folder.has_pending();
         let end = self.sink.own(self.sink.event(EventKind::RunEnd, Direction::ToClient));
-        match self.append(&earlier, &[end.into()]).await {
+        match self.append(&earlier, &[end]).await {
             Ok(()) | Err(Error::SessionGone) => self.start_afresh(strands_calls),
             Err(error) => return Err(error),
         }
@@ -190,12 +176,12 @@ impl Writer {
 
     /// Copies in each client's last tool list when this run is about to see its first, so that a
     /// change is noticed across a restart.
-    async fn recall_tools(&mut self, session: SessionKey, batch: &mut Vec<Entry>) -> Result<()> {
+    async fn recall_tools(&mut self, session: SessionKey, batch: &mut Vec<Captured>) -> Result<()> {
         let asks = |event: &&Event| {
             event.direction == Direction::ToServer && LISTS_TOOLS.find(&event.body).is_some()
         };
         if !self.has_recalled_tools
-            && let Some(request) = batch.iter().map(|entry| &entry.captured.event).find(asks)
+            && let Some(request) = batch.iter().map(|captured| &captured.event).find(asks)
         {
             let (time, offset_us) = (request.time, request.offset_us);
             for listing in self.node.store.listings(session).await?.into_iter().rev() {
@@ -203,7 +189,7 @@ impl Writer {
                 let tools = self.node.listed_tools(session, &listing).await?.join(",");
                 let body = format!(r#"{{"client":{client},"tools":[{tools}]}}"#).into_bytes();
                 let blank = self.sink.event(EventKind::ToolList, Direction::ToClient);
-                batch.insert(0, self.sink.own(Event { time, offset_us, body, ..blank }).into());
+                batch.insert(0, self.sink.own(Event { time, offset_us, body, ..blank }));
             }
             self.has_recalled_tools = true;
         }
@@ -212,9 +198,9 @@ impl Writer {
 
     /// Copies in the handshake of each MCP session that began before this run, or in another
     /// session, so that its client keeps its name and a run can be rebuilt from its own events.
-    async fn recall_handshakes(&mut self, batch: &mut Vec<Entry>) -> Result<()> {
+    async fn recall_handshakes(&mut self, batch: &mut Vec<Captured>) -> Result<()> {
         let mut recalled = Vec::new();
-        for Entry { captured: Captured { event, .. }, .. } in batch.iter() {
+        for Captured { event, .. } in batch.iter() {
             let Some(scope) = event.scope.as_ref() else { continue };
             if self.folder.knows(scope) || self.looked_up.contains(scope) {
                 continue;
@@ -222,7 +208,7 @@ impl Writer {
             if let Some((session, seq)) = self.node.store.opener(&self.instance, scope).await?
                 && let Some((_, hello)) = self.node.store.events(session, &[seq]).await?.pop()
             {
-                let Event { origin, client, headers, body, redacted, .. } = hello;
+                let Event { origin, client, headers, body, redacted, withheld, sealed, .. } = hello;
                 let (scope, time, offset_us) = (Some(scope.clone()), event.time, event.offset_us);
                 let blank = self.sink.event(EventKind::Handshake, Direction::ToServer);
                 recalled.push(Event {
@@ -234,6 +220,8 @@ impl Writer {
                     headers,
                     body,
                     redacted,
+                    withheld,
+                    sealed,
                     ..blank
                 });
             }
@@ -242,7 +230,7 @@ impl Writer {
             }
             self.looked_up.insert(scope.clone());
         }
-        batch.splice(..0, recalled.into_iter().map(|event| self.sink.own(event).into()));
+        batch.splice(..0, recalled.into_iter().map(|event| self.sink.own(event)));
         Ok(())
     }
 }

@@ -16,6 +16,7 @@ use tokio::sync::watch;
 
 use super::wire::{self, Order, Receipt};
 use crate::Node;
+use crate::secrets::SharedRedactor;
 
 const DOWN: &str = "The tunnel to this server is not connected. Try again once it is back.";
 const BROKE: &str = "The tunnel to this server broke before the answer was whole.";
@@ -30,6 +31,7 @@ pub struct Link {
     pub requester: Requester,
     /// How many lines of its output have been recorded.
     pub output: watch::Receiver<u64>,
+    pub redactor: SharedRedactor,
 }
 
 pub enum Through {
@@ -53,7 +55,11 @@ impl Link {
         *request.version_mut() = Version::HTTP_2;
         wire::attach(request.headers_mut(), order);
         let mut response = self.requester.clone().send_request(request).await?;
-        let Receipt { fault, output } = wire::detach(response.headers_mut()).unwrap_or_default();
+        let Receipt { fault, output, secrets } =
+            wire::detach(response.headers_mut()).unwrap_or_default();
+        if let Some(secrets) = secrets {
+            self.redactor.lock().set_fingerprints(secrets);
+        }
         if output > *self.output.borrow() {
             let mut recorded = self.output.clone();
             tokio::time::timeout(OUTPUT_TIME, recorded.wait_for(|lines| *lines >= output))

@@ -4,9 +4,10 @@ use std::net::IpAddr;
 use std::time::Instant;
 
 use axum::Router;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Redirect};
 use http::header::{FORWARDED, HOST};
-use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use staple_edge::{Caller, Request, Response, host_name};
 use tower_service::Service;
 
@@ -101,7 +102,7 @@ impl Relay {
 
     async fn at_label(&self, node: &Node, label: &str, request: Request) -> Result<Response> {
         if label == SIGN_IN_LABEL {
-            return Box::pin(self.at_callback(node, request)).await;
+            return Ok(self.at_callback(&request));
         }
         let missing = || ErrorKind::NotFound.because("There is no tunnel at this address.");
         let site = self.sites.at(node, label).await?.ok_or_else(missing)?;
@@ -154,28 +155,11 @@ impl Relay {
         Ok(node.at_endpoint(&site.instance, request).await)
     }
 
-    /// A browser can come back to any node, and only the one that began the sign-in knows it.
-    async fn at_callback(&self, node: &Node, request: Request) -> Result<Response> {
-        let (head, _) = request.into_parts();
-        let query = head.uri.query().filter(|_| head.uri.path() == "/callback").unwrap_or_default();
-        if let Some(answer) = self.callbacks.visit(query).await {
-            return Ok(answer.map(bodies::boxed));
-        }
-        let peers = if node.is_forwarded || query.is_empty() {
-            Vec::new()
-        } else {
-            node.store.peers().await?
-        };
-        for peer in peers.iter().filter(|peer| peer.is_relay && !node.is(&peer.node)) {
-            if let Some(hop) = self.hops.to(peer).await
-                && let response =
-                    hop.send(Request::from_parts(head.clone(), Default::default())).await
-                && !response.headers().contains_key(NOT_HELD_HEADER)
-            {
-                return Ok(response);
-            }
-        }
-        let stale = (StatusCode::BAD_REQUEST, [(NOT_HELD_HEADER, "1")], crate::sign_in::STALE);
-        Ok(stale.into_response().map(bodies::boxed))
+    /// The query goes on in the fragment, which reaches the page and no server's log.
+    fn at_callback(&self, request: &Request) -> Response {
+        let query = request.uri().query().filter(|_| request.uri().path() == "/callback");
+        let query = utf8_percent_encode(query.unwrap_or_default(), NON_ALPHANUMERIC);
+        let page = format!("{}/ui/signed-in#redirect={query}", self.origin());
+        Redirect::to(&page).into_response().map(bodies::boxed)
     }
 }

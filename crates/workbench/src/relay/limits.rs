@@ -13,6 +13,7 @@ use staple_edge::{Caller, Edge, Request, Response};
 use staple_store::{InstanceId, Store, UserId};
 use staple_timeline::{Fault, FaultCode, excerpt};
 
+use super::guesses::Guesses;
 use crate::{Error, ErrorKind, Result};
 
 /// So that a flood of requests is no flood of rows.
@@ -55,8 +56,8 @@ pub struct Limiters {
     rows: Limiter<InstanceId>,
     /// A user's guests are counted apart from the user.
     users: Limiter<(UserId, bool)>,
-    guesses_at_name: Limiter<String>,
-    guesses_from: Limiter<IpAddr>,
+    guesses_at_name: Guesses<String>,
+    guesses_from: Guesses<IpAddr>,
     /// What apps ask of the authorization server before anybody has approved them.
     strangers: Limiter<IpAddr>,
 }
@@ -67,18 +68,16 @@ impl Limiters {
             NonZeroU32::new(u32::try_from(number).unwrap_or(u32::MAX)).unwrap_or(NonZeroU32::MIN)
         };
         let a_second = |rate: usize| Quota::per_second(count(rate.min(1_000_000_000)));
-        let slowly = |first: usize, a_minute: usize| {
-            Quota::per_minute(count(a_minute)).allow_burst(count(first))
-        };
+
         Self {
             settings,
             refused: AtomicU64::new(0),
             agents: Limiter::keyed(a_second(settings.tunnel_rate)),
             rows: Limiter::keyed(a_second(REFUSALS_RECORDED_A_SECOND as usize)),
             users: Limiter::keyed(a_second(settings.user_rate)),
-            guesses_at_name: Limiter::keyed(slowly(10, 2)),
-            guesses_from: Limiter::keyed(slowly(30, 6)),
-            strangers: Limiter::keyed(slowly(120, 60)),
+            guesses_at_name: Guesses::new(10, 2),
+            guesses_from: Guesses::new(30, 6),
+            strangers: Limiter::keyed(Quota::per_minute(count(60)).allow_burst(count(120))),
         }
     }
 
@@ -97,8 +96,17 @@ impl Limiters {
 
     pub fn admit_guess(&self, name: Option<&str>, from: IpAddr) -> Result<()> {
         let why = "There have been too many tries. Wait a little, and try again.";
-        self.admit(&self.guesses_from, &network_of(from), why)?;
-        name.map_or(Ok(()), |name| self.admit(&self.guesses_at_name, &excerpt(name, 100), why))
+        let refuse = |wait| self.refusal(why, wait);
+        self.guesses_from.admit(network_of(from)).map_err(refuse)?;
+        name.map_or(Ok(()), |name| self.guesses_at_name.admit(excerpt(name, 100)).map_err(refuse))
+    }
+
+    /// A try that was admitted has turned out to be right, and so was no guess.
+    pub fn forgive_guess(&self, name: Option<&str>, from: IpAddr) {
+        self.guesses_from.pay_back(&network_of(from));
+        if let Some(name) = name {
+            self.guesses_at_name.pay_back(&excerpt(name, 100));
+        }
     }
 
     pub fn admit_stranger(&self, from: IpAddr) -> Result<()> {
@@ -133,8 +141,8 @@ impl Limiters {
         self.agents.retain_recent();
         self.rows.retain_recent();
         self.users.retain_recent();
-        self.guesses_at_name.retain_recent();
-        self.guesses_from.retain_recent();
+        self.guesses_at_name.forget_idle();
+        self.guesses_from.forget_idle();
         self.strangers.retain_recent();
     }
 

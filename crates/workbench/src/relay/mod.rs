@@ -1,6 +1,7 @@
 //! A node as a relay: a public address, with the pages on its own host and a host for each tunnel.
 
 mod carrier;
+mod guesses;
 mod hop;
 mod hosts;
 mod limits;
@@ -21,7 +22,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use staple_edge::{Confinement, Target};
-use staple_store::InstanceId;
+use staple_store::{Instance, InstanceId, Store};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::{Host, Position, Url};
@@ -29,8 +30,8 @@ use url::{Host, Position, Url};
 pub use carrier::Through;
 pub use limits::RelayLimits;
 
-use crate::serving::agent_address;
 use crate::sign_in::Callbacks;
+use crate::targets::agent_address;
 use crate::{ErrorKind, Node, Result, api, ports};
 
 /// The label of the host that browsers come back to after signing in to a server.
@@ -80,8 +81,12 @@ impl Relay {
         &self.public[..Position::BeforePath]
     }
 
+    pub fn host(&self) -> &str {
+        self.public.host_str().unwrap_or_default()
+    }
+
     pub fn is_own_host(&self, name: &str) -> bool {
-        self.public.host_str().is_some_and(|own| own.eq_ignore_ascii_case(name))
+        self.host().eq_ignore_ascii_case(name)
     }
 
     pub fn origin_of(&self, label: &str) -> String {
@@ -92,8 +97,12 @@ impl Relay {
         )
     }
 
-    pub fn agent_url(&self, label: &str, target: &Target) -> String {
-        self.origin_of(label) + &agent_address(target)
+    /// `None` once the tunnel has been revoked.
+    pub fn agent_url(&self, store: &Store, instance: &Instance, target: &Target) -> Option<String> {
+        Some(
+            self.origin_of(instance.tunnel_label.as_ref()?)
+                + &agent_address(store, instance, target),
+        )
     }
 
     pub fn callback_url(&self) -> String {

@@ -10,8 +10,8 @@ use url::Url;
 
 use super::carrier::Through;
 use super::sites::Site;
-use crate::recorder::Recorder;
-use crate::targets::Reachable;
+use crate::recorder::{Recorder, Traffic};
+use crate::targets::{Reachable, path_for_agents};
 use crate::{Node, Result};
 
 /// How long one run takes such requests, and then how long those that it has taken get to end.
@@ -33,6 +33,7 @@ impl Offline {
             // Which paths are open is for the tunnel to say, so none is refused as closed.
             allowed_paths: Vec::from_iter("/".parse()),
             external_url: Url::parse(&relay.origin_of(label)).ok(),
+            public_path: path_for_agents(&node.store, &server.instance, &server.target),
             ..Options::default()
         };
         let edge = Arc::new(node.edge_through(Through::Nowhere, &server.target, options, &sink)?);
@@ -40,8 +41,8 @@ impl Offline {
             node,
             site.instance.clone(),
             sink,
-            server.redactor(&[]),
-            Some(Arc::default()),
+            node.redactor_of(&server),
+            Traffic::Agents(Arc::default()),
         );
         self.0.lock().insert(label.into(), edge.clone());
         let (node, label) = (node.clone(), label.to_owned());

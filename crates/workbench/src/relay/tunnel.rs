@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use staple_edge::{Caller, Edge, Options, Request, Response, Sink, Target};
-use staple_store::{InstanceId, UserId};
+use staple_store::{InstanceId, Server, TunnelTerms, UserId};
 use staple_tunnel::Line;
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
@@ -16,7 +16,7 @@ use super::warden::{Connection, Warden};
 use super::wire::{Answer, Hello, Welcome};
 use crate::accounts::bearer_in;
 use crate::catalog::checked_name;
-use crate::targets::{Definition, Reachable, parse_header, sealable};
+use crate::targets::{Definition, Reachable, parse_header, path_for_agents, sealable};
 use crate::{Error, ErrorKind, Mcp, McpChanges, Node, Result, bodies};
 
 pub struct Tunnel {
@@ -152,11 +152,18 @@ impl Node {
 
         let name =
             name.or(wishes.suggested_name.as_deref().and_then(|name| checked_name(name).ok()));
-        let definition = sealable(&Definition::Tunnel(target.clone()))?;
-        let mut instance = self
-            .store
-            .enrol_tunnel(&key, name.unwrap_or("tunnel"), &definition, !wishes.is_resuming)
-            .await?;
+        let definition = Definition::Tunnel(target.clone());
+        let terms = TunnelTerms {
+            key: &key,
+            name: name.unwrap_or("tunnel"),
+            definition: sealable(&definition)?,
+            may_go_public: !wishes.is_resuming,
+            is_guarded: wishes.has_sign_in || wishes.agent_token.is_some(),
+        };
+        let has_moved = |before: &Server| {
+            Definition::of(before).is_ok_and(|before| before.has_other_origin_than(&definition))
+        };
+        let mut instance = self.store.enrol_tunnel(terms, has_moved).await?;
         if !headers.is_empty() && !wishes.is_resuming {
             self.change_mcp(
                 instance.id.as_str(),
@@ -176,6 +183,7 @@ impl Node {
             keep_host: wishes.keep_host,
             external_url: Url::parse(&relay.origin_of(&label)).ok(),
             agent_token: wishes.agent_token.clone(),
+            public_path: path_for_agents(&self.store, &instance, target),
             permit: Some(self.permits.of(&instance)),
             ..Options::default()
         };
@@ -184,7 +192,8 @@ impl Node {
             slug: instance.slug.clone(),
             session: session.id.to_string(),
             cursor: session.last_seq,
-            mcp_url: relay.agent_url(&label, target),
+            mcp_url: relay.agent_url(&self.store, &instance, target).unwrap_or_default(),
+            has_secret_path: instance.tunnel_secret.is_some(),
         };
         Ok(Admission { key, label, server: Reachable::for_agents(instance)?, options, welcome })
     }
@@ -200,7 +209,9 @@ impl Node {
         let (relay, sink, instance) =
             (self.require_relay()?, self.new_run(), server.instance.id.clone());
         let (recorded, output) = watch::channel(0);
-        let link = Link { requester, output };
+        let redactor = self.redactor_of(&server);
+        redactor.lock().set_fingerprints(hello.wishes.secrets.clone());
+        let link = Link { requester, output, redactor };
         let edge =
             self.edge_through(Through::Link(link.clone()), &server.target, options.clone(), &sink)?;
         self.keep_discovered_paths(&edge, instance.clone());

@@ -159,7 +159,7 @@ impl Warden {
             None if event.scope == Some(Scope::whole_server()) => runs.busiest(id),
             None => Some(self.sink.clone()),
         };
-        let Event { kind, origin, exchange, scope, exit, dropped, cut, redacted, .. } =
+        let Event { kind, origin, exchange, scope, exit, dropped, cut, redacted, withheld, .. } =
             event.clone();
         let is_output = matches!(
             kind,
@@ -173,6 +173,7 @@ impl Warden {
                 exit,
                 dropped,
                 redacted,
+                withheld,
                 ..sink.event(kind, Direction::ToClient)
             };
             sink.record(

@@ -5,6 +5,7 @@ use http::{HeaderMap, HeaderValue};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use staple_edge::{Passage, Target};
+use staple_protocol::redact::Fingerprints;
 use staple_timeline::{Event, Fault, RunId};
 
 use crate::Error;
@@ -36,6 +37,10 @@ pub struct Wishes {
     /// It has processes, whose output it will give.
     pub has_output: bool,
     pub ticker: Option<Ticking>,
+    /// Its server turns away a request that has no credentials.
+    pub has_sign_in: bool,
+    /// The secrets in its server's variables and `.env`, which the relay is to redact but not to know.
+    pub secrets: Fingerprints,
 }
 
 /// Which rows the developer's side wants to be sent.
@@ -63,6 +68,8 @@ pub struct Welcome {
     /// The session's last seq so far.
     pub cursor: u64,
     pub mcp_url: String,
+    #[serde(default)]
+    pub has_secret_path: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,6 +100,9 @@ pub struct Receipt {
     pub fault: Option<Fault>,
     /// How many lines of output came before this response.
     pub output: u64,
+    /// As in the hello, where they have changed since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secrets: Option<Fingerprints>,
 }
 
 /// Something that a process has done, outside any response. It is redacted already.

@@ -1,6 +1,7 @@
 //! Signing an instance in to its server, and disconnecting it.
 
 mod callback;
+mod finishing;
 mod renewal;
 
 use std::collections::HashMap;
@@ -19,8 +20,9 @@ use crate::catalog::Auth;
 use crate::errand::Errand;
 use crate::targets::{Reachable, Secrets, grant_of, sealable};
 use crate::{Error, ErrorKind, Mcp, McpChanges, Node, Result, SignInState};
-use callback::Callback;
-pub use callback::{Callbacks, STALE};
+pub use callback::Callbacks;
+use callback::{Callback, Outcome};
+pub use finishing::SignInRedirect;
 
 /// How long the user has at the authorization server.
 const USER_TIME: Duration = Duration::from_secs(600);
@@ -29,7 +31,7 @@ const USER_TIME: Duration = Duration::from_secs(600);
 pub const CLIENT_DOCUMENT: &str = "/oauth/client.json";
 
 /// How a sign-in ended, once it has.
-type Ended = watch::Receiver<Option<std::result::Result<(), String>>>;
+type Ended = watch::Receiver<Option<Outcome>>;
 
 /// A sign-in that waits for the user.
 #[derive(Serialize, ToSchema)]
@@ -119,10 +121,9 @@ impl Node {
 
     async fn note_progress(&self, instance: &InstanceId, progress: Progress) {
         if self.relay().is_some() {
-            let edit = InstanceEdit {
-                signing_in: serde_json::to_string(&progress).ok(),
-                ..InstanceEdit::default()
-            };
+            let signing_in = serde_json::to_string(&progress).ok();
+            let edit =
+                |_: &Instance| Result::Ok(InstanceEdit { signing_in, ..InstanceEdit::default() });
             self.store.edit_instance(instance, edit).await.ok();
         }
     }
@@ -132,9 +133,10 @@ impl Node {
         let server = self.server(instance).await?;
         let (id, settings) = (server.instance.id.clone(), self.sign_in_settings(&server)?);
         self.sign_ins.give_up(&id).await;
+        let user = self.store.user().clone();
         let mut callback = match self.relay() {
-            Some(relay) => Callback::at(relay.callback_url(), relay.callbacks.clone()),
-            None => Callback::open(settings.callback_port)?,
+            Some(relay) => Callback::at(relay.callback_url(), user, relay.callbacks.clone()),
+            None => Callback::open(settings.callback_port, user)?,
         };
         let (errand, authorizer) = self.authorizer(&server).await?;
         let uses_oauth = McpChanges { auth: Some(Auth::Oauth), ..McpChanges::default() };
@@ -191,12 +193,21 @@ impl Node {
         Ok(SignInStart { authorization_url, redirect_uri, ended })
     }
 
+    /// Gives up a sign-in that waits for the user, and leaves an earlier one as it is.
+    pub async fn cancel_sign_in(&self, instance: &str) -> Result<Mcp> {
+        let id = self.instance(instance).await?.id;
+        self.sign_ins.give_up(&id).await;
+        self.note_progress(&id, Progress::Over).await;
+        self.mcp(id.as_str()).await
+    }
+
     /// Forgets an instance's tokens, and gives them back if the authorization server takes them.
     pub async fn sign_out(&self, instance: &str) -> Result<Mcp> {
         let instance = self.instance(instance).await?;
         self.sign_ins.give_up(&instance.id).await;
         self.note_progress(&instance.id, Progress::Over).await;
         self.links.close(&instance.id).await;
+        self.endpoints.close(&instance.id);
         let mut taken = Grant::default();
         self.edit_grant(&instance.id, |grant| taken = std::mem::take(grant)).await?;
         if let Ok(server) = self.reachable(instance.clone())
@@ -226,9 +237,9 @@ impl Node {
         let edit = |instance: &Instance| {
             let mut grant = grant_of(instance);
             edit(&mut grant);
-            sealable(&grant).ok()
+            Ok(InstanceEdit { grant: Some(sealable(&grant)?), ..InstanceEdit::default() })
         };
-        Ok(self.store.edit_grant(instance, edit).await?)
+        self.store.edit_instance(instance, edit).await.map(drop)
     }
 
     async fn authorizer(&self, server: &Reachable) -> Result<(Errand, Authorizer)> {

@@ -1,22 +1,23 @@
 //! From what the user typed to an instance, with what is needed to reach its server.
 
+mod addresses;
+mod entries;
 mod find_path;
 mod parse;
 mod reachable;
 
 use std::path::PathBuf;
 
-use staple_configs::has_placeholder;
 use staple_edge::{CommandLine, Target};
 use staple_store::{Enrolment, Instance, InstanceEdit};
 use url::Url;
 
 use crate::{ErrorKind, Node, Result};
+pub use addresses::{agent_address, path_for_agents, path_for_apps};
+pub use entries::Entry;
 use parse::Typed;
 pub use parse::{parse_header, parse_headers, parse_variable};
-pub use reachable::{
-    Definition, Preferences, Reachable, Secrets, grant_of, learn_environment, sealable, unsealed,
-};
+pub use reachable::{Definition, Preferences, Reachable, Secrets, grant_of, sealable, unsealed};
 
 #[derive(Clone)]
 pub enum TargetName {
@@ -49,6 +50,14 @@ impl TargetChoice {
         let is_given = |name: &String| self.variables.iter().any(|(given, _)| given == name);
         secrets.variables.retain(|(name, _)| !is_spelled_out && !is_given(name));
         secrets.variables.extend(self.variables.iter().cloned());
+        secrets
+    }
+
+    fn secrets_to_keep(&self, instance: &Instance) -> Secrets {
+        let mut secrets = self.secrets(instance);
+        if !self.headers.is_empty() {
+            secrets.headers.clone_from(&self.headers);
+        }
         secrets
     }
 
@@ -87,13 +96,33 @@ impl Node {
     }
 
     pub(crate) async fn server(&self, instance: &str) -> Result<Reachable> {
-        self.reachable(self.instance(instance).await?)
+        self.as_agents_have_it(self.instance(instance).await?).await
     }
 
     /// Finds or makes the instance of a target. The choice's variables apply to it, unsaved.
     pub(crate) async fn find(&self, choice: &TargetChoice) -> Result<Reachable> {
-        let instance = self.enrol(choice).await?;
-        located(Reachable::with_secrets(choice.secrets(&instance), instance, self.expander())?)
+        self.chosen(self.enrol(choice).await?, choice).await
+    }
+
+    /// A slug runs as its client last started it, if one has. A command that is spelled out has this
+    /// process's environment.
+    pub(crate) async fn chosen(
+        &self,
+        instance: Instance,
+        choice: &TargetChoice,
+    ) -> Result<Reachable> {
+        let is_spelled_out = matches!(choice.target, TargetName::Command(..));
+        let launch = if is_spelled_out { None } else { self.launch(&instance, None).await? };
+        located(match launch {
+            Some(launch) => Reachable {
+                variables: choice.variables.clone(),
+                ..Reachable::launched(instance, launch)
+            },
+            None if instance.is_wrapped && !is_spelled_out && choice.variables.is_empty() => {
+                self.as_last_launched(instance).await?
+            }
+            None => Reachable::with_secrets(choice.secrets(&instance), instance, self.expander())?,
+        })
     }
 
     /// As [`Self::find`], and keeps the choice's headers and variables with the instance.
@@ -103,50 +132,20 @@ impl Node {
             return Err(ErrorKind::Invalid
                 .because(format!("{} is a tunnel, and runs on another machine.", instance.slug)));
         }
-        located(self.reachable(instance)?)
+        self.chosen(instance, choice).await
     }
 
     pub(crate) async fn keep(&self, choice: &TargetChoice) -> Result<Instance> {
         let instance = self.enrol(choice).await?;
-        let mut secrets = choice.secrets(&instance);
-        if !choice.headers.is_empty() {
-            secrets.headers.clone_from(&choice.headers);
-        }
-        if secrets == Secrets::of(&instance) {
+        if choice.secrets_to_keep(&instance) == Secrets::of(&instance) {
             return Ok(instance);
         }
-        let credentials = Some(sealable(&secrets)?);
-        let edit = InstanceEdit { credentials: credentials.clone(), ..InstanceEdit::default() };
-        self.store.edit_instance(&instance.id, edit).await?;
-        Ok(Instance { credentials, ..instance })
-    }
-
-    /// The instance that a command has already. It needs no lock on the store.
-    pub(crate) async fn enrolled(
-        &self,
-        command: CommandLine,
-        name: Option<&str>,
-    ) -> Result<Option<Instance>> {
-        let definition = sealable(&Definition::Command(command))?;
-        Ok(self.store.enrolled(&Enrolment { definition, name, suggested_name: "" }).await?)
-    }
-
-    /// The imported instance that a wrapped entry stands for. Its client picks the folder and fills
-    /// in the placeholders, so only its name and the other words are sure to be the same.
-    pub(crate) async fn imported_as(
-        &self,
-        command: &CommandLine,
-        name: Option<&str>,
-    ) -> Result<Option<Instance>> {
-        let is_alike = |listed: &CommandLine| {
-            listed.arguments.len() == command.arguments.len()
-                && listed.words().zip(command.words()).all(|(a, b)| a == b || has_placeholder(a))
-        };
-        Ok(self.store.instances().await?.into_iter().find(|instance| {
-            Some(&*instance.name) == name
-                && Preferences::of(instance).is_imported
-                && Definition::of(&instance.server).is_ok_and(|d| d.command().is_some_and(is_alike))
-        }))
+        self.store
+            .edit_instance(&instance.id, |instance| {
+                let credentials = Some(sealable(&choice.secrets_to_keep(instance))?);
+                Ok(InstanceEdit { credentials, ..InstanceEdit::default() })
+            })
+            .await
     }
 
     /// The URL that was typed, with its path found if it had none.
@@ -208,7 +207,7 @@ fn located(server: Reachable) -> Result<Reachable> {
     if let Target::Command(command) = &server.target
         && !server.instance.server.is_tunnel
     {
-        command.locate(&server.variables)?;
+        command.locate_in(&server.environment(), &server.variables)?;
     }
     Ok(server)
 }

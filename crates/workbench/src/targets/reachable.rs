@@ -1,18 +1,20 @@
 //! An instance with its secrets opened, and its placeholders filled in.
 
+use std::path::PathBuf;
+
 use percent_encoding::percent_decode_str;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use staple_client::{Credentials, oauth};
-use staple_edge::{CommandLine, SECRET_VARIABLES, Target};
+use staple_edge::{CommandLine, Environment, SECRET_VARIABLES, Target};
 use staple_protocol::Headers;
-use staple_protocol::redact::{REDACTED, Redactor};
-use staple_store::{Instance, Server};
+use staple_protocol::redact::{REDACTED, Redactor, Source};
+use staple_store::{Instance, InstanceEdit, Server};
 use url::Url;
 
 use super::parse;
-use crate::recorder::credentials_in;
+use crate::callers::{Launch, credentials_in};
 use crate::{ErrorKind, Node, Result};
 
 /// Fills in the placeholders in a text.
@@ -53,6 +55,12 @@ pub struct Preferences {
     pub roots: Vec<String>,
     /// It came from a client's list, whose wrapped entry may therefore turn up under its name.
     pub is_imported: bool,
+    /// The entries of clients' lists that it is, each as `staple stdio` is given it by `--entry`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub entries: Vec<String>,
+    /// Where `staple up` last ran in front of its URL, which is where its `.env` is likely to be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -62,6 +70,8 @@ pub struct Reachable {
     pub headers: Pairs,
     pub variables: Pairs,
     pub grant: oauth::Grant,
+    /// A wrapped command runs as a client once started it.
+    pub launch: Option<Launch>,
 }
 
 impl From<Target> for Definition {
@@ -117,13 +127,34 @@ impl Definition {
         match self {
             Self::Url(url) => Target::Url(url.clone()).to_string(),
             Self::UrlTemplate(text) => {
-                Redactor::default().url(text).unwrap_or_else(|| text.clone())
+                Redactor::default().address(text).unwrap_or_else(|| text.clone())
             }
             Self::Command(line) | Self::CommandTemplate(line) => {
                 Target::Command(line.clone()).to_string()
             }
             Self::Tunnel(target) => target.to_string(),
             Self::Concealing(plain, _) => self.conceal(plain.shown()),
+        }
+    }
+
+    /// Whether `other` leads to somebody else: another origin, or another program.
+    pub fn has_other_origin_than(&self, other: &Self) -> bool {
+        self.origin() != other.origin()
+    }
+
+    fn origin(&self) -> String {
+        match self {
+            Self::Url(url) | Self::Tunnel(Target::Url(url)) => url.origin().ascii_serialization(),
+            Self::UrlTemplate(text) => text.split('/').take(3).collect::<Vec<_>>().join("/"),
+            Self::Command(line)
+            | Self::CommandTemplate(line)
+            | Self::Tunnel(Target::Command(line)) => {
+                // A runner such as npx is told the program by its first word that is no flag.
+                let mut words =
+                    line.words().filter(|word| !word.starts_with('-') && *word != "run");
+                format!("{:?}", [words.next(), words.next()])
+            }
+            Self::Concealing(plain, _) => plain.origin(),
         }
     }
 
@@ -172,6 +203,11 @@ impl Preferences {
     pub fn of(instance: &Instance) -> Self {
         serde_json::from_str(&instance.settings).unwrap_or_default()
     }
+
+    /// The edit that stores them.
+    pub fn edit(&self) -> InstanceEdit {
+        InstanceEdit { settings: serde_json::to_string(self).ok(), ..InstanceEdit::default() }
+    }
 }
 
 pub fn grant_of(instance: &Instance) -> oauth::Grant {
@@ -208,7 +244,33 @@ impl Reachable {
         headers.retain(|(_, value)| !value.is_empty());
         let (target, grant) =
             (Definition::of(&instance.server)?.target(expand)?, grant_of(&instance));
-        Ok(Self { target, headers, variables: fill(secrets.variables)?, grant, instance })
+        Ok(Self {
+            target,
+            headers,
+            variables: fill(secrets.variables)?,
+            grant,
+            instance,
+            launch: None,
+        })
+    }
+
+    /// The launch has all that the command needs, so the instance's own settings play no part.
+    pub fn launched(instance: Instance, launch: Launch) -> Self {
+        Self {
+            instance,
+            target: Target::Command(launch.command.clone()),
+            headers: Vec::new(),
+            variables: Vec::new(),
+            grant: oauth::Grant::default(),
+            launch: Some(launch),
+        }
+    }
+
+    pub fn environment(&self) -> Environment {
+        match &self.launch {
+            Some(launch) => Environment::Recorded(launch.variables.clone()),
+            None => Environment::Inherited,
+        }
     }
 
     /// The instance's own credentials: any that are written into its URL, its headers, and the
@@ -242,34 +304,25 @@ impl Reachable {
         }
     }
 
-    /// A redactor that already knows every secret in this server's configuration.
-    pub fn redactor(&self, more_headers: &[(String, String)]) -> Redactor {
+    /// A redactor that has met every secret in this server's settings.
+    pub fn configured_secrets(&self) -> Redactor {
         let mut redactor = Redactor::default();
         self.target.redacted(&mut redactor);
-        if let Ok(Definition::Concealing(_, secrets)) = Definition::of(&self.instance.server) {
-            secrets.iter().for_each(|secret| redactor.learn(secret));
+        if let Ok(definition) = Definition::of(&self.instance.server) {
+            definition.concealed().iter().for_each(|secret| redactor.learn(secret));
         }
-        for (name, value) in self.credentials().headers.iter().chain(more_headers) {
+        redactor.learn(self.instance.tunnel_secret.as_deref().unwrap_or_default());
+        for (name, value) in &self.credentials().headers {
             redactor.header(name, value);
-            redactor.learn_variable(name, value);
+            redactor.learn_variable(name, value, Source::Given);
         }
-        redactor.keep_known();
-        if matches!(self.target, Target::Command(_)) && !self.instance.server.is_tunnel {
-            learn_environment(&mut redactor, &self.variables);
+        if let Some(Launch { variables, given, .. }) = &self.launch {
+            for (name, value) in variables {
+                let source = if given.contains(name) { Source::Given } else { Source::Inherited };
+                redactor.learn_variable(name, value, source);
+            }
         }
         redactor
-    }
-}
-
-/// The secrets among the variables that a child of this process gets.
-pub fn learn_environment(redactor: &mut Redactor, given: &[(String, String)]) {
-    for (name, value) in std::env::vars_os() {
-        redactor.learn_inherited(&name.to_string_lossy(), &value.to_string_lossy());
-        redactor.keep_known();
-    }
-    for (name, value) in given {
-        redactor.learn_variable(name, value);
-        redactor.keep_known();
     }
 }
 

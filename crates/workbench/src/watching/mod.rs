@@ -62,7 +62,14 @@ impl Node {
 impl Watch {
     /// From now on, what the server prints is recorded.
     pub fn attach(&self, up: &Up) {
-        self.run.as_ref().inspect(|run| run.record_into(&self.node, &up.server.instance.id));
+        let redactor = self.node.redactor_of(&up.server);
+        for folder in self.saves.roots().iter().flat_map(|root| root.ancestors().take(2)) {
+            redactor.watch_folder(folder);
+        }
+        if let Some(run) = &self.run {
+            run.teach(&redactor);
+            run.record_into(&self.node, &up.server.instance.id);
+        }
     }
 
     /// Waits for a save, and sees it through.

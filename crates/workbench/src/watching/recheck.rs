@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use staple_protocol::{Json, hints};
 use staple_store::{Filter, Instance, Mark, Position, Query, Session};
-use staple_timeline::{self as timeline, AttemptId, Failing, Origin};
+use staple_timeline::{self as timeline, AttemptId, Failing};
 use utoipa::ToSchema;
 
 use crate::replay::OnSave;
-use crate::{Attempt, Call, ErrorKind, Node, ReplayRequest, Request, Result, ToolList};
+use crate::{Attempt, Call, CallerSpec, ErrorKind, Node, ReplayRequest, Request, Result, ToolList};
 
 const MAX_REPLAYS: usize = 20;
 /// How far back red calls are looked for.
@@ -147,11 +147,8 @@ impl Node {
         original: timeline::Attempt,
     ) -> Result<timeline::Attempt> {
         let tells = |row: &timeline::Attempt| {
-            let is_the_call = row
-                .detail
-                .replay
-                .as_ref()
-                .is_some_and(|replay| !replay.supporting && !replay.edited);
+            let is_the_call =
+                row.detail.replay.as_ref().is_some_and(|replay| replay.is_same_call());
             is_the_call
                 && row.is_client_request()
                 && matches!(row.outcome(), timeline::Outcome::Ok | timeline::Outcome::Failed)
@@ -182,10 +179,7 @@ impl Node {
         &self,
         instance: &Instance,
     ) -> Result<std::result::Result<ToolList, String>> {
-        let mut watcher = self
-            .playground(instance.id.as_str())
-            .await?
-            .on_behalf_of(Origin::Replay, staple_client::WATCHER);
+        let mut watcher = self.playground(instance.id.as_str(), CallerSpec::watcher()).await?;
         let listed = watcher.run(&Request::Tools, &Call::unattended()).await;
         watcher.hang_up();
         match listed?.error {

@@ -11,8 +11,8 @@ use staple_store::InstanceId;
 use staple_timeline::{Direction, Event, EventKind, Note, Scope};
 
 use crate::knocking::{is_listening, until_down, until_listening};
-use crate::recorder::redact;
 use crate::runs::Runs;
+use crate::secrets::{SharedRedactor, learn_environment};
 use crate::{ErrorKind, Node, Result, TargetChoice};
 
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
@@ -30,8 +30,8 @@ pub struct Run {
     service: Option<Service>,
 }
 
+#[derive(Default)]
 struct Outlet {
-    redactor: Redactor,
     /// What was printed before there was a run to record it in.
     early: Vec<Output>,
     destination: Option<(Runs, InstanceId)>,
@@ -44,13 +44,19 @@ impl Run {
         let target = Target::Url(choice.url().ok_or_else(|| ErrorKind::Invalid.because(why))?);
         let command = choice.command(SHELL[0], &[SHELL[1].into(), line.into()])?;
         let (variables, _) = (std::mem::take(&mut choice.variables), choice.folder.take());
-        let mut redactor = Redactor::default();
-        redactor.command(line.split_whitespace());
-        redactor.keep_known();
-        crate::targets::learn_environment(&mut redactor, &variables);
-        let outlet =
-            Arc::new(Mutex::new(Outlet { redactor, early: Vec::new(), destination: None }));
-        Ok(Self { command, variables, target, outlet, service: None })
+
+        Ok(Self { command, variables, target, outlet: Arc::default(), service: None })
+    }
+
+    /// Tells a redactor the secrets that the server is started with.
+    pub fn teach(&self, redactor: &SharedRedactor) {
+        let mut configuration = Redactor::default();
+        for line in &self.command.arguments {
+            configuration.script(line);
+        }
+        learn_environment(&mut configuration, &self.variables);
+        redactor.adopt(&configuration);
+        redactor.watch_command(&self.command);
     }
 
     pub fn folder(&self) -> &Path {
@@ -92,7 +98,9 @@ impl Run {
         tokio::select! {
             () = until_listening(&self.target) => Ok(()),
             Some((exit, tail)) = ended => {
-                Err(self.outlet.lock().redactor.sentence(Note::exited(exit, &tail).message))
+                let redactor = SharedRedactor::default();
+                self.teach(&redactor);
+                Err(redactor.lock().sentence(Note::exited(exit, &tail).message))
             }
         }
     }
@@ -119,14 +127,11 @@ impl Outlet {
             return self.early.extend(has_room.then_some(output));
         };
         let Some(sink) = runs.busiest(instance) else { return };
-        let (kind, exit, mut text) = match output {
+        let (kind, exit, text) = match output {
             Output::Line(line) => (EventKind::Stderr, None, line),
             Output::Exit(exit, tail) => (EventKind::Exit, Some(exit), tail),
         };
-        let (scope, body) = (Some(Scope::whole_server()), text.bytes);
-        let mut event = Event { scope, exit, body, ..sink.event(kind, Direction::ToClient) };
-        redact(&mut self.redactor, &mut event);
-        text.bytes = std::mem::take(&mut event.body);
-        sink.record(event, text);
+        let scope = Some(Scope::whole_server());
+        sink.record(Event { scope, exit, ..sink.event(kind, Direction::ToClient) }, text);
     }
 }

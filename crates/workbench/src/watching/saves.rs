@@ -60,6 +60,10 @@ impl Saves {
         saves.walk().1.map_or(Ok(saves), Err)
     }
 
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
     /// The files that the next save changes. Nothing is lost if this is dropped.
     pub async fn next(&mut self) -> BTreeSet<PathBuf> {
         loop {

@@ -11,14 +11,17 @@ export interface TurnOptions {
   tools?: Record<string, string[]>;
 }
 
+/** For a server whose tools have no hints, and so would each wait for approval. */
+export const unasked: TurnOptions = { settings: { approval: "never" } };
+
 /** How a turn ended: its last message, and the calls of all its rounds. */
 export interface Outcome extends Message {
   calls: ToolCall[];
   rounds: Message[];
 }
 
-export class Chat {
-  node: StapleNode;
+export class Chat<Node extends Pick<StapleNode, "api"> = StapleNode> {
+  node: Node;
   model: Model;
   /** The ids of the provider and of the conversation. */
   provider = "";
@@ -26,16 +29,27 @@ export class Chat {
   /** The selection that a turn has by default: every tool of every server. */
   readonly tools: Record<string, string[]> = {};
 
-  constructor(node: StapleNode, model: Model) {
+  constructor(node: Node, model: Model) {
     this.node = node;
     this.model = model;
   }
 
   static async open(staple: Staple, model: Model, api: Api, target: Target): Promise<Chat> {
-    const chat = new Chat(await staple.up(target), model);
+    const node = await staple.up(target);
+    return Chat.at(node, model, api, node.mcp_id);
+  }
+
+  /** Begins one on a node that is running, with the tools of this instance. */
+  static async at<Node extends Pick<StapleNode, "api">>(
+    node: Node,
+    model: Model,
+    api: Api,
+    mcp: string,
+  ): Promise<Chat<Node>> {
+    const chat = new Chat(node, model);
     const provider = { name: "Scripted", api, base_url: model.url, key: model.key };
     chat.provider = (await chat.must("POST", "/providers", provider)).id;
-    await Promise.all([chat.discover(chat.node.mcp_id), chat.startAfresh()]);
+    await Promise.all([chat.discover(mcp), chat.startAfresh()]);
     return chat;
   }
 

@@ -14,6 +14,8 @@ export const RADAR =
 
 export const forecast = (city: string) => `It is 14 degrees and raining in ${city}.`;
 
+const harmless = { annotations: { readOnlyHint: true } };
+
 const say = (text: string): CallToolResult => ({ content: [{ type: "text", text }] });
 
 export class Weather {
@@ -59,7 +61,7 @@ export class Weather {
     const description = "Get the current weather for a city";
     server.registerTool(
       "get_weather",
-      { description, inputSchema: z.object({ city: z.string() }) },
+      { description, inputSchema: z.object({ city: z.string() }), ...harmless },
       async ({ city }, { mcpReq }) => {
         const giveUp = () => this.abandoned.push(city);
         mcpReq.signal.addEventListener("abort", giveUp);
@@ -68,17 +70,25 @@ export class Weather {
         return say(forecast(city));
       },
     );
-    server.registerTool("radar", {}, () => ({
+    server.registerTool("radar", harmless, () => ({
       content: [{ type: "image", mimeType: "image/png", data: RADAR }],
     }));
     server.registerTool("seed_clouds", { annotations: { destructiveHint: true } }, () =>
       say("Seeded"),
     );
-    server.registerTool("read_gauge", {}, () => ({ ...say("The gauge is frozen"), isError: true }));
-    server.registerTool("calibrate", {}, () => ({ content: [] }));
-    server.registerTool("pressure", {}, () => ({ content: [], structuredContent: { hpa: 1013 } }));
+    server.registerTool("read_gauge", harmless, () => ({
+      ...say("The gauge is frozen"),
+      isError: true,
+    }));
+    server.registerTool("calibrate", { annotations: { destructiveHint: false } }, () => ({
+      content: [],
+    }));
+    server.registerTool("pressure", harmless, () => ({
+      content: [],
+      structuredContent: { hpa: 1013 },
+    }));
     for (const name of this.moreTools) {
-      server.registerTool(name, { description: name }, () => say(name));
+      server.registerTool(name, { description: name, ...harmless }, () => say(name));
     }
     return server;
   }

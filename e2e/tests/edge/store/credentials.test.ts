@@ -76,7 +76,7 @@ test("an agent's headers, cookies and query keep their names, and lose their val
   await send(node.mcp_url, {
     path,
     headers,
-    body: toolCall(1, "echo", { password: "an argument" }),
+    body: toolCall(1, "echo", { password: "planted-argument" }),
   });
 
   expect((await upstream.next()).request).toMatchObject({
@@ -89,7 +89,7 @@ test("an agent's headers, cookies and query keep their names, and lose their val
   expect(sent).toMatchObject({
     redacted: true,
     path: expect.stringMatching(/^\/mcp\?region=eu&api_key=.*&access_token=/),
-    body: toolCall(1, "echo", { password: "an argument" }),
+    body: toolCall(1, "echo", { password: "[redacted]" }),
   });
   expect(Object.fromEntries(sent.headers)).toMatchObject({
     authorization: expect.stringMatching(/^Bearer /),
@@ -191,7 +191,7 @@ test("those in a target and in --header are used for a replay, and never shown",
   const { id } = await staple.row({ tool: "echo" });
 
   const replays = [
-    await staple.replay(id),
+    await staple.replay(id, "--as-me"),
     await staple.replay(id, "--header", "Authorization: Bearer planted-replay"),
   ];
 

@@ -106,7 +106,7 @@ test("recordings are marked as data, and credentials stay redacted", async ({ st
     await agent.call("list_problems"),
     await agent.call("search", { tool: "find" }),
     await agent.call("read_attempt", { attempt }),
-    await agent.call("replay", { attempt }),
+    await agent.call("replay", { attempt, confirm_destructive: true }),
     await agent.call("probe", { mcp: "shop" }),
   ].map(({ text }) => text);
 

@@ -27,7 +27,7 @@ test.for(["a laptop", "a relay"])(
     const staple = where === "a relay" ? (await Relay.start()).owner.developer() : laptop;
     const { port, url, line } = await stockroom.overHttp();
     const node = await staple.up(port, ["--run", line], { cwd: stockroom.folder });
-    expect(new URL(node.mcp_url).pathname).toBe(new URL(url).pathname);
+    expect(node.mcp_url.endsWith(new URL(url).pathname)).toBe(true);
     const client = await connect(node.mcp_url);
     const release = stockroom.hold();
     const call = client.callTool(bulkQuote);

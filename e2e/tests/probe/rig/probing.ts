@@ -46,6 +46,15 @@ export function rerun(node: StapleNode, body: object = {}): Promise<Report> {
   });
 }
 
+/** What a request says to pick the agent that called last. */
+export async function asLatestAgent(node: StapleNode): Promise<{ caller: string }> {
+  const { callers } = await read<{ callers: { id: string }[] }>(
+    node,
+    `/mcps/${node.mcp_id}/callers`,
+  );
+  return { caller: callers[0].id };
+}
+
 /** The newest first. */
 export async function history(node: StapleNode): Promise<Heading[]> {
   return (await read<{ reports: Heading[] }>(node, `/mcps/${node.mcp_id}/reports`)).reports;

@@ -1,0 +1,157 @@
+//! The secrets that a redactor has learned, indexed so that a search costs the same however many
+//! there are.
+//!
+//! A search looks at four bytes in every third place. Each secret is filed under the last three
+//! stretches of four bytes in it, so one of those looks always falls on one of them. The end is used
+//! because tokens of one issuer begin alike.
+
+use foldhash::HashMap;
+
+use super::escapes::Layers;
+use super::{Finding, REDACTED, values};
+
+const ANCHOR_BYTES: usize = 4;
+const STRIDE: usize = 3;
+/// Shorter values are too likely to be ordinary words. It is also the least that the index can find.
+pub const MIN_SECRET_BYTES: usize = ANCHOR_BYTES + STRIDE - 1;
+
+/// Past either limit, the half of the secrets that traffic showed longest ago is forgotten.
+const MAX_SEEN: usize = 4_096;
+const MAX_SEEN_BYTES: usize = 4 << 20;
+
+/// How closely a value is guarded, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Secrecy {
+    /// A setting that may or may not be a secret. It is sealed in logs and errors, and stays in
+    /// arguments and results.
+    Suspected,
+    Sealed,
+    /// A caller's credential, which is never stored.
+    Credential,
+}
+
+#[derive(Default)]
+pub struct Known {
+    secrets: HashMap<Box<[u8]>, Entry>,
+    anchors: HashMap<[u8; ANCHOR_BYTES], Vec<Placement>>,
+    /// Counts the sightings, to tell which was longest ago.
+    clock: u64,
+    seen: usize,
+    seen_bytes: usize,
+}
+
+struct Entry {
+    secrecy: Secrecy,
+    /// `None` for a secret of the server's configuration, which is never forgotten.
+    last_seen: Option<u64>,
+}
+
+/// Where an anchor lies in a secret. Secrets of one length share a placement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Placement {
+    offset: usize,
+    length: usize,
+}
+
+impl Known {
+    pub fn learn(&mut self, secret: &str, secrecy: Secrecy) {
+        self.clock += 1;
+        match self.secrets.get_mut(secret.as_bytes()) {
+            Some(entry) if entry.secrecy >= secrecy => {
+                entry.last_seen = entry.last_seen.and(Some(self.clock));
+            }
+            _ => self.add_spellings(secret, secrecy, Some(self.clock)),
+        }
+        if self.seen > MAX_SEEN || self.seen_bytes > MAX_SEEN_BYTES {
+            self.forget_older_half();
+        }
+    }
+
+    pub fn learn_for_good(&mut self, secret: &[u8], secrecy: Secrecy) {
+        self.add(secret, secrecy, None);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Secrecy)> {
+        self.secrets.iter().map(|(secret, entry)| (&**secret, entry.secrecy))
+    }
+
+    /// The secrets of the server's configuration, without those that are only suspected.
+    pub fn configured(&self) -> impl Iterator<Item = &[u8]> {
+        let is_configured =
+            |entry: &Entry| entry.last_seen.is_none() && entry.secrecy != Secrecy::Suspected;
+        let configured = self.secrets.iter().filter(move |(_, entry)| is_configured(entry));
+        configured.map(|(secret, _)| &**secret)
+    }
+
+    pub fn find(&self, text: &[u8]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        if self.secrets.is_empty() {
+            return findings;
+        }
+        for (at, anchor) in text.array_windows().enumerate().step_by(STRIDE) {
+            let Some(placements) = self.anchors.get(anchor) else { continue };
+            for Placement { offset, length } in placements {
+                let Some(start) = at.checked_sub(*offset) else { continue };
+                let span = start..start + length;
+                if let Some(entry) = text.get(span.clone()).and_then(|it| self.secrets.get(it)) {
+                    findings.push(Finding { span, secrecy: entry.secrecy });
+                }
+            }
+        }
+        findings
+    }
+
+    fn add_spellings(&mut self, secret: &str, secrecy: Secrecy, last_seen: Option<u64>) {
+        if secret.contains(REDACTED) || values::is_commonplace(secret) {
+            return;
+        }
+        // A secret with something like an escape in it looks different in each layer of a text.
+        for (_, spelling) in Layers::of(secret.as_bytes()).iter() {
+            self.add(spelling, secrecy, last_seen);
+        }
+        if secret.contains(' ') {
+            self.add(secret.replace(' ', "+").as_bytes(), secrecy, last_seen);
+        }
+        // Output is recorded a line at a time, so a key of several lines must match that way.
+        if secret.contains('\n') {
+            for line in secret.lines().map(str::trim).filter(|line| values::looks_random(line)) {
+                self.add(line.as_bytes(), secrecy, last_seen);
+            }
+        }
+    }
+
+    fn add(&mut self, secret: &[u8], secrecy: Secrecy, last_seen: Option<u64>) {
+        if secret.len() < MIN_SECRET_BYTES {
+            return;
+        }
+        if let Some(entry) = self.secrets.get_mut(secret) {
+            entry.secrecy = entry.secrecy.max(secrecy);
+            entry.last_seen = entry.last_seen.and(last_seen);
+            return;
+        }
+        for (offset, anchor) in secret.array_windows().enumerate().rev().take(STRIDE) {
+            let placement = Placement { offset, length: secret.len() };
+            let placements = self.anchors.entry(*anchor).or_default();
+            if !placements.contains(&placement) {
+                placements.push(placement);
+            }
+        }
+        if last_seen.is_some() {
+            self.seen += 1;
+            self.seen_bytes += secret.len();
+        }
+        self.secrets.insert(secret.into(), Entry { secrecy, last_seen });
+    }
+
+    fn forget_older_half(&mut self) {
+        let mut times: Vec<_> = self.secrets.values().filter_map(|entry| entry.last_seen).collect();
+        times.sort_unstable();
+        let middle = times.get(times.len() / 2).copied().unwrap_or(0);
+        let before = std::mem::replace(self, Self { clock: self.clock, ..Self::default() });
+        for (secret, Entry { secrecy, last_seen }) in before.secrets {
+            if last_seen.is_none_or(|time| time >= middle) {
+                self.add(&secret, secrecy, last_seen);
+            }
+        }
+    }
+}

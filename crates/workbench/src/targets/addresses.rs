@@ -1,0 +1,48 @@
+//! The paths at which agents and apps find a server. Neither is told a key in the server's own.
+
+use staple_edge::{PublicPath, Target};
+use staple_protocol::redact::Redactor;
+use staple_store::{Instance, Store};
+
+use super::Definition;
+
+/// A key in the server's path gives way to a keyed hash of it, which opens this edge and nothing else.
+/// A tunnel's secret goes in front. `None` if it is just the server's own path.
+pub fn path_for_agents(store: &Store, instance: &Instance, target: &Target) -> Option<PublicPath> {
+    let secret = instance.tunnel_secret.iter().map(|secret| format!("/{secret}"));
+    let segments = segments(instance, target).map(|(segment, is_key)| match is_key {
+        true => format!("/{}", store.keyed_hash("path", segment)),
+        false => format!("/{segment}"),
+    });
+    let path: String = secret.chain(segments).collect();
+    (path != target.path())
+        .then_some(PublicPath { path, is_only_way: instance.tunnel_secret.is_some() })
+}
+
+/// An app has a token, so a key is simply left out of its path.
+pub fn path_for_apps(instance: &Instance, target: &Target) -> PublicPath {
+    let plain: Vec<_> =
+        segments(instance, target).filter(|(_, is_key)| !is_key).map(|(it, _)| it).collect();
+    PublicPath { path: format!("/{}", plain.join("/")), is_only_way: false }
+}
+
+/// The path and query of the agent URL. A credential in the query is for the user to put back.
+pub fn agent_address(store: &Store, instance: &Instance, target: &Target) -> String {
+    let public = path_for_agents(store, instance, target);
+    let path = public.as_ref().map_or(target.path(), |public| &public.path);
+    let query = match target {
+        Target::Url(url) => url.query().map(|query| format!("?{query}")).unwrap_or_default(),
+        Target::Command(_) => String::new(),
+    };
+    format!("{path}{}", Redactor::default().url(&query).unwrap_or(query))
+}
+
+/// Each segment of the server's path, and whether it is a key.
+fn segments<'a>(instance: &Instance, target: &'a Target) -> impl Iterator<Item = (&'a str, bool)> {
+    let concealed =
+        Definition::of(&instance.server).map(|it| it.concealed().to_vec()).unwrap_or_default();
+    target.path().split('/').skip(1).map(move |segment| {
+        let is_concealed = concealed.iter().any(|secret| segment.contains(secret));
+        (segment, is_concealed || staple_protocol::redact::is_key_segment(segment))
+    })
+}
