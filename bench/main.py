@@ -16,6 +16,7 @@ import scale
 import start
 import stdio_cost
 import store_rate
+import token_cost
 from options import Options
 from summary import Summary
 
@@ -30,6 +31,7 @@ PARTS: dict[str, tuple[Part, str]] = {
     "bridge": (stdio_cost.served, "peers"),
     "start": (start.run, "peers"),
     "crash": (crash.run, ""),
+    "tokens": (token_cost.run, ""),
     "scale": (scale.run, ""),
     "store": (store_rate.run, "postgres"),
     "relay": (relay_cost.run, "postgres"),
