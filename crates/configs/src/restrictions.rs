@@ -36,7 +36,8 @@ fn tool_names(list: &Node) -> impl Iterator<Item = String> {
 
 /// Claude Code and Gemini CLI switch a server off by its name, in a list of their own.
 fn is_listed_as_off(entry: &Found<'_>, root: &Node) -> bool {
-    let has_name = |list: &Node| list.texts().contains(&entry.name);
+    let is_its_name = |name: &&str| name.trim().eq_ignore_ascii_case(entry.name);
+    let has_name = |list: &Node| list.texts().iter().any(is_its_name);
     // Staple has one switch for a server that every project shares, so any project's "off" counts.
     let projects = root.get("projects").map(Node::members).unwrap_or_default().iter();
     let projects = projects.filter(|project| entry.project.is_none_or(|own| own == project.key));

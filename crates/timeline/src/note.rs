@@ -257,8 +257,8 @@ impl Note {
     }
 
     pub(crate) fn secret_in_result() -> Self {
-        let message = "The result holds a secret. It is redacted here, but a client gives the whole \
-                       result to its model, and may keep it.";
+        let message = "The result holds a secret. It is redacted in the recording, but a client gives \
+                       the whole result to its model, and may keep it.";
         Self::new("secret_in_result", Blame::Server, message)
             .fix("Leave the secret out of the result. If it was a real one, replace it.")
     }

@@ -213,6 +213,18 @@ test("a secret that a server repeats in an error is not passed on", async ({ sta
   expect(await exposed(staple, server, again.stderr), "staple mcps login").toEqual([]);
 });
 
+test("a sign-out in a terminal holds from a running Staple's next call", async ({ staple }) => {
+  const { server, mcp } = await signedIn(staple);
+  server.issuer.meddle(({ url }, response, next) => (url === "/revoke" ? response.end() : next()));
+  const playground = new Playground(staple, await serve(staple), mcp.id);
+  expect(said(await playground.execute("read_note"))).toBe("Buy staples");
+
+  await mcps(staple, "logout", mcp.slug);
+
+  expect((await playground.execute("read_note")).metadata.code).toBe("sign_in_needed");
+  expect(server.ran).toHaveLength(1);
+});
+
 test("a renewal does not undo a sign-out", async ({ staple }) => {
   const { server, mcp } = await signedIn(staple, NEARLY_OVER);
   const held = Promise.withResolvers<() => void>();

@@ -3,8 +3,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { saveList } from "../catalog/lists.ts";
-import {
-  call,
+import { alterStore, call,
   connect,
   expect,
   importList,
@@ -76,6 +75,29 @@ test("a call is replayed in the environment that it had, and not in a later one"
   expect(replyText(await staple.show(row.id))).toContain("Branch north");
 });
 
+test("without its client's environment a wrapped server is refused, until one is given", async ({
+  staple,
+  shop,
+}) => {
+  const command = staple.standIn(shop.command, ["--name", "shop"]);
+  const client = await connect({ command, env: { ...staple.env, SHOP_BRANCH: "north" } });
+  await client.callTool({ name: "describe_branch" });
+  await client.close();
+  const { id } = await staple.row({ tool: "describe_branch" });
+  // Format 1 kept none.
+  alterStore(staple, "DELETE FROM launches");
+
+  for (const refusal of [await staple.run(["replay", id]), await call(staple, "shop", "refund")]) {
+    expect(refusal).toMatchObject({ code: 2, stderr: expect.stringContaining("--env NAME=VALUE") });
+  }
+  expect(shop.received("tools/call")).toHaveLength(1);
+
+  await mcps(staple, "set", "shop", "--env", "SHOP_BRANCH=east");
+  const { row } = await staple.replay(id);
+  expect(replyText(await staple.show(row.id))).toContain("Branch east");
+  expect(row.notes).toMatchObject([{ code: "other_caller" }]);
+});
+
 test("a filter holds in another folder, with another argument, and without the key", async ({
   staple,
 }) => {
@@ -129,7 +151,7 @@ test("an entry finds its data folder though its client passes on no variables", 
 test("an import keeps what the list forbids", async ({ staple, shop }) => {
   const [command, ...args] = shop.command;
   const gemini = saveList("gemini", {
-    mcp: { excluded: ["old"] },
+    mcp: { excluded: ["Old"] },
     mcpServers: { shop: { command, args, excludeTools: ["refund"] }, old: { command: "old" } },
   });
   const pinned = { type: "http", url: "https://notes.example/mcp", oauth: { scopes: "read" } };

@@ -1,7 +1,8 @@
 //! The `endpoint` event that opens an HTTP+SSE stream.
 //!
 //! Its URL is opened in the path policy before the client can post to it. If it is absolute it is
-//! also pointed back at the edge, since clients refuse an endpoint on another origin.
+//! also pointed back at the edge, since clients refuse an endpoint on another origin. A key of the
+//! server's path is not left in it.
 
 use std::io::{self, Write};
 use std::pin::Pin;
@@ -70,7 +71,11 @@ impl Watched {
         let arrived = [&std::mem::take(&mut self.held), bytes].concat();
         let mut passed = Vec::with_capacity(arrived.len());
         for line in arrived.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
-            let may_rewrite = self.rewrites && self.opening.is_some() && may_hold_url(line);
+            let disguise =
+                self.paths.disguise().filter(|_| may_begin_with(line, b"data:")).cloned();
+            let may_rewrite = self.rewrites
+                && self.opening.is_some()
+                && (disguise.is_some() || may_hold_url(line));
             if may_rewrite && !line.ends_with(b"\n") && !line.ends_with(b"\r") {
                 self.held = line.to_vec();
                 break;
@@ -78,7 +83,10 @@ impl Watched {
             let rewritten = may_rewrite.then(|| self.rewritten(line)).flatten();
             let line = rewritten.as_ref().map_or(line, String::as_bytes);
             self.read(line);
-            passed.extend_from_slice(line);
+            match disguise.filter(|_| may_rewrite).zip(str::from_utf8(line).ok()) {
+                Some((public, line)) => passed.extend(public.disguised(line).bytes()),
+                None => passed.extend_from_slice(line),
+            }
         }
         passed.into()
     }
@@ -103,10 +111,13 @@ impl Watched {
     }
 }
 
-/// Whether a line is, or could still become, `data: http…`.
 fn may_hold_url(line: &[u8]) -> bool {
-    let agrees = |start: &[u8]| line.starts_with(start) || start.starts_with(line);
-    line.len() < MAX_OPENING_BYTES && (agrees(b"data: http") || agrees(b"data:http"))
+    may_begin_with(line, b"data: http") || may_begin_with(line, b"data:http")
+}
+
+/// Whether a line begins so, or could still once more of it has come.
+fn may_begin_with(line: &[u8], start: &[u8]) -> bool {
+    line.len() < MAX_OPENING_BYTES && (line.starts_with(start) || start.starts_with(line))
 }
 
 impl HttpBody for Watched {

@@ -118,10 +118,16 @@ impl Paths {
     pub fn route_from_outside(&self, uri: &mut Uri) -> Option<Route> {
         match &self.public {
             Some(public) if !public.translate(uri, &self.mcp) => {
+                public.undisguise(uri);
                 self.route(uri).filter(|route| public.leaves_open(*route))
             }
             _ => self.route(uri),
         }
+    }
+
+    /// The public path, if it keeps a key from agents and apps.
+    pub fn disguise(&self) -> Option<&PublicPath> {
+        self.public.as_ref().filter(|public| !public.stand_ins.is_empty())
     }
 
     /// Keeps a redirect for an agent or an app on the public path.

@@ -14,6 +14,8 @@ pub struct PublicPath {
     pub path: String,
     /// The server's own path is closed to agents and apps.
     pub is_only_way: bool,
+    /// Each key in the server's path, and what stands in for it in an HTTP+SSE endpoint.
+    pub stand_ins: Vec<(String, String)>,
 }
 
 impl PublicPath {
@@ -23,6 +25,18 @@ impl PublicPath {
         let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
         *uri = (path + &query).parse().unwrap_or_default();
         true
+    }
+
+    /// A text with a stand-in for each key.
+    pub(crate) fn disguised(&self, text: &str) -> String {
+        self.stand_ins.iter().fold(text.into(), |text, (key, stand_in)| text.replace(key, stand_in))
+    }
+
+    /// Puts back the keys of an endpoint that was announced in disguise.
+    pub(crate) fn undisguise(&self, uri: &mut Uri) {
+        for (key, stand_in) in &self.stand_ins {
+            *uri = uri.to_string().replace(stand_in, key).parse().unwrap_or_default();
+        }
     }
 
     /// Whether a request that did not come by this path may take a route. The endpoint of an open
@@ -61,7 +75,8 @@ mod tests {
 
     #[test]
     fn a_request_and_its_redirect_keep_their_slash_and_their_query() {
-        let public = PublicPath { path: "/secret/mcp".into(), is_only_way: true };
+        let public =
+            PublicPath { path: "/secret/mcp".into(), is_only_way: true, stand_ins: Vec::new() };
         for (sent, expected) in [
             ("/secret/mcp?a=1", Some("/mcp?a=1")),
             ("/secret/mcp/", Some("/mcp/")),

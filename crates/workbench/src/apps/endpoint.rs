@@ -14,7 +14,7 @@ use http::{Method, StatusCode};
 use parking_lot::Mutex;
 use staple_client::header_map;
 use staple_edge::{Caller, Edge, Options, Request, Response, Target, read_up_to, whole};
-use staple_store::InstanceId;
+use staple_store::{InstanceId, Store};
 use staple_timeline::{FaultCode, Origin};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use url::{Position, Url};
@@ -129,12 +129,15 @@ impl Node {
             identity: self.presented(&server, &Whose::Own, &[])?.identity.map(Into::into),
         };
         self.renew(&mut server, false).await?;
-        let mut response = edge.call(with_credentials(head, &body, &server), caller.clone()).await;
+        let mut response =
+            edge.call(with_credentials(head, &body, &server, &self.store), caller.clone()).await;
         if response.status() == StatusCode::UNAUTHORIZED {
             // It is read to its end, so that its row does not say that the app hung up.
             read_up_to(response.into_body(), MAX_REQUEST_BYTES).await;
             response = match self.renew(&mut server, true).await? {
-                true => edge.call(with_credentials(head, &body, &server), caller).await,
+                true => {
+                    edge.call(with_credentials(head, &body, &server, &self.store), caller).await
+                }
                 false => return Ok(refused_upstream(body).await),
             };
         }
@@ -173,7 +176,7 @@ impl Node {
         if let Some(gate) = known() {
             return Ok(gate);
         }
-        let public_path = Some(path_for_apps(&server.instance, &server.target))
+        let public_path = Some(path_for_apps(&self.store, &server.instance, &server.target))
             .filter(|public| public.path != server.target.path());
         let adjust =
             |options| Options { external_url: Some(url), public_path, keep_host: false, ..options };
@@ -195,11 +198,12 @@ impl Node {
     }
 }
 
-fn with_credentials(head: &Parts, body: &Bytes, server: &Reachable) -> Request {
+fn with_credentials(head: &Parts, body: &Bytes, server: &Reachable, store: &Store) -> Request {
     let (mut request, credentials) =
         (Request::from_parts(head.clone(), whole(body.clone())), server.credentials());
     // The server's own query may be a credential, so the app is not told it and need not send it.
-    let paths = [server.target.path(), &path_for_apps(&server.instance, &server.target).path];
+    let paths =
+        [server.target.path(), &path_for_apps(store, &server.instance, &server.target).path];
     let is_for_mcp = paths
         .iter()
         .any(|path| path.trim_end_matches('/') == head.uri.path().trim_end_matches('/'));

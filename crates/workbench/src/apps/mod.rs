@@ -130,7 +130,7 @@ impl Node {
             None => format!("http://{}", crate::ports::loopback(instance.app_port?)),
         };
         let target = Definition::of(&instance.server).ok()?.target(self.expander()).ok()?;
-        Some(origin + &path_for_apps(instance, &target).path)
+        Some(origin + &path_for_apps(&self.store, instance, &target).path)
     }
 
     /// Opens an instance's endpoint, or closes it and ends its grants.

@@ -11,19 +11,24 @@ use super::Definition;
 pub fn path_for_agents(store: &Store, instance: &Instance, target: &Target) -> Option<PublicPath> {
     let secret = instance.tunnel_secret.iter().map(|secret| format!("/{secret}"));
     let segments = segments(instance, target).map(|(segment, is_key)| match is_key {
-        true => format!("/{}", store.keyed_hash("path", segment)),
+        true => format!("/{}", stand_in(store, segment)),
         false => format!("/{segment}"),
     });
     let path: String = secret.chain(segments).collect();
-    (path != target.path())
-        .then_some(PublicPath { path, is_only_way: instance.tunnel_secret.is_some() })
+    let (is_only_way, stand_ins) =
+        (instance.tunnel_secret.is_some(), stand_ins(store, instance, target));
+    (path != target.path()).then_some(PublicPath { path, is_only_way, stand_ins })
 }
 
 /// An app has a token, so a key is simply left out of its path.
-pub fn path_for_apps(instance: &Instance, target: &Target) -> PublicPath {
+pub fn path_for_apps(store: &Store, instance: &Instance, target: &Target) -> PublicPath {
     let plain: Vec<_> =
         segments(instance, target).filter(|(_, is_key)| !is_key).map(|(it, _)| it).collect();
-    PublicPath { path: format!("/{}", plain.join("/")), is_only_way: false }
+    PublicPath {
+        path: format!("/{}", plain.join("/")),
+        is_only_way: false,
+        stand_ins: stand_ins(store, instance, target),
+    }
 }
 
 /// The path and query of the agent URL. A credential in the query is for the user to put back.
@@ -35,6 +40,15 @@ pub fn agent_address(store: &Store, instance: &Instance, target: &Target) -> Str
         Target::Command(_) => String::new(),
     };
     format!("{path}{}", Redactor::default().url(&query).unwrap_or(query))
+}
+
+fn stand_ins(store: &Store, instance: &Instance, target: &Target) -> Vec<(String, String)> {
+    let keys = segments(instance, target).filter(|(_, is_key)| *is_key);
+    keys.map(|(key, _)| (key.into(), stand_in(store, key))).collect()
+}
+
+fn stand_in(store: &Store, key: &str) -> String {
+    store.keyed_hash("path", key)
 }
 
 /// Each segment of the server's path, and whether it is a key.

@@ -25,11 +25,15 @@ export function lockStore(staple: Staple): () => void {
   return unlock;
 }
 
+export function alterStore(staple: Staple, statement: string): void {
+  const database = open(staple);
+  database.exec(statement);
+  database.close();
+}
+
 /** Marks the store as a much later Staple would. */
 export function migrateStore(staple: Staple): void {
-  const database = open(staple);
-  database.exec("PRAGMA user_version = 1000000");
-  database.close();
+  alterStore(staple, "PRAGMA user_version = 1000000");
 }
 
 const ZSTD_MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd]);
