@@ -3,7 +3,9 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { saveList } from "../catalog/lists.ts";
-import { alterStore, call,
+import {
+  alterStore,
+  call,
   connect,
   expect,
   importList,

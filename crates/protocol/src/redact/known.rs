@@ -19,6 +19,10 @@ pub const MIN_SECRET_BYTES: usize = ANCHOR_BYTES + STRIDE - 1;
 const MAX_SEEN: usize = 4_096;
 const MAX_SEEN_BYTES: usize = 4 << 20;
 
+/// The sieve has a bit for each value of a hash this wide.
+const SIEVE_BITS: u32 = 16;
+const SIEVE_WORDS: usize = (1 << SIEVE_BITS) / 64;
+
 /// How closely a value is guarded, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
@@ -34,6 +38,8 @@ pub enum Secrecy {
 pub struct Known {
     secrets: HashMap<Box<[u8]>, Entry>,
     anchors: HashMap<[u8; ANCHOR_BYTES], Vec<Placement>>,
+    /// Rules most places out, several times faster than `anchors` would. It is empty while that is.
+    sieve: Vec<u64>,
     /// Counts the sightings, to tell which was longest ago.
     clock: u64,
     seen: usize,
@@ -85,10 +91,7 @@ impl Known {
 
     pub fn find(&self, text: &[u8]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        if self.secrets.is_empty() {
-            return findings;
-        }
-        for (at, anchor) in text.array_windows().enumerate().step_by(STRIDE) {
+        for (at, anchor) in self.sifted(text) {
             let Some(placements) = self.anchors.get(anchor) else { continue };
             for Placement { offset, length } in placements {
                 let Some(start) = at.checked_sub(*offset) else { continue };
@@ -99,6 +102,22 @@ impl Known {
             }
         }
         findings
+    }
+
+    /// The places in a text that may hold an anchor.
+    fn sifted<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = (usize, &'a [u8; ANCHOR_BYTES])> {
+        let (sieve, mut next) = (self.sieve.first_chunk::<SIEVE_WORDS>(), 0);
+        std::iter::from_fn(move || {
+            let sieve = sieve?;
+            loop {
+                let (at, anchor) = (next, text.get(next..)?.first_chunk()?);
+                next += STRIDE;
+                let (word, bit) = place_in_sieve(anchor);
+                if sieve[word] & bit != 0 {
+                    return Some((at, anchor));
+                }
+            }
+        })
     }
 
     fn add_spellings(&mut self, secret: &str, secrecy: Secrecy, last_seen: Option<u64>) {
@@ -129,7 +148,10 @@ impl Known {
             entry.last_seen = entry.last_seen.and(last_seen);
             return;
         }
+        self.sieve.resize(SIEVE_WORDS, 0);
         for (offset, anchor) in secret.array_windows().enumerate().rev().take(STRIDE) {
+            let (word, bit) = place_in_sieve(anchor);
+            self.sieve[word] |= bit;
             let placement = Placement { offset, length: secret.len() };
             let placements = self.anchors.entry(*anchor).or_default();
             if !placements.contains(&placement) {
@@ -154,4 +176,9 @@ impl Known {
             }
         }
     }
+}
+
+fn place_in_sieve(anchor: &[u8; ANCHOR_BYTES]) -> (usize, u64) {
+    let hash = u32::from_le_bytes(*anchor).wrapping_mul(0x9e37_79b1) >> (32 - SIEVE_BITS);
+    (hash as usize / 64, 1 << (hash % 64))
 }

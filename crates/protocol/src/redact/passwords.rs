@@ -38,7 +38,7 @@ impl PasswordFields {
     /// Takes in the tool lists and the elicitations in a server's message.
     pub fn learn_from(&mut self, body: &[u8]) {
         let may_declare =
-            DECLARING.is_match(body) && memchr::memmem::find(body, b"Schema\"").is_some();
+            memchr::memmem::find(body, b"Schema\"").is_some() && DECLARING.is_match(body);
         if !may_declare {
             return;
         }
