@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sha2::{Digest, Sha256};
 use staple_protocol::{Json, hints};
 
-const MAX_LETTERS: usize = 64;
+const MAX_CHARS: usize = 64;
 
 /// A tool that a model may call.
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ pub fn legal(name: &str) -> String {
         "_"
     };
     let plain = lead.chars().chain(name.chars().map(keep)).collect::<String>();
-    if plain.len() > MAX_LETTERS { with_hash(&plain, name) } else { plain }
+    if plain.len() > MAX_CHARS { with_hash(&plain, name) } else { plain }
 }
 
 /// An id that one provider gave, in a form that any takes.
@@ -82,7 +82,7 @@ pub fn legal_id(id: &str) -> String {
 fn with_hash(plain: &str, whole: &str) -> String {
     let hash: String =
         Sha256::digest(whole)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}_{hash}", &plain[..plain.len().min(MAX_LETTERS - hash.len() - 1)])
+    format!("{}_{hash}", &plain[..plain.len().min(MAX_CHARS - hash.len() - 1)])
 }
 
 #[cfg(test)]
@@ -115,7 +115,7 @@ mod tests {
         assert_eq!(names[..3], ["a__search", "b__search", "get_weather"]);
         assert_eq!(names.iter().collect::<HashSet<_>>().len(), listed.len());
         assert!(
-            names.iter().all(|name| legal(name) == *name && name.len() <= MAX_LETTERS),
+            names.iter().all(|name| legal(name) == *name && name.len() <= MAX_CHARS),
             "{names:?}"
         );
     }

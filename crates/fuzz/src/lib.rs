@@ -14,7 +14,7 @@ use staple_protocol::sse::SseParser;
 use staple_protocol::{Json, Payload, differences};
 use staple_recording::check::{Comparing, Judge, Reply, TestFile};
 use staple_recording::{Exporter, Format, Header, Importer};
-use staple_timeline::{Direction, Event, Folder, Wording};
+use staple_timeline::{Direction, Event, Reducer, Wording};
 
 pub type Target = fn(&[u8]);
 
@@ -76,7 +76,7 @@ fn envelopes(bytes: &[u8]) {
 }
 
 fn fold(events: impl Iterator<Item = (u64, Event)>) {
-    let mut folder = Folder::default();
+    let mut folder = Reducer::default();
     for (seq, event) in events {
         folder.push(seq, &event);
         for change in folder.take_changes() {

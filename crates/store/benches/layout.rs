@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 use staple_store::{Config, Enrolment, Filter, Packer, Position, Store, random};
-use staple_timeline::{Direction, Event, Folder};
+use staple_timeline::{Direction, Event, Reducer};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -59,7 +59,7 @@ async fn measure(layout: Layout, home: &Path, database: Option<&str>) -> Result<
     sqlx::raw_sql(table).execute(&mut rows).await?;
 
     let (mut folder, mut packer, mut spent) =
-        (Folder::default(), Packer::default(), Duration::ZERO);
+        (Reducer::default(), Packer::default(), Duration::ZERO);
     for first in (0..CALLS).step_by(BATCH as usize) {
         let events: Vec<_> = (first..first + BATCH).flat_map(call).collect();
         let start = Instant::now();

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use staple_timeline::{Change, Origin, RunId};
+use staple_timeline::{Origin, RowChange, RunId};
 
 use crate::database::Transaction;
 use crate::{Block, Error, NodeId, Result, Session, SessionKey, Store, Topic, now, rows, sessions};
@@ -61,7 +61,7 @@ impl Append {
         Ok(())
     }
 
-    pub async fn attempts(&mut self, mut changes: Vec<Change>) -> Result<()> {
+    pub async fn attempts(&mut self, mut changes: Vec<RowChange>) -> Result<()> {
         let session = &mut self.session;
         changes.retain(|change| change.attempt.seq >= session.first_seq);
         for change in &changes {

@@ -12,7 +12,7 @@ use crate::{Error, NodeId, Result, random};
 /// An empty file, which is there while any instance is switched off or has a filter.
 pub const RESTRICTED: &str = "restricted";
 
-const KEY_LETTERS: usize = 52;
+const KEY_CHARS: usize = 52;
 
 pub struct Home {
     path: PathBuf,
@@ -93,7 +93,7 @@ impl Home {
         if !self.key_file().exists() {
             let _alone = self.lock_for_setup().await?;
             if !self.key_file().exists() {
-                self.write_key(&random::text(KEY_LETTERS))?;
+                self.write_key(&random::text(KEY_CHARS))?;
             }
         }
         self.read_key()
@@ -102,7 +102,7 @@ impl Home {
     pub async fn replace_empty_key(&self) -> Result<String> {
         let _alone = self.lock_for_setup().await?;
         if self.read_key()?.is_empty() {
-            self.write_key(&random::text(KEY_LETTERS))?;
+            self.write_key(&random::text(KEY_CHARS))?;
         }
         self.read_key()
     }

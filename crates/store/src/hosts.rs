@@ -5,7 +5,7 @@ use secrecy::SecretString;
 use crate::{Error, Instance, InstanceId, Result, Server, ServerId, Store, Topic, now, random};
 
 /// 130 bits, which nobody guesses.
-pub const LABEL_LETTERS: usize = 26;
+pub const LABEL_CHARS: usize = 26;
 
 /// What a tunnel says of itself as it connects.
 pub struct TunnelTerms<'a> {
@@ -106,5 +106,5 @@ impl Store {
 }
 
 fn new_label() -> String {
-    random::text(LABEL_LETTERS)
+    random::text(LABEL_CHARS)
 }

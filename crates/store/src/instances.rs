@@ -6,7 +6,7 @@ use secrecy::SecretString;
 use crate::database::{Row, Sql, Transaction};
 use crate::{Error, Result, Server, ServerId, SessionKey, Store, Topic, UserId, now, random};
 
-const MAX_SLUG_LETTERS: usize = 40;
+const MAX_SLUG_CHARS: usize = 40;
 
 staple_timeline::text_id! {
     /// The id of an instance, which the API calls `mcp_id`.
@@ -363,7 +363,7 @@ fn filter_in(row: &Row) -> Result<ToolFilter> {
 pub fn slugify(name: &str) -> String {
     let lower = name.to_lowercase();
     let words = lower.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty());
-    let slug: String = words.collect::<Vec<_>>().join("-").chars().take(MAX_SLUG_LETTERS).collect();
+    let slug: String = words.collect::<Vec<_>>().join("-").chars().take(MAX_SLUG_CHARS).collect();
     match slug.as_str() {
         "" => "server".into(),
         // The API has a route at /mcps/import.

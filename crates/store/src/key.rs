@@ -12,7 +12,7 @@ use crate::{Error, Result, Store, random};
 
 /// What the secrets that were taken out of an event are sealed for.
 const EVENT: &str = "event";
-const HASH_LETTERS: usize = 26;
+const HASH_CHARS: usize = 26;
 
 /// What a store shows of the key that it has been used with.
 pub enum Evidence {
@@ -100,7 +100,7 @@ impl Store {
     /// A name for a secret, which gives nothing away to anyone who lacks the key.
     pub fn keyed_hash(&self, purpose: &str, secret: &str) -> String {
         let hash = self.sealer.fingerprint(&format!("{purpose}\0{secret}").into());
-        random::spelled(&hash[..HASH_LETTERS])
+        random::spelled(&hash[..HASH_CHARS])
     }
 
     /// Notes this process's key in a database that has no mark yet. Gives how many rows that was.

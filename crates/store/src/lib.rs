@@ -54,7 +54,7 @@ pub use block::{Block, Packer};
 pub use conversations::{Conversation, TurnStart};
 pub use error::{Error, Result};
 pub use grants::{Grant, Spending, TokenKind};
-pub use hosts::{LABEL_LETTERS, TunnelTerms};
+pub use hosts::{LABEL_CHARS, TunnelTerms};
 pub use instances::{Enrolment, Instance, InstanceEdit, InstanceId, Switches, ToolFilter, slugify};
 pub use invitations::{Invitation, NewInvitation};
 pub use leases::Lease;

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use staple_timeline::{Attempt, Change};
+use staple_timeline::{Attempt, RowChange};
 
 use crate::append::insert_block;
 use crate::database::Transaction;
@@ -107,7 +107,7 @@ impl Store {
             part: sql!(next_part, key, through).one(&mut write).await?,
             ..Attempt::trimmed(through, last_time.unwrap_or(session.created_at))
         };
-        let change = Change { attempt, is_new: true, was_problem: false };
+        let change = RowChange { attempt, is_new: true, was_problem: false };
         rows::upsert(&mut write, &session, &[change]).await?;
 
         let text = "UPDATE sessions SET first_seq = $2 + 1, events = events - $3,

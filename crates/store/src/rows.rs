@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
 use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection};
-use staple_timeline::{Attempt, Change, Scope};
+use staple_timeline::{Attempt, RowChange, Scope};
 
 use crate::database::{Row, Transaction, postgres, storable};
 use crate::{Result, Session};
@@ -23,7 +23,7 @@ const ROW_BYTES: usize = 110;
 pub async fn upsert(
     write: &mut Transaction,
     session: &Session,
-    changes: &[Change],
+    changes: &[RowChange],
 ) -> Result<usize> {
     let details = changes.iter().map(|change| serde_json::to_string(&change.attempt.detail));
     let details = details.collect::<serde_json::Result<Vec<_>>>()?;
@@ -40,7 +40,7 @@ pub async fn upsert(
 async fn upsert_rows(
     database: &mut SqliteConnection,
     session: &Session,
-    mut changes: &[Change],
+    mut changes: &[RowChange],
     details: Vec<String>,
 ) -> Result<()> {
     let mut details = details.into_iter();
@@ -50,7 +50,7 @@ async fn upsert_rows(
             let values = vec!["(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"; size].join(",");
             let text = format!("INSERT OR REPLACE INTO attempts ({COLUMNS}) VALUES {values}");
             let mut query = sqlx::query(AssertSqlSafe(text));
-            for Change { attempt, is_new, .. } in now {
+            for RowChange { attempt, is_new, .. } in now {
                 query = query
                     .bind(session.key.0)
                     .bind(signed(attempt.seq))
@@ -80,7 +80,7 @@ async fn upsert_rows(
 async fn upsert_columns(
     database: &mut PgConnection,
     session: &Session,
-    changes: &[Change],
+    changes: &[RowChange],
     details: Vec<String>,
 ) -> Result<()> {
     let changed = COLUMNS.split(", ").skip(3).map(|column| format!("{column} = excluded.{column}"));

@@ -7,7 +7,7 @@ use crate::database::{On, Row, Sql, Transaction};
 use crate::tokens::hash;
 use crate::{Error, InstanceId, NodeId, Result, Store, Topic, UserId, now, random};
 
-const ID_LETTERS: usize = 4;
+const ID_CHARS: usize = 4;
 
 /// A session's number inside the store, which keeps the rows that refer to it small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -148,7 +148,7 @@ impl Store {
                       (id, user_id, instance_id, name, imported, hidden_by, created_at_us, updated_at_us)
                     VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT DO NOTHING RETURNING *";
         // An id that is taken is tried again a letter longer, so ids grow only as they have to.
-        let mut letters = ID_LETTERS;
+        let mut letters = ID_CHARS;
         loop {
             let (id, is_imported) = (random::text(letters), importer.is_some());
             let insert = sql!(text, id, &self.user, instance, name, is_imported, importer, now());

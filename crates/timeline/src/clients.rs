@@ -5,7 +5,7 @@ use staple_protocol::Headers;
 
 use crate::{Origin, excerpt};
 
-const MAX_NAME_LETTERS: usize = 60;
+const MAX_NAME_CHARS: usize = 60;
 
 /// Values of `x-anthropic-client`, which tell apart products that share connections.
 const ANTHROPIC_CLIENTS: &[(&str, &str)] = &[
@@ -117,7 +117,7 @@ fn look_up(table: &[(&str, &'static str)], key: &str) -> Option<&'static str> {
 }
 
 fn shown(name: &str) -> SmolStr {
-    excerpt(name, MAX_NAME_LETTERS).into()
+    excerpt(name, MAX_NAME_CHARS).into()
 }
 
 #[cfg(test)]

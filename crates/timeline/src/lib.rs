@@ -19,7 +19,7 @@ pub use event::{
     Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, OWN_CALLER, Origin, OtherCaller,
     Replay, SseFields,
 };
-pub use fold::{Change, Folder};
+pub use fold::{Reducer, RowChange};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
 pub use inspect::schema::{Schema, Violation, path_of};
 pub use note::{Blame, Note};

@@ -32,7 +32,7 @@ pub enum Blame {
 }
 
 /// Room for the last of a child's stderr, which is the longest thing that a note quotes.
-const MAX_MESSAGE_LETTERS: usize = 5_000;
+const MAX_MESSAGE_CHARS: usize = 5_000;
 
 impl Note {
     // The codes that other crates act on.
@@ -46,7 +46,7 @@ impl Note {
         Self {
             code: code.into(),
             blame,
-            message: excerpt(&message.into(), MAX_MESSAGE_LETTERS),
+            message: excerpt(&message.into(), MAX_MESSAGE_CHARS),
             fix: None,
             path: None,
         }

@@ -11,9 +11,9 @@ use crate::{
 };
 
 const DEFAULT_ROWS: usize = 20;
-const PART_LETTERS: usize = 8_000;
+const PART_CHARS: usize = 8_000;
 /// Of what a row quotes, when it is one of a list.
-const QUOTED_LETTERS: usize = 300;
+const QUOTED_CHARS: usize = 300;
 const MAX_FINDINGS: usize = 40;
 
 impl Timeline for Node {
@@ -122,8 +122,7 @@ impl Node {
                 .await?;
             (rows, next) = (page.attempts, page.next);
         }
-        let attempts: Vec<_> =
-            rows.into_iter().rev().map(|row| brief(row, QUOTED_LETTERS)).collect();
+        let attempts: Vec<_> = rows.into_iter().rev().map(|row| brief(row, QUOTED_CHARS)).collect();
         Ok(
             json!({ "attempts": attempts, "next_cursor": next.map(|seq| format!("{session}-{seq}")) }),
         )
@@ -136,12 +135,12 @@ impl Node {
             detail.between.into_iter().filter(is_output).filter_map(|half| half.body).collect();
         let [sent, came_back] = [detail.sent, detail.came_back].map(|half| half?.body);
         let texts = [sent, came_back, Some(lines.join("\n")).filter(|text| !text.is_empty())];
-        let end = offset.saturating_add(PART_LETTERS);
+        let end = offset.saturating_add(PART_CHARS);
         let has_more = texts.iter().flatten().any(|text| text.chars().nth(end).is_some());
-        let [sent, came_back, output] = texts
-            .map(|text| Some(text?.chars().skip(offset).take(PART_LETTERS).collect::<String>()));
+        let [sent, came_back, output] =
+            texts.map(|text| Some(text?.chars().skip(offset).take(PART_CHARS).collect::<String>()));
         Ok(json!({
-            "attempt": brief(detail.attempt, PART_LETTERS / 4),
+            "attempt": brief(detail.attempt, PART_CHARS / 4),
             "sent": sent,
             "came_back": came_back,
             "output": output,

@@ -12,7 +12,7 @@ use crate::secrets::unseal;
 use crate::{Attempt, Node, Result};
 
 const MAX_CHANGES: usize = 100;
-const MAX_VALUE_LETTERS: usize = 2_000;
+const MAX_VALUE_CHARS: usize = 2_000;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AttemptDetail {
@@ -244,12 +244,12 @@ fn changes(
     after: Option<Json<'_>>,
     ignored: Option<JsonPath>,
 ) -> Vec<Change> {
-    let shown = |json: Option<Json<'_>>| json.map(|json| excerpt(json.text(), MAX_VALUE_LETTERS));
+    let shown = |json: Option<Json<'_>>| json.map(|json| excerpt(json.text(), MAX_VALUE_CHARS));
     differences(before.unwrap_or(Json::EMPTY_OBJECT), after.unwrap_or(Json::EMPTY_OBJECT))
         .filter(|difference| Some(&difference.path) != ignored.as_ref())
         .take(MAX_CHANGES + 1)
         .map(|found| Change {
-            path: excerpt(&found.path.to_string(), MAX_VALUE_LETTERS),
+            path: excerpt(&found.path.to_string(), MAX_VALUE_CHARS),
             before: shown(found.before),
             after: shown(found.after),
         })

@@ -6,9 +6,9 @@ use std::io::Read;
 use staple_protocol::redact::Redactor;
 use staple_recording::{ImportError, Importer, RowMark};
 use staple_store::{MarkedRow, Packer, SessionKey};
-use staple_timeline::{Event, EventKind, Folder, RunId};
+use staple_timeline::{Event, EventKind, Reducer, RunId};
 
-use crate::catalog::MAX_NAME_LETTERS;
+use crate::catalog::MAX_NAME_CHARS;
 use crate::secrets::{redact, seal};
 use crate::{ErrorKind, Node, Result, Session};
 
@@ -31,7 +31,7 @@ impl Node {
             .as_deref()
             .unwrap_or(file_name)
             .chars()
-            .take(MAX_NAME_LETTERS)
+            .take(MAX_NAME_CHARS)
             .collect();
         let node = self.id().await?;
         let session = self.store.begin_import(&name, node).await?;
@@ -83,7 +83,7 @@ fn imported(RowMark { seq, part, mark }: &RowMark) -> Option<MarkedRow> {
 #[derive(Default)]
 struct Rebuild {
     packer: Packer,
-    folders: HashMap<RunId, Folder>,
+    folders: HashMap<RunId, Reducer>,
     last_seq: u64,
 }
 

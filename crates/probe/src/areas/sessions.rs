@@ -42,7 +42,7 @@ checks! {
         .source("https://github.com/punkpeye/mcp-remote/pull/289");
 }
 
-const MIN_ID_LETTERS: usize = 16;
+const MIN_ID_CHARS: usize = 16;
 
 pub fn vet_id(visit: &Visit, id: &HeaderValue, proof: u64) {
     let (ledger, seen) = (&visit.ledger, |text: &str| Seen::new(text, proof));
@@ -52,7 +52,7 @@ pub fn vet_id(visit: &Visit, id: &HeaderValue, proof: u64) {
     let given = &mut visit.state.lock().session_ids;
     let weakness = match id.len() {
         _ if given.contains(id) => Some("Two MCP sessions were given the same id".into()),
-        letters @ ..MIN_ID_LETTERS => {
+        letters @ ..MIN_ID_CHARS => {
             Some(format!("The length of the Mcp-Session-Id is only {letters}"))
         }
         _ => None,

@@ -45,9 +45,9 @@ checks! {
         .fix("Serve the icon over HTTPS, or put it inline.");
 }
 
-const MAX_NAME_LETTERS: usize = 64;
-const MAX_PREFIX_LETTERS: usize = 16;
-const MAX_DESCRIPTION_LETTERS: usize = 2_048;
+const MAX_NAME_CHARS: usize = 64;
+const MAX_PREFIX_CHARS: usize = 16;
+const MAX_DESCRIPTION_CHARS: usize = 2_048;
 
 /// One listed tool, and where its faults go.
 pub struct Tool<'a> {
@@ -74,8 +74,7 @@ pub async fn examine(talk: &Conversation<'_>, listing: &Listing) {
 
     // It is the user who names a server in their client, and most take the server's own word.
     let name = ledger.describe(|server| server.name.clone()).unwrap_or_default();
-    let word =
-        name.rsplit('/').next().filter(|word| (1..=MAX_PREFIX_LETTERS).contains(&word.len()));
+    let word = name.rsplit('/').next().filter(|word| (1..=MAX_PREFIX_CHARS).contains(&word.len()));
     let prefix = format!("mcp__{}__", word.unwrap_or("your-server-name").replace(' ', "-"));
     let mut names = HashSet::new();
     for (text, proof) in &listing.items {
@@ -106,9 +105,9 @@ fn examine_name(tool: &Tool<'_>, prefix: &str) {
     let prefixed = prefix.len() + letters;
     if let Some(odd) = odd {
         tool.fail(&TOOL_NAME_REJECTED, &path, &format!("has {odd:?} in its name"));
-    } else if !(1..=MAX_NAME_LETTERS).contains(&letters) {
+    } else if !(1..=MAX_NAME_CHARS).contains(&letters) {
         tool.fail(&TOOL_NAME_REJECTED, &path, &format!("has a name of {letters} characters"));
-    } else if prefixed > MAX_NAME_LETTERS {
+    } else if prefixed > MAX_NAME_CHARS {
         let text = format!("comes to {prefixed} characters behind a prefix such as {prefix}");
         tool.fail(&TOOL_NAME_LONG, &path, &text);
     }
@@ -132,7 +131,7 @@ fn examine_description(tool: &Tool<'_>) {
     let path = JsonPath::root().key("description");
     match description.and_then(Json::as_str).unwrap_or_default().trim().chars().count() {
         0 => tool.fail(&TOOL_DESCRIPTION_MISSING, &path, "has no description"),
-        1..=MAX_DESCRIPTION_LETTERS => {}
+        1..=MAX_DESCRIPTION_CHARS => {}
         letters => {
             let text = format!("has a description of {letters} characters");
             tool.fail(&TOOL_DESCRIPTION_LONG, &path, &text);

@@ -12,7 +12,7 @@ use super::Pattern;
 use super::pattern::{Step, spell};
 use super::variables::fits_redacted;
 
-const SHOWN_LETTERS: usize = 200;
+const SHOWN_CHARS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparing {
@@ -158,13 +158,13 @@ impl Difference {
         let shared = old.zip(new).map_or(0, |(old, new)| {
             old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count()
         });
-        let skipped = if shared > SHOWN_LETTERS / 2 { shared - SHOWN_LETTERS / 4 } else { 0 };
+        let skipped = if shared > SHOWN_CHARS / 2 { shared - SHOWN_CHARS / 4 } else { 0 };
         let shown = |text: Option<&str>| match text {
             None => "nothing".into(),
-            Some(text) if skipped == 0 => excerpt(text, SHOWN_LETTERS),
+            Some(text) if skipped == 0 => excerpt(text, SHOWN_CHARS),
             Some(text) => format!(
                 "…{}",
-                excerpt(&text.chars().skip(skipped).collect::<String>(), SHOWN_LETTERS)
+                excerpt(&text.chars().skip(skipped).collect::<String>(), SHOWN_CHARS)
             ),
         };
         let message = format!("Expected {}, and got {}.", shown(old), shown(new));

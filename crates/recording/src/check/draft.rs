@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use staple_protocol::{Json, Message, Payload, Shape};
-use staple_timeline::{Attempt, EventKind, Folder, RunId, State};
+use staple_timeline::{Attempt, EventKind, Reducer, RunId, State};
 
 use super::file::has_name;
 use super::variables::Naming;
@@ -93,7 +93,7 @@ impl Draft {
     }
 
     pub(super) fn of_export(export: Importer) -> Result<Self, FileError> {
-        let (mut folders, mut bodies) = (HashMap::<RunId, Folder>::new(), HashMap::new());
+        let (mut folders, mut bodies) = (HashMap::<RunId, Reducer>::new(), HashMap::new());
         let mut rows = BTreeMap::new();
         let mut withholding = HashSet::new();
         for line in export {

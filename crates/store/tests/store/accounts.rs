@@ -1,7 +1,7 @@
 //! What one user's view of the store holds, and moving it all between databases.
 
 use staple_store::{Error, Mark, NewInvitation, Store, TunnelTerms};
-use staple_timeline::Folder;
+use staple_timeline::Reducer;
 
 use crate::fixture::*;
 
@@ -33,7 +33,7 @@ async fn a_user_sees_nothing_of_another_and_leaves_nothing_behind(place: &Place)
     };
     let tunnel = ann.enrol_tunnel(terms, |_| false).await.unwrap();
     let session = ann.current_session(&tunnel.id).await.unwrap();
-    record(&ann, &session, &mut Folder::default(), &[request(1)]).await;
+    record(&ann, &session, &mut Reducer::default(), &[request(1)]).await;
     let (_, token) = ann.issue_token(Some("laptop"), None).await.unwrap();
 
     assert!(ann.session(&owners.id).await.unwrap().is_none());
@@ -54,7 +54,7 @@ async fn a_backup_fills_only_an_empty_store_of_either_kind(place: &Place) {
     };
     let store = Store::open(&keyed(place)).await.unwrap();
     let session = store.current_session(&enrol(&store, "target", None).await.id).await.unwrap();
-    record(&store, &session, &mut Folder::default(), &[request(1), response(1, r#""result":{}"#)])
+    record(&store, &session, &mut Reducer::default(), &[request(1), response(1, r#""result":{}"#)])
         .await;
     let row = store.attempt(session.key, 1, 0).await.unwrap().unwrap();
     store.set_mark(session.key, &row, Mark::Kept, true).await.unwrap();

@@ -2,7 +2,7 @@
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use staple_store::{Config, Enrolment, Instance, Packer, Session, Store, random};
-use staple_timeline::{Direction, Event, Folder};
+use staple_timeline::{Direction, Event, Reducer};
 use tempfile::TempDir;
 
 /// An empty data folder, and perhaps an empty PostgreSQL database.
@@ -84,7 +84,7 @@ pub fn response(id: u64, member: &str) -> Event {
     message(Direction::ToClient, format!(r#"{{"jsonrpc":"2.0","id":{id},{member}}}"#))
 }
 
-pub async fn record(store: &Store, session: &Session, folder: &mut Folder, events: &[Event]) {
+pub async fn record(store: &Store, session: &Session, folder: &mut Reducer, events: &[Event]) {
     let blocks = Packer::default().pack(events).unwrap();
     let mut append = store.append(session.key).await.unwrap();
     (append.next_seq()..).zip(events).for_each(|(seq, event)| folder.push(seq, event));

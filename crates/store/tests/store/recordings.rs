@@ -1,7 +1,7 @@
 //! Writing, reading and removing what is recorded.
 
 use staple_store::{Filter, Position, random};
-use staple_timeline::{Direction, Event, Folder, Outcome, RowKind};
+use staple_timeline::{Direction, Event, Outcome, Reducer, RowKind};
 
 use crate::fixture::*;
 
@@ -18,7 +18,7 @@ async fn events_come_back_byte_for_byte_across_blocks(place: &Place) {
     let events: Vec<_> = [0, 10, 300_000, 100_000, 200_000, 1]
         .map(|size| Event { body: (0..size).map(|n| (n % 251) as u8).collect(), ..request(1) })
         .into();
-    record(&store, &session, &mut Folder::default(), &events).await;
+    record(&store, &session, &mut Reducer::default(), &events).await;
 
     let mut all = Vec::new();
     while let block = store.events_after(session.key, all.len() as u64).await.unwrap()
@@ -33,7 +33,7 @@ async fn events_come_back_byte_for_byte_across_blocks(place: &Place) {
 
 async fn the_feed_gives_a_row_again_when_it_changes(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Folder::default();
+    let mut folder = Reducer::default();
     let mut cursor = 0;
     for (events, expected) in [
         (vec![request(1), request(2)], vec![(1, Outcome::Pending), (2, Outcome::Pending)]),
@@ -62,7 +62,7 @@ async fn pages_go_both_ways_and_never_split_a_batch(place: &Place) {
         request(2),
         response(8, r#""error":{}"#),
     ];
-    record(&store, &session, &mut Folder::default(), &events).await;
+    record(&store, &session, &mut Reducer::default(), &events).await;
 
     let session = reread(&store, &session).await;
     for (filter, position, expected, more) in [
@@ -79,7 +79,7 @@ async fn pages_go_both_ways_and_never_split_a_batch(place: &Place) {
 
 async fn trimming_takes_the_oldest_and_says_where(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Folder::default();
+    let mut folder = Reducer::default();
     for id in 0..40 {
         let noise = format!(r#""error":"{}""#, random::text(100_000));
         record(&store, &session, &mut folder, &[request(id), response(id, &noise)]).await;
@@ -100,7 +100,7 @@ async fn trimming_takes_the_oldest_and_says_where(place: &Place) {
 
 async fn a_deleted_session_is_gone_and_its_instance_begins_another(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Folder::default();
+    let mut folder = Reducer::default();
     for id in 0..50 {
         record(&store, &session, &mut folder, &[request(id)]).await;
     }

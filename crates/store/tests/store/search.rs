@@ -1,7 +1,7 @@
 //! Searching finds exactly the rows that a plain reading of every row would.
 
 use staple_store::{Needle, Position, Query, Session, Store};
-use staple_timeline::{Direction, Folder, Outcome};
+use staple_timeline::{Direction, Outcome, Reducer};
 
 use crate::fixture::*;
 
@@ -22,7 +22,7 @@ async fn find(store: &Store, session: &Session, query: &Query, backwards: bool) 
 
 async fn a_row_is_found_by_any_of_its_payloads_however_far_apart(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Folder::default();
+    let mut folder = Reducer::default();
     let slow = r#"{"id":999,"method":"tools/call","params":{"name":"slow"}}"#;
     record(&store, &session, &mut folder, &[message(Direction::ToServer, slow.into())]).await;
     for id in 0..60 {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use secrecy::ExposeSecret;
 use staple_store::{Config, Error, Filter, InstanceEdit, Lease, Peer, Position, Store, slugify};
-use staple_timeline::{Folder, Outcome};
+use staple_timeline::{Outcome, Reducer};
 
 use crate::fixture::*;
 
@@ -23,7 +23,7 @@ async fn nodes_that_start_together_share_one_session(place: &Place) {
             let store = Store::open(&config).await.unwrap();
             let session =
                 store.current_session(&enrol(&store, "same", None).await.id).await.unwrap();
-            let mut folder = Folder::default();
+            let mut folder = Reducer::default();
             for id in 0..20 {
                 record(&store, &session, &mut folder, &[request(id)]).await;
                 record(&store, &session, &mut folder, &[response(id, r#""result":{}"#)]).await;

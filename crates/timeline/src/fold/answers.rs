@@ -8,11 +8,11 @@ use super::calls::round_state;
 use super::exchanges::Stake;
 use super::lifetime::{FALLBACK_WAIT_US, USER_WAIT_US};
 use super::rows::{Key, Link, Role};
-use super::{At, Fallback, Folder};
+use super::{At, Fallback, Reducer};
 use crate::judge::Rejection;
 use crate::{Direction, Note, Reason, RowKind, State};
 
-impl Folder {
+impl Reducer {
     pub(super) fn answer(&mut self, at: At<'_>, part: u32, message: &Message, caller: &Caller) {
         if self.answer_awaited(at, message) {
             return;

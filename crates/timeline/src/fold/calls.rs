@@ -10,12 +10,12 @@ use staple_protocol::{Json, Message, RequestId};
 use super::callers::Caller;
 use super::exchanges::Stake;
 use super::rows::{Key, Link, Role, Row};
-use super::{At, Folder};
+use super::{At, Reducer};
 use crate::{Direction, Outcome, RowKind, State, excerpt};
 
-const MAX_NAME_LETTERS: usize = 200;
+const MAX_NAME_CHARS: usize = 200;
 
-impl Folder {
+impl Reducer {
     pub(super) fn request(&mut self, at: At<'_>, part: u32, message: &Message, caller: &Caller) {
         let Some(id) = message.request_id() else { return };
         let [name, arguments, meta, task, state, responses, cursor] = message.params().pick([
@@ -203,9 +203,5 @@ pub(super) fn round_state(state: Json<'_>) -> u64 {
 }
 
 pub(super) fn shortened(name: &str) -> SmolStr {
-    if name.len() <= MAX_NAME_LETTERS {
-        name.into()
-    } else {
-        excerpt(name, MAX_NAME_LETTERS).into()
-    }
+    if name.len() <= MAX_NAME_CHARS { name.into() } else { excerpt(name, MAX_NAME_CHARS).into() }
 }

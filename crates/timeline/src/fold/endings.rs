@@ -6,11 +6,11 @@ use super::answers::page_text;
 use super::exchanges::Stake;
 use super::lifetime::RESUME_WAIT_US;
 use super::rows::Key;
-use super::{At, Folder};
+use super::{At, Reducer};
 use crate::inspect::headers::wrong_content_type;
 use crate::{Direction, EventKind, Fault, FaultCode, Note, Origin, RowKind, Scope, State};
 
-impl Folder {
+impl Reducer {
     pub(super) fn exchange_ends(&mut self, at: At<'_>) {
         let event = at.event;
         let Some(exchange) = self.exchange(at) else { return };

@@ -6,10 +6,10 @@ use staple_protocol::revision::RESUME_HEADER;
 
 use super::callers::Caller;
 use super::rows::{Key, Link, Row};
-use super::{At, Folder};
+use super::{At, Reducer};
 use crate::{Event, EventKind, Reason, RowKind, Scope, SignInStep, State, excerpt};
 
-const MAX_CAPTION_LETTERS: usize = 300;
+const MAX_CAPTION_CHARS: usize = 300;
 
 /// What a row has riding on an exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ impl Exchange {
     }
 }
 
-impl Folder {
+impl Reducer {
     pub(super) fn exchange_opens(&mut self, at: At<'_>, caller: Caller) {
         let event = at.event;
         let Some(number) = event.exchange else { return };
@@ -99,7 +99,7 @@ impl Folder {
                 (Some(_), url) => url.split('?').next().unwrap_or(url).into(),
                 (None, path) => format!("{} {path}", method.unwrap_or("?")),
             };
-            row.attempt.detail.caption = Some(excerpt(&caption, MAX_CAPTION_LETTERS));
+            row.attempt.detail.caption = Some(excerpt(&caption, MAX_CAPTION_CHARS));
             let key = self.rows.add(row);
             return self.stake(at, key, Stake::Delivery);
         };

@@ -4,11 +4,11 @@ use staple_protocol::redact::REDACTED;
 use staple_protocol::{Json, Message};
 
 use super::rows::{Key, Row};
-use super::{At, Folder};
+use super::{At, Reducer};
 use crate::inspect::{headers, numbers, results};
 use crate::{Blame, Direction, Note, Origin, State};
 
-impl Folder {
+impl Reducer {
     pub(super) fn inspect_request(
         &self,
         at: At<'_>,

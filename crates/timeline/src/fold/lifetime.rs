@@ -2,7 +2,7 @@
 
 use super::callers::Caller;
 use super::rows::{Key, Row};
-use super::{At, Fallback, Folder};
+use super::{At, Fallback, Reducer};
 use crate::{Attempt, Event, Note, Outcome, RowKind, State};
 
 const SECOND_US: u64 = 1_000_000;
@@ -17,7 +17,7 @@ const GAP_WAIT_US: u64 = 30 * SECOND_US;
 /// How many such calls go on waiting through another gap. An overload that lasts strands ever more.
 const MAX_STRANDED: usize = 1_000;
 
-impl Folder {
+impl Reducer {
     /// A folder for a run whose earlier events it has not seen, and which left these rows pending.
     pub fn resuming(pending: Vec<Attempt>) -> Self {
         let mut folder = Self { has_gaps: true, ..Self::default() };

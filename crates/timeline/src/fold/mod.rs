@@ -24,7 +24,7 @@ use callers::{Caller, Callers};
 use exchanges::Exchange;
 use rows::{Key, Row, Rows};
 
-pub use rows::Change;
+pub use rows::RowChange;
 
 /// Pairing within one exchange takes quadratic time, so a longer batch ends in one opaque row.
 const MAX_BATCH_ROWS: u32 = 1_000;
@@ -34,7 +34,7 @@ const MAX_BATCH_ROWS: u32 = 1_000;
 /// It holds the attempts that are pending and a fixed number of finished ones, however long the
 /// run is.
 #[derive(Clone, Default)]
-pub struct Folder {
+pub struct Reducer {
     rows: Rows,
     callers: Callers,
     catalogs: Catalogs,
@@ -64,7 +64,7 @@ struct At<'a> {
     event: &'a Event,
 }
 
-impl Folder {
+impl Reducer {
     pub fn push(&mut self, seq: u64, event: &Event) {
         let at = At { seq, event };
         if event.status.is_some() {
@@ -89,7 +89,7 @@ impl Folder {
     }
 
     /// The attempts that have changed since the last call, in timeline order.
-    pub fn take_changes(&mut self) -> Vec<Change> {
+    pub fn take_changes(&mut self) -> Vec<RowChange> {
         self.rows.take_changes()
     }
 

@@ -3,7 +3,7 @@
 use super::callers::Caller;
 use super::exchanges::Stake;
 use super::rows::{Key, MAX_RELATED, Row};
-use super::{At, Folder};
+use super::{At, Reducer};
 use crate::{Direction, Note, RowKind, Scope, State, excerpt};
 
 /// stdout and stderr are separate pipes, so a line written before a result can be read after it.
@@ -12,9 +12,9 @@ const STDERR_LAG_US: u64 = 20_000;
 const OUTPUT_LAG_US: u64 = 250_000;
 /// How many of the calls in flight a line of an HTTP server's output is filed under.
 const MAX_SHARING: usize = 8;
-const MAX_CAPTION_LETTERS: usize = 200;
+const MAX_CAPTION_CHARS: usize = 200;
 
-impl Folder {
+impl Reducer {
     /// Bytes where a message belongs, which are not one.
     pub(super) fn not_mcp(&mut self, at: At<'_>, caller: &Caller) {
         let event = at.event;
@@ -132,6 +132,6 @@ impl Folder {
 }
 
 fn first_line(bytes: &[u8]) -> String {
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * MAX_CAPTION_LETTERS)]);
-    excerpt(start.trim().lines().next().unwrap_or_default(), MAX_CAPTION_LETTERS)
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * MAX_CAPTION_CHARS)]);
+    excerpt(start.trim().lines().next().unwrap_or_default(), MAX_CAPTION_CHARS)
 }

@@ -14,14 +14,14 @@ use crate::{Attempt, Direction, Event, Note, Scope, State, excerpt};
 const KEPT_FINISHED: usize = 512;
 /// How many events a row lists. Any more are in the export all the same.
 pub const MAX_RELATED: usize = 2_000;
-const MAX_ERROR_LETTERS: usize = 500;
+const MAX_ERROR_CHARS: usize = 500;
 
 /// Rows are numbered as they are made, so keys sort in timeline order.
 pub type Key = u64;
 
 /// An attempt to store, and what storing it does to its session's tallies.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Change {
+pub struct RowChange {
     pub attempt: Attempt,
     pub is_new: bool,
     /// Whether it counted as a problem when it was last stored.
@@ -134,7 +134,7 @@ impl Row {
 
     pub fn set_error(&mut self, error: &str) {
         let error = Some(error.trim()).filter(|error| !error.is_empty());
-        self.attempt.detail.error = error.map(|error| excerpt(error, MAX_ERROR_LETTERS));
+        self.attempt.detail.error = error.map(|error| excerpt(error, MAX_ERROR_CHARS));
     }
 
     /// Once there are too many, takes the oldest link that the outcome does not depend on.
@@ -153,10 +153,10 @@ impl Row {
         Some(self.links.remove(place))
     }
 
-    fn change(&mut self, attempt: Attempt) -> Change {
+    fn change(&mut self, attempt: Attempt) -> RowChange {
         let before = self.stored_as_problem.replace(attempt.is_problem());
         self.changed = false;
-        Change { attempt, is_new: before.is_none(), was_problem: before == Some(true) }
+        RowChange { attempt, is_new: before.is_none(), was_problem: before == Some(true) }
     }
 }
 
@@ -169,7 +169,7 @@ pub struct Rows {
     links: HashMap<Link, Vec<Key>>,
     changed: Vec<Key>,
     /// Changes of rows that were forgotten before the changes were taken.
-    forgotten: Vec<Change>,
+    forgotten: Vec<RowChange>,
 }
 
 impl Rows {
@@ -275,7 +275,7 @@ impl Rows {
         }
     }
 
-    pub fn take_changes(&mut self) -> Vec<Change> {
+    pub fn take_changes(&mut self) -> Vec<RowChange> {
         let mut changes = std::mem::take(&mut self.forgotten);
         for key in self.changed.drain(..) {
             if let Some(row) = self.rows.get_mut(&key).filter(|row| row.changed) {

@@ -4,10 +4,10 @@ use staple_protocol::{Json, Message};
 
 use super::lifetime::USER_WAIT_US;
 use super::rows::{Key, Link, Role};
-use super::{At, Folder};
+use super::{At, Reducer};
 use crate::State;
 
-impl Folder {
+impl Reducer {
     /// The row of the task that this request asks about.
     pub(super) fn task_polled(
         &mut self,

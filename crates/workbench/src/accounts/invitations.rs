@@ -13,7 +13,7 @@ use crate::catalog::checked_name;
 use crate::{Error, ErrorKind, Node, Result};
 
 const LIFE: Duration = Duration::from_secs(7 * 86_400);
-const MAX_NAME_LETTERS: usize = 64;
+const MAX_NAME_CHARS: usize = 64;
 
 #[derive(Serialize, ToSchema)]
 pub struct Invitation {
@@ -129,9 +129,9 @@ impl Node {
         let name =
             offer.name.filter(|_| offer.is_reset).unwrap_or(joining.name).trim().to_lowercase();
         let is_plain = |letter: char| letter.is_alphanumeric() || "._-@+".contains(letter);
-        if !(1..=MAX_NAME_LETTERS).contains(&name.chars().count()) || !name.chars().all(is_plain) {
+        if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) || !name.chars().all(is_plain) {
             let why =
-                format!("A name has up to {MAX_NAME_LETTERS} letters, digits and any of . _ - @ +");
+                format!("A name has up to {MAX_NAME_CHARS} letters, digits and any of . _ - @ +");
             return Err(ErrorKind::Invalid.because(why));
         }
         let hash = passwords::hash(joining.password).await?;

@@ -9,15 +9,14 @@ use tokio::sync::Semaphore;
 
 use crate::{ErrorKind, Result};
 
-const LETTERS: RangeInclusive<usize> = 12..=1_000;
+const CHARS: RangeInclusive<usize> = 12..=1_000;
 
 /// Each hash takes 19 MiB and a core.
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
 pub async fn hash(password: String) -> Result<String> {
-    if !LETTERS.contains(&password.chars().count()) {
-        let why =
-            format!("A password has from {} to {} characters.", LETTERS.start(), LETTERS.end());
+    if !CHARS.contains(&password.chars().count()) {
+        let why = format!("A password has from {} to {} characters.", CHARS.start(), CHARS.end());
         return Err(ErrorKind::Invalid.because(why));
     }
     let hashed = in_turn(move || {

@@ -9,7 +9,7 @@ use http::header::CONTENT_LENGTH;
 use http_body_util::BodyExt;
 use memchr::memmem;
 use staple_protocol::redact::REDACTED;
-use staple_store::LABEL_LETTERS;
+use staple_store::LABEL_CHARS;
 
 /// `host` is the relay's own. No route splits a value between two frames of its answer.
 pub fn without_labels(mut response: Response, host: &str) -> Response {
@@ -24,7 +24,7 @@ fn hide_labels(text: &[u8], ending: &str) -> Bytes {
     let mut hidden = Vec::with_capacity(text.len());
     let mut kept = 0;
     for end in memmem::find_iter(&text.to_ascii_lowercase(), ending) {
-        let start = end.checked_sub(LABEL_LETTERS).filter(|start| *start >= kept);
+        let start = end.checked_sub(LABEL_CHARS).filter(|start| *start >= kept);
         if let Some(start) =
             start.filter(|start| text[*start..end].iter().all(u8::is_ascii_alphanumeric))
         {

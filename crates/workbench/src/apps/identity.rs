@@ -14,7 +14,7 @@ use crate::Node;
 
 const MAX_DOCUMENT_BYTES: usize = 64 << 10;
 const FETCH_TIME: Duration = Duration::from_secs(5);
-const MAX_NAME_LETTERS: usize = 60;
+const MAX_NAME_CHARS: usize = 60;
 const MAX_REDIRECT_URIS: usize = 20;
 const MAX_URI_BYTES: usize = 2_000;
 
@@ -55,7 +55,7 @@ impl Registration {
         let name = self.client_name.as_deref().unwrap_or_default().replace(is_hidden, " ");
         excerpt(
             Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or("An app with no name"),
-            MAX_NAME_LETTERS,
+            MAX_NAME_CHARS,
         )
     }
 

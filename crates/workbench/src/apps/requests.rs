@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, Node, Result};
 
 const CODE_LIFE: Duration = Duration::from_secs(60);
 /// That of a SHA-256 in base64url.
-const CHALLENGE_LETTERS: usize = 43;
+const CHALLENGE_CHARS: usize = 43;
 const MAX_STATE_BYTES: usize = 4_096;
 
 /// The query of `/oauth/authorize`.
@@ -76,8 +76,7 @@ impl Node {
             Asked { app, redirect_uri, state, code_challenge, resource, instance: None };
         let (error, why) = if response_type != "code" {
             ("unsupported_response_type", "response_type is code.")
-        } else if code_challenge_method != "S256" || asked.code_challenge.len() != CHALLENGE_LETTERS
-        {
+        } else if code_challenge_method != "S256" || asked.code_challenge.len() != CHALLENGE_CHARS {
             ("invalid_request", "PKCE is required, with code_challenge_method=S256.")
         } else if asked.state.as_ref().is_some_and(|state| state.len() > MAX_STATE_BYTES) {
             ("invalid_request", "state is too long.")

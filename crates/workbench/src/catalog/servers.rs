@@ -10,7 +10,7 @@ use super::{Server, checked_name};
 use crate::targets::{Definition, sealable};
 use crate::{ErrorKind, Node, Result, TargetChoice, TargetName};
 
-const MAX_DESCRIPTION_LETTERS: usize = 2_000;
+const MAX_DESCRIPTION_CHARS: usize = 2_000;
 
 /// What is left out stays as it is.
 #[derive(Default, Deserialize, ToSchema)]
@@ -183,8 +183,8 @@ impl Node {
 
 fn checked_description(changes: &ServerChanges) -> Result<Option<&str>> {
     let description = changes.description.as_deref().map(str::trim);
-    if description.is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_LETTERS) {
-        let why = format!("A description has up to {MAX_DESCRIPTION_LETTERS} letters.");
+    if description.is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_CHARS) {
+        let why = format!("A description has up to {MAX_DESCRIPTION_CHARS} letters.");
         return Err(ErrorKind::Invalid.because(why));
     }
     Ok(description)

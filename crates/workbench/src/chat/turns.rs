@@ -19,7 +19,7 @@ use super::Conversation;
 use super::toolbox::{Questions, Selection, Tools};
 use crate::{CallerSpec, ErrorKind, Node, Playground, Result, Whose};
 
-const TITLE_LETTERS: usize = 60;
+const TITLE_CHARS: usize = 60;
 /// How often a turn that another node runs is looked at.
 const POLL_EVERY: Duration = Duration::from_millis(500);
 
@@ -263,6 +263,6 @@ fn kept(messages: &[Message], text: Option<&str>, replace: Option<&str>) -> Resu
 }
 
 pub(super) fn title(text: &str) -> String {
-    let start = excerpt(text.trim(), 4 * TITLE_LETTERS).replace(char::is_control, " ");
-    excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" "), TITLE_LETTERS)
+    let start = excerpt(text.trim(), 4 * TITLE_CHARS).replace(char::is_control, " ");
+    excerpt(&start.split_whitespace().collect::<Vec<_>>().join(" "), TITLE_CHARS)
 }

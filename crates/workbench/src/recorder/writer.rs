@@ -10,7 +10,7 @@ use memchr::memmem::Finder;
 
 use staple_edge::{Captured, Sink};
 use staple_store::{Error, InstanceId, OpenRun, Packer, Result, Session, SessionKey};
-use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Folder, Scope};
+use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Reducer, Scope};
 
 use super::Traffic;
 use crate::Node;
@@ -30,9 +30,9 @@ pub struct Writer {
     instance: InstanceId,
     sink: Sink,
     traffic: Traffic,
-    folder: Folder,
+    folder: Reducer,
     /// A batch whose commit was not confirmed: its session, its first seq, and the folder after it.
-    doubt: Option<(Session, u64, Folder)>,
+    doubt: Option<(Session, u64, Reducer)>,
     /// The session that the folder's rows are in.
     session: Option<Session>,
     superseded_at: Option<Instant>,
@@ -49,7 +49,7 @@ impl Writer {
             sink,
             traffic,
             doubt: None,
-            folder: Folder::default(),
+            folder: Reducer::default(),
             session: None,
             superseded_at: None,
             looked_up: HashSet::new(),
@@ -135,7 +135,7 @@ impl Writer {
     }
 
     /// A copy of the folder that has taken the batch, since the commit may fail.
-    fn folded(&self, batch: &[Captured], first_seq: u64) -> Folder {
+    fn folded(&self, batch: &[Captured], first_seq: u64) -> Reducer {
         let mut folder = self.folder.clone();
         for (seq, Captured { event, .. }) in (first_seq..).zip(batch) {
             folder.push(seq, event);
@@ -168,7 +168,8 @@ impl Writer {
 
     /// The answers to calls that are left behind will come as no surprise.
     fn start_afresh(&mut self, strands_calls: bool) {
-        self.folder = if strands_calls { Folder::resuming(Vec::new()) } else { Folder::default() };
+        self.folder =
+            if strands_calls { Reducer::resuming(Vec::new()) } else { Reducer::default() };
         (self.session, self.superseded_at) = (None, None);
         self.looked_up.clear();
         self.has_recalled_tools = false;
@@ -244,7 +245,7 @@ pub async fn end_abandoned(node: &Node, OpenRun { session, run, .. }: &OpenRun) 
         fault: Some(Box::new(Fault::new(FaultCode::EndedAbruptly, message))),
         ..node.settings.new_run().event(EventKind::RunEnd, Direction::ToClient)
     };
-    let mut folder = Folder::resuming(node.store.pending(*session, run).await?);
+    let mut folder = Reducer::resuming(node.store.pending(*session, run).await?);
     let mut append = node.store.append(*session).await?;
     if append.close_run(run).await? {
         folder.push(append.next_seq(), &end);
