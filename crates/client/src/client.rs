@@ -11,7 +11,9 @@ use http::{HeaderMap, Method, StatusCode, Uri};
 use parking_lot::Mutex;
 use staple_edge::{Caller, Edge};
 use staple_protocol::revision::{RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
-use staple_protocol::{Json, Message, Payload, RequestId};
+use staple_protocol::{
+    Json, Message, Payload, RequestId, error_object_reply, notification, result_reply,
+};
 use staple_timeline::Fault;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{AbortHandle, JoinSet};
@@ -130,7 +132,7 @@ impl Client {
         if let Some(version) = version.and_then(|version| version.parse().ok()) {
             self.edit_headers(|headers| headers.insert(VERSION_HEADER, version));
         }
-        self.deliver(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#.into()).await;
+        self.deliver(notification("notifications/initialized", None).into()).await;
         // A server may ask a client with capabilities for something outside any call.
         if listens && self.edit_headers(|headers| headers.contains_key(SESSION_HEADER)) {
             tokio::time::timeout(OPENING_TIME, self.open_standing(false)).await.ok();
@@ -299,11 +301,10 @@ impl Shared {
         let (method, params) =
             (request.method().unwrap_or_default().into(), request.params().to_string());
         async move {
-            let (member, value) = match host.answer(Question { method, params, key: None }).await {
-                Ok(result) => ("result", result),
-                Err(error) => ("error", error),
+            let response = match host.answer(Question { method, params, key: None }).await {
+                Ok(result) => result_reply(id, &result),
+                Err(error) => error_object_reply(id, &error),
             };
-            let response = format!(r#"{{"jsonrpc":"2.0","id":{id},"{member}":{value}}}"#);
             // The call may be answered before this is, and it must still be seen through.
             tokio::spawn(async move { self.line.deliver(response.into()).await });
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Request, StatusCode, Uri};
 use staple_edge::{Caller, Edge, whole};
+use staple_protocol::request;
 use staple_timeline::Origin;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -15,14 +16,15 @@ use crate::reading::{self, Heard};
 use crate::{Approach, Client, Nobody, mirrored_headers};
 
 const PATIENCE: Duration = Duration::from_secs(2);
-const HEAD: &str = r#""jsonrpc":"2.0","id":"staple-find""#;
+/// The JSON text of the id of every request here.
+const ID: &str = r#""staple-find""#;
 
 pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
     let caller: Caller = Origin::Probe.into();
     let meta = Approach { revision: None, is_command: false, has_roots: false }.meta();
-    let discover = format!(r#"{{{HEAD},"method":"server/discover","params":{{"_meta":{meta}}}}}"#);
+    let discover = request(ID, "server/discover", Some(&format!(r#"{{"_meta":{meta}}}"#)));
     // Some older servers refuse the first in plain text.
-    for body in [discover, format!(r#"{{{HEAD},"method":"ping"}}"#)] {
+    for body in [discover, request(ID, "ping", None)] {
         match timeout(PATIENCE, is_answered(&edge, path.clone(), body, caller.clone())).await {
             Ok(Some(true)) => return true,
             Ok(_) => {}
@@ -35,7 +37,7 @@ pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
 
 /// Whether a server turns away a request that has no credentials.
 pub async fn demands_sign_in(edge: &Edge, path: Uri) -> bool {
-    let Some(ping) = post(path, format!(r#"{{{HEAD},"method":"ping"}}"#)) else { return false };
+    let Some(ping) = post(path, request(ID, "ping", None)) else { return false };
     let response = timeout(PATIENCE, edge.call(ping, Origin::Probe.into())).await;
     response.is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED)
 }

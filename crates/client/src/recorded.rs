@@ -14,6 +14,9 @@ use staple_timeline::{Direction, Event, Scope};
 
 use crate::host::{Answer, Host, Question, default_answer};
 
+/// The JSON text of the id of a handshake that cannot keep a recorded one.
+const INITIALIZE_ID: &str = r#""staple-initialize""#;
+
 pub struct Recorded {
     /// The event that holds the request, and its place there if that is a batch.
     pub request: Event,
@@ -108,7 +111,7 @@ impl Recorded {
         match recorded {
             // Ids may not repeat in an MCP session, and it is the replayed one that has to stay.
             Some((_, Payload::Single(hello))) if hello.request_id() == request.request_id() => {
-                Some(hello.json.with(&["id"], "\"staple-initialize\"").into())
+                Some(hello.json.with(&["id"], INITIALIZE_ID).into())
             }
             Some((event, Payload::Single(_))) => Some(event.body.clone().into()),
             _ if self.request.scope.is_none() => None,
@@ -124,8 +127,7 @@ impl Recorded {
                 let params = format!(
                     r#"{{"protocolVersion":{version},"capabilities":{{}},"clientInfo":{client}}}"#
                 );
-                let head = r#""jsonrpc":"2.0","id":"staple-initialize","method":"initialize""#;
-                Some(format!(r#"{{{head},"params":{params}}}"#).into())
+                Some(staple_protocol::request(INITIALIZE_ID, "initialize", Some(&params)).into())
             }
         }
     }

@@ -9,7 +9,9 @@ use futures_util::future::{BoxFuture, try_join_all};
 use http::{HeaderMap, StatusCode};
 use parking_lot::Mutex;
 use staple_protocol::revision::Progress;
-use staple_protocol::{Json, Message, Payload, mirror};
+use staple_protocol::{
+    Json, Message, Payload, error_object_reply, mirror, notification, result_reply,
+};
 
 use crate::host::{Host, Question};
 use crate::{Client, Failure, header_map};
@@ -71,10 +73,7 @@ impl<'a> Rounds<'a> {
                     .with(&["_meta", key], value.text())
             },
         );
-        format!(
-            r#"{{"jsonrpc":"2.0","id":{id},"method":{},"params":{params}}}"#,
-            Json::quote(method)
-        )
+        staple_protocol::request(id, method, Some(&params))
     }
 
     /// Sends a request that has one round, and gives its answer's text.
@@ -167,9 +166,7 @@ impl<'a> Rounds<'a> {
             // Under a modern revision, hanging up has said it already.
             Some(Underway::Request(id) | Underway::AskingForTask(id)) if self.meta.is_none() => {
                 let params = format!(r#"{{"requestId":{id},"reason":"The user cancelled it."}}"#);
-                let message = format!(
-                    r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{params}}}"#
-                );
+                let message = notification("notifications/cancelled", Some(&params));
                 self.client.deliver(message.into()).await;
             }
             _ => {}
@@ -278,9 +275,10 @@ impl<'a> Rounds<'a> {
 
 /// A finished task's result or error, as the answer that it stands for.
 fn outcome_of(task: Json<'_>) -> Option<String> {
-    let member =
-        |name| Some(format!(r#"{{"jsonrpc":"2.0","id":null,"{name}":{}}}"#, task.get(name)?));
-    member("result").or_else(|| member("error"))
+    match task.pick(["result", "error"]) {
+        [Some(result), _] => Some(result_reply("null", result.text())),
+        [None, error] => error.map(|error| error_object_reply("null", error.text())),
+    }
 }
 
 /// The headers that a modern request needs, worked out from its body and its tool's schema.

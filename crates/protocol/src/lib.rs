@@ -21,7 +21,10 @@ pub mod sse;
 pub use difference::{Difference, differences};
 pub use headers::Headers;
 pub use json::{Json, MAX_NESTING, MAX_SAFE_INTEGER};
-pub use message::{Message, Payload, RequestId, Shape, code, error_reply, result_reply};
+pub use message::{
+    Message, Payload, RequestId, Shape, code, error_object_reply, error_reply, notification,
+    request, result_reply,
+};
 pub use path::JsonPath;
 
 /// The UTF-8 byte order mark, which some servers put before their first message.

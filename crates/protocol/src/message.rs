@@ -1,6 +1,7 @@
-//! JSON-RPC envelopes, read without touching what they carry.
+//! JSON-RPC envelopes, read and built without touching what they carry.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use smol_str::{SmolStr, format_smolstr};
 
@@ -192,15 +193,40 @@ impl RequestId {
     }
 }
 
-/// The text of a successful response.
-pub fn result_reply(id: Json<'_>, result: &str) -> String {
+/// The text of a request. `id` and `params` are JSON text, and `method` is a plain name.
+pub fn request(id: impl Display, method: &str, params: Option<&str>) -> String {
+    let method = Json::quote(method);
+    match params {
+        Some(params) => {
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":{method},"params":{params}}}"#)
+        }
+        None => format!(r#"{{"jsonrpc":"2.0","id":{id},"method":{method}}}"#),
+    }
+}
+
+/// The text of a notification. `params` is JSON text, and `method` is a plain name.
+pub fn notification(method: &str, params: Option<&str>) -> String {
+    let method = Json::quote(method);
+    match params {
+        Some(params) => format!(r#"{{"jsonrpc":"2.0","method":{method},"params":{params}}}"#),
+        None => format!(r#"{{"jsonrpc":"2.0","method":{method}}}"#),
+    }
+}
+
+/// The text of a successful response. `id` and `result` are JSON text.
+pub fn result_reply(id: impl Display, result: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
 }
 
-/// The text of an error response.
+/// The text of an error response with this code and message.
 pub fn error_reply(id: Option<Json<'_>>, code: i64, message: &str) -> String {
-    let (id, message) = (id.map_or("null", Json::text), Json::quote(message));
-    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{message}}}}}"#)
+    let error = format!(r#"{{"code":{code},"message":{}}}"#, Json::quote(message));
+    error_object_reply(id.map_or("null", Json::text), &error)
+}
+
+/// The text of an error response. `id` and `error` are JSON text.
+pub fn error_object_reply(id: impl Display, error: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
 }
 
 #[cfg(test)]
@@ -217,6 +243,26 @@ mod tests {
         assert_eq!(id(r#""a""#), id(r#""\u0061""#));
         assert_ne!(id("1"), id(r#""1""#));
         assert_ne!(id("9007199254740993"), id("9007199254740992"));
+    }
+
+    #[test]
+    fn envelopes_keep_the_json_that_they_are_given() {
+        for (built, expected) in [
+            (request(1, "ping", None), r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#),
+            (
+                request("\"a\"", "x\"y", Some("[1.0]")),
+                r#"{"jsonrpc":"2.0","id":"a","method":"x\"y","params":[1.0]}"#,
+            ),
+            (notification("x", None), r#"{"jsonrpc":"2.0","method":"x"}"#),
+            (notification("x", Some("{ }")), r#"{"jsonrpc":"2.0","method":"x","params":{ }}"#),
+            (result_reply("null", "{}"), r#"{"jsonrpc":"2.0","id":null,"result":{}}"#),
+            (
+                error_reply(None, -1, "No"),
+                r#"{"jsonrpc":"2.0","id":null,"error":{"code":-1,"message":"No"}}"#,
+            ),
+        ] {
+            assert_eq!(built, expected);
+        }
     }
 
     #[test]

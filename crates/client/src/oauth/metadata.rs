@@ -35,8 +35,8 @@ impl Authorizer {
         let request = Request::post(self.server.as_str())
             .header(ACCEPT, "application/json, text/event-stream")
             .header(CONTENT_TYPE, "application/json");
-        let list = r#"{"jsonrpc":"2.0","id":"staple-sign-in","method":"tools/list"}"#;
-        Ok(Challenge::of(&self.fetch(request, list.into()).await?.head.headers).unwrap_or_default())
+        let list = staple_protocol::request(r#""staple-sign-in""#, "tools/list", None);
+        Ok(Challenge::of(&self.fetch(request, list).await?.head.headers).unwrap_or_default())
     }
 
     pub(super) async fn discover(&self, challenge: &Challenge) -> Result<(Resource, Issuer)> {
