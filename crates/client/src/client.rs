@@ -14,57 +14,35 @@ use staple_protocol::revision::{RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{
     Json, Message, Payload, RequestId, error_object_reply, notification, result_reply,
 };
-use staple_timeline::Fault;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{AbortHandle, JoinSet};
 
+use crate::failure::Failure;
 use crate::host::{Host, Question};
 use crate::line::{Line, resolve};
-use crate::oauth::Challenge;
 use crate::reading::Heard;
 
-const GOODBYE_TIME: Duration = Duration::from_secs(2);
+/// The JSON text of Staple's own `clientInfo`.
+pub const CLIENT_INFO: &str =
+    concat!(r#"{"name":"staple","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
+
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Some servers send no headers on a standing stream until they have something to say.
-const OPENING_TIME: Duration = Duration::from_millis(250);
+const STREAM_OPEN_TIMEOUT: Duration = Duration::from_millis(250);
 /// So that a server which closes its streams at once is not asked again in a tight loop.
 const MIN_RETRY_MS: u64 = 50;
 
-/// Why a request has no answer. The row that the edge recorded for it has the details.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Failure {
-    #[error("the server answered HTTP {status}")]
-    Status {
-        status: StatusCode,
-        challenge: Option<Challenge>,
-        /// The JSON-RPC message in the body, if there was one.
-        answer: Option<String>,
-    },
-    /// The edge refused the request, or could not deliver it.
-    #[error("{}", .0.message)]
-    Edge(Fault),
-    /// The server took the call, and answered a later round or a poll of its task with this status.
-    #[error("the server answered HTTP {0} partway through")]
-    Midway(StatusCode),
-    #[error("the server did not answer")]
-    NoAnswer,
-}
-
-impl Failure {
-    pub fn has_status(&self, statuses: &[u16]) -> bool {
-        matches!(self, Self::Status { status, .. } if statuses.contains(&status.as_u16()))
-    }
-}
-
 pub struct Client {
     shared: Arc<Shared>,
+    /// The tasks that read the standing stream: the GET on which a server speaks unasked.
     standing: Mutex<JoinSet<()>>,
 }
 
 struct Shared {
     line: Line,
-    /// It answers what the server asks outside any call.
+    /// Answers what the server asks outside any call.
     host: Arc<dyn Host>,
-    /// Every answer comes on the standing stream.
+    /// The transport is HTTP+SSE, so every answer comes on the standing stream.
     is_legacy_transport: AtomicBool,
     has_lost_stream: AtomicBool,
     requests: AtomicU64,
@@ -80,9 +58,14 @@ struct Waiter {
 
 impl Client {
     pub fn new(edge: Arc<Edge>, uri: Uri, caller: Caller, host: Arc<dyn Host>) -> Self {
-        let (is_legacy_transport, has_lost_stream, requests, waiting) = Default::default();
-        let line = Line::new(edge, uri, caller);
-        let shared = Shared { line, host, is_legacy_transport, has_lost_stream, requests, waiting };
+        let shared = Shared {
+            line: Line::new(edge, uri, caller),
+            host,
+            is_legacy_transport: AtomicBool::new(false),
+            has_lost_stream: AtomicBool::new(false),
+            requests: AtomicU64::new(0),
+            waiting: Mutex::default(),
+        };
         Self { shared: Arc::new(shared), standing: Mutex::default() }
     }
 
@@ -101,7 +84,7 @@ impl Client {
         format!("\"staple-{}\"", self.shared.requests.fetch_add(1, Relaxed) + 1)
     }
 
-    /// Whether it speaks HTTP+SSE, and the stream that answers come on has ended.
+    /// Whether the transport is HTTP+SSE, and the stream that answers come on has ended.
     pub fn is_cut_off(&self) -> bool {
         self.shared.is_legacy_transport.load(Relaxed) && self.shared.has_lost_stream.load(Relaxed)
     }
@@ -117,7 +100,7 @@ impl Client {
         request: Bytes,
         host: &Arc<dyn Host>,
     ) -> Result<String, Failure> {
-        let listens = Payload::parse(&request).messages().iter().any(|message| {
+        let has_capabilities = Payload::parse(&request).messages().iter().any(|message| {
             message.params().get("capabilities").is_some_and(|all| !all.members().is_empty())
         });
         let answer = self.request(request, HeaderMap::new(), host).await?;
@@ -134,8 +117,8 @@ impl Client {
         }
         self.deliver(notification("notifications/initialized", None).into()).await;
         // A server may ask a client with capabilities for something outside any call.
-        if listens && self.edit_headers(|headers| headers.contains_key(SESSION_HEADER)) {
-            tokio::time::timeout(OPENING_TIME, self.open_standing(false)).await.ok();
+        if has_capabilities && self.edit_headers(|headers| headers.contains_key(SESSION_HEADER)) {
+            tokio::time::timeout(STREAM_OPEN_TIMEOUT, self.open_standing(false)).await.ok();
         }
         Ok(answer)
     }
@@ -156,13 +139,15 @@ impl Client {
         let (report, mut heard) = mpsc::channel(16);
         self.shared.wait(Waiter { id: id.clone(), task, heard: report.clone() });
 
-        let (mut tasks, mut questions) = (JoinSet::new(), HashMap::<_, AbortHandle>::new());
+        let mut tasks = JoinSet::new();
+        let mut questions = HashMap::<_, AbortHandle>::new();
         tasks.spawn(line.read(
             line.build(Method::POST, headers, body),
             Some(host.clone()),
             report.clone(),
         ));
-        let (mut refusal, mut has_resumed) = (None, false);
+        let mut refusal = None;
+        let mut has_resumed = false;
         let is_legacy = self.shared.is_legacy_transport.load(Relaxed);
         while let Some(heard) = heard.recv().await {
             match heard {
@@ -181,8 +166,12 @@ impl Client {
                     }
                     (Some(message), _) => {
                         let withdrawn = message.params().get("requestId").map(RequestId::new);
-                        questions.get(&withdrawn).inspect(|answering| answering.abort());
-                        message.method().inspect(|method| host.hear(method, message.params()));
+                        if let Some(answering) = questions.get(&withdrawn) {
+                            answering.abort();
+                        }
+                        if let Some(method) = message.method() {
+                            host.hear(method, message.params());
+                        }
                     }
                     (None, _) => {}
                 },
@@ -198,8 +187,11 @@ impl Client {
                 Heard::End(_) | Heard::Endpoint(_) => {}
             }
         }
-        // What went wrong in resuming says nothing of whether the request itself was taken.
-        Err(refusal.filter(|_| !has_resumed).unwrap_or(Failure::NoAnswer))
+        match refusal {
+            // What went wrong in resuming says nothing of whether the request itself was taken.
+            Some(refusal) if !has_resumed => Err(refusal),
+            _ => Err(Failure::NoAnswer),
+        }
     }
 
     /// Posts a message that gets no answer.
@@ -212,16 +204,16 @@ impl Client {
         let mut standing = std::mem::take(&mut *self.standing.lock());
         standing.shutdown().await;
         let line = &self.shared.line;
-        let goodbye = line.build(Method::DELETE, HeaderMap::new(), Bytes::new());
+        let delete = line.build(Method::DELETE, HeaderMap::new(), Bytes::new());
         if self.edit_headers(|headers| headers.remove(SESSION_HEADER)).is_some() {
-            tokio::time::timeout(GOODBYE_TIME, line.complete(goodbye)).await.ok();
+            tokio::time::timeout(CLOSE_TIMEOUT, line.complete(delete)).await.ok();
         }
     }
 
     /// Resolves once the stream has begun, or with `wants_endpoint`, has announced its endpoint.
     fn open_standing(&self, wants_endpoint: bool) -> oneshot::Receiver<Result<(), Failure>> {
-        let (shared, (opened, has_opened)) = (self.shared.clone(), oneshot::channel());
-        self.standing.lock().spawn(shared.listen(wants_endpoint, opened));
+        let (opened, has_opened) = oneshot::channel();
+        self.standing.lock().spawn(self.shared.clone().listen(wants_endpoint, opened));
         has_opened
     }
 }
@@ -238,7 +230,8 @@ impl Shared {
         wants_endpoint: bool,
         opened: oneshot::Sender<Result<(), Failure>>,
     ) {
-        let ((report, mut heard), mut opened) = (mpsc::channel(16), Some(opened));
+        let (report, mut heard) = mpsc::channel(16);
+        let mut opened = Some(opened);
         let mut tell = |outcome| opened.take().map(|opened| opened.send(outcome).ok());
         let mut tasks = JoinSet::new();
         tasks.spawn(self.line.read(self.line.build_get(HeaderMap::new()), None, report));
@@ -252,7 +245,12 @@ impl Shared {
                 Heard::Endpoint(url) if wants_endpoint => {
                     let endpoint = resolve(&self.line.uri.lock(), &url);
                     self.is_legacy_transport.store(endpoint.is_some(), Relaxed);
-                    tell(endpoint.map(|uri| *self.line.uri.lock() = uri).ok_or(Failure::NoAnswer));
+                    if let Some(uri) = endpoint {
+                        *self.line.uri.lock() = uri;
+                        tell(Ok(()));
+                    } else {
+                        tell(Err(Failure::NoAnswer));
+                    }
                 }
                 Heard::Message(text) => {
                     tell(Err(Failure::NoAnswer));
@@ -272,24 +270,28 @@ impl Shared {
         }
         self.has_lost_stream.store(true, Relaxed);
         let stranded = std::mem::take(&mut *self.waiting.lock());
-        for waiter in stranded.into_iter().filter(|_| self.is_legacy_transport.load(Relaxed)) {
-            waiter.heard.send(Heard::End(None)).await.ok();
+        if self.is_legacy_transport.load(Relaxed) {
+            for waiter in stranded {
+                waiter.heard.send(Heard::End(None)).await.ok();
+            }
         }
     }
 
     /// The request that a message on the standing stream is about, or else the newest.
     fn waiter_for(&self, message: &Message<'_>) -> Option<mpsc::Sender<Heard>> {
+        // A server asks these as it meets its client, and they may outlast the request in flight.
+        if matches!(message.method(), Some("roots/list" | "ping")) {
+            return None;
+        }
         let token = message.params().get("progressToken").map(RequestId::new);
         let named = if message.is_response() { message.request_id() } else { token };
         let waiting = self.waiting.lock();
         let open = || waiting.iter().rev().filter(|waiter| !waiter.heard.is_closed());
-        // What a server asks as it meets its client may outlast the request that is in flight.
-        let is_unrelated = matches!(message.method(), Some("roots/list" | "ping"));
         let task = message.task();
         let is_about =
-            |waiter: &&Waiter| waiter.id == named || task.is_some() && waiter.task == task;
+            |waiter: &&Waiter| waiter.id == named || (task.is_some() && waiter.task == task);
         let waiter = open().find(is_about).or(open().next());
-        waiter.filter(|_| !is_unrelated).map(|waiter| waiter.heard.clone())
+        waiter.map(|waiter| waiter.heard.clone())
     }
 
     fn answer(
@@ -298,14 +300,14 @@ impl Shared {
         host: Arc<dyn Host>,
     ) -> impl Future<Output = ()> + use<> {
         let id = request.id.map_or("null", Json::text).to_owned();
-        let (method, params) =
-            (request.method().unwrap_or_default().into(), request.params().to_string());
+        let method = request.method().unwrap_or_default().into();
+        let params = request.params().to_string();
         async move {
             let response = match host.answer(Question { method, params, key: None }).await {
                 Ok(result) => result_reply(id, &result),
                 Err(error) => error_object_reply(id, &error),
             };
-            // The call may be answered before this is, and it must still be seen through.
+            // Detached, so that the response is delivered even if the call ends first.
             tokio::spawn(async move { self.line.deliver(response.into()).await });
         }
     }
@@ -313,6 +315,6 @@ impl Shared {
 
 fn is_answer(message: &Message<'_>, id: Option<&RequestId>) -> bool {
     // A subscription has worked once it is acknowledged, and would never end.
-    message.is_response() && message.request_id().as_ref() == id
-        || message.method() == Some("notifications/subscriptions/acknowledged")
+    let is_acknowledgement = message.method() == Some("notifications/subscriptions/acknowledged");
+    is_acknowledgement || (message.is_response() && message.request_id().as_ref() == id)
 }

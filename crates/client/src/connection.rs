@@ -5,11 +5,11 @@ use std::sync::Arc;
 use staple_protocol::revision::{self, Revision};
 use staple_protocol::{Json, Message, code};
 
-use crate::host::Host;
-use crate::{Client, Failure, Rounds};
+use crate::client::{CLIENT_INFO, Client};
+use crate::failure::Failure;
+use crate::host::{Host, Nobody};
+use crate::rounds::Rounds;
 
-const CLIENT_INFO: &str =
-    concat!(r#"{"name":"staple","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 const LEGACY_CAPABILITIES: &str =
     r#"{"sampling":{},"elicitation":{"form":{},"url":{}},"tasks":{}}"#;
 const MODERN_CAPABILITIES: &str = r#"{"sampling":{},"elicitation":{"form":{},"url":{}},"extensions":{"io.modelcontextprotocol/tasks":{}}}"#;
@@ -17,17 +17,20 @@ const MODERN_CAPABILITIES: &str = r#"{"sampling":{},"elicitation":{"form":{},"ur
 /// How to go about connecting.
 #[derive(Clone, Copy)]
 pub struct Approach {
-    /// Without one, a revision is found.
+    /// The revision to speak. `None` finds one that the server speaks.
     pub revision: Option<Revision>,
     pub is_command: bool,
+    /// Whether to declare the `roots` capability.
     /// A server that is told of roots and given none may take that for no access at all.
     pub has_roots: bool,
 }
 
 impl Approach {
     fn capabilities(self, of_era: &str) -> String {
-        let with_roots = Json::parse(of_era.as_bytes()).filter(|_| self.has_roots);
-        with_roots.map_or(of_era.into(), |all| all.with(&["roots"], "{}"))
+        match Json::parse(of_era.as_bytes()) {
+            Some(capabilities) if self.has_roots => capabilities.with(&["roots"], "{}"),
+            _ => of_era.into(),
+        }
     }
 
     pub(crate) fn meta(self) -> String {
@@ -43,7 +46,7 @@ impl Approach {
 
 pub struct Connection {
     pub client: Client,
-    /// As the server named it.
+    /// The agreed revision, as the server named it.
     pub revision: String,
     /// The JSON text of what the server says it can do.
     capabilities: String,
@@ -51,8 +54,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// A command is offered `initialize` first, since an older one may die
-    /// of `server/discover`, and asking both ways would start it twice.
+    /// A command is sent `initialize` first, since `server/discover` may crash an older server,
+    /// which would then have to be started twice.
     pub async fn open(
         client: Client,
         approach: Approach,
@@ -107,7 +110,7 @@ impl Connection {
     /// Whether the server still knows this client, as it may not after a restart.
     pub async fn is_known(&self) -> bool {
         let method = if self.is_modern() { "server/discover" } else { "ping" };
-        let asked = self.rounds(Arc::new(crate::Nobody)).ask(method, "{}").await;
+        let asked = self.rounds(Arc::new(Nobody)).ask(method, "{}").await;
         !asked.is_err_and(|failure| failure.has_status(&[400, 404, 405]))
     }
 }
@@ -118,22 +121,22 @@ async fn discover(
     approach: Approach,
     host: &Arc<dyn Host>,
 ) -> Result<(String, String), Failure> {
-    let (rounds, name) =
-        (Rounds::new(client, host.clone(), Some(approach.meta())), Revision::July2026.name());
-    let lists_it =
+    let rounds = Rounds::new(client, host.clone(), Some(approach.meta()));
+    let name = Revision::July2026.name();
+    let lists_revision =
         |list: Option<Json>| crate::oauth::texts(list).iter().any(|version| version == name);
     let answer = match rounds.ask("server/discover", "{}").await {
         // Behind a balancer, one of several versions of a server may have answered.
         Err(Failure::Status { answer: Some(answer), .. })
             if Json::parse(answer.as_bytes())
-                .is_some_and(|a| lists_it(a.at(&["error", "data", "supported"]))) =>
+                .is_some_and(|a| lists_revision(a.at(&["error", "data", "supported"]))) =>
         {
             rounds.ask("server/discover", "{}").await?
         }
         answer => answer?,
     };
     match Message::parse(&answer).and_then(|answer| answer.result()) {
-        Some(result) if lists_it(result.get("supportedVersions")) => {
+        Some(result) if lists_revision(result.get("supportedVersions")) => {
             Ok((name.into(), result.to_string()))
         }
         _ => Err(Failure::Status {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use staple_protocol::Json;
 
-/// So that references which go round in a circle end.
+/// How many schemas are expanded at one place, so that circular references end.
 const MAX_ALTERNATIVES: usize = 64;
 
 #[derive(Clone, Debug, Default)]
@@ -78,12 +78,13 @@ impl Edit {
         if nests { steps } else { vec![&self.name] }
     }
 
+    /// The JSON text of the value, as one of `types`. Without types, a string stays a string.
     fn typed(&self, before: Option<Json<'_>>, types: &[String]) -> Result<String, String> {
-        let literal =
-            Json::parse(self.value.as_bytes()).filter(|json| self.is_json || !json.is_string());
+        let literal = Json::parse(self.value.as_bytes());
         let allows = |name: &str| types.iter().any(|allowed| allowed == name);
         let fits = |json: &Json<'_>| match type_of(*json) {
             _ if self.is_json => true,
+            "string" => false,
             _ if types.is_empty() => !before.is_some_and(Json::is_string),
             "integer" => allows("integer") || allows("number"),
             name => allows(name),
@@ -130,7 +131,9 @@ fn schemas_at<'a>(root: Json<'a>, path: &[&str]) -> Vec<Json<'a>> {
 /// These schemas, and those that their local references and their unions lead to.
 fn alternatives<'a>(root: Json<'a>, mut schemas: Vec<Json<'a>>) -> Vec<Json<'a>> {
     let mut next = 0;
-    while let Some(schema) = schemas.get(next).filter(|_| next < MAX_ALTERNATIVES) {
+    while next < MAX_ALTERNATIVES
+        && let Some(schema) = schemas.get(next)
+    {
         let [reference, unions @ ..] = schema.pick(["$ref", "anyOf", "oneOf", "allOf"]);
         let target = reference.and_then(Json::as_str).and_then(|reference| {
             let mut steps = reference.strip_prefix('#')?.split('/').skip(1);

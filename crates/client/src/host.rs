@@ -1,4 +1,4 @@
-//! Whoever is behind a call, and is told and asked what the server has to say while it runs.
+//! The host of a call: whoever answers the server's requests and hears its notifications.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ pub struct Question {
     pub method: String,
     /// JSON text.
     pub params: String,
-    /// Its key among a modern result's `inputRequests`.
+    /// The request's key among a modern result's `inputRequests`.
     pub key: Option<String>,
 }
 

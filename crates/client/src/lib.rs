@@ -2,9 +2,11 @@
 //!
 //! It works on raw JSON and goes through the edge, so what it sends is exact and is recorded.
 
+mod challenge;
 mod client;
 mod connection;
 mod edits;
+mod failure;
 mod host;
 mod line;
 mod locate;
@@ -14,9 +16,10 @@ mod recorded;
 mod replay;
 mod rounds;
 
-pub use client::{Client, Failure};
+pub use client::Client;
 pub use connection::{Approach, Connection};
 pub use edits::{Edit, Edits};
+pub use failure::Failure;
 pub use host::{Answer, Host, Nobody, Question, default_answer, refusal};
 pub use line::resolve;
 pub use locate::{answers_as_mcp, demands_sign_in};

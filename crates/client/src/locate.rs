@@ -1,5 +1,4 @@
-//! Telling whether there is an MCP endpoint at a path, and whether it has a sign-in, without opening an
-//! MCP session.
+//! Telling whether a path is an MCP endpoint, and needs a sign-in, without opening an MCP session.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,7 +14,7 @@ use tokio::time::timeout;
 use crate::reading::{self, Heard};
 use crate::{Approach, Client, Nobody, mirrored_headers};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 /// The JSON text of the id of every request here.
 const ID: &str = r#""staple-find""#;
 
@@ -23,22 +22,22 @@ pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
     let caller: Caller = Origin::Probe.into();
     let meta = Approach { revision: None, is_command: false, has_roots: false }.meta();
     let discover = request(ID, "server/discover", Some(&format!(r#"{{"_meta":{meta}}}"#)));
-    // Some older servers refuse the first in plain text.
+    // Some older servers refuse `server/discover` in plain text.
     for body in [discover, request(ID, "ping", None)] {
-        match timeout(PATIENCE, is_answered(&edge, path.clone(), body, caller.clone())).await {
+        match timeout(TIMEOUT, is_answered(&edge, path.clone(), body, caller.clone())).await {
             Ok(Some(true)) => return true,
             Ok(_) => {}
             Err(_) => break,
         }
     }
     let client = Client::new(edge, path, caller, Arc::new(Nobody));
-    matches!(timeout(PATIENCE, client.use_legacy_transport()).await, Ok(Ok(())))
+    matches!(timeout(TIMEOUT, client.use_legacy_transport()).await, Ok(Ok(())))
 }
 
 /// Whether a server turns away a request that has no credentials.
 pub async fn demands_sign_in(edge: &Edge, path: Uri) -> bool {
     let Some(ping) = post(path, request(ID, "ping", None)) else { return false };
-    let response = timeout(PATIENCE, edge.call(ping, Origin::Probe.into())).await;
+    let response = timeout(TIMEOUT, edge.call(ping, Origin::Probe.into())).await;
     response.is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED)
 }
 

@@ -19,19 +19,21 @@ pub enum Heard {
     Message(String),
     /// The URL that an HTTP+SSE server takes messages at.
     Endpoint(String),
-    /// The response is over. If it can be resumed: from which event, and after how many ms.
+    /// The response is over. A stream that can be resumed gives its last event id and retry in ms.
     End(Option<(String, u64)>),
 }
 
-/// Sends on all that a response holds.
+/// Sends everything in a response to `heard`. `None` if the receiver has gone.
 pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()> {
     let (head, mut body) = response.into_parts();
     let is_stream =
         head.headers.get(CONTENT_TYPE).is_some_and(|t| sse::is_event_stream(t.as_bytes()));
     heard.send(Heard::Head(Box::new(head))).await.ok()?;
 
-    let (mut parser, mut whole) = (SseParser::new(MAX_MESSAGE_BYTES), Capped::default());
-    let (mut last_id, mut retry_ms) = (None, 0);
+    let mut parser = SseParser::new(MAX_MESSAGE_BYTES);
+    let mut whole = Capped::default();
+    let mut last_id = None;
+    let mut retry_ms = 0;
     while let Some(Ok(frame)) = body.frame().await {
         let bytes = frame.into_data().unwrap_or_default();
         let mut pieces = Vec::new();
@@ -39,8 +41,8 @@ pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()>
             parser.push(&bytes, |event| {
                 pieces.extend(event.endpoint().map(|url| Heard::Endpoint(url.into())));
                 pieces.extend(messages(if event.is_message() { &event.data.bytes } else { &[] }));
-                (last_id, retry_ms) =
-                    (event.id.or(last_id.take()), event.retry_ms.unwrap_or(retry_ms));
+                last_id = event.id.or(last_id.take());
+                retry_ms = event.retry_ms.unwrap_or(retry_ms);
             });
         } else {
             whole.extend(&bytes, MAX_MESSAGE_BYTES);
@@ -49,12 +51,10 @@ pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()>
             heard.send(piece).await.ok()?;
         }
     }
-    for piece in
-        messages(&whole.bytes).into_iter().chain([Heard::End(last_id.map(|id| (id, retry_ms)))])
-    {
+    for piece in messages(&whole.bytes) {
         heard.send(piece).await.ok()?;
     }
-    Some(())
+    heard.send(Heard::End(last_id.map(|id| (id, retry_ms)))).await.ok()
 }
 
 fn messages(bytes: &[u8]) -> Vec<Heard> {

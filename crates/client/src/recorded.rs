@@ -12,6 +12,7 @@ use staple_protocol::revision::{RESUME_HEADER, Revision, SESSION_HEADER, VERSION
 use staple_protocol::{Json, Message, Payload, Shape, mirror};
 use staple_timeline::{Direction, Event, Scope};
 
+use crate::client::CLIENT_INFO;
 use crate::host::{Answer, Host, Question, default_answer};
 
 /// The JSON text of the id of a handshake that cannot keep a recorded one.
@@ -21,9 +22,9 @@ pub struct Recorded {
     /// The event that holds the request, and its place there if that is a batch.
     pub request: Event,
     pub part: u32,
-    /// The `initialize` request of its MCP session.
+    /// The `initialize` request of the original's MCP session.
     pub handshake: Option<Event>,
-    /// Events in which its client answered the server.
+    /// The events in which the server asked the original's client something, and was answered.
     pub conversation: Vec<Event>,
 }
 
@@ -40,16 +41,19 @@ impl Credentials {
         self.headers.is_empty() && self.query.is_empty()
     }
 
-    /// Whether there is more to them than a header such as a client's own session id.
+    /// Whether these prove who is calling, as a header with a client's own session id does not.
     pub fn authenticate(&self) -> bool {
         self.headers.iter().any(|(name, _)| authenticates(name)) || !self.query.is_empty()
     }
 
-    /// A target's path and query, with these credentials in place of any that it has itself.
+    /// A target's path and query, with these credentials in place of the target's own.
     pub fn address_of(&self, target: &Target) -> Option<Uri> {
         let shown = target.to_string();
-        let query = shown.split_once('?').filter(|_| matches!(target, Target::Url(_)));
-        self.address(target.path(), query.map_or("", |(_, query)| query))
+        let query = match (target, shown.split_once('?')) {
+            (Target::Url(_), Some((_, query))) => query,
+            _ => "",
+        };
+        self.address(target.path(), query)
     }
 
     /// A path and a redacted query, with these credentials put in.
@@ -62,7 +66,7 @@ impl Credentials {
 }
 
 impl Recorded {
-    /// The request's own bytes. Of a batch it is the one member, so that the others do not run.
+    /// The request's bytes. From a batch only that member is taken, so that the others do not run.
     pub(crate) fn body(&self) -> Option<Bytes> {
         match Payload::parse(&self.request.body) {
             Payload::Single(_) => Some(self.request.body.clone().into()),
@@ -91,8 +95,9 @@ impl Recorded {
                     | SESSION_HEADER
             );
             let is_address = *name == "host" || name.starts_with("x-forwarded-");
+            let is_wrong_address = is_address && !same_server;
             let is_dropped =
-                is_stale || is_hop_by_hop(name) || is_mirrored(name) || is_address && !same_server;
+                is_stale || is_hop_by_hop(name) || is_mirrored(name) || is_wrong_address;
             !is_dropped && !value.contains(REDACTED)
         }))
     }
@@ -109,21 +114,18 @@ impl Recorded {
     pub(crate) fn opening(&self, request: &Message<'_>) -> Option<Bytes> {
         let recorded = self.handshake.as_ref().map(|event| (event, Payload::parse(&event.body)));
         match recorded {
-            // Ids may not repeat in an MCP session, and it is the replayed one that has to stay.
-            Some((_, Payload::Single(hello))) if hello.request_id() == request.request_id() => {
-                Some(hello.json.with(&["id"], INITIALIZE_ID).into())
+            // Ids may not repeat in an MCP session, and the replayed request has to keep its id.
+            Some((_, Payload::Single(handshake)))
+                if handshake.request_id() == request.request_id() =>
+            {
+                Some(handshake.json.with(&["id"], INITIALIZE_ID).into())
             }
             Some((event, Payload::Single(_))) => Some(event.body.clone().into()),
             _ if self.request.scope.is_none() => None,
             _ => {
-                let version = Json::quote(
-                    self.request
-                        .headers
-                        .get(VERSION_HEADER)
-                        .unwrap_or(Revision::LATEST_LEGACY.name()),
-                );
-                let client =
-                    format!(r#"{{"name":"staple","version":"{}"}}"#, env!("CARGO_PKG_VERSION"));
+                let version = self.request.headers.get(VERSION_HEADER);
+                let version = Json::quote(version.unwrap_or(Revision::LATEST_LEGACY.name()));
+                let client = CLIENT_INFO;
                 let params = format!(
                     r#"{{"protocolVersion":{version},"capabilities":{{}},"clientInfo":{client}}}"#
                 );
@@ -134,7 +136,8 @@ impl Recorded {
 
     /// A host that answers the server as the recorded client did.
     pub(crate) fn host(&self) -> Arc<dyn Host> {
-        let (mut asked, mut answers) = (Vec::new(), Vec::new());
+        let mut asked = Vec::new();
+        let mut answers = Vec::new();
         // An answer that lacks its secret is not given, and the question is turned down instead.
         let is_whole =
             |event: &&Event| event.direction == Direction::ToClient || event.withheld == 0;
@@ -147,15 +150,13 @@ impl Recorded {
                     (Direction::ToServer, Shape::Call { params, .. }, _) => {
                         let inputs =
                             params.get("inputResponses").map(Json::members).unwrap_or_default();
-                        answers.extend(
-                            inputs
-                                .into_iter()
-                                .map(|(key, input)| (key.into(), Ok(input.to_string()))),
-                        );
+                        for (key, input) in inputs {
+                            answers.push((key.into(), Ok(input.to_string())));
+                        }
                     }
                     (Direction::ToServer, Shape::Result(value) | Shape::Error(value), Some(id)) => {
-                        let answer =
-                            if message.result().is_some() { Ok } else { Err }(value.to_string());
+                        let text = value.to_string();
+                        let answer = if message.result().is_some() { Ok(text) } else { Err(text) };
                         let request = asked.iter().position(|(asked, _)| *asked == id);
                         answers.extend(request.map(|place| (asked.remove(place).1, answer)));
                     }
@@ -167,7 +168,7 @@ impl Recorded {
     }
 }
 
-/// Each under its input's key, or its request's method. Each is given once.
+/// The recorded client's answers, by input key or else by method. Each answer is given once.
 struct RecordedAnswers(Mutex<Vec<(String, Answer)>>);
 
 impl Host for RecordedAnswers {

@@ -1,4 +1,4 @@
-//! Seeing a request through: its rounds of input, its task, or its pages.
+//! Following a request to its end: through its rounds of input, its task, or its pages.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,8 +13,10 @@ use staple_protocol::{
     Json, Message, Payload, error_object_reply, mirror, notification, result_reply,
 };
 
+use crate::client::Client;
+use crate::failure::Failure;
 use crate::host::{Host, Question};
-use crate::{Client, Failure, header_map};
+use crate::recorded::header_map;
 
 const MAX_ROUNDS: usize = 32;
 pub const MAX_PAGES: usize = 1_000;
@@ -31,16 +33,17 @@ pub struct Rounds<'a> {
     host: Arc<dyn Host>,
     /// The `_meta` that each request needs, if the revision is a modern one.
     meta: Option<String>,
-    /// What there is to cancel.
+    /// The request or task that [`Self::cancel`] would stop.
     underway: Mutex<Option<Underway>>,
     renewal: Option<Box<Renewal<'a>>>,
 }
 
 enum Underway {
-    /// The JSON text of its id.
+    /// The JSON text of the request's id.
     Request(String),
-    /// A request that asks for a task, which has no id yet.
+    /// The same, for a request that asks for a task. The task has no id yet.
     AskingForTask(String),
+    /// The JSON text of the parameters that name the task.
     Task(String),
 }
 
@@ -48,7 +51,7 @@ enum Underway {
 pub struct Listing {
     /// The JSON text of each item, or if a page was refused, of that answer.
     pub items: Result<Vec<String>, String>,
-    /// It repeated a cursor, or went past [`MAX_PAGES`] or [`MAX_LIST_BYTES`].
+    /// The server repeated a cursor, or went past [`MAX_PAGES`] or [`MAX_LIST_BYTES`].
     pub is_cut: bool,
 }
 
@@ -57,7 +60,7 @@ impl<'a> Rounds<'a> {
         Self { client, host, meta, underway: Mutex::default(), renewal: None }
     }
 
-    /// A call may outlive the token that it began with.
+    /// Renews the token when a later round or poll gets a 401, since a call may outlive its token.
     pub fn renewing(self, renewal: Box<Renewal<'a>>) -> Self {
         Self { renewal: Some(renewal), ..self }
     }
@@ -65,14 +68,11 @@ impl<'a> Rounds<'a> {
     /// The text of a request of Staple's own.
     pub fn request(&self, id: &str, method: &str, params: &str) -> String {
         let meta = self.meta.as_deref().and_then(|meta| Json::parse(meta.as_bytes()));
-        let params = meta.map(Json::members).unwrap_or_default().iter().fold(
-            params.to_owned(),
-            |params, (key, value)| {
-                Json::parse(params.as_bytes())
-                    .unwrap_or(Json::EMPTY_OBJECT)
-                    .with(&["_meta", key], value.text())
-            },
-        );
+        let mut params = params.to_owned();
+        for (key, value) in &meta.map(Json::members).unwrap_or_default() {
+            let object = Json::parse(params.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
+            params = object.with(&["_meta", key], value.text());
+        }
         staple_protocol::request(id, method, Some(&params))
     }
 
@@ -85,7 +85,9 @@ impl<'a> Rounds<'a> {
 
     /// `key` is the member of each result that holds the items.
     pub async fn list(&self, method: &str, key: &str) -> Result<Listing, Failure> {
-        let (mut items, mut cursors, mut params) = (Vec::new(), HashSet::new(), String::from("{}"));
+        let mut items: Vec<String> = Vec::new();
+        let mut cursors = HashSet::new();
+        let mut params = String::from("{}");
         let mut bytes = 0;
         loop {
             let answer = self.ask(method, &params).await?;
@@ -96,7 +98,8 @@ impl<'a> Rounds<'a> {
             };
             let cursor = cursor.filter(|cursor| cursor.is_string());
             let repeats = cursor.is_some_and(|cursor| !cursors.insert(cursor.to_string()));
-            let seen: HashSet<String> = items.iter().take_while(|_| repeats).cloned().collect();
+            let seen: HashSet<String> =
+                if repeats { items.iter().cloned().collect() } else { HashSet::new() };
             for item in listed.elements().iter().filter(|item| !seen.contains(item.text())) {
                 bytes += item.text().len();
                 if bytes > MAX_LIST_BYTES {
@@ -105,18 +108,15 @@ impl<'a> Rounds<'a> {
                 items.push(item.to_string());
             }
             bytes += cursor.map_or(0, |cursor| cursor.text().len());
+            let may_go_on = !repeats && cursors.len() < MAX_PAGES && bytes <= MAX_LIST_BYTES;
             match cursor {
-                Some(cursor)
-                    if !repeats && cursors.len() < MAX_PAGES && bytes <= MAX_LIST_BYTES =>
-                {
-                    params = format!(r#"{{"cursor":{cursor}}}"#);
-                }
+                Some(cursor) if may_go_on => params = format!(r#"{{"cursor":{cursor}}}"#),
                 _ => return Ok(Listing { items: Ok(items), is_cut: cursor.is_some() }),
             }
         }
     }
 
-    /// Sends a request, goes on until it has its final answer, and gives that one's text.
+    /// Sends a request, goes on until it has its final answer, and gives that answer's text.
     pub async fn call(&self, first: Bytes, headers: HeaderMap) -> Result<String, Failure> {
         let mut body = first.clone();
         for round in 0..MAX_ROUNDS {
@@ -140,18 +140,15 @@ impl<'a> Rounds<'a> {
                 Progress::Complete { .. } => return Ok(answer),
                 Progress::Task { id } => return self.await_task(&id).await,
                 Progress::InputRequired { state } => {
-                    body = self
-                        .next_round(&first, result, state)
-                        .await
-                        .ok_or(Failure::NoAnswer)?
-                        .into();
+                    let next = self.next_round(&first, result, state).await;
+                    body = next.ok_or(Failure::NoAnswer)?.into();
                 }
             }
         }
         Err(Failure::NoAnswer)
     }
 
-    /// Resolves once a task that was asked for has its id, without which it would run on.
+    /// Resolves once a task that was asked for has its id, without which it cannot be cancelled.
     pub async fn cancellable(&self) {
         while matches!(*self.underway.lock(), Some(Underway::AskingForTask(_))) {
             tokio::time::sleep(Duration::from_millis(5)).await;
@@ -163,7 +160,7 @@ impl<'a> Rounds<'a> {
         let underway = self.underway.lock().take();
         match underway {
             Some(Underway::Task(params)) => drop(self.ask("tasks/cancel", &params).await),
-            // Under a modern revision, hanging up has said it already.
+            // Under a modern revision, hanging up has cancelled the request already.
             Some(Underway::Request(id) | Underway::AskingForTask(id)) if self.meta.is_none() => {
                 let params = format!(r#"{{"requestId":{id},"reason":"The user cancelled it."}}"#);
                 let message = notification("notifications/cancelled", Some(&params));
@@ -173,8 +170,8 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    /// Sends a request that goes on with a call. Its refusal must never pass for the call's own,
-    /// which would invite sending that again.
+    /// Sends a later round of a call, or a poll of its task. A refusal becomes [`Failure::Midway`],
+    /// so that nobody takes the call itself for refused and sends it again.
     async fn follow_up(&self, body: Bytes, headers: HeaderMap) -> Result<String, Failure> {
         let send = || self.client.request(body.clone(), headers.clone(), &self.host);
         let answer = match (send().await, &self.renewal) {
@@ -223,14 +220,15 @@ impl<'a> Rounds<'a> {
         Some(text)
     }
 
-    /// `None` if the host refuses one of them, which a modern revision has no way to tell a server.
+    /// The host's answers to `requests`. `None` if the host refuses any, since a modern revision
+    /// has no way to tell a server that.
     async fn inputs_for(&self, requests: Json<'_>) -> Option<String> {
         let members = requests.members().into_iter().map(|(key, request)| {
             let [method, params] = request.pick(["method", "params"]);
-            let (method, params) =
-                (method.and_then(Json::as_str), params.unwrap_or(Json::EMPTY_OBJECT));
-            let (method, quoted) = (method.unwrap_or_default().into(), Json::quote(&key));
-            let question = Question { method, params: params.to_string(), key: Some(key.into()) };
+            let method = method.and_then(Json::as_str).unwrap_or_default().into();
+            let params = params.unwrap_or(Json::EMPTY_OBJECT).to_string();
+            let quoted = Json::quote(&key);
+            let question = Question { method, params, key: Some(key.into()) };
             let answer = self.host.clone().answer(question);
             async move { answer.await.map(|response| format!("{quoted}:{response}")) }
         });

@@ -11,15 +11,16 @@ use staple_edge::whole;
 use staple_timeline::{Fault, FaultCode, excerpt};
 use url::{Url, form_urlencoded};
 
-use super::grant::Identity;
+use super::authorizer::{Authorizer, Result, SignInError, refused};
+use super::grant::{Grant, Identity, Settings, Tokens};
 use super::metadata::{Issuer, Resource};
-use super::{Authorizer, Challenge, Grant, Result, Settings, SignInError, Tokens, refused};
+use crate::challenge::Challenge;
 
 const OFFLINE: &str = "offline_access";
 
 /// A sign-in that waits for the user.
 pub struct Authorization {
-    /// Where to send them. It is https, or on this machine.
+    /// Where to send the user: an https URL, or a URL on this machine.
     pub url: Url,
     /// What the redirect has to bring back in order to be this sign-in's.
     pub state: String,
@@ -32,7 +33,7 @@ pub struct Authorization {
 }
 
 impl Authorizer {
-    /// Finds the authorization server, and registers with it if need be, which `grant` then holds.
+    /// Finds the authorization server, and registers if need be. `grant` keeps the registration.
     pub async fn begin(
         &self,
         settings: &Settings,
@@ -41,11 +42,11 @@ impl Authorizer {
     ) -> Result<Authorization> {
         let challenge = match grant.challenge.clone() {
             Some(challenge) => challenge,
-            None => self.draw_challenge().await?,
+            None => self.request_challenge().await?,
         };
         let (resource, issuer) = match self.discover(&challenge).await {
             Err(SignInError::Refused(why)) => {
-                // The documents came without fault, so without this no row would show the stop.
+                // Every fetch succeeded, so no row would show why the sign-in stopped.
                 let request =
                     Request::get(self.server.as_str()).body(whole("")).unwrap_or_default();
                 self.edge.witness(request, self.caller.clone(), async { stopped(&why) }).await;
@@ -56,7 +57,8 @@ impl Authorizer {
         let client = self.identity(&issuer, settings, grant, redirect_uri).await?;
         let held = grant.tokens.as_ref().filter(|tokens| tokens.client.issuer == issuer.name);
         let scope = scope(settings, &challenge, held, &resource, &issuer);
-        let (state, verifier) = (random()?, random()?);
+        let state = random()?;
+        let verifier = random()?;
         let mut url = issuer.authorization_endpoint.clone();
         url.query_pairs_mut()
             .append_pair("response_type", "code")
@@ -81,14 +83,12 @@ impl Authorizer {
         redirected: impl Future<Output = Option<String>>,
     ) -> Result<Tokens> {
         let mut code = Err(refused("Nobody finished signing in."));
-        // It is the browser that makes this request. The row shows where it went, and how that
-        // ended.
+        // The browser makes this request. The row shows where the user went, and how that ended.
         let trip = async {
             let query = redirected.await;
-            code = query.as_deref().map_or_else(
-                || Err(refused("Nobody finished signing in.")),
-                |q| authorization.code_in(q),
-            );
+            if let Some(query) = &query {
+                code = authorization.code_in(query);
+            }
             let location = format!("{}?{}", authorization.redirect_uri, query.unwrap_or_default());
             let redirect = Response::builder().status(StatusCode::FOUND).header(LOCATION, location);
             match &code {
@@ -154,8 +154,8 @@ impl Authorization {
     }
 }
 
-/// The user's choice, else the challenge's, else all that the resource has. A step-up adds to what
-/// is held, so that it costs no other tool its permission.
+/// The scope to ask for: the user's choice, else the challenge's, else all that the resource has.
+/// A step-up adds to the scope that is held, so that no other tool loses its permission.
 fn scope(
     settings: &Settings,
     challenge: &Challenge,
@@ -166,13 +166,17 @@ fn scope(
     let is_step_up = challenge.error.as_deref() == Some("insufficient_scope");
     let asked =
         settings.scope.clone().or(challenge.scope.clone()).unwrap_or(resource.scopes.join(" "));
-    let more = [held.and_then(|tokens| tokens.scope.as_deref()), challenge.scope.as_deref()];
-    let more = more.into_iter().flatten().filter(|_| is_step_up);
+    let mut scopes: Vec<&str> = Vec::new();
+    if is_step_up {
+        scopes.extend(held.and_then(|tokens| tokens.scope.as_deref()));
+        scopes.extend(challenge.scope.as_deref());
+    }
+    scopes.push(&asked);
+    if !asked.is_empty() && issuer.scopes.iter().any(|name| name == OFFLINE) {
+        scopes.push(OFFLINE);
+    }
     let mut names: Vec<&str> = Vec::new();
-    let offline = issuer.scopes.iter().any(|name| name == OFFLINE) && !asked.is_empty();
-    for name in
-        more.chain([&*asked]).flat_map(str::split_whitespace).chain(offline.then_some(OFFLINE))
-    {
+    for name in scopes.into_iter().flat_map(str::split_whitespace) {
         if !names.contains(&name) {
             names.push(name);
         }
@@ -180,7 +184,7 @@ fn scope(
     (!names.is_empty()).then(|| names.join(" "))
 }
 
-/// Stands in a row for the answer that a sign-in could not go on from.
+/// A made-up response, so that a row says why the sign-in stopped.
 fn stopped(why: &str) -> staple_edge::Response {
     let response =
         Response::builder().status(StatusCode::BAD_REQUEST).header(CONTENT_TYPE, "text/plain");

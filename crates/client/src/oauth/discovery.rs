@@ -1,55 +1,8 @@
-//! Where OAuth metadata is looked for, and how what a server says of it is read.
+//! Where OAuth metadata is looked for, and which of a server's URLs can be trusted.
 
-use http::HeaderMap;
-use http::header::WWW_AUTHENTICATE;
-use serde::{Deserialize, Serialize};
 use staple_edge::is_loopback;
 use staple_protocol::Json;
 use url::Url;
-
-/// The parameters of a `WWW-Authenticate` header.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Challenge {
-    pub resource_metadata: Option<String>,
-    pub scope: Option<String>,
-    pub error: Option<String>,
-}
-
-impl Challenge {
-    pub fn of(headers: &HeaderMap) -> Option<Self> {
-        headers.get(WWW_AUTHENTICATE)?;
-        let mut challenge = Self::default();
-        for header in headers.get_all(WWW_AUTHENTICATE) {
-            let text = String::from_utf8_lossy(header.as_bytes());
-            let mut rest = &*text;
-            while let Some((before, after)) = rest.split_once('=') {
-                let name = before.trim_end().rsplit([' ', ',']).next().unwrap_or_default();
-                let value;
-                (value, rest) = take_value(after.trim_start());
-                match &*name.to_ascii_lowercase() {
-                    "resource_metadata" => challenge.resource_metadata = Some(value),
-                    "scope" => challenge.scope = Some(value),
-                    "error" => challenge.error = Some(value),
-                    _ => {}
-                }
-            }
-        }
-        Some(challenge)
-    }
-}
-
-/// A token or a quoted string, and what follows it.
-fn take_value(text: &str) -> (String, &str) {
-    let Some(quoted) = text.strip_prefix('"') else {
-        let (value, rest) = text.split_at(text.find([',', ' ']).unwrap_or(text.len()));
-        return (value.into(), rest);
-    };
-    let (mut value, mut letters) = (String::new(), quoted.chars());
-    while let Some(letter) = letters.next().filter(|letter| *letter != '"') {
-        value.extend(if letter == '\\' { letters.next() } else { Some(letter) });
-    }
-    (value, letters.as_str())
-}
 
 /// A URL that a server supplied, if it is one that may be fetched or linked to.
 pub fn web_url(text: &str) -> Option<Url> {
@@ -72,8 +25,9 @@ pub fn names(resource: &str, url: &Url) -> bool {
 }
 
 pub fn is_same_origin(left: &Url, right: &Url) -> bool {
-    (left.scheme(), left.port_or_known_default()) == (right.scheme(), right.port_or_known_default())
-        && (left.host() == right.host() || is_local(left) && is_local(right))
+    let is_same_host = left.host() == right.host() || (is_local(left) && is_local(right));
+    let is_same_port = left.port_or_known_default() == right.port_or_known_default();
+    left.scheme() == right.scheme() && is_same_host && is_same_port
 }
 
 /// Where a server's protected resource metadata may be, if its challenge does not say.
@@ -123,20 +77,6 @@ pub(super) fn with_path(base: &Url, path: &str) -> Url {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_challenge_is_read_however_it_is_quoted() {
-        let header = r#"Basic realm="scope=\"no\"", Bearer error=insufficient_scope,
-            error_description="a, b", Scope = "read write",resource_metadata="https://a/b?c=d""#;
-        let headers =
-            HeaderMap::from_iter([(WWW_AUTHENTICATE, header.replace('\n', "").parse().unwrap())]);
-        let expected = Challenge {
-            resource_metadata: Some("https://a/b?c=d".into()),
-            scope: Some("read write".into()),
-            error: Some("insufficient_scope".into()),
-        };
-        assert_eq!(Challenge::of(&headers), Some(expected));
-    }
 
     #[test]
     fn only_plain_web_urls_are_taken_from_a_server() {

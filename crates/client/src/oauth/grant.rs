@@ -4,21 +4,21 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Challenge;
+use crate::challenge::Challenge;
 
 /// A token is renewed this long before it expires.
 const MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
-/// What the user has said about signing in to a server. None of it is needed with most.
+/// What the user has said about signing in to a server. Most servers need none of it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// Of a client that is already registered.
+    /// The id of a client that is already registered.
     pub client_id: Option<String>,
     pub client_secret: Option<String>,
     /// Where the user has published a Client ID Metadata Document for Staple.
     pub client_metadata_url: Option<String>,
-    /// Asked for in place of what the server suggests.
+    /// The scope to ask for in place of what the server suggests.
     pub scope: Option<String>,
     pub callback_port: Option<u16>,
 }
@@ -40,7 +40,7 @@ pub struct Identity {
     pub client_secret: Option<String>,
     /// A `token_endpoint_auth_method`.
     pub method: String,
-    /// What it was registered with, if it was Staple that registered it.
+    /// The client's redirect URI, if Staple registered the client.
     pub redirect_uri: Option<String>,
 }
 
@@ -57,8 +57,7 @@ pub struct Tokens {
 }
 
 impl Grant {
-    /// For after a refusal: an authorization server in development forgets its clients on a
-    /// restart.
+    /// Call this after a refusal: a restart may have made the issuer forget its clients.
     pub fn forget_registrations(&mut self) {
         self.clients.retain(|client| client.redirect_uri.is_none());
     }

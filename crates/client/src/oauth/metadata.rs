@@ -6,13 +6,17 @@ use staple_protocol::Json;
 use staple_timeline::excerpt;
 use url::Url;
 
-use super::discovery::with_path;
-use super::*;
+use super::authorizer::{Authorizer, Result, refused};
+use super::discovery::{
+    is_same_origin, is_secure, issuer_metadata_urls, legacy_issuer_url, resource_metadata_urls,
+    texts, web_url, with_path,
+};
+use crate::challenge::Challenge;
 
 const MAX_REDIRECTS: usize = 3;
 
 pub struct Resource {
-    /// As the server spells it, which is how it must be asked for.
+    /// The resource's URL as the server spells it. A token must be asked for in that spelling.
     pub name: String,
     pub scopes: Vec<String>,
 }
@@ -31,7 +35,7 @@ pub struct Issuer {
 
 impl Authorizer {
     /// Asks for something without credentials, to see what the server answers with.
-    pub(super) async fn draw_challenge(&self) -> Result<Challenge> {
+    pub(super) async fn request_challenge(&self) -> Result<Challenge> {
         let request = Request::post(self.server.as_str())
             .header(ACCEPT, "application/json, text/event-stream")
             .header(CONTENT_TYPE, "application/json");
@@ -48,11 +52,8 @@ impl Authorizer {
         };
         let metadata = Json::parse(text.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
         let name = metadata.get("resource").and_then(Json::as_str).unwrap_or_default();
-        if ![Some(&self.server), self.agent_url.as_ref()]
-            .into_iter()
-            .flatten()
-            .any(|url| covers(&name, url))
-        {
+        let covers_agent_url = self.agent_url.as_ref().is_some_and(|url| covers(&name, url));
+        if !covers(&name, &self.server) && !covers_agent_url {
             return Err(refused(format!(
                 "The server's metadata is for the resource \"{}\", and not for {}. A token for it \
                  could be meant for someone else.",
@@ -69,16 +70,16 @@ impl Authorizer {
     }
 
     async fn issuer(&self, name: &str) -> Result<Issuer> {
-        let (url, shown) = (secure("authorization server", name)?, excerpt(name, 200));
+        let url = secure("authorization server", name)?;
+        let shown = excerpt(name, 200);
         let text = self.first_document(issuer_metadata_urls(&url)).await?;
         let text = text
             .ok_or_else(|| refused(format!("The authorization server {shown} has no metadata.")))?;
         let issuer = Issuer::read(&text)?;
         // Servers built on a URL type put a slash on a bare origin in one place and not the other.
-        if issuer.name != name
-            && (url.path() != "/"
-                || issuer.name.trim_end_matches('/') != name.trim_end_matches('/'))
-        {
+        let is_same_bare_origin =
+            url.path() == "/" && issuer.name.trim_end_matches('/') == name.trim_end_matches('/');
+        if issuer.name != name && !is_same_bare_origin {
             let claimed = excerpt(&issuer.name, 200);
             return Err(refused(format!(
                 "The metadata of {shown} is that of another issuer, \"{claimed}\"."
@@ -123,12 +124,8 @@ impl Authorizer {
                     return Ok(Some(fetched.text));
                 }
                 tried.push(url.clone());
-                let location = fetched
-                    .head
-                    .headers
-                    .get(LOCATION)
-                    .and_then(|to| url.join(to.to_str().ok()?).ok());
-                url = location.unwrap_or(url);
+                let location = fetched.head.headers.get(LOCATION);
+                url = location.and_then(|to| url.join(to.to_str().ok()?).ok()).unwrap_or(url);
             }
         }
         Ok(None)
@@ -146,10 +143,8 @@ impl Issuer {
             })
         };
         let says = |key| metadata.get(key).is_some_and(Json::is_true);
-        if !texts(metadata.get("code_challenge_methods_supported"))
-            .iter()
-            .any(|name| name == "S256")
-        {
+        let challenge_methods = texts(metadata.get("code_challenge_methods_supported"));
+        if !challenge_methods.iter().any(|name| name == "S256") {
             return Err(refused(
                 "The authorization server does not list S256 in code_challenge_methods_supported, \
                  and MCP forbids signing in without PKCE.",

@@ -3,107 +3,15 @@
 //! Every request goes through the edge, so that each step is a row, whichever origin it goes to.
 
 mod authorize;
+mod authorizer;
 mod discovery;
 mod grant;
 mod metadata;
 mod registration;
 mod tokens;
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use http::Request;
-use http::header::{ACCEPT, USER_AGENT};
-use http_body_util::BodyExt;
-use staple_edge::{Caller, Edge, whole};
-use staple_protocol::Json;
-use staple_protocol::lines::Capped;
-use staple_timeline::{Fault, excerpt};
-use url::Url;
-
+pub use crate::challenge::Challenge;
 pub use authorize::Authorization;
+pub use authorizer::{Authorizer, SignInError};
 pub use discovery::*;
 pub use grant::{Grant, Settings, Tokens};
-
-const STEP_TIME: Duration = Duration::from_secs(20);
-const MAX_DOCUMENT_BYTES: usize = 1 << 20;
-
-/// Where a sign-in stopped, in a sentence.
-#[derive(Debug, thiserror::Error)]
-pub enum SignInError {
-    /// There was no answer, or one that says to come back, so the same step may work later.
-    #[error("{0}")]
-    Unreachable(String),
-    #[error("{0}")]
-    Refused(String),
-}
-
-type Result<T> = std::result::Result<T, SignInError>;
-
-pub struct Authorizer {
-    pub edge: Arc<Edge>,
-    pub caller: Caller,
-    /// The server's URL, without credentials.
-    pub server: Url,
-    /// The server may advertise this in place of its own URL.
-    pub agent_url: Option<Url>,
-}
-
-struct Fetched {
-    head: http::response::Parts,
-    text: String,
-}
-
-impl Fetched {
-    fn document(&self) -> Option<Json<'_>> {
-        Json::parse(self.text.as_bytes())
-            .filter(|json| json.is_object() && self.head.status.is_success())
-    }
-
-    /// `step` begins the sentence.
-    fn refusal(&self, step: &str) -> SignInError {
-        let said =
-            |key| Some(excerpt(&Json::parse(self.text.as_bytes())?.get(key)?.as_str()?, 200));
-        let why: Vec<_> =
-            [said("error"), said("error_description")].into_iter().flatten().collect();
-        let why = if why.is_empty() { "nothing usable".into() } else { why.join(": ") };
-        let message = format!("{step} answered HTTP {} with {why}.", self.head.status.as_u16());
-        let status = self.head.status;
-        match status.is_server_error() || matches!(status.as_u16(), 408 | 429) {
-            true => SignInError::Unreachable(message),
-            false => SignInError::Refused(message),
-        }
-    }
-}
-
-impl Authorizer {
-    async fn fetch(&self, request: http::request::Builder, body: String) -> Result<Fetched> {
-        let request = request.header(USER_AGENT, crate::line::OWN_USER_AGENT);
-        let has_accept = request.headers_ref().is_some_and(|headers| headers.contains_key(ACCEPT));
-        let request = if has_accept { request } else { request.header(ACCEPT, "application/json") };
-        let request: Request<_> = request.body(whole(body)).map_err(|cause| {
-            refused(format!("The server named a URL that cannot be used: {cause}."))
-        })?;
-        let host = request.uri().authority().map(ToString::to_string).unwrap_or_default();
-        let exchange = async {
-            let (head, mut body) = self.edge.call(request, self.caller.clone()).await.into_parts();
-            let mut read = Capped::default();
-            while !read.cut
-                && let Some(Ok(frame)) = body.frame().await
-            {
-                read.extend(&frame.into_data().unwrap_or_default(), MAX_DOCUMENT_BYTES);
-            }
-            match head.extensions.get::<Fault>() {
-                Some(fault) => Err(SignInError::Unreachable(fault.message.clone())),
-                None => Ok(Fetched { head, text: String::from_utf8_lossy(&read.bytes).into() }),
-            }
-        };
-        let late =
-            |_| SignInError::Unreachable(format!("{host} gave no answer within {STEP_TIME:?}."));
-        tokio::time::timeout(STEP_TIME, exchange).await.map_err(late)?
-    }
-}
-
-fn refused(message: impl Into<String>) -> SignInError {
-    SignInError::Refused(message.into())
-}

@@ -5,16 +5,17 @@ use http::header::CONTENT_TYPE;
 use serde_json::json;
 use staple_protocol::Json;
 
-use super::grant::Identity;
+use super::authorizer::{Authorizer, Result, refused};
+use super::grant::{Grant, Identity, Settings};
 use super::metadata::Issuer;
-use super::{Authorizer, Grant, Result, Settings, refused};
 
 pub const BASIC: &str = "client_secret_basic";
 pub const POST: &str = "client_secret_post";
 const NONE: &str = "none";
 
 impl Authorizer {
-    /// By preference: a client that the user registered, their metadata document, or a new one.
+    /// The client to sign in as: the user's own, else their metadata document, else Staple's
+    /// registration, which is made if there is none.
     pub(super) async fn identity(
         &self,
         issuer: &Issuer,
@@ -30,9 +31,9 @@ impl Authorizer {
             redirect_uri: None,
         };
         if let Some(client_id) = &settings.client_id {
-            let is_it =
+            let is_given =
                 |known: &&Identity| known.client_id == *client_id && known.redirect_uri.is_none();
-            match grant.clients.iter().find(is_it) {
+            match grant.clients.iter().find(is_given) {
                 Some(known) if known.issuer != issuer.name => {
                     return Err(refused(format!(
                         "This client id belongs to {}, and the server now names {}. Set the client \
@@ -45,8 +46,8 @@ impl Authorizer {
             }
             return Ok(given(client_id, settings.client_secret.clone()));
         }
-        if let Some(url) =
-            settings.client_metadata_url.as_ref().filter(|_| issuer.reads_client_metadata)
+        if issuer.reads_client_metadata
+            && let Some(url) = &settings.client_metadata_url
         {
             return Ok(given(url, None));
         }
@@ -65,15 +66,13 @@ impl Authorizer {
     async fn register(&self, issuer: &Issuer, redirect_uri: &str) -> Result<Identity> {
         let endpoint = issuer.registration_endpoint.as_ref().ok_or_else(|| {
             let other = if issuer.reads_client_metadata {
-                ", or the URL of a client metadata \
-                                                           document"
+                ", or the URL of a client metadata document"
             } else {
                 ""
             };
             refused(format!(
-                "The authorization server has no dynamic registration. Give Staple a \
-                 client id that \
-                 is registered with the redirect URI {redirect_uri}{other}."
+                "The authorization server has no dynamic registration. Give Staple a client id \
+                 that is registered with the redirect URI {redirect_uri}{other}."
             ))
         })?;
         let methods = &issuer.authentication_methods;

@@ -10,12 +10,12 @@ use staple_protocol::redact::{Place, Redactor, is_credential};
 use url::Url;
 use url::form_urlencoded::{Serializer, byte_serialize};
 
-use super::grant::Identity;
+use super::authorizer::{Authorizer, Fetched, Result, SignInError, refused};
+use super::grant::{Identity, Tokens};
 use super::registration::{BASIC, POST};
-use super::{Authorizer, Fetched, Result, SignInError, Tokens, refused};
 
 impl Authorizer {
-    /// It is [`SignInError::Refused`] only if the authorization server says that the grant is dead.
+    /// Fails with [`SignInError::Refused`] only if the issuer says that the grant is dead.
     /// Whatever else goes wrong, the same refresh token may work later.
     pub async fn refresh(&self, tokens: &Tokens) -> Result<Tokens> {
         let token =
@@ -30,7 +30,7 @@ impl Authorizer {
         }
     }
 
-    /// Whether it works makes no difference: the tokens are forgotten either way.
+    /// Failures are ignored, since the caller forgets the tokens either way.
     pub async fn revoke(&self, tokens: &Tokens) {
         let Some(endpoint) = &tokens.revocation_endpoint else { return };
         for token in tokens.refresh_token.iter().chain([&tokens.access_token]) {
@@ -104,7 +104,7 @@ fn tokens_in(fetched: &Fetched, before: &Tokens) -> Result<Tokens> {
     })
 }
 
-/// RFC 6749 refuses a grant with 400 or 401 and an `error`. Some servers send that with another status.
+/// RFC 6749 refuses a grant with 400 or 401 and an `error`. Some servers use another status.
 fn ends_grant(fetched: &Fetched) -> bool {
     let error = Json::parse(fetched.text.as_bytes()).and_then(|json| json.get("error")?.as_str());
     match error.as_deref() {
