@@ -1,4 +1,4 @@
-//! Which client this is. All of it is self-declared: a label, never a permission.
+//! Naming the client that sent a request. Clients name themselves, so a name is never a permission.
 
 use smol_str::{SmolStr, format_smolstr};
 use staple_protocol::Headers;
@@ -102,13 +102,13 @@ fn by_declared_name(name: &str, on_stdio: bool) -> SmolStr {
     if let Some((host, _)) = name.split_once(" (via mcp-remote") {
         return format_smolstr!("{} via mcp-remote", by_declared_name(host, true));
     }
-    let is = |other: &&str| name.eq_ignore_ascii_case(other);
+    let is_same = |other: &&str| name.eq_ignore_ascii_case(other);
     let is_local_agent =
         name.get(..17).is_some_and(|s| s.eq_ignore_ascii_case("local-agent-mode-"));
-    if is_local_agent || on_stdio && is(&"claude-ai") {
+    if is_local_agent || (on_stdio && is_same(&"claude-ai")) {
         return SmolStr::new_static("Claude Desktop");
     }
-    let known = DECLARED_NAMES.iter().find(|(_, names)| names.iter().any(is));
+    let known = DECLARED_NAMES.iter().find(|(_, names)| names.iter().any(is_same));
     known.map_or_else(|| shown(name), |(shown, _)| SmolStr::new_static(shown))
 }
 

@@ -5,7 +5,7 @@ use staple_protocol::{code, revision};
 use crate::inspect::headers::refused_address;
 use crate::{Attempt, Direction, Note, Origin, Reason, RowKind, SignInStep, State};
 
-/// What is known of an error beyond the attempt that drew it.
+/// What is known of an error beyond the attempt that caused it.
 #[derive(Debug, Default)]
 pub struct Rejection<'a> {
     pub status: Option<u16>,
@@ -29,16 +29,16 @@ impl Rejection<'_> {
     pub fn judge(&self, attempt: &Attempt) -> (State, Option<Note>) {
         let failed = if self.code.is_some() { State::RpcError } else { State::HttpError };
         match self.as_designed(attempt) {
-            // It was the request that was wrong, and the refusal adds nothing to that.
+            // The request was not MCP, and its refusal adds nothing to that.
             _ if attempt.detail.state == State::NotMcp => (State::NotMcp, None),
             Some(state @ State::Handled(Reason::Redirect)) => (state, None),
-            // A replay never signs in, so for it this is the end.
+            // A replay never signs in, so a demand to sign in fails it.
             Some(State::Handled(Reason::SignIn))
                 if attempt.origin == Origin::Replay && !attempt.calls("tools/call") =>
             {
                 (failed, None)
             }
-            // Whatever the reason, somebody's work failed.
+            // A tool that did not run is a failure, even if the protocol worked as designed.
             Some(State::Handled(reason)) if attempt.calls("tools/call") => {
                 (failed, Note::for_tool_call(reason))
             }
@@ -48,7 +48,7 @@ impl Rejection<'_> {
         }
     }
 
-    /// Whether a client that speaks HTTP+SSE goes on to try that.
+    /// Whether this refusal makes a client try HTTP+SSE next, if the client speaks it.
     pub fn invites_legacy_transport(&self, attempt: &Attempt) -> bool {
         matches!(self.status, Some(400 | 404 | 405))
             && (attempt.calls("initialize") || attempt.calls("server/discover"))
@@ -58,6 +58,7 @@ impl Rejection<'_> {
         self.status == Some(404) && self.code.is_none() && attempt.detail.kind != RowKind::Http
     }
 
+    /// The benign state for an error that is part of the protocol. `None` for a real error.
     fn as_designed(&self, attempt: &Attempt) -> Option<State> {
         if attempt.detail.direction == Direction::ToClient {
             let declined = matches!(self.code, Some(code::METHOD_NOT_FOUND | USER_REJECTED));
@@ -82,6 +83,7 @@ impl Rejection<'_> {
         Some(State::Handled(reason))
     }
 
+    /// Whether the server turns down something that it is free not to support.
     fn declines_an_option(&self, attempt: &Attempt) -> bool {
         match attempt.method.as_deref() {
             None => self.status == Some(405) && matches!(self.http_method, "GET" | "DELETE"),

@@ -16,7 +16,7 @@ pub struct Note {
     pub message: String,
     #[schema(required)]
     pub fix: Option<String>,
-    /// The place in the arguments or the result that it is about, such as `$.items[0]`.
+    /// The place in the arguments or the result that the note is about, such as `$.items[0]`.
     #[schema(required)]
     pub path: Option<String>,
 }
@@ -42,6 +42,7 @@ impl Note {
     pub const START_FAILED: &str = "start_failed";
     pub const TUNNEL_DOWN: &str = "tunnel_down";
     pub const UNKNOWN_TOOL: &str = "unknown_tool";
+
     pub(crate) fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
         Self {
             code: code.into(),

@@ -18,7 +18,7 @@ pub enum SignInStep {
 }
 
 impl SignInStep {
-    /// Only a sign-in sends the edge an absolute URL.
+    /// The step that a request is, if any. Only a sign-in sends the edge an absolute URL.
     pub(crate) fn of(request: &Event) -> Option<Self> {
         let url = request.path.as_deref().filter(|path| !path.starts_with('/'))?;
         let body = String::from_utf8_lossy(&request.body);
@@ -35,7 +35,7 @@ impl SignInStep {
     }
 
     /// What the client did, for a sentence that ends in the URL.
-    pub(crate) fn deed(self) -> &'static str {
+    pub(crate) fn action(self) -> &'static str {
         match self {
             Self::Challenge => "knocked without a token at",
             Self::Discovery => "looked up how to sign in at",

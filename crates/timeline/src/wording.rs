@@ -46,7 +46,7 @@ impl Wording {
     }
 }
 
-/// The glyph of each half. A row with one half has no second glyph.
+/// The glyphs of what was sent and of what came back. Some kinds of row have only the first.
 fn glyphs(attempt: &Attempt) -> (&'static str, Option<&'static str>) {
     match (attempt.detail.kind, attempt.method.as_deref()) {
         (RowKind::Request, Some("initialize")) => ("INIT", Some("INIT←")),
@@ -64,7 +64,7 @@ fn glyphs(attempt: &Attempt) -> (&'static str, Option<&'static str>) {
     }
 }
 
-/// Who sent the first half, and who the second.
+/// Who sent the row's first message, and who answers it.
 fn parties(attempt: &Attempt) -> (&str, &str) {
     let client = attempt.client.as_deref().unwrap_or("A client");
     match attempt.detail.direction {
@@ -75,7 +75,8 @@ fn parties(attempt: &Attempt) -> (&str, &str) {
 
 fn opening(attempt: &Attempt) -> (String, Option<&str>) {
     let (author, _) = parties(attempt);
-    let (method, caption) = (attempt.method.as_deref(), attempt.detail.caption.as_deref());
+    let method = attempt.method.as_deref();
+    let caption = attempt.detail.caption.as_deref();
     let is_replayed = attempt.detail.replay.as_ref().is_some_and(|replay| !replay.supporting);
     let (lead, subject) = match (attempt.detail.kind, method) {
         _ if attempt.origin == Origin::Replay && attempt.is_client_request() && is_replayed => {
@@ -91,7 +92,7 @@ fn opening(attempt: &Attempt) -> (String, Option<&str>) {
         (RowKind::Request, _) => (format!("{author} called"), method),
         (RowKind::Notification, _) => (format!("{author} sent"), method),
         (RowKind::Http, _) => match attempt.detail.sign_in {
-            Some(step) => (format!("{author} {}", step.deed()), caption),
+            Some(step) => (format!("{author} {}", step.action()), caption),
             None => return (caption.unwrap_or_default().into(), caption),
         },
         (RowKind::Orphan, _) => (format!("{author} answered a request that nobody made"), None),
@@ -237,17 +238,13 @@ pub fn label(event: &Event) -> String {
 
 /// What carried an event.
 pub fn carrier(event: &Event) -> String {
-    let Some(exchange) =
-        event.exchange.filter(|_| !matches!(event.kind, EventKind::Stderr | EventKind::Exit))
-    else {
-        return "stdio".into();
+    let exchange = match event.exchange {
+        Some(number) if !matches!(event.kind, EventKind::Stderr | EventKind::Exit) => number,
+        _ => return "stdio".into(),
     };
-    let is_whole = event.http_method.is_some()
-        || event
-            .headers
-            .get("content-type")
-            .is_none_or(|kind| !sse::is_event_stream(kind.as_bytes()))
-            && event.status.is_some();
+    let content_type = event.headers.get("content-type");
+    let is_stream = content_type.is_some_and(|kind| sse::is_event_stream(kind.as_bytes()));
+    let is_whole = event.http_method.is_some() || (event.status.is_some() && !is_stream);
     match event.sse.as_ref().and_then(|sse| sse.id.as_ref()) {
         _ if is_whole => format!("HTTP exchange {exchange}"),
         Some(id) => {

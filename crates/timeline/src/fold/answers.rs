@@ -3,17 +3,18 @@
 use staple_protocol::revision::Progress;
 use staple_protocol::{Json, Message, RequestId, Shape};
 
-use super::callers::Caller;
-use super::calls::round_state;
-use super::exchanges::Stake;
-use super::lifetime::{FALLBACK_WAIT_US, USER_WAIT_US};
-use super::rows::{Key, Link, Role};
-use super::{At, Fallback, Reducer};
+use super::at::At;
+use super::exchanges::Expects;
+use super::inspection::{inspect_result, suspect_wrong_id};
+use super::known_clients::Client;
+use super::lifetime::{FALLBACK_WAIT_US, Fallback, USER_WAIT_US};
+use super::rows::{Alias, Key, Role, round_state};
+use super::{Reducer, tasks};
 use crate::judge::Rejection;
 use crate::{Direction, Note, Reason, RowKind, State};
 
 impl Reducer {
-    pub(super) fn answer(&mut self, at: At<'_>, part: u32, message: &Message, caller: &Caller) {
+    pub(super) fn answer(&mut self, at: At<'_>, part: u32, message: &Message, client: &Client) {
         if self.answer_awaited(at, message) {
             return;
         }
@@ -22,13 +23,15 @@ impl Reducer {
         } else if !self.rejects_unnamed(at, message) {
             let state =
                 if self.has_gaps { State::Handled(Reason::NotRecorded) } else { State::Unmatched };
-            let mut row = Self::new_row(at, part, caller, RowKind::Orphan, state);
+            let mut row = client.new_row(at, part, RowKind::Orphan, state);
             if let Shape::Error(error) = message.shape {
                 row.set_error(&error_text(error));
             }
             self.rows.add(row);
-            if let Some(id) = message.id.filter(|_| !self.has_gaps) {
-                self.suspect_wrong_id(at, id);
+            if !self.has_gaps
+                && let Some(id) = message.id
+            {
+                suspect_wrong_id(&mut self.rows, &self.exchanges, at, id);
             }
         }
     }
@@ -41,7 +44,7 @@ impl Reducer {
         true
     }
 
-    /// Finds the row that awaits this id, and takes the id off its list.
+    /// Finds the row that awaits this id, and stops that row from awaiting it.
     fn claim(&mut self, at: At<'_>, id: &RequestId) -> Option<(Key, Role)> {
         let event = at.event;
         let asked = event.direction.reverse();
@@ -50,19 +53,20 @@ impl Reducer {
             row.is_some_and(|row| row.awaits(id) && row.attempt.detail.direction == asked)
         };
         let in_closed_exchange = || {
-            let closed = event.exchange.filter(|_| self.exchange(at).is_none())?;
+            let closed = event.exchange.filter(|number| self.exchanges.get(*number).is_none())?;
             let mut finished = self.rows.recently_finished();
             finished
                 .find(|(key, row)| row.attempt.detail.exchange == Some(closed) && awaits(key))
                 .map(|(key, _)| key)
         };
-        let key = self.staked(at).find(awaits).or_else(in_closed_exchange).or_else(|| {
-            let linked = self.rows.linked(&Link::Request(event.scope.clone(), asked, id.clone()));
-            let candidates = linked.iter().copied().filter(awaits);
-            // An id that is used again is more likely answered for its new use than its cancelled
-            // one.
+        let in_scope = || {
+            let alias = Alias::Request(event.scope.clone(), asked, id.clone());
+            let candidates = self.rows.by_alias(&alias).iter().copied().filter(awaits);
+            // A reused id more likely belongs to the pending request than to a cancelled one.
             candidates.min_by_key(|key| self.rows.get(*key).map(|row| !row.attempt.is_pending()))
-        })?;
+        };
+        let key =
+            self.exchanges.keys(at).find(awaits).or_else(in_closed_exchange).or_else(in_scope)?;
         let mut row = self.rows.edit(key, at)?;
         let place = row.awaited.iter().position(|(awaited, _)| awaited == id)?;
         Some((key, row.awaited.remove(place).1))
@@ -70,53 +74,62 @@ impl Reducer {
 
     /// The row whose answer a resumed stream delivers a second time.
     fn repeated(&self, at: At<'_>, id: RequestId) -> Option<Key> {
-        self.exchange(at).filter(|exchange| exchange.resumes)?;
-        let link = Link::Request(at.event.scope.clone(), Direction::ToServer, id);
-        self.rows.linked(&link).last().copied()
+        self.exchanges.of(at).filter(|exchange| exchange.resumes)?;
+        let alias = Alias::Request(at.event.scope.clone(), Direction::ToServer, id);
+        self.rows.by_alias(&alias).last().copied()
     }
 
-    /// Files an error that names no request, or the wrong one, under whatever drew it.
+    /// Files an error that names no request, or the wrong request, under the rows that caused the
+    /// error. Says whether any row took the response.
     fn rejects_unnamed(&mut self, at: At<'_>, message: &Message) -> bool {
         let Shape::Error(error) = message.shape else { return self.answers_unread(at) };
         let refused = at.event.status.is_some_and(|status| status >= 400);
-        let mut drew_it: Vec<_> = match self.exchange(at) {
+        let mut causes: Vec<_> = match self.exchanges.of(at) {
             Some(_) if at.event.direction == Direction::ToServer => Vec::new(),
-            Some(exchange) if refused || message.id.is_none() => exchange.at_stake().collect(),
+            Some(exchange) if refused || message.id.is_none() => exchange.dependents().collect(),
             _ => Vec::new(),
         };
-        if drew_it.is_empty() && message.id.is_none() {
+        if causes.is_empty() && message.id.is_none() {
             let latest = self.rows.latest().filter(|(_, row)| {
                 let detail = &row.attempt.detail;
                 detail.kind == RowKind::Opaque && detail.direction != at.event.direction
             });
-            drew_it.extend(latest.map(|(key, _)| key));
+            causes.extend(latest.map(|(key, _)| key));
         }
-        for key in &drew_it {
+        for key in &causes {
             self.reject(at, *key, Some(error));
         }
-        // A rejection of an exchange that has no row of its own, such as a task's poll.
-        let aside = self.staked(at).next().filter(|_| drew_it.is_empty() && refused);
-        aside.inspect(|key| self.rows.attach(*key, at)).is_some() || !drew_it.is_empty()
+        if !causes.is_empty() {
+            return true;
+        }
+        // The refusal of an exchange that has no row of its own, such as a task's poll.
+        let first = self.exchanges.keys(at).next();
+        if refused && let Some(key) = first {
+            self.rows.attach(key, at);
+            return true;
+        }
+        false
     }
 
-    /// A result in the exchange of a request that could not be read is that request's.
+    /// A result in the exchange of a request that could not be read answers that request.
     fn answers_unread(&self, at: At<'_>) -> bool {
-        let mut pending = self.pending_in_exchange(at);
+        let mut pending = self.exchanges.pending(at, &self.rows);
         at.event.status.is_some()
             && pending.any(|(_, row)| row.attempt.detail.kind != RowKind::Request)
     }
 
     fn answer_row(&mut self, at: At<'_>, key: Key, role: Role, message: &Message) {
         let Some(row) = self.rows.get(key) else { return };
-        let (parent, state) = (row.parent, row.state());
+        let parent = row.parent;
+        let state = row.state();
         // An answer that went down no stream never reached a client that had hung up.
-        let too_late =
-            state == State::Cancelled || state == State::HungUp && self.exchange(at).is_none();
+        let was_undelivered = state == State::HungUp && self.exchanges.of(at).is_none();
+        let too_late = state == State::Cancelled || was_undelivered;
         if let Some(parent) = parent {
             self.rows.attach(parent, at);
         }
         if at.event.direction == Direction::ToServer {
-            self.stake(at, key, Stake::Delivery);
+            self.join_exchange(at, key, Expects::Acceptance);
         }
         match message.shape {
             // This is the error that the edge sends in a dead child's stead.
@@ -139,7 +152,15 @@ impl Reducer {
         }
     }
 
-    pub(super) fn is_pending(&self, key: Key) -> bool {
+    pub(super) fn task_status(&mut self, at: At<'_>, key: Key, task: Json<'_>) {
+        match tasks::apply_status(&mut self.rows, at, key, task) {
+            Some(Ok(result)) => self.succeed(at, key, result, true),
+            Some(Err(error)) => self.reject(at, key, Some(error)),
+            None => {}
+        }
+    }
+
+    fn is_pending(&self, key: Key) -> bool {
         self.rows.get(key).is_some_and(|row| row.attempt.is_pending())
     }
 
@@ -151,10 +172,10 @@ impl Reducer {
         }
     }
 
-    pub(super) fn succeed(&mut self, at: At<'_>, key: Key, result: Json<'_>, is_json_rpc: bool) {
+    fn succeed(&mut self, at: At<'_>, key: Key, result: Json<'_>, is_json_rpc: bool) {
         self.fallbacks.clear();
         let Some(mut row) = self.rows.edit(key, at) else { return };
-        // A wait that was given up on is not, after all, the last word.
+        // An answer has come after all, so the notes which say that none did are wrong.
         row.retract(&["answer_not_recorded", "connection_lost", "never_resumed", "no_answer"]);
         match Progress::of(result) {
             Progress::Complete { is_error } => {
@@ -164,15 +185,15 @@ impl Reducer {
                 }
             }
             Progress::InputRequired { state } => {
-                row.give_up(at, State::AwaitingInput, None);
+                row.move_to(at, State::AwaitingInput, None);
                 row.round_state = state.map(round_state);
                 row.deadline_us = Some(at.event.offset_us.saturating_add(USER_WAIT_US));
                 return;
             }
             Progress::Task { id } => {
-                let task = Link::Task(row.scope.clone(), id.into());
+                let task = Alias::Task(row.scope.clone(), id.into());
                 drop(row);
-                self.rows.link(key, task);
+                self.rows.add_alias(key, task);
                 return self.task_status(at, key, result.get("task").unwrap_or(result));
             }
         }
@@ -193,14 +214,13 @@ impl Reducer {
             }
             _ => {}
         }
-        drop(row);
-        self.inspect_result(at, key, result, is_json_rpc);
+        inspect_result(&mut self.catalogs, at, &mut row, result, is_json_rpc);
     }
 
     /// Concludes a row with an error: a JSON-RPC one, or just this event's HTTP status.
     pub(super) fn reject(&mut self, at: At<'_>, key: Key, error: Option<Json<'_>>) {
         let event = at.event;
-        let exchange = event.exchange.and_then(|number| self.exchanges.get(&number));
+        let exchange = self.exchanges.of(at);
         let said = error.map_or_else(|| page_text(&event.body), error_text);
         let rejection = Rejection {
             said: &said,
@@ -223,18 +243,19 @@ impl Reducer {
             let had_none = replay.is_some() && exchange.is_some_and(|e| !e.has_credentials);
             row.note(had_none.then(Note::no_credentials));
         }
+        let declines_discovery = state == State::Declined && row.attempt.calls("server/discover");
         let falls_back = rejection.invites_legacy_transport(&row.attempt)
             || state == State::Handled(Reason::OtherVersion)
-            || state == State::Declined && row.attempt.calls("server/discover");
+            || declines_discovery;
         // On stdio the next try may be in another process, where this run cannot see it.
-        if let Some(exchange) = exchange.filter(|_| falls_back) {
+        if falls_back && let Some(exchange) = exchange {
             let deadline_us = event.offset_us.saturating_add(FALLBACK_WAIT_US);
             self.fallbacks.push(Fallback { row: key, path: exchange.path.clone(), deadline_us });
         }
     }
 }
 
-pub(super) fn error_text(error: Json<'_>) -> String {
+fn error_text(error: Json<'_>) -> String {
     let [code, message] = error.pick(["code", "message"]);
     let message = message.unwrap_or(error);
     let message = message.as_str().unwrap_or(message.text().into());

@@ -3,20 +3,22 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
-use smol_str::SmolStr;
-use staple_protocol::revision::META_VERSION;
+use staple_protocol::revision::{META_VERSION, RESUME_HEADER};
 use staple_protocol::{Json, Message, RequestId};
 
-use super::callers::Caller;
-use super::exchanges::Stake;
-use super::rows::{Key, Link, Role, Row};
-use super::{At, Reducer};
-use crate::{Direction, Outcome, RowKind, State, excerpt};
+use super::Reducer;
+use super::at::At;
+use super::exchanges::Expects;
+use super::inspection::inspect_request;
+use super::known_clients::{Client, shortened};
+use super::rows::{Alias, Key, Role, Row, round_state};
+use super::{lifetime, tasks};
+use crate::{Direction, Outcome, RowKind, SignInStep, State, excerpt};
 
-const MAX_NAME_CHARS: usize = 200;
+const MAX_CAPTION_CHARS: usize = 300;
 
 impl Reducer {
-    pub(super) fn request(&mut self, at: At<'_>, part: u32, message: &Message, caller: &Caller) {
+    pub(super) fn request(&mut self, at: At<'_>, part: u32, message: &Message, client: &Client) {
         let Some(id) = message.request_id() else { return };
         let [name, arguments, meta, task, state, responses, cursor] = message.params().pick([
             "name",
@@ -27,30 +29,35 @@ impl Reducer {
             "inputResponses",
             "cursor",
         ]);
-        let mut row = Self::new_row(at, part, caller, RowKind::Request, State::Waiting);
+        let mut row = client.new_row(at, part, RowKind::Request, State::Waiting);
         row.attempt.method = message.method().map(shortened);
         if row.attempt.calls("tools/call") {
             row.attempt.tool = name.and_then(Json::as_str).as_deref().map(shortened);
         }
-        row.attempt.opened = row.scope.clone().filter(|_| row.attempt.calls("initialize"));
+        if row.attempt.calls("initialize") {
+            row.attempt.opened = row.scope.clone();
+        }
         row.arguments = FixedState::default().hash_one(arguments.map(Json::text));
         row.round_state = state.map(round_state);
         row.cursor = cursor.and_then(Json::as_str).map(Into::into);
         let [token, version] =
             meta.map_or([None; 2], |meta| meta.pick(["progressToken", META_VERSION]));
-        (row.progress_token, row.is_modern) = (token.map(RequestId::new), version.is_some());
+        row.progress_token = token.map(RequestId::new);
+        row.is_modern = version.is_some();
 
-        let earlier_round = state.or(responses).and_then(|_| self.earlier_round(&row));
-        let (key, role) = if let Some(poll) = self.task_polled(at, message, task) {
+        let is_later_round = state.is_some() || responses.is_some();
+        let earlier_round = if is_later_round { self.earlier_round(&row) } else { None };
+        let poll = tasks::attach_poll(&mut self.rows, at, message, task);
+        let (key, role) = if let Some(poll) = poll {
             poll
         } else if let Some((key, mut first)) =
             earlier_round.and_then(|key| Some((key, self.rows.edit(key, at)?)))
         {
-            first.give_up(at, State::Waiting, None);
+            first.move_to(at, State::Waiting, None);
             first.progress_token = row.progress_token;
             (key, Role::Main)
         } else {
-            self.inspect_request(at, &mut row, message, arguments);
+            inspect_request(&self.catalogs, at, &mut row, message, arguments);
             (self.begin_request(at, row), Role::Main)
         };
         self.await_response(at, key, id, role);
@@ -65,12 +72,12 @@ impl Reducer {
             });
         }
         if at.event.direction == Direction::ToClient {
-            row.parent = self.call_in_flight(at);
+            row.parent = self.exchanges.call_in_flight(at, &self.rows);
             if let Some(parent) = row.parent {
                 self.rows.attach(parent, at);
             }
         } else if row.attempt.calls("initialize")
-            && let Some(opener) = row.scope.as_ref().and_then(|scope| self.callers.opener(scope))
+            && let Some(opener) = row.scope.as_ref().and_then(|scope| self.clients.opener(scope))
             && let Some(mut opener) = self.rows.edit(opener, at)
         {
             opener.attempt.client.clone_from(&row.attempt.client);
@@ -82,13 +89,59 @@ impl Reducer {
         let event = at.event;
         // Without a scope, the answer to a client's request can only come in the same exchange.
         if event.scope.is_some() || event.direction == Direction::ToClient {
-            self.rows.link(key, Link::Request(event.scope.clone(), event.direction, id.clone()));
+            self.rows
+                .add_alias(key, Alias::Request(event.scope.clone(), event.direction, id.clone()));
         }
         if let Some(mut row) = self.rows.edit(key, at) {
             row.awaited.push((id, role));
         }
         if event.direction == Direction::ToServer {
-            self.stake(at, key, if role == Role::Main { Stake::Answer } else { Stake::Aside });
+            let expects = if role == Role::Main { Expects::Answer } else { Expects::Nothing };
+            self.join_exchange(at, key, expects);
+        }
+    }
+
+    /// Gives a row a part in this event's exchange.
+    pub(super) fn join_exchange(&mut self, at: At<'_>, key: Key, expects: Expects) {
+        if let Some(exchange) = self.exchanges.of_mut(at) {
+            exchange.rows.push((key, expects));
+        }
+        // A row that begins while events are still being dropped may have lost its answer too.
+        if let Some(gap_ends_us) = self.gap_ends_us
+            && at.event.offset_us <= gap_ends_us
+        {
+            lifetime::mark_gap(&mut self.rows, at, key, gap_ends_us);
+        }
+    }
+
+    /// A request with no MCP payload: a row of its own, unless it resumes a call's stream.
+    pub(super) fn plain_request(&mut self, at: At<'_>, client: &Client) {
+        let event = at.event;
+        let resumed = event.headers.get(RESUME_HEADER).map(|id| {
+            self.rows.by_alias(&Alias::StreamEvent(event.scope.clone(), id.into())).to_vec()
+        });
+        let Some(resumed) = resumed.filter(|rows| !rows.is_empty()) else {
+            let mut row = client.new_row(at, 0, RowKind::Http, State::Waiting);
+            let path = event.path.as_deref().unwrap_or("?");
+            row.attempt.detail.sign_in = SignInStep::of(event);
+            let caption: String = match row.attempt.detail.sign_in {
+                Some(_) => path.split('?').next().unwrap_or(path).into(),
+                None => format!("{} {path}", event.http_method.as_deref().unwrap_or("?")),
+            };
+            row.attempt.detail.caption = Some(excerpt(&caption, MAX_CAPTION_CHARS));
+            let key = self.rows.add(row);
+            return self.join_exchange(at, key, Expects::Acceptance);
+        };
+        for key in resumed {
+            let Some(mut row) = self.rows.edit(key, at) else { continue };
+            let waits = !row.awaited.is_empty() && row.state() != State::Cancelled;
+            let state = if waits { State::Waiting } else { row.state() };
+            row.move_to(at, state, None);
+            drop(row);
+            self.join_exchange(at, key, if waits { Expects::Answer } else { Expects::Nothing });
+        }
+        if let Some(exchange) = self.exchanges.of_mut(at) {
+            exchange.resumable = true;
         }
     }
 
@@ -100,22 +153,30 @@ impl Reducer {
                     && row.round_state == next.round_state
                     && row.attempt.origin == next.attempt.origin
                     && row.attempt.client == next.attempt.client
-                    && (&row.attempt.method, &row.attempt.tool)
-                        == (&next.attempt.method, &next.attempt.tool)
+                    && row.attempt.method == next.attempt.method
+                    && row.attempt.tool == next.attempt.tool
             })
         };
-        let same_arguments = candidates().rfind(|(_, row)| row.arguments == next.arguments);
-        let same_state = || candidates().next_back().filter(|_| next.round_state.is_some());
-        same_arguments.or_else(same_state).map(|(key, _)| key)
+        let mut found = candidates().rfind(|(_, row)| row.arguments == next.arguments);
+        if found.is_none() && next.round_state.is_some() {
+            found = candidates().next_back();
+        }
+        found.map(|(key, _)| key)
     }
 
-    pub(super) fn notification(&mut self, at: At<'_>, part: u32, message: &Message, by: &Caller) {
+    pub(super) fn notification(
+        &mut self,
+        at: At<'_>,
+        part: u32,
+        message: &Message,
+        client: &Client,
+    ) {
         let params = message.params();
         let from_server = at.event.direction == Direction::ToClient;
         let owner = match message.method().unwrap_or_default() {
             "notifications/progress" => self.progress_owner(at, params),
-            "notifications/message" if from_server => self.call_in_flight(at),
-            "notifications/cancelled" => self.cancel(at, params, by),
+            "notifications/message" if from_server => self.exchanges.call_in_flight(at, &self.rows),
+            "notifications/cancelled" => self.cancel(at, params, client),
             "notifications/subscriptions/acknowledged" => self.subscription_begins(at),
             "notifications/tasks" | "notifications/tasks/status" => self.task_pushed(at, params),
             "notifications/tools/list_changed" => {
@@ -130,25 +191,22 @@ impl Reducer {
         // Over HTTP a client's notification can still be rejected.
         let posted = at.event.http_method.is_some();
         let state = if posted { State::Waiting } else { State::Delivered };
-        let mut row = Self::new_row(at, part, by, RowKind::Notification, state);
+        let mut row = client.new_row(at, part, RowKind::Notification, state);
         row.attempt.method = message.method().map(shortened);
         let key = self.rows.add(row);
         if posted {
-            self.stake(at, key, Stake::Delivery);
+            self.join_exchange(at, key, Expects::Acceptance);
         }
     }
 
-    /// The client's call that output from the server most likely belongs to.
-    pub(super) fn call_in_flight(&self, at: At<'_>) -> Option<Key> {
-        let in_exchange = self.pending_in_exchange(at).next().map(|(key, _)| key);
-        in_exchange.or_else(|| {
-            let scope = at.event.scope.as_ref()?;
-            let mut pending = self.rows.pending();
-            let found = pending.rfind(|(_, row)| {
-                row.scope.as_ref() == Some(scope) && row.attempt.is_client_request()
-            });
-            found.map(|(key, _)| key)
-        })
+    /// Takes in a task's status from a notification, and gives the row to file that under.
+    fn task_pushed(&mut self, at: At<'_>, task: Json<'_>) -> Option<Key> {
+        let Some(key) = tasks::find(&self.rows, at, task.get("taskId")?) else {
+            // The first status can overtake the answer that names the task.
+            return self.exchanges.call_in_flight(at, &self.rows);
+        };
+        self.task_status(at, key, task);
+        Some(key)
     }
 
     fn progress_owner(&self, at: At<'_>, params: Json<'_>) -> Option<Key> {
@@ -157,30 +215,28 @@ impl Reducer {
         let reports_on = |row: &Row| {
             row.progress_token == token && row.attempt.detail.direction != event.direction
         };
-        let in_exchange = self.pending_in_exchange(at).find(|(_, row)| reports_on(row));
+        let in_exchange = self.exchanges.pending(at, &self.rows).find(|(_, row)| reports_on(row));
         // Progress can trail the result by a moment, or go on after a cancellation.
         let mut in_scope = self.rows.pending().chain(self.rows.recently_finished());
-        let found = in_exchange.or_else(|| {
-            in_scope
-                .find(|(_, row)| row.scope.is_some() && row.scope == event.scope && reports_on(row))
-        });
+        let found = in_exchange
+            .or_else(|| in_scope.find(|(_, row)| row.is_in_scope_of(event) && reports_on(row)));
         found.map(|(key, _)| key)
     }
 
-    fn cancel(&mut self, at: At<'_>, params: Json<'_>, by: &Caller) -> Option<Key> {
+    fn cancel(&mut self, at: At<'_>, params: Json<'_>, client: &Client) -> Option<Key> {
         let id = RequestId::new(params.get("requestId")?);
         let event = at.event;
-        let names = |row: &Row| {
+        let is_named = |row: &Row| {
             row.awaits(&id)
                 && row.scope == event.scope
                 && row.attempt.detail.direction == event.direction
-                && (row.scope.is_some() || row.attempt.client == by.name)
+                && (row.scope.is_some() || row.attempt.client == client.name)
         };
         // A client may hang up first and say why afterwards.
         let hung_up = self.rows.recently_finished().filter(|(_, row)| row.state() == State::HungUp);
-        let (key, _) = self.rows.pending().chain(hung_up).find(|(_, row)| names(row))?;
+        let (key, _) = self.rows.pending().chain(hung_up).find(|(_, row)| is_named(row))?;
         let mut row = self.rows.edit(key, at)?;
-        row.give_up(at, State::Cancelled, None);
+        row.move_to(at, State::Cancelled, None);
         row.set_error(&params.get("reason").and_then(Json::as_str).unwrap_or_default());
         Some(key)
     }
@@ -188,20 +244,11 @@ impl Reducer {
     /// A subscription has done its job once it is acknowledged, although it stays open.
     fn subscription_begins(&mut self, at: At<'_>) -> Option<Key> {
         let listens = |(_, row): &(Key, &Row)| row.attempt.calls("subscriptions/listen");
-        let in_exchange = self.pending_in_exchange(at).find(listens);
+        let in_exchange = self.exchanges.pending(at, &self.rows).find(listens);
         let in_scope =
             || self.rows.pending().filter(listens).find(|(_, row)| row.scope == at.event.scope);
         let (key, _) = in_exchange.or_else(in_scope)?;
         self.rows.edit(key, at)?.conclude(at, State::Streaming);
         Some(key)
     }
-}
-
-/// A `requestState` by its value, however it was escaped.
-pub(super) fn round_state(state: Json<'_>) -> u64 {
-    FixedState::default().hash_one(state.as_str().unwrap_or(state.text().into()))
-}
-
-pub(super) fn shortened(name: &str) -> SmolStr {
-    if name.len() <= MAX_NAME_CHARS { name.into() } else { excerpt(name, MAX_NAME_CHARS).into() }
 }

@@ -2,57 +2,57 @@
 
 use staple_protocol::Json;
 
+use super::Reducer;
 use super::answers::page_text;
-use super::exchanges::Stake;
+use super::at::At;
+use super::exchanges::Expects;
 use super::lifetime::RESUME_WAIT_US;
 use super::rows::Key;
-use super::{At, Reducer};
 use crate::inspect::headers::wrong_content_type;
 use crate::{Direction, EventKind, Fault, FaultCode, Note, Origin, RowKind, Scope, State};
 
 impl Reducer {
     pub(super) fn exchange_ends(&mut self, at: At<'_>) {
         let event = at.event;
-        let Some(exchange) = self.exchange(at) else { return };
+        let Some(exchange) = self.exchanges.of(at) else { return };
         let status = event.status.unwrap_or_default();
+        let is_deleted = exchange.http_method == "DELETE" && (200..300).contains(&status);
         let ends_scope = match &event.scope {
             Some(scope) if scope.is_legacy_stream() => exchange.http_method == "GET",
             _ if event.fault.is_some() || !exchange.in_mcp_session => false,
-            _ => status == 404 || exchange.http_method == "DELETE" && (200..300).contains(&status),
+            _ => status == 404 || is_deleted,
         };
-        for (key, stake) in exchange.rows.clone() {
-            self.settle(at, key, stake);
+        for (key, expects) in exchange.rows.clone() {
+            self.settle(at, key, expects);
         }
-        event.exchange.and_then(|number| self.exchanges.remove(&number));
+        self.exchanges.close(at);
         if ends_scope {
             self.scope_ends(at);
         }
     }
 
     /// Decides a row that its exchange has ended without answering.
-    fn settle(&mut self, at: At<'_>, key: Key, stake: Stake) {
+    fn settle(&mut self, at: At<'_>, key: Key, expects: Expects) {
         let event = at.event;
         let Some(row) = self.rows.get(key) else { return };
         let decided_here = row.attempt.detail.answer == Some(at.seq);
         let waits = row.state() == State::Waiting;
         let rejected = event.status.is_some_and(|status| status >= 300);
+        // These faults explain an outcome that this same event has just decided.
+        let explains = |fault: &Fault| {
+            rejected || matches!(fault.code, FaultCode::Undecodable | FaultCode::ToolFiltered)
+        };
         match event.fault.as_deref() {
-            _ if stake == Stake::Aside || row.state() == State::Exited => {}
-            Some(fault)
-                if waits
-                    || decided_here
-                        && (rejected
-                            || matches!(
-                                fault.code,
-                                FaultCode::Undecodable | FaultCode::ToolFiltered
-                            )) =>
-            {
-                self.interrupt(at, key, fault);
+            _ if expects == Expects::Nothing || row.state() == State::Exited => {}
+            Some(fault) if waits || (decided_here && explains(fault)) => {
+                self.interrupt(at, key, fault)
             }
             _ if decided_here => {}
-            _ if rejected && (waits || stake == Stake::Delivery) => self.reject(at, key, None),
+            _ if rejected && (waits || expects == Expects::Acceptance) => {
+                self.reject(at, key, None)
+            }
             _ if !waits => {}
-            _ if stake == Stake::Delivery => self.accept(at, key),
+            _ if expects == Expects::Acceptance => self.accept(at, key),
             _ => self.ended_without_answer(at, key),
         }
     }
@@ -66,17 +66,17 @@ impl Reducer {
         }
     }
 
+    /// Decides a row by a fault that the edge saw.
     fn interrupt(&mut self, at: At<'_>, key: Key, fault: &Fault) {
         let state = match fault.code {
             FaultCode::ClientClosed | FaultCode::ConnectionLost if self.await_resume(at, key) => {
                 // If nothing is resumed after a break, it is the break that is to blame.
-                let broke =
-                    (fault.code == FaultCode::ConnectionLost).then(|| Note::for_fault(fault));
-                return self
-                    .rows
-                    .edit(key, at)
-                    .into_iter()
-                    .for_each(|mut row| row.note(broke.clone()));
+                if let Some(mut row) = self.rows.edit(key, at)
+                    && fault.code == FaultCode::ConnectionLost
+                {
+                    row.note(Note::for_fault(fault));
+                }
+                return;
             }
             FaultCode::ClientClosed if at.event.origin == Origin::Replay => State::Unanswered,
             FaultCode::ClientClosed => State::HungUp,
@@ -114,21 +114,20 @@ impl Reducer {
 
     /// Keeps a call waiting if its client is able to resume the stream.
     fn await_resume(&mut self, at: At<'_>, key: Key) -> bool {
-        let resumable = self.exchange(at).filter(|exchange| exchange.resumable);
+        let resumable = self.exchanges.of(at).filter(|exchange| exchange.resumable);
         let Some(retry_ms) = resumable.map(|exchange| exchange.retry_ms) else { return false };
-        let Some(mut row) =
-            self.rows.edit(key, at).filter(|row| !row.awaited.is_empty() && !row.is_modern)
-        else {
+        let Some(mut row) = self.rows.edit(key, at) else { return false };
+        if row.awaited.is_empty() || row.is_modern {
             return false;
-        };
-        row.give_up(at, State::AwaitingResume, None);
+        }
+        row.move_to(at, State::AwaitingResume, None);
         let wait_us = RESUME_WAIT_US.saturating_add(retry_ms.saturating_mul(1000));
         row.deadline_us = Some(at.event.offset_us.saturating_add(wait_us));
         true
     }
 
     fn accept(&mut self, at: At<'_>, key: Key) {
-        let dialled = self.exchange(at).and_then(|exchange| exchange.dialled.as_deref());
+        let dialled = self.exchanges.of(at).and_then(|exchange| exchange.dialled.as_deref());
         let mismatch = dialled.and_then(|origin| resource_mismatch(&at.event.body, origin));
         let Some(mut row) = self.rows.edit(key, at) else { return };
         let state = match row.attempt.detail.kind {
@@ -161,13 +160,10 @@ impl Reducer {
             }
             _ => {
                 row.conclude(at, State::NotMcp);
-                let is_stream = [&b"data:"[..], b"event:", b"id:"]
-                    .iter()
-                    .any(|field| event.body.starts_with(field));
-                row.note(wrong_content_type(
-                    &event.headers,
-                    if is_stream { "text/event-stream" } else { "application/json" },
-                ));
+                let fields = [&b"data:"[..], b"event:", b"id:"];
+                let is_stream = fields.iter().any(|field| event.body.starts_with(field));
+                let expected = if is_stream { "text/event-stream" } else { "application/json" };
+                row.note(wrong_content_type(&event.headers, expected));
                 return row.set_error(&page_text(&event.body));
             }
         };
@@ -183,7 +179,7 @@ impl Reducer {
             None => event.status.is_some_and(|status| status < 300),
         };
         let stranded = self.rows.pending_where(|row| {
-            let exchange = row.attempt.detail.exchange.and_then(|n| self.exchanges.get(&n));
+            let exchange = row.attempt.detail.exchange.and_then(|n| self.exchanges.get(n));
             let has_own_stream = exchange.is_some_and(|exchange| exchange.in_mcp_session);
             row.scope == event.scope
                 && row.attempt.detail.kind == RowKind::Request
@@ -192,14 +188,14 @@ impl Reducer {
         for key in stranded {
             let Some(mut row) = self.rows.edit(key, at) else { continue };
             if row.attempt.detail.direction == Direction::ToClient {
-                row.give_up(at, State::Unanswered, None);
+                row.move_to(at, State::Unanswered, None);
             } else if by_client && event.origin == Origin::Replay {
-                row.give_up(at, State::Unanswered, Some(Note::replay_timed_out()));
+                row.move_to(at, State::Unanswered, Some(Note::replay_timed_out()));
             } else if by_client {
-                row.give_up(at, State::HungUp, None);
+                row.move_to(at, State::HungUp, None);
             } else {
                 let why = "The MCP session ended before your server answered.";
-                row.give_up(at, State::Unanswered, Some(Note::no_answer(why)));
+                row.move_to(at, State::Unanswered, Some(Note::no_answer(why)));
             }
         }
     }

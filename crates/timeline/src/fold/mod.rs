@@ -1,28 +1,33 @@
 //! Folding one run's events into attempts.
 //!
 //! A response is looked for among the requests of its own HTTP exchange first, and only then by
-//! id within its scope, because real clients reuse ids. The modules each take one kind of event.
+//! id within its scope, because real clients reuse ids.
+//!
+//! [`Reducer`] owns the state, and folds each kind of event in `calls`, `answers`, `endings` or
+//! `output`. The other modules hold the parts of that state, or are handed the parts they need.
 
 mod answers;
-mod callers;
+mod at;
 mod calls;
 mod endings;
 mod exchanges;
 mod inspection;
+mod known_clients;
 mod lifetime;
 mod output;
 mod rows;
 mod tasks;
 
-use foldhash::HashMap;
 use smol_str::SmolStr;
 use staple_protocol::{Json, Message, Payload};
 
 use crate::inspect::catalog::Catalogs;
-use crate::{Attempt, Event, EventKind, Note, RowKind, Scope, State};
-use callers::{Caller, Callers};
-use exchanges::Exchange;
-use rows::{Key, Row, Rows};
+use crate::{Attempt, Event, EventKind, Note, Reason, Scope, State};
+use at::At;
+use exchanges::Exchanges;
+use known_clients::{Client, KnownClients};
+use lifetime::Fallback;
+use rows::{Row, Rows};
 
 pub use rows::RowChange;
 
@@ -36,12 +41,11 @@ const MAX_BATCH_ROWS: u32 = 1_000;
 #[derive(Clone, Default)]
 pub struct Reducer {
     rows: Rows,
-    callers: Callers,
+    clients: KnownClients,
     catalogs: Catalogs,
-    exchanges: HashMap<u64, Exchange>,
+    exchanges: Exchanges,
     /// The capabilities that the server last advertised.
     advertised: Vec<String>,
-    /// Refusals that are benign only if the client then finds another way in.
     fallbacks: Vec<Fallback>,
     /// Some requests went unrecorded or unread, so an unmatched answer is no surprise.
     has_gaps: bool,
@@ -49,43 +53,67 @@ pub struct Reducer {
     gap_ends_us: Option<u64>,
 }
 
-#[derive(Clone)]
-struct Fallback {
-    row: Key,
-    path: SmolStr,
-    /// The offset by which the client should have.
-    deadline_us: u64,
-}
-
-/// The event being folded.
-#[derive(Clone, Copy)]
-struct At<'a> {
-    seq: u64,
-    event: &'a Event,
-}
-
 impl Reducer {
+    /// A reducer for a run whose earlier events it has not seen, and which left these rows pending.
+    pub fn resuming(pending: Vec<Attempt>) -> Self {
+        let mut reducer = Self { has_gaps: true, ..Self::default() };
+        for attempt in pending {
+            reducer.rows.add(Row::stored(attempt));
+        }
+        reducer
+    }
+
     pub fn push(&mut self, seq: u64, event: &Event) {
         let at = At { seq, event };
         if event.status.is_some() {
-            self.response_begins(at);
+            self.exchanges.response_begins(at, &mut self.rows, &mut self.clients);
         }
         match event.kind {
             EventKind::Message | EventKind::Http => self.payload(at),
-            EventKind::StreamStart => self.stream_starts(at),
+            EventKind::StreamStart => self.exchanges.stream_starts(at, &mut self.rows),
             EventKind::StreamEvent => self.stream_event(at),
             EventKind::End => self.exchange_ends(at),
             EventKind::Stderr => self.stderr(at),
             EventKind::Exit => self.process_exits(at),
-            EventKind::Drop => self.events_dropped(at),
-            EventKind::Handshake => self.callers.recall(at),
-            EventKind::ToolList => Json::parse(&event.body)
-                .into_iter()
-                .for_each(|listing| self.catalogs.recall(listing)),
-            EventKind::Timeout => self.expire(at),
-            EventKind::RunEnd => self.run_ends(at),
+            EventKind::Drop => {
+                self.has_gaps = true;
+                self.gap_ends_us = Some(event.offset_us);
+                lifetime::events_dropped(&mut self.rows, &mut self.exchanges, at);
+            }
+            EventKind::Handshake => self.clients.recall(at),
+            EventKind::ToolList => {
+                if let Some(listing) = Json::parse(&event.body) {
+                    self.catalogs.recall(listing);
+                }
+            }
+            EventKind::Timeout => {
+                lifetime::expire(&mut self.rows, &mut self.fallbacks, at);
+                self.exchanges.forget_ended(&self.rows);
+            }
+            EventKind::RunEnd => lifetime::run_ends(&mut self.rows, at),
         }
         self.rows.forget_old();
+    }
+
+    pub fn has_pending(&self) -> bool {
+        self.rows.pending().next().is_some()
+    }
+
+    /// The offset at which a `timeout` event would first change something.
+    pub fn next_deadline_us(&self) -> Option<u64> {
+        let rows = self.rows.pending().filter_map(|(_, row)| row.deadline_us);
+        rows.chain(self.fallbacks.iter().map(|fallback| fallback.deadline_us)).min()
+    }
+
+    /// Fails what is pending, for a recording that stops at event `seq` before its run did.
+    pub fn cut_short(&mut self, seq: u64) {
+        let at = At { seq, event: &Event::default() };
+        for key in self.rows.pending_where(|_| true) {
+            if let Some(mut row) = self.rows.edit(key, at) {
+                row.attempt.detail.state = State::Unanswered;
+                row.note(Note::recording_ended());
+            }
+        }
     }
 
     /// The attempts that have changed since the last call, in timeline order.
@@ -95,12 +123,12 @@ impl Reducer {
 
     /// Whether the client of this scope is known. If not, a `handshake` event can introduce it.
     pub fn knows(&self, scope: &Scope) -> bool {
-        self.callers.knows(scope)
+        self.clients.knows(scope)
     }
 
     /// The name of the client that opened the latest exchange.
     pub fn latest_client(&self) -> Option<&SmolStr> {
-        self.callers.latest()
+        self.clients.latest()
     }
 
     fn payload(&mut self, at: At<'_>) {
@@ -108,81 +136,75 @@ impl Reducer {
         let is_message = event.kind == EventKind::Message;
         let payload = if is_message { Payload::parse(&event.body) } else { Payload::Opaque };
         let messages = payload.messages();
-        let caller = self.caller(at, messages);
+        let client = self.client(at, messages);
         if event.http_method.is_some() {
-            self.exchange_opens(at, caller.clone());
+            self.exchanges.open(at, client.clone());
         }
-        self.note_stream_position(at);
+        self.exchanges.note_stream_position(at, &mut self.rows);
         let mut has_overflowed = false;
         for (part, message) in (0..).zip(messages) {
             if part >= MAX_BATCH_ROWS {
-                // Answers come in any order, so one this far down may still be a row's.
+                // Answers come in any order, so a row may await an answer this far down.
                 let is_paired = message.is_response() && self.answer_awaited(at, message);
-                if !is_paired && !std::mem::replace(&mut has_overflowed, true) {
-                    self.unreadable(at, part, &caller, Note::long_batch(MAX_BATCH_ROWS));
+                if !is_paired && !has_overflowed {
+                    has_overflowed = true;
+                    self.unreadable(at, part, &client, Note::long_batch(MAX_BATCH_ROWS));
                 }
             } else if message.is_response() {
-                self.answer(at, part, message, &caller);
+                self.answer(at, part, message, &client);
             } else if message.json.is_too_deep() {
-                self.unreadable(at, part, &caller, Note::too_deep());
+                self.unreadable(at, part, &client, Note::too_deep());
             } else if message.is_request() {
-                self.request(at, part, message, &caller);
+                self.request(at, part, message, &client);
             } else {
-                self.notification(at, part, message, &caller);
+                self.notification(at, part, message, &client);
             }
         }
         if event.status.is_some() {
             self.exchange_ends(at);
-        } else if let Some(fault) = event.fault.as_deref().filter(|_| event.exchange.is_none()) {
+        } else if event.exchange.is_none()
+            && let Some(fault) = event.fault.as_deref()
+        {
             self.refused_without_exchange(at, fault);
         } else if !is_message {
-            self.plain_request(at, &caller);
+            self.plain_request(at, &client);
         } else if messages.is_empty() {
-            self.not_mcp(at, &caller);
+            self.not_mcp(at, &client);
+        }
+    }
+
+    fn stream_event(&mut self, at: At<'_>) {
+        self.exchanges.note_stream_position(at, &mut self.rows);
+        let Some(key) = self.exchanges.keys(at).next() else { return };
+        self.rows.attach(key, at);
+        let name = at.event.sse.as_ref().and_then(|sse| sse.event.as_deref());
+        if name == Some("endpoint")
+            && let Some(scope) = &at.event.scope
+        {
+            self.clients.set_opener(scope.clone(), key);
+            // The POSTs that were refused before this were a client finding its transport.
+            let path =
+                self.exchanges.of(at).map(|exchange| exchange.path.clone()).unwrap_or_default();
+            for fallback in self.fallbacks.extract_if(.., |fallback| fallback.path == path) {
+                if let Some(mut row) = self.rows.edit(fallback.row, at) {
+                    row.attempt.detail.state = State::Handled(Reason::LegacyTransport);
+                    row.retract(&["wrong_path"]);
+                }
+            }
         }
     }
 
     /// The client at the other end of this event.
-    fn caller(&mut self, at: At<'_>, messages: &[Message<'_>]) -> Caller {
+    fn client(&mut self, at: At<'_>, messages: &[Message<'_>]) -> Client {
         // An HTTP+SSE stream is opened before its client has given a name.
-        let is_named_later = at
-            .event
-            .scope
-            .as_ref()
-            .is_some_and(|scope| scope.is_legacy_stream() && self.knows(scope));
-        match self.exchange(at) {
+        let scope = at.event.scope.as_ref();
+        let is_named_later =
+            scope.is_some_and(|scope| scope.is_legacy_stream() && self.knows(scope));
+        match self.exchanges.of(at) {
             Some(exchange) if at.event.http_method.is_none() && !is_named_later => {
-                exchange.caller.clone()
+                exchange.client.clone()
             }
-            _ => self.callers.identify(at, messages.first()),
+            _ => self.clients.identify(at, messages.first()),
         }
-    }
-
-    fn exchange(&self, at: At<'_>) -> Option<&Exchange> {
-        self.exchanges.get(&at.event.exchange?)
-    }
-
-    /// A row that begins with this event.
-    fn new_row(at: At<'_>, part: u32, caller: &Caller, kind: RowKind, state: State) -> Row {
-        let event = at.event;
-        let mut attempt = Attempt {
-            seq: at.seq,
-            part,
-            revision: at.seq,
-            time: event.time,
-            run: event.run.clone(),
-            origin: event.origin,
-            client: caller.name.clone(),
-            ..Attempt::default()
-        };
-        let detail = &mut attempt.detail;
-        (detail.kind, detail.state, detail.direction) = (kind, state, event.direction);
-        (detail.exchange, detail.handshake) = (event.exchange, caller.handshake);
-        (detail.replay, detail.cut) = (event.replay.clone(), event.cut);
-        if let Some(replay) = &event.replay {
-            detail.notes.extend(replay.missing_credentials.then(Note::no_credentials));
-            detail.notes.extend(replay.other_caller.map(Note::other_caller));
-        }
-        Row::new(attempt, event)
     }
 }

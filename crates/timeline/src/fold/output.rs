@@ -1,14 +1,15 @@
 //! What is not a message: stray bytes, stderr and a child's exit.
 
-use super::callers::Caller;
-use super::exchanges::Stake;
+use super::Reducer;
+use super::at::At;
+use super::exchanges::Expects;
+use super::known_clients::Client;
 use super::rows::{Key, MAX_RELATED, Row};
-use super::{At, Reducer};
 use crate::{Direction, Note, RowKind, Scope, State, excerpt};
 
 /// stdout and stderr are separate pipes, so a line written before a result can be read after it.
 const STDERR_LAG_US: u64 = 20_000;
-/// An HTTP server may log an error only once it has answered, and its output takes another way.
+/// An HTTP server may log an error after it has answered, and its output arrives separately.
 const OUTPUT_LAG_US: u64 = 250_000;
 /// How many of the calls in flight a line of an HTTP server's output is filed under.
 const MAX_SHARING: usize = 8;
@@ -16,21 +17,17 @@ const MAX_CAPTION_CHARS: usize = 200;
 
 impl Reducer {
     /// Bytes where a message belongs, which are not one.
-    pub(super) fn not_mcp(&mut self, at: At<'_>, caller: &Caller) {
+    pub(super) fn not_mcp(&mut self, at: At<'_>, client: &Client) {
         let event = at.event;
-        let (from_server, posted) =
-            (event.direction == Direction::ToClient, event.http_method.is_some());
+        let from_server = event.direction == Direction::ToClient;
+        let posted = event.http_method.is_some();
         if event.cut {
-            // Its id may be past the cut, but an answer this large is most likely the oldest
-            // call's.
-            let in_scope = || {
-                let mut pending = self.rows.pending();
-                pending.find(|(_, row)| row.scope.is_some() && row.scope == event.scope)
-            };
-            let call = self.pending_in_exchange(at).next().or_else(in_scope);
+            // The id may be past the cut. So large an answer most likely is to the oldest call.
+            let in_scope = || self.rows.pending().find(|(_, row)| row.is_in_scope_of(event));
+            let call = self.exchanges.pending(at, &self.rows).next().or_else(in_scope);
             return match call {
                 Some((key, _)) if from_server => self.conclude_unread(at, key, Note::cut()),
-                _ => self.unreadable(at, 0, caller, Note::cut()),
+                _ => self.unreadable(at, 0, client, Note::cut()),
             };
         }
         if !posted && event.body.trim_ascii().is_empty() {
@@ -40,25 +37,25 @@ impl Reducer {
             None if from_server => State::StrayOutput,
             _ => State::NotMcp,
         };
-        let mut row = Self::new_row(at, 0, caller, RowKind::Opaque, state);
+        let mut row = client.new_row(at, 0, RowKind::Opaque, state);
         row.set_error(&first_line(&event.body));
         row.note((state == State::StrayOutput).then(Note::stray_output));
         let key = self.rows.add(row);
         if posted {
-            self.stake(at, key, Stake::Delivery);
+            self.join_exchange(at, key, Expects::Acceptance);
         }
     }
 
     /// A message that may be fine, but is too large or too deep to read.
-    pub(super) fn unreadable(&mut self, at: At<'_>, part: u32, caller: &Caller, why: Note) {
+    pub(super) fn unreadable(&mut self, at: At<'_>, part: u32, client: &Client, why: Note) {
         self.has_gaps = true;
         let posted = at.event.http_method.is_some();
         let state = if posted { State::Waiting } else { State::Delivered };
-        let mut row = Self::new_row(at, part, caller, RowKind::Opaque, state);
+        let mut row = client.new_row(at, part, RowKind::Opaque, state);
         row.note(why);
         let key = self.rows.add(row);
         if posted {
-            self.stake(at, key, Stake::Delivery);
+            self.join_exchange(at, key, Expects::Acceptance);
         }
     }
 
@@ -72,18 +69,20 @@ impl Reducer {
                 return;
             }
         }
-        let owner = self.call_in_flight(at).or_else(|| self.just_answered(at));
+        let owner =
+            self.exchanges.call_in_flight(at, &self.rows).or_else(|| self.just_answered(at));
         if let Some(key) = owner.or_else(|| self.stderr_row(at)) {
             return self.rows.attach(key, at);
         }
         if !at.event.body.trim_ascii().is_empty() {
-            let caller = self.caller(at, &[]);
-            let mut row = Self::new_row(at, 0, &caller, RowKind::Stderr, State::Delivered);
+            let client = self.client(at, &[]);
+            let mut row = client.new_row(at, 0, RowKind::Stderr, State::Delivered);
             row.attempt.detail.caption = Some(first_line(&at.event.body));
             self.rows.add(row);
         }
     }
 
+    /// The call that was answered so recently that this line of output is probably about it.
     fn just_answered(&self, at: At<'_>) -> Option<Key> {
         let (key, row) = self.rows.recently_finished().next()?;
         let answered_us = row.started_us?.saturating_add(row.attempt.latency_us?);
@@ -107,7 +106,8 @@ impl Reducer {
         let event = at.event;
         let Some(exit) = event.exit else { return };
         // A child that serves HTTP exchanges has an exit event for each one in flight.
-        let mut stranded: Vec<_> = self.pending_in_exchange(at).map(|(key, _)| key).collect();
+        let mut stranded: Vec<_> =
+            self.exchanges.pending(at, &self.rows).map(|(key, _)| key).collect();
         if event.exchange.is_none() && event.scope.is_some() {
             stranded = self.rows.pending_where(|row| row.scope == event.scope);
         }
@@ -123,8 +123,8 @@ impl Reducer {
             }
         }
         if stranded.is_empty() && !exit.expected {
-            let caller = self.caller(at, &[]);
-            let mut row = Self::new_row(at, 0, &caller, RowKind::Exit, State::Exited);
+            let client = self.client(at, &[]);
+            let mut row = client.new_row(at, 0, RowKind::Exit, State::Exited);
             describe(&mut row);
             self.rows.add(row);
         }

@@ -1,13 +1,15 @@
 //! The attempts that later events may still change, and the ways of finding them.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::hash::BuildHasher;
 use std::ops::{Deref, DerefMut};
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use smol_str::SmolStr;
-use staple_protocol::RequestId;
+use staple_protocol::{Json, RequestId};
 
-use super::At;
+use super::at::At;
 use crate::{Attempt, Direction, Event, Note, Scope, State, excerpt};
 
 /// How many finished rows are kept, for late answers and the like.
@@ -24,13 +26,13 @@ pub type Key = u64;
 pub struct RowChange {
     pub attempt: Attempt,
     pub is_new: bool,
-    /// Whether it counted as a problem when it was last stored.
+    /// Whether the attempt counted as a problem when it was last stored.
     pub was_problem: bool,
 }
 
 /// What a later event may name a row by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Link {
+pub enum Alias {
     Request(Option<Scope>, Direction, RequestId),
     Task(Option<Scope>, SmolStr),
     StreamEvent(Option<Scope>, SmolStr),
@@ -52,29 +54,30 @@ pub struct Row {
     /// The responses that have yet to come.
     pub awaited: Vec<(RequestId, Role)>,
     pub progress_token: Option<RequestId>,
-    /// A hash of the arguments, to link rounds that have no state.
+    /// A hash of the arguments, to match rounds that have no state.
     pub arguments: u64,
+    /// A hash of the `requestState` that the next round must bring back.
     pub round_state: Option<u64>,
-    /// The page of a list that it asks for.
+    /// The page of a list that the request asks for.
     pub cursor: Option<SmolStr>,
     pub is_modern: bool,
     /// The call during which the server made this request.
     pub parent: Option<Key>,
     /// The offset at which to stop waiting.
     pub deadline_us: Option<u64>,
-    /// Events were dropped while it waited, perhaps its answer among them.
-    pub maybe_missed: bool,
+    /// Events were dropped while the row waited, perhaps its answer among them.
+    pub may_have_missed_answer: bool,
     /// Absent on a row that was read back from the store.
     pub started_us: Option<u64>,
-    links: Vec<Link>,
+    aliases: Vec<Alias>,
     stored_as_problem: Option<bool>,
     changed: bool,
 }
 
 impl Row {
     pub fn new(attempt: Attempt, event: &Event) -> Self {
-        let (scope, started_us) = (event.scope.clone(), Some(event.offset_us));
-        Self { attempt, scope, started_us, ..Self::default() }
+        let scope = event.scope.clone();
+        Self { attempt, scope, started_us: Some(event.offset_us), ..Self::default() }
     }
 
     pub fn stored(attempt: Attempt) -> Self {
@@ -89,6 +92,11 @@ impl Row {
         self.awaited.iter().any(|(awaited, _)| awaited == id)
     }
 
+    /// Whether the row and the event have a scope, and the same one.
+    pub fn is_in_scope_of(&self, event: &Event) -> bool {
+        self.scope.is_some() && self.scope == event.scope
+    }
+
     /// Lists an event under this row.
     pub fn attach(&mut self, at: At<'_>) {
         let related = &mut self.attempt.detail.related;
@@ -101,14 +109,15 @@ impl Row {
     pub fn conclude(&mut self, at: At<'_>, state: State) {
         let detail = &mut self.attempt.detail;
         detail.related.extend(detail.answer.replace(at.seq).filter(|seq| *seq != at.seq));
-        (detail.state, detail.error) = (state, None);
+        detail.state = state;
+        detail.error = None;
         self.attempt.latency_us =
             self.started_us.map(|started| at.event.offset_us.saturating_sub(started));
         self.deadline_us = None;
     }
 
-    /// Ends the wait although nothing came back.
-    pub fn give_up(&mut self, at: At<'_>, state: State, note: Option<Note>) {
+    /// Changes the state and clears the deadline, without taking this event for the answer.
+    pub fn move_to(&mut self, at: At<'_>, state: State, note: Option<Note>) {
         self.attach(at);
         self.attempt.detail.state = state;
         self.deadline_us = None;
@@ -137,20 +146,20 @@ impl Row {
         self.attempt.detail.error = error.map(|error| excerpt(error, MAX_ERROR_CHARS));
     }
 
-    /// Once there are too many, takes the oldest link that the outcome does not depend on.
-    fn take_spent_link(&mut self) -> Option<Link> {
-        if self.links.len() < MAX_RELATED {
+    /// Once the row has too many aliases, takes the oldest that the outcome does not depend on.
+    fn take_spent_alias(&mut self) -> Option<Alias> {
+        if self.aliases.len() < MAX_RELATED {
             return None;
         }
-        let is_spent = |link: &Link| match link {
-            Link::Task(..) => false,
-            Link::Request(.., id) => {
+        let is_spent = |alias: &Alias| match alias {
+            Alias::Task(..) => false,
+            Alias::Request(.., id) => {
                 self.awaited.iter().all(|(other, role)| other != id || *role == Role::TaskStatus)
             }
-            Link::StreamEvent(..) => true,
+            Alias::StreamEvent(..) => true,
         };
-        let place = self.links.iter().position(is_spent)?;
-        Some(self.links.remove(place))
+        let place = self.aliases.iter().position(is_spent)?;
+        Some(self.aliases.remove(place))
     }
 
     fn change(&mut self, attempt: Attempt) -> RowChange {
@@ -166,7 +175,7 @@ pub struct Rows {
     last_key: Key,
     pending: BTreeSet<Key>,
     finished: VecDeque<Key>,
-    links: HashMap<Link, Vec<Key>>,
+    aliases: HashMap<Alias, Vec<Key>>,
     changed: Vec<Key>,
     /// Changes of rows that were forgotten before the changes were taken.
     forgotten: Vec<RowChange>,
@@ -214,6 +223,12 @@ impl Rows {
         }
     }
 
+    pub fn move_to(&mut self, key: Key, at: At<'_>, state: State, note: Option<Note>) {
+        if let Some(mut row) = self.edit(key, at) {
+            row.move_to(at, state, note);
+        }
+    }
+
     /// The pending rows, oldest first.
     pub fn pending(&self) -> impl DoubleEndedIterator<Item = (Key, &Row)> {
         self.pending.iter().filter_map(|key| Some((*key, self.get(*key)?)))
@@ -232,30 +247,30 @@ impl Rows {
         self.finished.iter().rev().filter_map(|key| Some((*key, self.get(*key)?)))
     }
 
-    pub fn link(&mut self, key: Key, link: Link) {
+    pub fn add_alias(&mut self, key: Key, alias: Alias) {
         let Some(row) = self.rows.get_mut(&key) else { return };
-        let spent = row.take_spent_link();
-        row.links.push(link.clone());
-        self.links.entry(link).or_default().push(key);
+        let spent = row.take_spent_alias();
+        row.aliases.push(alias.clone());
+        self.aliases.entry(alias).or_default().push(key);
         if let Some(spent) = spent {
-            self.unlink(key, &spent);
+            self.remove_alias(key, &spent);
         }
     }
 
-    /// Undoes one `link`. A client that reuses an id makes the same one many times.
-    fn unlink(&mut self, key: Key, link: &Link) {
-        let Some(keys) = self.links.get_mut(link) else { return };
+    /// Undoes one [`Self::add_alias`]. A client that reuses an id adds the same alias many times.
+    fn remove_alias(&mut self, key: Key, alias: &Alias) {
+        let Some(keys) = self.aliases.get_mut(alias) else { return };
         if let Some(place) = keys.iter().position(|other| *other == key) {
             keys.remove(place);
         }
         if keys.is_empty() {
-            self.links.remove(link);
+            self.aliases.remove(alias);
         }
     }
 
-    /// The rows that go by this name, oldest first.
-    pub fn linked(&self, link: &Link) -> &[Key] {
-        self.links.get(link).map_or(&[], Vec::as_slice)
+    /// The rows that have this alias, oldest first.
+    pub fn by_alias(&self, alias: &Alias) -> &[Key] {
+        self.aliases.get(alias).map_or(&[], Vec::as_slice)
     }
 
     pub fn forget_old(&mut self) {
@@ -265,8 +280,8 @@ impl Rows {
             // A row can finish, and then go back to waiting.
             let row = if self.pending.contains(&key) { None } else { self.rows.remove(&key) };
             let Some(mut row) = row else { continue };
-            for link in std::mem::take(&mut row.links) {
-                self.unlink(key, &link);
+            for alias in std::mem::take(&mut row.aliases) {
+                self.remove_alias(key, &alias);
             }
             if row.changed {
                 let attempt = std::mem::take(&mut row.attempt);
@@ -323,4 +338,9 @@ impl Drop for Edit<'_> {
             _ => {}
         }
     }
+}
+
+/// A hash of a `requestState`'s value, however it was escaped.
+pub fn round_state(state: Json<'_>) -> u64 {
+    FixedState::default().hash_one(state.as_str().unwrap_or(state.text().into()))
 }

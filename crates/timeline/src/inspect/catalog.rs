@@ -6,13 +6,12 @@ use std::sync::{Arc, OnceLock};
 use smol_str::SmolStr;
 use staple_protocol::{Json, differences};
 
-use super::listed;
 use super::schema::{Schema, Violation};
-use crate::{Blame, Note};
+use crate::{Blame, Note, excerpt};
 
 const MAX_CLIENTS: usize = 16;
 
-/// Shared, since a folder is copied for every batch.
+/// Shared, since a reducer is copied for every batch.
 type Tools = Arc<BTreeMap<SmolStr, Arc<Tool>>>;
 
 #[derive(Debug)]
@@ -21,6 +20,7 @@ pub struct Tool {
     /// Whether an argument is to be repeated in a header.
     pub mirrors_arguments: bool,
     input: OnceLock<Option<Schema>>,
+    /// `None` if the tool has no `outputSchema`, and `Some(None)` if that schema cannot be used.
     output: OnceLock<Option<Option<Schema>>>,
 }
 
@@ -28,7 +28,7 @@ pub struct Tool {
 pub struct Catalog {
     tools: Tools,
     was_listed: bool,
-    /// No tool exists but these.
+    /// Every page has been listed, so a tool that is not in `tools` does not exist.
     is_whole: bool,
     /// The seqs of the pages so far, and the cursor that asks for the next.
     paging: Option<(Vec<u64>, SmolStr)>,
@@ -41,12 +41,13 @@ pub struct Catalog {
 pub struct Catalogs(Vec<(Option<SmolStr>, Catalog)>);
 
 impl Catalogs {
-    /// The client's own, or if it has never listed the tools, the one last listed.
+    /// The client's catalog, or the latest catalog if the client has never listed the tools.
     pub fn of(&self, client: &Option<SmolStr>) -> Option<&Catalog> {
         let own = self.0.iter().find(|(name, catalog)| name == client && catalog.was_listed);
         own.or(self.0.last()).map(|(_, catalog)| catalog)
     }
 
+    /// The client's own catalog, made if need be. It becomes the latest.
     pub fn own(&mut self, client: Option<SmolStr>) -> &mut Catalog {
         let known = self.0.iter().position(|(name, _)| *name == client);
         let entry = known.map_or((client, Catalog::default()), |place| self.0.remove(place));
@@ -65,7 +66,8 @@ impl Catalogs {
     /// The server has said that its list is out of date.
     pub fn forget(&mut self) {
         for (_, catalog) in &mut self.0 {
-            (catalog.tools, catalog.is_whole) = Default::default();
+            catalog.tools = Tools::default();
+            catalog.is_whole = false;
         }
     }
 }
@@ -83,7 +85,9 @@ impl Catalog {
         let mut pages = match cursor {
             Some(cursor) => self.paging.take_if(|(_, expected)| expected == cursor)?.0,
             None => {
-                (self.tools, self.is_whole, self.paging) = Default::default();
+                self.tools = Tools::default();
+                self.is_whole = false;
+                self.paging = None;
                 Vec::new()
             }
         };
@@ -162,28 +166,30 @@ impl Tool {
 
     /// Checks the `structuredContent` of a result that is not an error.
     pub fn check_output(&self, structured: Option<Json<'_>>) -> Vec<Note> {
-        let note = |message| Note::new(Note::INVALID_OUTPUT, Blame::Server, message);
-        match (
-            self.output.get_or_init(|| self.member("outputSchema").map(Schema::compile)),
-            structured,
-        ) {
-            (None, _) => Vec::new(),
-            (Some(_), None) => vec![
-                note(
-                    "The tool has an outputSchema, but its result has no structuredContent.".into(),
-                )
-                .fix("Return structuredContent, or take the outputSchema off the tool."),
-            ],
-            (Some(schema), Some(value)) => {
-                let violations = schema.iter().flat_map(|schema| schema.violations(value));
-                let note = |Violation { path, why }| {
-                    note(format!("The result breaks the tool's outputSchema at {path}: {why}."))
-                        .at(&path)
-                        .fix("Make structuredContent and the outputSchema agree.")
-                };
-                violations.map(note).collect()
-            }
-        }
+        let schema = self.output.get_or_init(|| self.member("outputSchema").map(Schema::compile));
+        let Some(schema) = schema else { return Vec::new() };
+        let Some(value) = structured else {
+            let message = "The tool has an outputSchema, but its result has no structuredContent.";
+            let fix = "Return structuredContent, or take the outputSchema off the tool.";
+            return vec![Note::new(Note::INVALID_OUTPUT, Blame::Server, message).fix(fix)];
+        };
+        let note = |Violation { path, why }| {
+            let message = format!("The result breaks the tool's outputSchema at {path}: {why}.");
+            let fix = "Make structuredContent and the outputSchema agree.";
+            Note::new(Note::INVALID_OUTPUT, Blame::Server, message).at(&path).fix(fix)
+        };
+        schema.iter().flat_map(|schema| schema.violations(value)).map(note).collect()
+    }
+}
+
+/// Several items in a sentence, cut short if there are many.
+fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 6;
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| excerpt(item.as_ref(), 80)).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

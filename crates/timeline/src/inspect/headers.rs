@@ -29,50 +29,35 @@ pub fn mismatch(
 /// For a successful response whose body is JSON-RPC, or is an event stream not labelled as one.
 pub fn wrong_content_type(headers: &Headers, expected: &str) -> Option<Note> {
     let given = headers.get("content-type");
-    if given
-        .and_then(|given| given.split(';').next())
-        .is_some_and(|given| given.trim().eq_ignore_ascii_case(expected))
-    {
+    let media_type = given.and_then(|given| given.split(';').next());
+    if media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case(expected)) {
         return None;
     }
     let label = given.map_or("has no Content-Type".into(), |given| {
         format!("is labelled {}", excerpt(given, 80))
     });
     let message = format!("The answer {label}. Clients do not read it, and often say nothing.");
-    Some(
-        Note::new("wrong_content_type", Blame::Server, message)
-            .fix(format!("Send it as {expected}.")),
-    )
+    let fix = format!("Send it as {expected}.");
+    Some(Note::new("wrong_content_type", Blame::Server, message).fix(fix))
 }
 
 /// A server's own defence against DNS rebinding, known by how the SDKs word it.
 pub fn refused_address(status: u16, body: &str) -> Option<Note> {
     let words: Vec<_> = body
-        .split(|letter: char| !letter.is_ascii_alphabetic())
+        .split(|character: char| !character.is_ascii_alphabetic())
         .map(str::to_ascii_lowercase)
         .collect();
     let mentions = |wanted: &str| words.iter().any(|word| word == wanted);
-    let refuses = status == 403 || status == 400 && mentions("invalid") && mentions("header");
-    if status == 421 || refuses && mentions("host") {
+    let blames_header = status == 400 && mentions("invalid") && mentions("header");
+    let refuses = status == 403 || blames_header;
+    if status == 421 || (refuses && mentions("host")) {
         let fix = "Add that host to your server's allowed hosts, or leave out --keep-host.";
-        Some(
-            Note::new(
-                "host_refused",
-                Blame::Server,
-                "Your server refused the Host header of this request.",
-            )
-            .fix(fix),
-        )
+        let message = "Your server refused the Host header of this request.";
+        Some(Note::new("host_refused", Blame::Server, message).fix(fix))
     } else if refuses && mentions("origin") {
         let fix = "If this page should be let in, add its origin to your server's allowed origins.";
-        Some(
-            Note::new(
-                "origin_refused",
-                Blame::Server,
-                "Your server refused the Origin header of this request.",
-            )
-            .fix(fix),
-        )
+        let message = "Your server refused the Origin header of this request.";
+        Some(Note::new("origin_refused", Blame::Server, message).fix(fix))
     } else {
         None
     }

@@ -19,11 +19,8 @@ pub fn unsafe_integer(value: Json<'_>, place: &str, sender: Blame) -> Option<Not
                  it reads it as {rounded}.",
                 excerpt(value.text(), 40)
             );
-            return Some(
-                Note::new("unsafe_integer", sender, message)
-                    .at(&path)
-                    .fix("Carry such numbers as strings."),
-            );
+            let fix = "Carry such numbers as strings.";
+            return Some(Note::new("unsafe_integer", sender, message).at(&path).fix(fix));
         }
         let suspects: Vec<_> = path
             .children(value)
@@ -34,17 +31,20 @@ pub fn unsafe_integer(value: Json<'_>, place: &str, sender: Blame) -> Option<Not
     None
 }
 
-/// What JavaScript would write back for an integer, if that is another one.
+/// What JavaScript would write back for an integer, if that differs from `literal`.
 pub fn rounded(literal: &str) -> Option<String> {
     let digits = literal.strip_prefix('-').unwrap_or(literal);
     let is_safe = digits.parse::<u64>().is_ok_and(|number| number <= MAX_SAFE_INTEGER);
     let is_integer = digits.bytes().all(|byte| byte.is_ascii_digit());
-    let rounded = literal.parse::<f64>().ok().filter(|_| is_integer && !is_safe)?.to_string();
+    if is_safe || !is_integer {
+        return None;
+    }
+    let rounded = literal.parse::<f64>().ok()?.to_string();
     (rounded != literal).then(|| excerpt(&rounded, 40))
 }
 
-/// Whether an integer of so many digits stands outside a string. It leaps over strings, since
-/// nearly all of a large message is inside them.
+/// Whether an integer of more than [`SAFE_DIGITS`] digits stands outside a string. The search leaps
+/// over strings, since they make up nearly all of a large message.
 fn has_long_number(mut json: &[u8]) -> bool {
     loop {
         let (outside, rest) = json.split_at(memchr::memchr(b'"', json).unwrap_or(json.len()));

@@ -15,23 +15,16 @@ pub fn invalid(method: &str, result: Json<'_>, is_modern: bool) -> Option<Note> 
         shape::of_result(method, result, revision).into_iter().next()?;
     let path = JsonPath::of(&steps);
     let message = format!("The result is not valid MCP for {method}: {path} {why}.");
-    Some(
-        Note::new("invalid_result", Blame::Server, message).at(&path).fix(
-            "Clients built on the official SDKs reject the whole answer, so correct that part.",
-        ),
-    )
+    let fix = "Clients built on the official SDKs reject the whole answer, so correct that part.";
+    Some(Note::new("invalid_result", Blame::Server, message).at(&path).fix(fix))
 }
 
 pub fn not_json_rpc() -> Note {
-    Note::new(
-        "invalid_result",
-        Blame::Server,
-        "The answer lacks \"jsonrpc\":\"2.0\", so clients discard it.",
-    )
-    .fix("Put that member in every message.")
+    let message = "The answer lacks \"jsonrpc\":\"2.0\", so clients discard it.";
+    Note::new("invalid_result", Blame::Server, message).fix("Put that member in every message.")
 }
 
-/// A tool's result that would fill much of a model's context. Images and audio are not text to it.
+/// A tool's result that would fill much of a model's context. Images and audio do not count.
 pub fn too_large(result: Json<'_>) -> Option<Note> {
     if result.text().len() < LARGE_RESULT_BYTES {
         return None;
@@ -39,15 +32,15 @@ pub fn too_large(result: Json<'_>) -> Option<Note> {
     let blocks = result.get("content").map(Json::elements).unwrap_or_default();
     let media =
         blocks.into_iter().filter_map(|block| block.get("data")).map(|data| data.text().len());
-    let bytes = Some(result.text().len() - media.sum::<usize>())
-        .filter(|bytes| *bytes >= LARGE_RESULT_BYTES)?;
+    let bytes = result.text().len() - media.sum::<usize>();
+    if bytes < LARGE_RESULT_BYTES {
+        return None;
+    }
     let message = format!(
         "The result is {} kB, roughly {},000 tokens. Clients cut or refuse results of this size.",
         bytes / 1000,
         bytes / 4000
     );
-    Some(
-        Note::new("large_result", Blame::Server, message)
-            .fix("Return a page or a summary, or a link to a resource."),
-    )
+    let fix = "Return a page or a summary, or a link to a resource.";
+    Some(Note::new("large_result", Blame::Server, message).fix(fix))
 }

@@ -23,7 +23,7 @@ const IN_PLACE: [&str; 9] =
 #[derive(Debug)]
 pub struct Schema {
     validator: Validator,
-    /// How many ways it has of applying itself again one level down.
+    /// How many ways the schema has of applying itself again one level down.
     recursions: usize,
 }
 
@@ -48,22 +48,18 @@ impl Schema {
     }
 
     pub fn violations(&self, value: Json<'_>) -> Vec<Violation> {
-        let readable = Some(value.text()).filter(|text| text.len() <= MAX_VALUE_BYTES);
-        let value = readable.and_then(|text| serde_json::from_str::<Value>(text).ok());
-        // Where recursions are alternatives, each level of the value multiplies the work.
-        let is_bounded = |value: &Value| {
-            self.recursions < 2 || self.recursions.saturating_pow(depth(value)) <= MAX_BRANCHES
-        };
-        let Some(value) =
-            value.filter(|value| is_bounded(value) && !self.validator.is_valid(value))
-        else {
+        if value.text().len() > MAX_VALUE_BYTES {
             return Vec::new();
-        };
-        self.validator
-            .iter_errors(&value)
-            .flat_map(|error| describe(&error))
-            .take(MAX_VIOLATIONS)
-            .collect()
+        }
+        let Ok(value) = serde_json::from_str::<Value>(value.text()) else { return Vec::new() };
+        // Where recursions are alternatives, each level of the value multiplies the work.
+        let is_bounded =
+            self.recursions < 2 || self.recursions.saturating_pow(depth(&value)) <= MAX_BRANCHES;
+        if !is_bounded || self.validator.is_valid(&value) {
+            return Vec::new();
+        }
+        let errors = self.validator.iter_errors(&value);
+        errors.flat_map(|error| describe(&error)).take(MAX_VIOLATIONS).collect()
     }
 }
 
@@ -97,7 +93,7 @@ fn describe(error: &ValidationError<'_>) -> Vec<Violation> {
             .collect(),
         _ => {
             let value = error.instance().to_string();
-            // What was really there may well have fitted.
+            // The value that was redacted may well have fitted the schema.
             if value.contains(REDACTED) {
                 return Vec::new();
             }
@@ -119,7 +115,9 @@ struct Expansion<'a> {
 impl<'a> Expansion<'a> {
     fn walk(&mut self, schema: &'a Value, depth: usize) -> Option<()> {
         self.nodes += 1;
-        (self.nodes <= MAX_EXPANDED_NODES && self.references.len() <= 64).then_some(())?;
+        if self.nodes > MAX_EXPANDED_NODES || self.references.len() > 64 {
+            return None;
+        }
         match schema {
             Value::Array(items) => items.iter().try_for_each(|item| self.walk(item, depth)),
             Value::Object(members) => {

@@ -11,8 +11,8 @@ use crate::script::{event, fold};
 /// Ids that look alike, and would be taken for each other by a float or a loose comparison.
 const IDS: [&str; 5] = ["1", "\"1\"", "0", "9007199254740992", "9007199254740993"];
 
-/// The two halves of call number `index`.
-fn halves(index: usize, transport: u8, id: &str, fails: bool) -> [Event; 2] {
+/// The request and the response of call number `index`.
+fn request_and_response(index: usize, transport: u8, id: &str, fails: bool) -> [Event; 2] {
     let (out, back) = match transport {
         0 => (format!("#{index} POST"), format!("#{index} 200")),
         1 => (format!("#{index} @mcp:s POST"), format!("#{index} @mcp:s 200")),
@@ -79,7 +79,7 @@ proptest! {
     ) {
         let mut timed = Vec::new();
         for (index, (transport, id, fails, start, wait)) in calls.iter().enumerate() {
-            let [request, response] = halves(index, *transport, id, *fails);
+            let [request, response] = request_and_response(index, *transport, id, *fails);
             let start = start.index(100);
             timed.extend([(start, index, request), (start + 1 + wait.index(100), index, response)]);
         }
@@ -110,9 +110,9 @@ proptest! {
 
 #[test]
 fn a_slow_call_outlasts_any_number_of_quick_ones() {
-    let [request, response] = halves(0, 0, "1", true);
+    let [request, response] = request_and_response(0, 0, "1", true);
     let mut events = vec![request];
-    events.extend((1..2_000).flat_map(|index| halves(index, 1, "1", false)));
+    events.extend((1..2_000).flat_map(|index| request_and_response(index, 1, "1", false)));
     events.push(response);
     let attempts = fold(&events, 1_500);
     assert_eq!(attempts.len(), 2_000);

@@ -62,11 +62,12 @@ fn named<T: serde::de::DeserializeOwned>(name: &str) -> T {
 
 /// Folds events, taking the changes after every `batch` of them as a recorder would.
 pub fn fold(events: &[Event], batch: usize) -> Vec<Attempt> {
-    let (mut folder, mut stored) = (Reducer::default(), BTreeMap::new());
+    let mut reducer = Reducer::default();
+    let mut stored = BTreeMap::new();
     for (seq, event) in (1..).zip(events) {
-        folder.push(seq, event);
+        reducer.push(seq, event);
         if seq % batch as u64 == 0 || seq == events.len() as u64 {
-            for RowChange { attempt, is_new, was_problem } in folder.take_changes() {
+            for RowChange { attempt, is_new, was_problem } in reducer.take_changes() {
                 let before = stored.insert((attempt.seq, attempt.part), attempt);
                 assert_eq!(is_new, before.is_none());
                 assert_eq!(was_problem, before.is_some_and(|before| before.is_problem()));

@@ -8,44 +8,74 @@ use smol_str::SmolStr;
 use staple_protocol::revision::META_CLIENT_INFO;
 use staple_protocol::{Message, Payload};
 
-use super::At;
-use super::calls::shortened;
-use super::rows::Key;
-use crate::{Origin, Scope, clients};
+use super::at::At;
+use super::rows::{Key, Row};
+use crate::{Attempt, Note, Origin, RowKind, Scope, State, clients, excerpt};
 
 /// How many MCP sessions are remembered. Some clients open one for every call.
 const MAX_REMEMBERED: usize = 4_096;
+const MAX_NAME_CHARS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
-pub struct Caller {
+pub struct Client {
     /// The name to show.
     pub name: Option<SmolStr>,
-    /// The `seq` of its `initialize` request.
+    /// The `seq` of the client's `initialize` request.
     pub handshake: Option<u64>,
-    /// The name that it gave in `clientInfo`.
+    /// The name that the client gave in `clientInfo`.
     declared: Option<SmolStr>,
     user_agent: SmolStr,
+}
+
+impl Client {
+    /// A row of this client's that begins with this event.
+    pub fn new_row(&self, at: At<'_>, part: u32, kind: RowKind, state: State) -> Row {
+        let event = at.event;
+        let mut attempt = Attempt {
+            seq: at.seq,
+            part,
+            revision: at.seq,
+            time: event.time,
+            run: event.run.clone(),
+            origin: event.origin,
+            client: self.name.clone(),
+            ..Attempt::default()
+        };
+        let detail = &mut attempt.detail;
+        detail.kind = kind;
+        detail.state = state;
+        detail.direction = event.direction;
+        detail.exchange = event.exchange;
+        detail.handshake = self.handshake;
+        detail.replay = event.replay.clone();
+        detail.cut = event.cut;
+        if let Some(replay) = &event.replay {
+            detail.notes.extend(replay.missing_credentials.then(Note::no_credentials));
+            detail.notes.extend(replay.other_caller.map(Note::other_caller));
+        }
+        Row::new(attempt, event)
+    }
 }
 
 /// A client that initialized and was given no MCP session.
 #[derive(Clone)]
 struct Sessionless {
-    caller: Caller,
+    client: Client,
     /// Differently named clients have used this `User-Agent`, so it identifies none of them.
     ambiguous: bool,
 }
 
 #[derive(Clone, Default)]
-pub struct Callers {
-    by_scope: Recent<Scope, Caller>,
+pub struct KnownClients {
+    by_scope: Recent<Scope, Client>,
     by_user_agent: Recent<SmolStr, Sessionless>,
     /// The row of the GET that opened each HTTP+SSE stream, before its client had a name.
     openers: Recent<Scope, Key>,
     latest: Option<SmolStr>,
 }
 
-impl Callers {
-    pub fn identify(&mut self, at: At<'_>, message: Option<&Message<'_>>) -> Caller {
+impl KnownClients {
+    pub fn identify(&mut self, at: At<'_>, message: Option<&Message<'_>>) -> Client {
         let event = at.event;
         let user_agent = shortened(event.headers.get("user-agent").unwrap_or_default());
         let initializes = message.is_some_and(|message| message.method() == Some("initialize"));
@@ -55,42 +85,41 @@ impl Callers {
             Some(shortened(&message.params().at(path)?.get("name")?.as_str()?))
         });
         let introduces = initializes || declared.is_some();
-        let mut caller = match &event.scope {
+        let mut client = match &event.scope {
             _ if introduces => {
-                Caller { declared, handshake: initializes.then_some(at.seq), ..Caller::default() }
+                Client { declared, handshake: initializes.then_some(at.seq), ..Client::default() }
             }
             Some(scope) => self.by_scope.get(scope).cloned().unwrap_or_default(),
             None => self.sessionless(&user_agent),
         };
-        if caller.name.is_none() || event.http_method.is_some() {
-            let declared = caller.declared.as_deref();
-            caller.name = event
-                .client
-                .as_deref()
-                .map(shortened)
-                .or_else(|| clients::identify(event.origin, &event.headers, declared));
+        if client.name.is_none() || event.http_method.is_some() {
+            let declared = client.declared.as_deref();
+            client.name = match event.client.as_deref() {
+                Some(name) => Some(shortened(name)),
+                None => clients::identify(event.origin, &event.headers, declared),
+            };
         }
-        caller.user_agent = user_agent;
-        if let Some(scope) = event.scope.as_ref().filter(|_| introduces) {
+        client.user_agent = user_agent;
+        if introduces && let Some(scope) = &event.scope {
             // A name in one request's `_meta` does not replace the handshake of its MCP session.
             if initializes || self.by_scope.get(scope).is_none_or(|old| old.handshake.is_none()) {
-                self.by_scope.insert(scope.clone(), caller.clone());
+                self.by_scope.insert(scope.clone(), client.clone());
             }
         }
-        self.latest.clone_from(&caller.name);
-        caller
+        self.latest.clone_from(&client.name);
+        client
     }
 
     /// Files a client once its `initialize` has been given an MCP session, or none.
-    pub fn initialized(&mut self, at: At<'_>, caller: &Caller) {
+    pub fn initialized(&mut self, at: At<'_>, client: &Client) {
         if let Some(scope) = &at.event.scope {
-            self.by_scope.insert(scope.clone(), caller.clone());
+            self.by_scope.insert(scope.clone(), client.clone());
         } else if at.event.origin == Origin::Agent {
-            let earlier = self.by_user_agent.get(&caller.user_agent);
+            let earlier = self.by_user_agent.get(&client.user_agent);
             let ambiguous =
-                earlier.is_some_and(|old| old.ambiguous || old.caller.declared != caller.declared);
-            let sessionless = Sessionless { caller: caller.clone(), ambiguous };
-            self.by_user_agent.insert(caller.user_agent.clone(), sessionless);
+                earlier.is_some_and(|old| old.ambiguous || old.client.declared != client.declared);
+            let sessionless = Sessionless { client: client.clone(), ambiguous };
+            self.by_user_agent.insert(client.user_agent.clone(), sessionless);
         }
     }
 
@@ -115,13 +144,13 @@ impl Callers {
         self.openers.get(scope).copied()
     }
 
-    fn sessionless(&self, user_agent: &SmolStr) -> Caller {
+    fn sessionless(&self, user_agent: &SmolStr) -> Client {
         match self.by_user_agent.get(user_agent) {
             Some(known) if known.ambiguous => {
-                Caller { handshake: known.caller.handshake, ..Caller::default() }
+                Client { handshake: known.client.handshake, ..Client::default() }
             }
-            Some(known) => known.caller.clone(),
-            None => Caller::default(),
+            Some(known) => known.client.clone(),
+            None => Client::default(),
         }
     }
 }
@@ -156,6 +185,11 @@ impl<K: Clone + Eq + Hash, V> Recent<K, V> {
     }
 }
 
+/// A name from outside, cut to a length that is safe to keep.
+pub fn shortened(name: &str) -> SmolStr {
+    if name.len() <= MAX_NAME_CHARS { name.into() } else { excerpt(name, MAX_NAME_CHARS).into() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -170,8 +204,8 @@ mod tests {
         let headers = [("user-agent", &long)].into_iter().collect();
         let event = Event { headers, client: Some(long.as_str().into()), ..Event::default() };
         let at = At { seq: 1, event: &event };
-        let caller = Callers::default().identify(at, Message::parse(&body).as_ref());
-        for kept in [caller.name.unwrap(), caller.declared.unwrap(), caller.user_agent] {
+        let client = KnownClients::default().identify(at, Message::parse(&body).as_ref());
+        for kept in [client.name.unwrap(), client.declared.unwrap(), client.user_agent] {
             assert!(kept.len() < 300);
         }
     }
