@@ -44,7 +44,8 @@ pub fn decoder<'a>(
     Ok(writer)
 }
 
-/// Decodes a whole body. It is cut at `limit` bytes, or where `afford` refuses so many more.
+/// Decodes a whole body. The result is cut at `limit` bytes, or where `afford`, given the length of
+/// the next piece, says no.
 pub fn decode(
     content_encoding: &str,
     body: &[u8],

@@ -12,7 +12,7 @@ pub struct Difference<'a> {
     pub after: Option<Json<'a>>,
 }
 
-/// The differences in document order. Layout, key order and the spelling of escapes are none.
+/// The differences in document order, ignoring layout, key order and the spelling of escapes.
 pub fn differences<'a>(before: Json<'a>, after: Json<'a>) -> impl Iterator<Item = Difference<'a>> {
     let can_descend = !before.is_too_deep() && !after.is_too_deep();
     let mut unvisited =
@@ -21,12 +21,12 @@ pub fn differences<'a>(before: Json<'a>, after: Json<'a>) -> impl Iterator<Item 
         loop {
             let place = unvisited.pop()?;
             let Some((before, after)) = place.before.zip(place.after) else { return Some(place) };
-            if before == after || before.is_string() && before.as_str() == after.as_str() {
+            if before == after || (before.is_string() && before.as_str() == after.as_str()) {
                 continue;
             }
-            let same_kind =
-                before.is_object() && after.is_object() || before.is_array() && after.is_array();
-            if !same_kind || !can_descend {
+            let are_objects = before.is_object() && after.is_object();
+            let are_arrays = before.is_array() && after.is_array();
+            if !can_descend || !(are_objects || are_arrays) {
                 return Some(place);
             }
             unvisited.extend(paired(&place.path, before, after).into_iter().rev());
@@ -34,16 +34,19 @@ pub fn differences<'a>(before: Json<'a>, after: Json<'a>) -> impl Iterator<Item 
     })
 }
 
+/// The children of two objects or two arrays, paired by key or by index.
 fn paired<'a>(path: &JsonPath, before: Json<'a>, after: Json<'a>) -> Vec<Difference<'a>> {
-    let (mut pairs, mut places) = (Vec::<Difference<'a>>::new(), HashMap::new());
+    let mut pairs = Vec::<Difference<'a>>::new();
+    let mut places = HashMap::new();
     for (is_after, container) in [(false, before), (true, after)] {
         for (path, value) in path.children(container) {
-            let place = *places.entry(path.last_step().cloned()).or_insert_with(|| {
+            let place = *places.entry(path.last_segment().cloned()).or_insert_with(|| {
                 pairs.push(Difference { path, before: None, after: None });
                 pairs.len() - 1
             });
             let pair = &mut pairs[place];
-            *if is_after { &mut pair.after } else { &mut pair.before } = Some(value);
+            let side = if is_after { &mut pair.after } else { &mut pair.before };
+            *side = Some(value);
         }
     }
     pairs

@@ -80,7 +80,7 @@ impl<'a> Json<'a> {
         scan::children(if self.is_array() { self.0 } else { "" }).map(Self).collect()
     }
 
-    /// Every string, number, boolean and null in the value, in order, each with the nearest key above it.
+    /// Every string, number, boolean and null in the value, in order, each with its nearest key.
     pub fn leaves(self) -> Vec<(Cow<'a, str>, Self)> {
         let mut leaves = Vec::new();
         let mut unvisited = vec![(Cow::Borrowed(""), self)];
@@ -97,7 +97,7 @@ impl<'a> Json<'a> {
         leaves
     }
 
-    /// A string's value. One with a lone surrogate escape is given with its escapes as written.
+    /// A string's value. A string with a lone surrogate is given with its escapes as written.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
         if !inner.contains('\\') {
@@ -140,7 +140,9 @@ impl<'a> Json<'a> {
         if memchr::memchr2_iter(b'{', b'[', bytes).nth(MAX_NESTING).is_none() {
             return false;
         }
-        let (mut depth, mut in_string, mut escaped) = (0, false, false);
+        let mut depth = 0;
+        let mut in_string = false;
+        let mut escaped = false;
         for byte in bytes {
             match byte {
                 _ if escaped => escaped = false,
@@ -158,7 +160,8 @@ impl<'a> Json<'a> {
 
     /// Whether any object in the value has a key twice. Check [`Self::is_too_deep`] first.
     pub fn repeats_a_key(self) -> bool {
-        let (members, mut keys) = (self.members(), HashSet::new());
+        let members = self.members();
+        let mut keys = HashSet::new();
         members.iter().any(|(key, value)| !keys.insert(key) || value.repeats_a_key())
             || self.elements().into_iter().any(Self::repeats_a_key)
     }

@@ -59,7 +59,7 @@ impl<'a> Payload<'a> {
         }
     }
 
-    /// A message that came alone is taken for the answer, whatever its id.
+    /// The answer to `request`. A message that came alone is taken for it, whatever its id.
     pub fn answer_to(&self, request: &Message<'_>) -> Option<&Message<'a>> {
         match self {
             Self::Single(answer) => Some(answer),
@@ -69,7 +69,7 @@ impl<'a> Payload<'a> {
         }
     }
 
-    /// The text of each tool, if this is a page of their list.
+    /// The text of each tool, if this is a page of `tools/list`.
     pub fn tools(&self) -> Vec<String> {
         let listed = self.messages().iter().find_map(|message| message.result()?.get("tools"));
         listed.map(Json::elements).unwrap_or_default().iter().map(Json::to_string).collect()
@@ -83,7 +83,7 @@ pub struct Message<'a> {
     /// Absent on a notification, and on an error that names no request.
     pub id: Option<Json<'a>>,
     pub shape: Shape<'a>,
-    /// It says `"jsonrpc":"2.0"`, as it must.
+    /// The message says `"jsonrpc":"2.0"`, as it must.
     pub has_version: bool,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Message<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let keys = ["jsonrpc", "id", "method", "params", "result", "error"];
         let (json, [version, id, method, params, result, error]) = Json::parse_object(text, keys)?;
-        // A structured log line may have a `method` or an `error`, but has neither of these.
+        // A structured log line may have a `method` or an `error`, but not `jsonrpc` or `id`.
         version.or(id)?;
         let shape = if let Some(method) = method.and_then(Json::as_str) {
             Shape::Call { method, params: params.unwrap_or(Json::EMPTY_OBJECT) }
@@ -152,7 +152,7 @@ impl<'a> Message<'a> {
         }
     }
 
-    /// The task that it asks for the result of, or that a server says it belongs to.
+    /// The id of the task whose result this message asks for, or which its `_meta` names.
     pub fn task(&self) -> Option<String> {
         let id = match self.method() {
             Some("tasks/result") => self.params().get("taskId"),
@@ -187,7 +187,7 @@ impl RequestId {
         })
     }
 
-    /// As it would be written, for showing.
+    /// The id as it would be written, for showing.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -34,9 +34,9 @@ pub fn standard(request: &Message<'_>) -> Vec<(&'static str, String)> {
 pub fn all(request: &Message<'_>, schema: Option<Json<'_>>) -> Vec<(String, String)> {
     let mut headers: Vec<_> =
         standard(request).into_iter().map(|(name, value)| (name.into(), value)).collect();
-    if let Some((schema, arguments)) = schema
-        .filter(|_| !headers.is_empty())
-        .and_then(|schema| Some((schema, request.params().get("arguments")?)))
+    if !headers.is_empty()
+        && let Some(schema) = schema
+        && let Some(arguments) = request.params().get("arguments")
     {
         headers.extend(params(schema, arguments));
     }
@@ -52,8 +52,10 @@ fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
         if let Some((name, value)) = header.and_then(Json::as_str).zip(header_value(value)) {
             headers.push((format!("{PARAM_PREFIX}{}", name.to_ascii_lowercase()), value));
         }
-        let properties = properties.filter(|_| depth < MAX_NESTING).map(Json::members);
-        for (key, schema) in properties.unwrap_or_default() {
+        if depth >= MAX_NESTING {
+            continue;
+        }
+        for (key, schema) in properties.map(Json::members).unwrap_or_default() {
             unvisited.extend(value.get(&key).map(|value| (schema, value, depth + 1)));
         }
     }
@@ -63,14 +65,15 @@ fn params(schema: Json<'_>, arguments: Json<'_>) -> Vec<(String, String)> {
 /// One `x-mcp-header` in a tool's `inputSchema`.
 pub struct Annotation {
     pub path: JsonPath,
-    /// Its parameter's name, or what makes it invalid, as in "that repeats another".
+    /// The parameter's name, or why the annotation is invalid, as in "that repeats another".
     pub parameter: Result<String, &'static str>,
 }
 
 /// Every annotation in a schema that is at `root`. A tool with an invalid one must not be called.
 pub fn annotations(schema: Json<'_>, root: JsonPath) -> Vec<Annotation> {
-    let (mut found, mut names) = (Vec::new(), HashSet::new());
-    // Each with its parameter's name, if nothing but `properties` leads to it. The root's is empty.
+    let mut found = Vec::new();
+    let mut names = HashSet::new();
+    // A subschema has a parameter's name if only `properties` lead to it. The root's name is empty.
     let mut unvisited = VecDeque::from([(root, schema, Some(String::new()))]);
     while let Some((path, schema, parameter)) = unvisited.pop_front() {
         if !schema.text().contains(ANNOTATION) || schema.is_too_deep() {
@@ -82,19 +85,20 @@ pub fn annotations(schema: Json<'_>, root: JsonPath) -> Vec<Annotation> {
             let path = path.key(&keyword);
             match &*keyword {
                 ANNOTATION => {
-                    let parameter = parameter.clone().filter(|name| !name.is_empty());
-                    let parameter = parameter.ok_or("where no chain of properties leads");
-                    let parameter = parameter
-                        .and_then(|name| fault(schema, value, &mut names).map_or(Ok(name), Err));
+                    let parameter = match parameter.as_deref() {
+                        None | Some("") => Err("where no chain of properties leads"),
+                        Some(name) => fault(schema, value, &mut names).map_or(Ok(name.into()), Err),
+                    };
                     found.push(Annotation { path, parameter });
                 }
                 "const" | "default" | "enum" | "examples" => {}
                 "properties" | "patternProperties" | "dependentSchemas" | "$defs"
                 | "definitions" => {
                     let is_direct = keyword == "properties" && parameter.is_some();
-                    let named = value.members().into_iter();
-                    unvisited
-                        .extend(named.map(|(n, v)| (path.key(&n), v, is_direct.then(|| n.into()))));
+                    for (name, inner) in value.members() {
+                        let path = path.key(&name);
+                        unvisited.push_back((path, inner, is_direct.then(|| name.into())));
+                    }
                 }
                 _ => unvisited.push_back((path, value, None)),
             }
@@ -103,6 +107,7 @@ pub fn annotations(schema: Json<'_>, root: JsonPath) -> Vec<Annotation> {
     found
 }
 
+/// Why an annotation is invalid, if it is. `names` gathers the header names seen so far.
 fn fault(
     schema: Json<'_>,
     annotation: Json<'_>,

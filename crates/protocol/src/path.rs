@@ -7,10 +7,10 @@ use crate::{Json, shape};
 
 /// A path shares its parent, so naming each of a million siblings copies nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JsonPath(Option<Arc<(JsonPath, Step)>>);
+pub struct JsonPath(Option<Arc<(JsonPath, Segment)>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Step {
+pub(crate) enum Segment {
     Key(String),
     Index(usize),
 }
@@ -28,11 +28,11 @@ impl JsonPath {
     }
 
     pub fn key(&self, key: &str) -> Self {
-        Self(Some(Arc::new((self.clone(), Step::Key(key.into())))))
+        Self(Some(Arc::new((self.clone(), Segment::Key(key.into())))))
     }
 
     pub fn index(&self, index: usize) -> Self {
-        Self(Some(Arc::new((self.clone(), Step::Index(index)))))
+        Self(Some(Arc::new((self.clone(), Segment::Index(index)))))
     }
 
     /// What an object or an array at this path holds, each with its own path.
@@ -42,22 +42,26 @@ impl JsonPath {
         members.chain(elements.map(|(index, element)| (self.index(index), element)))
     }
 
-    pub(crate) fn last_step(&self) -> Option<&Step> {
-        self.0.as_deref().map(|(_, step)| step)
+    pub(crate) fn last_segment(&self) -> Option<&Segment> {
+        self.0.as_deref().map(|(_, segment)| segment)
     }
 }
 
 impl fmt::Display for JsonPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_word = |key: &str| {
-            key.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            key.chars().all(|character| character.is_alphanumeric() || character == '_')
                 && key.starts_with(|first: char| !first.is_ascii_digit())
         };
         match self.0.as_deref() {
             None => formatter.write_str("$"),
-            Some((parent, Step::Key(key))) if is_word(key) => write!(formatter, "{parent}.{key}"),
-            Some((parent, Step::Key(key))) => write!(formatter, "{parent}[{}]", Json::quote(key)),
-            Some((parent, Step::Index(index))) => write!(formatter, "{parent}[{index}]"),
+            Some((parent, Segment::Key(key))) if is_word(key) => {
+                write!(formatter, "{parent}.{key}")
+            }
+            Some((parent, Segment::Key(key))) => {
+                write!(formatter, "{parent}[{}]", Json::quote(key))
+            }
+            Some((parent, Segment::Index(index))) => write!(formatter, "{parent}[{index}]"),
         }
     }
 }

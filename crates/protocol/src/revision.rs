@@ -21,7 +21,7 @@ pub enum Revision {
 impl Revision {
     pub const ALL: [Self; 5] =
         [Self::November2024, Self::March2025, Self::June2025, Self::November2025, Self::July2026];
-    /// The newest that opens with `initialize`.
+    /// The newest revision that opens with `initialize`.
     pub const LATEST_LEGACY: Self = Self::November2025;
 
     pub fn named(name: &str) -> Option<Self> {

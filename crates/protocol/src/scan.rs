@@ -6,19 +6,21 @@ pub fn children(container: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let is_between = |byte: u8| byte <= b' ' || byte == b',' || byte == b':';
         let start = rest.bytes().position(|byte| !is_between(byte))?;
-        let child;
-        (child, rest) = rest[start..].split_at_checked(value_length(&rest.as_bytes()[start..])?)?;
+        let length = value_length(&rest.as_bytes()[start..])?;
+        let (child, after) = rest[start..].split_at_checked(length)?;
+        rest = after;
         Some(child)
     })
 }
 
-/// `None` at the end of a container.
+/// The length of the value that `bytes` begin with. `None` at the end of a container.
 fn value_length(bytes: &[u8]) -> Option<usize> {
     match bytes.first()? {
         b'}' | b']' => None,
         b'"' => string_length(bytes),
         b'{' | b'[' => {
-            let (mut at, mut depth) = (0, 0_usize);
+            let mut at = 0;
+            let mut depth = 0_usize;
             loop {
                 match bytes.get(at)? {
                     b'"' => at += string_length(&bytes[at..])? - 1,
@@ -34,7 +36,7 @@ fn value_length(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// With both its quotes.
+/// The length of the string that `bytes` begin with, both quotes included.
 fn string_length(bytes: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {

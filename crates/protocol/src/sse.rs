@@ -24,8 +24,10 @@ impl SseEvent {
 
     /// The URL that an HTTP+SSE server wants its messages posted to.
     pub fn endpoint(&self) -> Option<&str> {
-        let url = str::from_utf8(&self.data.bytes).ok();
-        url.filter(|_| self.name.as_deref() == Some("endpoint")).map(str::trim)
+        match self.name.as_deref() {
+            Some("endpoint") => str::from_utf8(&self.data.bytes).ok().map(str::trim),
+            _ => None,
+        }
     }
 }
 
@@ -42,7 +44,7 @@ pub fn frame(message: &str) -> String {
 
 /// Where in a line the parser stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Place {
+enum Position {
     Name,
     /// Just past the colon, where one space is skipped.
     ValueStart,
@@ -55,7 +57,7 @@ pub struct SseParser {
     limit: usize,
     event: SseEvent,
     has_data: bool,
-    place: Place,
+    position: Position,
     name: Capped,
     /// The value of any field but `data`, whose bytes go straight into the event.
     value: Capped,
@@ -70,7 +72,7 @@ impl SseParser {
             limit,
             event: SseEvent::default(),
             has_data: false,
-            place: Place::Name,
+            position: Position::Name,
             name: Capped::default(),
             value: Capped::default(),
             first_line: true,
@@ -112,7 +114,7 @@ impl SseParser {
     }
 
     fn continue_line(&mut self, mut piece: &[u8]) {
-        if self.place == Place::Name {
+        if self.position == Position::Name {
             let Some(colon) = memchr::memchr(b':', piece) else {
                 return self.name.extend(piece, FIELD_LIMIT);
             };
@@ -120,9 +122,9 @@ impl SseParser {
             self.start_value();
             piece = &piece[colon + 1..];
         }
-        if self.place == Place::ValueStart && !piece.is_empty() {
+        if self.position == Position::ValueStart && !piece.is_empty() {
             piece = piece.strip_prefix(b" ").unwrap_or(piece);
-            self.place = Place::Value;
+            self.position = Position::Value;
         }
         if self.field() == b"data" {
             self.event.data.extend(piece, self.limit);
@@ -133,24 +135,24 @@ impl SseParser {
 
     fn field(&self) -> &[u8] {
         let name = self.name.bytes.as_slice();
-        name.strip_prefix(BOM).filter(|_| self.first_line).unwrap_or(name)
+        if self.first_line { name.strip_prefix(BOM).unwrap_or(name) } else { name }
     }
 
     fn start_value(&mut self) {
-        self.place = Place::ValueStart;
+        self.position = Position::ValueStart;
         if self.field() == b"data" && std::mem::replace(&mut self.has_data, true) {
             self.event.data.extend(b"\n", self.limit);
         }
     }
 
     fn end_line(&mut self, each: &mut impl FnMut(SseEvent)) {
-        if self.place == Place::Name && self.field().is_empty() {
+        if self.position == Position::Name && self.field().is_empty() {
             self.has_data = false;
             let event = std::mem::take(&mut self.event);
             if event != SseEvent::default() {
                 each(event);
             }
-        } else if self.place == Place::Name {
+        } else if self.position == Position::Name {
             self.start_value();
         }
         let value = String::from_utf8_lossy(&self.value.bytes);
@@ -165,7 +167,7 @@ impl SseParser {
             part.bytes.clear();
             part.cut = false;
         }
-        self.place = Place::Name;
+        self.position = Position::Name;
         self.first_line = false;
     }
 }

@@ -16,7 +16,7 @@ pub struct Note {
     pub message: String,
     #[schema(required)]
     pub fix: Option<String>,
-    /// The place in the arguments or the result that the note is about, such as `$.items[0]`.
+    /// The place in the arguments or the result that it is about, such as `$.items[0]`.
     #[schema(required)]
     pub path: Option<String>,
 }

@@ -47,7 +47,7 @@ impl Redactor {
         }
         match rest.strip_prefix('=') {
             Some(value) if is_secret_variable(name, value) => {
-                // It may be the first setting of a connection string.
+                // The word may be a connection string, with more secrets after this first setting.
                 self.by_shape(word);
                 format!("{name}={}", self.take(value.trim_matches(['"', '\'', ';'])))
             }
@@ -65,7 +65,7 @@ impl Redactor {
         for found in shapes::find(word.as_bytes()) {
             self.learn(word.get(found.span).unwrap_or_default());
         }
-        // Another word's secret may be this one's ordinary value, as a password is a database's name.
+        // A new redactor, since one word's password may be another's database name.
         Self::default().text(word.as_bytes()).map_or_else(|| word.to_owned(), Redacted::into_text)
     }
 }
@@ -73,13 +73,13 @@ impl Redactor {
 /// Splits at each space that is not inside quotes. Joined by spaces, the words are the line again.
 fn shell_words(line: &str) -> Vec<&str> {
     let mut quote = None;
-    let is_break = |letter: char| {
+    let is_break = |character: char| {
         match quote {
-            Some(opening) if opening == letter => quote = None,
-            None if letter == '"' || letter == '\'' => quote = Some(letter),
+            Some(opening) if opening == character => quote = None,
+            None if character == '"' || character == '\'' => quote = Some(character),
             _ => {}
         }
-        letter == ' ' && quote.is_none()
+        character == ' ' && quote.is_none()
     };
     line.split(is_break).collect()
 }

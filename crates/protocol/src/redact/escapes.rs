@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Finding;
+use super::finding::Finding;
 
 /// Enough for a percent-encoded URL inside JSON that is itself the text of a JSON string.
 const MAX_DEPTH: usize = 3;

@@ -1,11 +1,11 @@
-//! Finding secrets without knowing them, as a relay must those of a developer's machine.
+//! Finding secrets by their hashes, so that a relay can redact a developer's without knowing them.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// They travel in a header, and each one slows the search a little.
+/// Fingerprints travel in a header, and each slows the search a little.
 const MAX_FINGERPRINTS: usize = 128;
 const MAX_SECRET_BYTES: usize = 4_096;
 /// How much a fingerprint gives away about the end of its secret, so that few places need hashing.

@@ -80,7 +80,7 @@ impl Redactor {
         changed(url, redacted)
     }
 
-    /// As [`Self::url`], for the URL of a server or a provider. Some have their key in the path.
+    /// As [`Self::url`], for the URL of a server or a provider, which may have a key in its path.
     pub fn address(&mut self, url: &str) -> Option<String> {
         let redacted = self.url(url).unwrap_or_else(|| url.to_owned());
         let (address, rest) =
@@ -113,6 +113,7 @@ impl Redactor {
         redacted
     }
 
+    /// Redacts a credential, and keeps the auth scheme before it.
     pub(super) fn keeping_scheme(&mut self, value: &str) -> String {
         let mut rest = value.trim();
         let mut kept = String::new();

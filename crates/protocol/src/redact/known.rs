@@ -1,46 +1,36 @@
 //! The secrets that a redactor has learned, indexed so that a search costs the same however many
 //! there are.
 //!
-//! A search looks at four bytes in every third place. Each secret is filed under the last three
-//! stretches of four bytes in it, so one of those looks always falls on one of them. The end is used
-//! because tokens of one issuer begin alike.
+//! An anchor is four bytes in a row. A search looks up the anchor at every third byte of a text,
+//! and each secret is indexed by its last three anchors, so the search always hits one of the
+//! three. The end of a secret is used because the tokens of one issuer begin alike.
 
 use foldhash::HashMap;
 
 use super::escapes::Layers;
-use super::{Finding, REDACTED, values};
+use super::finding::{Finding, Secrecy};
+use super::{REDACTED, values};
 
 const ANCHOR_BYTES: usize = 4;
 const STRIDE: usize = 3;
-/// Shorter values are too likely to be ordinary words. It is also the least that the index can find.
+/// Shorter values are too likely to be ordinary words, and the index could miss them.
 pub const MIN_SECRET_BYTES: usize = ANCHOR_BYTES + STRIDE - 1;
 
 /// Past either limit, the half of the secrets that traffic showed longest ago is forgotten.
 const MAX_SEEN: usize = 4_096;
 const MAX_SEEN_BYTES: usize = 4 << 20;
 
-/// The sieve has a bit for each value of a hash this wide.
-const SIEVE_BITS: u32 = 16;
-const SIEVE_WORDS: usize = (1 << SIEVE_BITS) / 64;
-
-/// How closely a value is guarded, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Secrecy {
-    /// A setting that may or may not be a secret. It is sealed in logs and errors, and stays in
-    /// arguments and results.
-    Suspected,
-    Sealed,
-    /// A caller's credential, which is never stored.
-    Credential,
-}
+/// The Bloom filter has a bit for each value of a hash this wide.
+const BLOOM_BITS: u32 = 16;
+const BLOOM_WORDS: usize = (1 << BLOOM_BITS) / 64;
 
 #[derive(Default)]
 pub struct Known {
     secrets: HashMap<Box<[u8]>, Entry>,
     anchors: HashMap<[u8; ANCHOR_BYTES], Vec<Placement>>,
-    /// Rules most places out, several times faster than `anchors` would. It is empty while that is.
-    sieve: Vec<u64>,
-    /// Counts the sightings, to tell which was longest ago.
+    /// A Bloom filter of `anchors`, several times faster than the map. Empty while the map is.
+    bloom: Vec<u64>,
+    /// Counts sightings of secrets, to tell which secret was seen longest ago.
     clock: u64,
     seen: usize,
     seen_bytes: usize,
@@ -91,7 +81,7 @@ impl Known {
 
     pub fn find(&self, text: &[u8]) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (at, anchor) in self.sifted(text) {
+        for (at, anchor) in self.candidates(text) {
             let Some(placements) = self.anchors.get(anchor) else { continue };
             for Placement { offset, length } in placements {
                 let Some(start) = at.checked_sub(*offset) else { continue };
@@ -105,15 +95,20 @@ impl Known {
     }
 
     /// The places in a text that may hold an anchor.
-    fn sifted<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = (usize, &'a [u8; ANCHOR_BYTES])> {
-        let (sieve, mut next) = (self.sieve.first_chunk::<SIEVE_WORDS>(), 0);
+    fn candidates<'a>(
+        &self,
+        text: &'a [u8],
+    ) -> impl Iterator<Item = (usize, &'a [u8; ANCHOR_BYTES])> {
+        let bloom = self.bloom.first_chunk::<BLOOM_WORDS>();
+        let mut next = 0;
         std::iter::from_fn(move || {
-            let sieve = sieve?;
+            let bloom = bloom?;
             loop {
-                let (at, anchor) = (next, text.get(next..)?.first_chunk()?);
+                let at = next;
+                let anchor = text.get(at..)?.first_chunk()?;
                 next += STRIDE;
-                let (word, bit) = place_in_sieve(anchor);
-                if sieve[word] & bit != 0 {
+                let (word, bit) = bloom_bit(anchor);
+                if bloom[word] & bit != 0 {
                     return Some((at, anchor));
                 }
             }
@@ -148,10 +143,10 @@ impl Known {
             entry.last_seen = entry.last_seen.and(last_seen);
             return;
         }
-        self.sieve.resize(SIEVE_WORDS, 0);
+        self.bloom.resize(BLOOM_WORDS, 0);
         for (offset, anchor) in secret.array_windows().enumerate().rev().take(STRIDE) {
-            let (word, bit) = place_in_sieve(anchor);
-            self.sieve[word] |= bit;
+            let (word, bit) = bloom_bit(anchor);
+            self.bloom[word] |= bit;
             let placement = Placement { offset, length: secret.len() };
             let placements = self.anchors.entry(*anchor).or_default();
             if !placements.contains(&placement) {
@@ -178,7 +173,7 @@ impl Known {
     }
 }
 
-fn place_in_sieve(anchor: &[u8; ANCHOR_BYTES]) -> (usize, u64) {
-    let hash = u32::from_le_bytes(*anchor).wrapping_mul(0x9e37_79b1) >> (32 - SIEVE_BITS);
+fn bloom_bit(anchor: &[u8; ANCHOR_BYTES]) -> (usize, u64) {
+    let hash = u32::from_le_bytes(*anchor).wrapping_mul(0x9e37_79b1) >> (32 - BLOOM_BITS);
     (hash as usize / 64, 1 << (hash % 64))
 }

@@ -6,6 +6,7 @@
 mod body;
 mod command;
 mod escapes;
+mod finding;
 mod fingerprints;
 mod http;
 mod known;
@@ -16,8 +17,6 @@ mod splice;
 mod values;
 mod variables;
 
-use std::ops::Range;
-
 pub use fingerprints::Fingerprints;
 pub use http::{carries_credential, is_key_segment};
 pub use names::{Place, authenticates, is_credential};
@@ -26,7 +25,8 @@ pub use variables::Source;
 
 use crate::Payload;
 use escapes::Layers;
-use known::{Known, Secrecy};
+use finding::{Finding, Secrecy};
+use known::Known;
 use passwords::PasswordFields;
 
 /// What stands in for a secret.
@@ -40,13 +40,6 @@ pub struct Redactor {
     password_fields: PasswordFields,
     /// The last line of output began a private key, or was a part of one.
     is_inside_key: bool,
-}
-
-/// Where a secret is in a text.
-#[derive(Clone, Debug)]
-struct Finding {
-    span: Range<usize>,
-    secrecy: Secrecy,
 }
 
 impl Redactor {
@@ -66,8 +59,8 @@ impl Redactor {
         self.known.learn(credential, Secrecy::Credential);
     }
 
-    /// Remembers for good all that `configuration` has met in a server's settings. Those secrets are
-    /// the user's own, so they may be sealed.
+    /// Remembers for good the secrets that `configuration` has found in a server's settings. They
+    /// are the user's own, so they may be sealed.
     pub fn adopt(&mut self, configuration: &Self) {
         for (secret, secrecy) in configuration.known.iter() {
             self.known.learn_for_good(secret, secrecy.min(Secrecy::Sealed));
@@ -123,7 +116,7 @@ impl Redactor {
     pub fn output(&mut self, line: &[u8]) -> Option<Redacted> {
         let mut findings = self.find_and_learn(&Layers::of(line));
         if self.is_inside_key && shapes::is_key_line(line) {
-            findings.push(Finding { span: 0..line.len(), secrecy: Secrecy::Sealed });
+            findings.push(Finding::sealed(0..line.len()));
         } else {
             self.is_inside_key = shapes::opens_private_key(line);
         }
@@ -135,7 +128,7 @@ impl Redactor {
         splice::remove(text, self.find(&Layers::of(text)))
     }
 
-    /// As [`Self::text`], for a result, in which what is only suspected stays.
+    /// As [`Self::text`], for a result. Values that are only suspected stay in it.
     pub fn result(&self, result: String) -> String {
         let mut findings = self.find(&Layers::of(result.as_bytes()));
         findings.retain(|finding| finding.secrecy != Secrecy::Suspected);
@@ -194,12 +187,6 @@ impl Redactor {
     fn take(&mut self, credential: &str) -> &'static str {
         self.learn_credential(credential);
         stand_in(credential)
-    }
-}
-
-impl Finding {
-    fn sealed(span: Range<usize>) -> Self {
-        Self { span, secrecy: Secrecy::Sealed }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The names that secrets go under.
 //!
-//! Around a message a name is judged generously, since little is lost with a header's value. Inside
-//! one it is judged strictly, since `token` and `key` are as often a page's or a record's.
+//! In headers, URLs and variables a name is judged generously, since little is lost with its value.
+//! Inside a message it is judged strictly, since `token` and `key` often name a page or a record.
 
 /// Where a name was found. A few names mean a credential in one place and not in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ const FRAGMENTS: &[&str] = &[
     "token",
 ];
 
-/// These are too short to look for inside other words.
+/// Words that name a credential, and are too short to look for inside other words.
 const WORDS: &[&str] = &["auth", "dsn", "key", "keys", "otp", "pass", "pat", "pw", "sig"];
 
 /// Words that name a credential in one place only.
@@ -70,7 +70,7 @@ const DESCRIPTIONS: &[&str] = &[
     "url",
 ];
 
-/// The same for variables and flags, which are mostly settings.
+/// A variable or a flag that ends in one of these is a setting, and no credential.
 const SETTINGS: &[&str] = &[
     "algorithm",
     "audience",
@@ -183,11 +183,13 @@ pub fn is_credential(name: &str, place: Place) -> bool {
     }
     // Headers are named by their vendors, who run words together: `X-Authkey`, `X-Appkey`.
     let is_vendors_key = |word: &String| word.ends_with("key");
-    place == Place::Header && words.iter().any(is_vendors_key)
+    let is_key_header = place == Place::Header && words.iter().any(is_vendors_key);
+    let is_oauth_field = place == Place::Field && OAUTH_FIELDS.contains(&&*lower);
+    is_key_header
+        || is_oauth_field
         || FRAGMENTS.iter().any(|fragment| lower.contains(fragment))
         || WORDS.iter().any(|word| has_word(word))
         || WORDS_BY_PLACE.iter().any(|(only, word)| *only == place && has_word(word))
-        || place == Place::Field && OAUTH_FIELDS.contains(&&*lower)
 }
 
 /// Whether an argument or a member of this name holds a secret.
@@ -207,19 +209,19 @@ pub fn mentions_password(sentence: &str) -> bool {
     words(sentence).iter().any(|word| PASSWORDS.contains(&word.as_str()))
 }
 
-/// Whether it names the password of a connection string.
+/// Whether this is the name of the password in a connection string.
 pub fn is_connection_password(name: &str) -> bool {
     ["password", "pwd", "accountkey", "sharedaccesskey"]
         .iter()
         .any(|it| name.eq_ignore_ascii_case(it))
 }
 
-/// Whether it is written as an environment variable is, and names a secret one.
+/// Whether a name is in upper case, like an environment variable's, and names a secret.
 pub fn is_secret_constant(name: &str) -> bool {
     !name.contains(char::is_lowercase) && is_credential(name, Place::Variable)
 }
 
-/// Whether it names one secret outright, as `API_TOKEN` does and `MAX_TOKENS` does not.
+/// Whether a name ends in the word for a secret, as `API_TOKEN` does and `MAX_TOKENS` does not.
 pub fn ends_in_secret(name: &str) -> bool {
     is_password(name) || ends_in(&words(name), &["key", "pass", "pw", "secret", "token"])
 }
@@ -232,7 +234,7 @@ pub fn is_cursor(name: &str) -> bool {
         || ends_in(&words, &["after", "before", "cursor", "next"])
 }
 
-/// Whether it names something that looks random and is no secret.
+/// Whether this is the name of something that looks random and is no secret.
 pub fn is_id(name: &str) -> bool {
     let words = words(name);
     let ids = ["bucket", "commit", "digest", "hash", "id", "revision", "sha", "sid", "version"];
@@ -252,18 +254,22 @@ fn is_of_kind(words: &[String], kinds: &[&str]) -> bool {
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(name.len() + 4);
     let mut after_lower = false;
-    for letter in name.chars() {
-        if after_lower && letter.is_ascii_uppercase() {
+    for character in name.chars() {
+        if after_lower && character.is_ascii_uppercase() {
             spaced.push(' ');
         }
-        after_lower = letter.is_ascii_lowercase();
-        spaced.push(if letter.is_ascii_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+        after_lower = character.is_ascii_lowercase();
+        spaced.push(if character.is_ascii_alphabetic() {
+            character.to_ascii_lowercase()
+        } else {
+            ' '
+        });
     }
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
-/// Whether a header proves who its sender is. Some are redacted only in case they do: a session id
-/// of a client's own, or an argument repeated in a header.
+/// Whether a header proves who its sender is. Other headers are redacted only as a precaution:
+/// a session id of a client's own, or an argument repeated in a header.
 pub fn authenticates(header: &str) -> bool {
     let without_session = header.replace("session", "");
     is_credential(&without_session, Place::Header)

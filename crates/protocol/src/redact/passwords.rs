@@ -20,11 +20,11 @@ static DECLARING: LazyLock<AhoCorasick> =
 /// The fields that a server's schemas have declared as passwords, under names that do not say so.
 #[derive(Default)]
 pub struct PasswordFields {
-    /// Each a tool's name and its argument's.
+    /// Pairs of a tool's name and the name of an argument.
     arguments: HashSet<(String, String)>,
     /// The fields of elicitations that have yet to be answered.
     asked: Vec<String>,
-    /// Passwords too short to be looked for everywhere, which are known as the whole of a value.
+    /// Passwords too short to be looked for everywhere. They match only as a whole value.
     short: HashSet<String>,
 }
 
@@ -115,7 +115,7 @@ impl PasswordFields {
 /// The properties of a schema that are passwords. `message` is what an elicitation says to its user.
 fn declared(schema: Json<'_>, message: &str) -> Vec<String> {
     let properties = schema.get("properties").map(Json::members).unwrap_or_default();
-    let asks_for_one = properties.len() == 1 && names::mentions_password(message);
+    let asks_for_password = properties.len() == 1 && names::mentions_password(message);
     let is_password = |property: Json<'_>| {
         let [kind, format, title, write_only, choices] =
             property.pick(["type", "format", "title", "writeOnly", "enum"]);
@@ -123,7 +123,7 @@ fn declared(schema: Json<'_>, message: &str) -> Vec<String> {
         format.and_then(Json::as_str).as_deref() == Some("password")
             || write_only.is_some_and(Json::is_true)
             || title.and_then(Json::as_str).is_some_and(|title| names::is_password(&title))
-            || is_text && asks_for_one
+            || (is_text && asks_for_password)
     };
     let passwords = properties.iter().filter(|(_, property)| is_password(*property));
     passwords.map(|(name, _)| name.to_string()).collect()

@@ -19,7 +19,7 @@ const MAX_WORD_BYTES: usize = 256;
 
 /// What follows the characters that a shape begins with.
 #[derive(Clone, Copy)]
-enum Shape {
+enum Pattern {
     /// A token with at least this many more characters.
     Token(usize),
     /// Likewise, but ordinary names begin this way too, so the rest has to look random.
@@ -33,55 +33,55 @@ enum Shape {
     UrlPassword,
 }
 
-const SHAPES: &[(&str, Shape)] = &[
-    ("-----BEGIN ", Shape::PrivateKey),
-    ("://", Shape::UrlPassword),
-    ("AIza", Shape::SizedToken(35)),
-    ("AKIA", Shape::SizedToken(16)),
-    ("ASIA", Shape::SizedToken(16)),
-    ("ATATT3", Shape::Token(40)),
-    ("Basic ", Shape::Basic),
-    ("Bearer ", Shape::Bearer),
-    ("GOCSPX-", Shape::Token(20)),
-    ("SG.", Shape::RandomToken),
-    ("bearer ", Shape::Bearer),
-    ("dop_v1_", Shape::Token(32)),
-    ("eyJ", Shape::Jwt),
-    ("figd_", Shape::RandomToken),
-    ("gho_", Shape::Token(12)),
-    ("ghp_", Shape::Token(12)),
-    ("ghr_", Shape::Token(12)),
-    ("ghs_", Shape::Token(12)),
-    ("ghu_", Shape::Token(12)),
-    ("github_pat_", Shape::Token(16)),
-    ("glpat-", Shape::Token(12)),
-    ("glsa_", Shape::RandomToken),
-    ("gsk_", Shape::RandomToken),
-    ("hf_", Shape::RandomToken),
-    ("hvs.", Shape::RandomToken),
-    ("lin_api_", Shape::Token(20)),
-    ("npm_", Shape::RandomToken),
-    ("ntn_", Shape::RandomToken),
-    ("pplx-", Shape::RandomToken),
-    ("pypi-AgE", Shape::Token(32)),
-    ("rk_live_", Shape::Token(12)),
-    ("sb_secret_", Shape::Token(16)),
-    ("sbp_", Shape::RandomToken),
-    ("shpat_", Shape::Token(20)),
-    ("sk-ant-", Shape::Token(16)),
-    ("sk-proj-", Shape::Token(16)),
-    ("sk-", Shape::RandomToken),
-    ("sk_live_", Shape::Token(12)),
-    ("sk_test_", Shape::Token(12)),
-    ("sk_", Shape::RandomToken),
-    ("sntrys_", Shape::Token(20)),
-    ("tvly-", Shape::RandomToken),
-    ("whsec_", Shape::Token(16)),
-    ("xai-", Shape::RandomToken),
-    ("xapp-", Shape::RandomToken),
-    ("xoxb-", Shape::Token(12)),
-    ("xoxp-", Shape::Token(12)),
-    ("ya29.", Shape::Token(20)),
+const SHAPES: &[(&str, Pattern)] = &[
+    ("-----BEGIN ", Pattern::PrivateKey),
+    ("://", Pattern::UrlPassword),
+    ("AIza", Pattern::SizedToken(35)),
+    ("AKIA", Pattern::SizedToken(16)),
+    ("ASIA", Pattern::SizedToken(16)),
+    ("ATATT3", Pattern::Token(40)),
+    ("Basic ", Pattern::Basic),
+    ("Bearer ", Pattern::Bearer),
+    ("GOCSPX-", Pattern::Token(20)),
+    ("SG.", Pattern::RandomToken),
+    ("bearer ", Pattern::Bearer),
+    ("dop_v1_", Pattern::Token(32)),
+    ("eyJ", Pattern::Jwt),
+    ("figd_", Pattern::RandomToken),
+    ("gho_", Pattern::Token(12)),
+    ("ghp_", Pattern::Token(12)),
+    ("ghr_", Pattern::Token(12)),
+    ("ghs_", Pattern::Token(12)),
+    ("ghu_", Pattern::Token(12)),
+    ("github_pat_", Pattern::Token(16)),
+    ("glpat-", Pattern::Token(12)),
+    ("glsa_", Pattern::RandomToken),
+    ("gsk_", Pattern::RandomToken),
+    ("hf_", Pattern::RandomToken),
+    ("hvs.", Pattern::RandomToken),
+    ("lin_api_", Pattern::Token(20)),
+    ("npm_", Pattern::RandomToken),
+    ("ntn_", Pattern::RandomToken),
+    ("pplx-", Pattern::RandomToken),
+    ("pypi-AgE", Pattern::Token(32)),
+    ("rk_live_", Pattern::Token(12)),
+    ("sb_secret_", Pattern::Token(16)),
+    ("sbp_", Pattern::RandomToken),
+    ("shpat_", Pattern::Token(20)),
+    ("sk-ant-", Pattern::Token(16)),
+    ("sk-proj-", Pattern::Token(16)),
+    ("sk-", Pattern::RandomToken),
+    ("sk_live_", Pattern::Token(12)),
+    ("sk_test_", Pattern::Token(12)),
+    ("sk_", Pattern::RandomToken),
+    ("sntrys_", Pattern::Token(20)),
+    ("tvly-", Pattern::RandomToken),
+    ("whsec_", Pattern::Token(16)),
+    ("xai-", Pattern::RandomToken),
+    ("xapp-", Pattern::RandomToken),
+    ("xoxb-", Pattern::Token(12)),
+    ("xoxp-", Pattern::Token(12)),
+    ("ya29.", Pattern::Token(20)),
 ];
 
 /// The name of a secret has one of these in it. Some lack their first letter, which has two cases.
@@ -110,11 +110,11 @@ static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(NAME_PARTS.iter(
 
 pub struct Found {
     pub span: Range<usize>,
-    /// Only what stands beside it shows that it is a secret, so it is worth remembering.
+    /// Only the text around the secret gives it away, so its value is worth remembering.
     pub needs_context: bool,
 }
 
-/// Of two patterns that begin at one place, it finds the earlier in the list.
+/// A searcher that, of two patterns which begin at one place, finds the earlier in the list.
 #[expect(clippy::expect_used, reason = "only millions of patterns are too many")]
 pub fn searcher(patterns: impl IntoIterator<Item = &'static str>) -> AhoCorasick {
     let mut builder = AhoCorasick::builder();
@@ -147,18 +147,20 @@ pub fn has_secret_name(text: &[u8]) -> bool {
 
 /// Whether a word begins as a well-known kind of token does, and is long enough to be one.
 pub fn begins_like_token(word: &str) -> bool {
-    let is_token = |shape| matches!(shape, Shape::Token(_) | Shape::SizedToken(_) | Shape::Jwt);
+    let is_token =
+        |shape| matches!(shape, Pattern::Token(_) | Pattern::SizedToken(_) | Pattern::Jwt);
     let mut shapes = SHAPES.iter().filter(|(beginning, _)| word.starts_with(beginning));
     word.len() >= 16 && shapes.any(|(beginning, shape)| is_token(*shape) || *beginning == "sk-")
 }
 
-fn shaped(text: &[u8], beginning: Range<usize>, shape: Shape) -> Option<Found> {
+/// The secret at `beginning`, if what follows there really has the shape.
+fn shaped(text: &[u8], beginning: Range<usize>, shape: Pattern) -> Option<Found> {
     let Range { start, end } = beginning;
     let whole = |end| Found { span: start..end, needs_context: false };
     let inner = |span| Found { span, needs_context: true };
     match shape {
-        Shape::PrivateKey => return private_key(text, end).map(inner),
-        Shape::UrlPassword => {
+        Pattern::PrivateKey => return private_key(text, end).map(inner),
+        Pattern::UrlPassword => {
             let span = url_password(text, end)?;
             let password = str::from_utf8(&text[span.clone()]).ok()?;
             let is_example = values::is_commonplace(password) || password.starts_with(['$', '*']);
@@ -167,23 +169,25 @@ fn shaped(text: &[u8], beginning: Range<usize>, shape: Shape) -> Option<Found> {
         _ if text[..start].last().is_some_and(|byte| is_token_byte(*byte)) => return None,
         _ => {}
     }
-    let is_dotted = matches!(shape, Shape::Jwt) || text[end - 1] == b'.';
+    let is_dotted = matches!(shape, Pattern::Jwt) || text[end - 1] == b'.';
     let rest = match shape {
-        Shape::Bearer | Shape::Basic => run(&text[end..], |byte| b"+/=.~".contains(&byte)),
+        Pattern::Bearer | Pattern::Basic => run(&text[end..], |byte| b"+/=.~".contains(&byte)),
         _ => run(&text[end..], |byte| is_dotted && byte == b'.'),
     };
     let is_secret = match shape {
-        Shape::Token(least) => rest.len() >= least,
-        Shape::RandomToken => values::looks_random(rest),
-        Shape::SizedToken(size) => rest.len() == size,
-        Shape::Jwt => rest.len() >= 16 && rest.split('.').filter(|it| it.len() > 2).count() >= 3,
-        Shape::Bearer => rest.len() >= values::DISTINCTIVE_BYTES && values::could_be_secret(rest),
-        Shape::Basic => BASE64_STANDARD.decode(rest).is_ok_and(|pair| is_user_and_password(&pair)),
-        Shape::PrivateKey | Shape::UrlPassword => false,
+        Pattern::Token(least) => rest.len() >= least,
+        Pattern::RandomToken => values::looks_random(rest),
+        Pattern::SizedToken(size) => rest.len() == size,
+        Pattern::Jwt => rest.len() >= 16 && rest.split('.').filter(|it| it.len() > 2).count() >= 3,
+        Pattern::Bearer => rest.len() >= values::DISTINCTIVE_BYTES && values::could_be_secret(rest),
+        Pattern::Basic => {
+            BASE64_STANDARD.decode(rest).is_ok_and(|pair| is_user_and_password(&pair))
+        }
+        Pattern::PrivateKey | Pattern::UrlPassword => false,
     };
     match shape {
         _ if !is_secret || is_cursor(&text[..start]) => None,
-        Shape::Bearer | Shape::Basic => Some(inner(end..end + rest.len())),
+        Pattern::Bearer | Pattern::Basic => Some(inner(end..end + rest.len())),
         _ => Some(whole(end + rest.len())),
     }
 }
@@ -192,7 +196,7 @@ fn is_token_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 
-/// The characters of a token that a text begins with, and `also` these, less a sentence's full stop.
+/// The token that a text begins with, less any full stop. `also` admits further bytes to a token.
 fn run(text: &[u8], also: impl Fn(u8) -> bool) -> &str {
     let length = text.iter().take_while(|byte| is_token_byte(**byte) || also(**byte)).count();
     str::from_utf8(&text[..length]).unwrap_or_default().trim_end_matches('.')
@@ -244,7 +248,10 @@ pub fn url_password(text: &[u8], authority: usize) -> Option<Range<usize>> {
     let after = &url[colon + 1..];
     let digits = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let is_port = digits > 0 && after.get(digits).is_some_and(|next| b"/?,;)\\".contains(next));
-    let first_at = memchr::memchr(b'@', after).filter(|_| !is_port)?;
+    if is_port {
+        return None;
+    }
+    let first_at = memchr::memchr(b'@', after)?;
     let host_end = after[first_at..].iter().position(|byte| b"/?,".contains(byte));
     let last_at =
         memchr::memrchr(b'@', &after[..host_end.map_or(after.len(), |at| first_at + at)])?;
@@ -280,17 +287,17 @@ fn named_value(text: &[u8], name: Range<usize>) -> Option<Range<usize>> {
     };
     let opening = text[start - 1];
     let is_quoted = b"\"'".contains(&opening);
+    let follows_setting = text[..name.start].trim_ascii_end().ends_with(b";");
     let is_setting = text[name.end] == b'=' && names::is_connection_password(spelled);
     let value = if is_quoted {
         until(&[opening, b'\\'])?
-    } else if is_setting && text[..name.start].trim_ascii_end().ends_with(b";") {
+    } else if is_setting && follows_setting {
         until(b";\"'\\")?
     } else {
         until(b" ;&,\"'\\)}")?
     };
-    let is_listed = text[..name.start].trim_ascii_end().ends_with(b";")
-        || text.get(start + value.len()) == Some(&b';') && !is_quoted;
-    let is_secret = if is_setting && is_listed {
+    let precedes_setting = !is_quoted && text.get(start + value.len()) == Some(&b';');
+    let is_secret = if is_setting && (follows_setting || precedes_setting) {
         !value.is_empty() && !value.contains(['(', '<']) && !value.starts_with(['$', '*', '{'])
     } else if names::is_secret_member(spelled) {
         values::could_be_secret(value)

@@ -7,15 +7,15 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::known::Secrecy;
-use super::{Finding, REDACTED};
+use super::REDACTED;
+use super::finding::{Finding, Secrecy};
 use crate::Json;
 
 pub struct Redacted {
     pub bytes: Vec<u8>,
     /// How many stand-ins were put in.
     pub count: usize,
-    /// What may be sealed and put back. A credential is not among it.
+    /// The secrets that may be sealed and put back. Credentials are left out.
     pub removed: Vec<Removed>,
 }
 
@@ -88,7 +88,7 @@ pub fn restore(redacted: &[u8], removed: &[Removed]) -> Vec<u8> {
     text
 }
 
-/// In order, with those that overlap made one.
+/// The findings in order, with overlapping findings joined.
 fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.retain(|finding| !finding.span.is_empty());
     findings.sort_unstable_by_key(|finding| finding.span.start);
@@ -119,7 +119,8 @@ fn within_strings(json: &[u8], mut findings: &[Finding]) -> Vec<Finding> {
                 let next = escapes.partition_point(|escape| escape.end <= offset);
                 escapes.get(next).filter(|escape| escape.start < offset)
             };
-            let (start, end) = (span.start.max(inside.start), span.end.min(inside.end));
+            let start = span.start.max(inside.start);
+            let end = span.end.min(inside.end);
             let start = split_at(start).map_or(start, |escape| escape.start);
             let end = split_at(end).map_or(end, |escape| escape.end);
             parts.push(Finding { span: start..end, secrecy: *secrecy });

@@ -32,19 +32,20 @@ pub fn is_commonplace(value: &str) -> bool {
     COMMONPLACE.iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
-/// Whether a machine must have made it up: no person writes so many characters without a break, or
-/// mixes them so. A UUID does not count.
+/// Whether a value was generated: no person writes so many characters without a break, or mixes
+/// their case so. A UUID does not count.
 pub fn looks_random(value: &str) -> bool {
     let is_token_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"-_+/=.~".contains(&byte);
     if !value.bytes().all(is_token_byte) {
         return false;
     }
-    let is_unbroken = |run: &str| run.len() >= 24 || run.len() >= 16 && has_letters_and_digits(run);
+    let is_unbroken =
+        |run: &str| run.len() >= 24 || (run.len() >= 16 && has_letters_and_digits(run));
     let case_changes = value.as_bytes().array_windows().filter(|[before, after]| {
         !before.is_ascii_uppercase() && before.is_ascii_alphanumeric() && after.is_ascii_uppercase()
     });
-    value.split(|letter: char| !letter.is_ascii_alphanumeric()).any(is_unbroken)
-        || value.len() >= 20 && has_letters_and_digits(value) && case_changes.count() >= 4
+    value.split(|character: char| !character.is_ascii_alphanumeric()).any(is_unbroken)
+        || (value.len() >= 20 && has_letters_and_digits(value) && case_changes.count() >= 4)
 }
 
 /// Whether the value beside a secret's name is the secret, and not prose, code or a placeholder.
@@ -55,7 +56,7 @@ pub fn could_be_secret(value: &str) -> bool {
     !is_prose && !is_code && !is_location(value) && (is_mixed || looks_random(value))
 }
 
-/// Whether it is a URL, or the path of a file.
+/// Whether a value is a URL, or the path of a file.
 pub fn is_location(value: &str) -> bool {
     let is_rooted = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
     // One key in 64 that is written in base64 begins with a slash.
@@ -67,7 +68,7 @@ pub fn is_number(value: &str) -> bool {
     value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
-/// Whether a known secret at this place is one, and not a part of a longer word, or a member's name.
+/// Whether a match of a known secret is really the secret, and not a key or part of a longer word.
 pub fn stands_alone(text: &[u8], span: &Range<usize>) -> bool {
     if span.len() >= DISTINCTIVE_BYTES {
         return true;

@@ -1,6 +1,6 @@
 //! Secrets among a server's environment variables.
 
-use super::known::Secrecy;
+use super::finding::Secrecy;
 use super::names::{self, Place};
 use super::{Redactor, values};
 

@@ -30,7 +30,7 @@ struct Member {
     key: &'static str,
     shape: Shape,
     is_required: bool,
-    /// Other revisions say nothing of it.
+    /// The first and the last revision that have this member.
     revisions: (Revision, Revision),
 }
 
@@ -67,7 +67,7 @@ pub enum Step {
 #[derive(Debug)]
 pub struct Mismatch<'a> {
     pub steps: Vec<Step>,
-    /// It goes on from the place's path, as in "is missing".
+    /// The rest of a sentence that begins with the place's path, such as "is missing".
     pub why: String,
     /// What is there, unless it is missing.
     pub found: Option<Json<'a>>,
@@ -207,8 +207,8 @@ mod tests {
                 .map(|m| format!("{} {}", JsonPath::of(&m.steps), m.why))
                 .collect::<Vec<_>>()
         };
-        let (title, cursor) =
-            ("$.tools[0].title must be a string", "$.nextCursor must be a string");
+        let title = "$.tools[0].title must be a string";
+        let cursor = "$.nextCursor must be a string";
         assert_eq!(check(Revision::March2025), [cursor]);
         assert_eq!(
             check(Revision::June2025),

@@ -15,7 +15,8 @@ fn chunks<'a>(bytes: &'a [u8], splits: &[Index]) -> Vec<&'a [u8]> {
 }
 
 fn events<'a>(chunks: impl IntoIterator<Item = &'a [u8]>, limit: usize) -> Vec<SseEvent> {
-    let (mut parser, mut events) = (SseParser::new(limit), Vec::new());
+    let mut parser = SseParser::new(limit);
+    let mut events = Vec::new();
     for chunk in chunks {
         parser.push(chunk, |event| events.push(event));
     }
@@ -84,7 +85,8 @@ proptest! {
         limit in 1..50_usize,
     ) {
         let stream = lines.join(&b'\n');
-        let (mut parser, mut found) = (LineParser::new(limit), Vec::new());
+        let mut parser = LineParser::new(limit);
+        let mut found = Vec::new();
         for chunk in chunks(&stream, &splits) {
             parser.push(chunk, |line| found.push(line));
         }
