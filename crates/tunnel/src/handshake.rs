@@ -12,25 +12,21 @@ use http::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use crate::socket::Socket;
+use crate::socket::{Socket, Transport};
 
 /// The WebSocket's subprotocol, which is the version of all that follows.
 pub const PROTOCOL: &str = "staple-tunnel.1";
 
-const GREETING_TIME: Duration = Duration::from_secs(15);
+const GREETING_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
-/// Every tunnel has one, however idle it is.
+/// Small, since every tunnel holds a read buffer, however idle it is.
 const READ_BUFFER_BYTES: usize = 8 * 1024;
-
-pub trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
 
 /// An open WebSocket that carries no HTTP yet.
 pub struct Line(WebSocketStream<Box<dyn Transport>>);
@@ -51,7 +47,7 @@ pub enum BadUpgrade {
     OtherVersion(String),
 }
 
-/// Turns a GET into a line. It goes by whatever proxy the request's client does.
+/// Sends a GET as a WebSocket upgrade, through whatever proxy the request's client uses.
 pub async fn dial(request: reqwest::RequestBuilder) -> Result<Line, DialError> {
     let key = generate_key();
     let response = request
@@ -71,13 +67,16 @@ pub async fn dial(request: reqwest::RequestBuilder) -> Result<Line, DialError> {
     Ok(Line::over(response.upgrade().await?, Role::Client).await)
 }
 
-/// Gives the response to send, and the line, which opens once that has gone out.
+/// Accepts a WebSocket upgrade. Gives the response, and the line that opens once it is sent.
 pub fn accept<B>(
     request: &mut Request<B>,
 ) -> Result<(Response<()>, impl Future<Output = hyper::Result<Line>> + use<B>), BadUpgrade> {
     let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
     let is_websocket = text(UPGRADE).is_some_and(|to| to.eq_ignore_ascii_case("websocket"));
-    let key = text(SEC_WEBSOCKET_KEY).filter(|_| is_websocket).ok_or(BadUpgrade::NoWebSocket)?;
+    let key = match text(SEC_WEBSOCKET_KEY) {
+        Some(key) if is_websocket => key,
+        _ => return Err(BadUpgrade::NoWebSocket),
+    };
     let offered = text(SEC_WEBSOCKET_PROTOCOL).unwrap_or("none");
     if offered.split(',').all(|one| one.trim() != PROTOCOL) {
         return Err(BadUpgrade::OtherVersion(offered.into()));
@@ -116,10 +115,10 @@ impl Line {
             }
             Err(io::Error::other("the connection closed"))
         };
-        tokio::time::timeout(GREETING_TIME, text).await?
+        tokio::time::timeout(GREETING_TIMEOUT, text).await?
     }
 
-    /// The bytes that its binary messages carry. They fail once the other side has fallen silent.
+    /// The binary messages as a stream of bytes, which fails once the other side falls silent.
     pub fn into_bytes(self) -> impl Transport + 'static {
         Socket::new(self.0)
     }

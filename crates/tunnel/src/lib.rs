@@ -1,7 +1,7 @@
 //! HTTP carried over one outgoing WebSocket.
 //!
-//! One side dials, and each says one text message. From then on binary messages carry HTTP/2 the
-//! other way round: the side that was dialled sends the requests.
+//! One side dials, and each side sends one text message. From then on binary messages carry HTTP/2
+//! the other way round: the side that was dialled sends the requests.
 
 mod handshake;
 mod socket;

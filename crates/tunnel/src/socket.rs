@@ -15,12 +15,13 @@ use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::handshake::Transport;
-
 const BEAT_EVERY: Duration = Duration::from_secs(2);
-/// Beats are counted, and not time, so that a side that was itself held up blames nobody.
+/// Beats are counted instead of time, so that a side that was paused does not blame the other.
 const MAX_SILENT_BEATS: u32 = 3;
 const MAX_WRITE_BYTES: usize = 32 * 1024;
+
+pub trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
 
 pub struct Socket {
     messages: WebSocketStream<Box<dyn Transport>>,
@@ -42,7 +43,7 @@ impl Socket {
             if self.silent_beats > MAX_SILENT_BEATS {
                 return Err(io::Error::new(io::ErrorKind::TimedOut, "the other side fell silent"));
             }
-            // If it cannot go out now, then other bytes are on their way, and do as well.
+            // If the pong cannot go out now, other bytes are on their way, and are a sign of life.
             if let Poll::Ready(Ok(())) = self.messages.poll_ready_unpin(context) {
                 self.messages.start_send_unpin(Message::Pong(Bytes::new())).ok();
                 drop(self.messages.poll_flush_unpin(context));

@@ -1,18 +1,18 @@
 //! HTTP/2 that is set up so that no request can hold up another.
 //!
-//! A stream that is not being read keeps its window of the connection's. With hyper's own sizes a
-//! few of those would take it all, so here the connection's has room for every stream's.
+//! A stream that is not being read uses up part of the connection's flow-control window. With
+//! hyper's own sizes a few such streams would use all of it, so here it has room for every stream.
 
 use std::time::Duration;
-use tokio_util::sync::CancellationToken;
 
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
 use hyper::client::conn::http2::{self, SendRequest};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
+use tokio_util::sync::CancellationToken;
 
-use crate::handshake::Transport;
+use crate::socket::Transport;
 
 const STREAM_WINDOW: u32 = 256 * 1024;
 const MAX_STREAMS: u32 = 8_000;
@@ -26,10 +26,10 @@ pub type Requester = SendRequest<Body>;
 
 /// Gives the means to send requests, and the connection, which closes when it is dropped.
 ///
-/// A transport with no heartbeat of its own needs a `patience`: how long a ping may go unanswered.
+/// A transport with no heartbeat of its own needs a `ping_timeout`, to notice a dead peer.
 pub async fn request_over(
     transport: impl Transport + 'static,
-    patience: Option<Duration>,
+    ping_timeout: Option<Duration>,
 ) -> hyper::Result<(Requester, impl Future<Output = hyper::Result<()>> + Send)> {
     let ended = CancellationToken::new();
     let (requester, connection) = http2::Builder::new(Scoped(ended.clone()))
@@ -40,8 +40,8 @@ pub async fn request_over(
         .max_header_list_size(MAX_HEADER_BYTES)
         .max_concurrent_reset_streams(MAX_STREAMS as usize)
         .max_local_error_reset_streams(None)
-        .keep_alive_interval(patience)
-        .keep_alive_timeout(patience.unwrap_or_default())
+        .keep_alive_interval(ping_timeout)
+        .keep_alive_timeout(ping_timeout.unwrap_or_default())
         .handshake(TokioIo::new(transport))
         .await?;
     let guard = ended.drop_guard();
@@ -58,7 +58,8 @@ pub fn was_reset(error: &hyper::Error) -> bool {
     cause.is_some_and(h2::Error::is_reset)
 }
 
-/// Left to itself, hyper would keep a connection open for as long as any of its streams.
+/// Runs hyper's tasks until the token is cancelled. Otherwise hyper would keep a connection open
+/// for as long as any of its streams.
 #[derive(Clone)]
 struct Scoped(CancellationToken);
 
