@@ -7,7 +7,7 @@ use crate::fixture::*;
 
 on_both_databases!(
     a_user_sees_nothing_of_another_and_leaves_nothing_behind,
-    a_backup_fills_only_an_empty_store_of_either_kind,
+    a_backup_fills_an_empty_sqlite_store,
 );
 
 async fn add_user(store: &Store, name: &str) -> Store {
@@ -47,7 +47,20 @@ async fn a_user_sees_nothing_of_another_and_leaves_nothing_behind(place: &Place)
     assert_eq!(store.sessions().await.unwrap().len(), 1);
 }
 
-async fn a_backup_fills_only_an_empty_store_of_either_kind(place: &Place) {
+async fn a_backup_fills_an_empty_sqlite_store(place: &Place) {
+    check_backup(place, &Place::sqlite().await).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL: scripts/test runs it"]
+async fn a_backup_of_either_kind_fills_an_empty_postgres_store() {
+    for place in [Place::sqlite().await, Place::postgres().await] {
+        check_backup(&place, &Place::postgres().await).await;
+    }
+}
+
+/// Backs up a store in `place`. It must be restored into `empty`, and not over itself.
+async fn check_backup(place: &Place, empty: &Place) {
     let keyed = |place: &Place| staple_store::Config {
         secret_key: Some("shared".into()),
         ..place.config()
@@ -62,20 +75,11 @@ async fn a_backup_fills_only_an_empty_store_of_either_kind(place: &Place) {
     let rows = store.back_up(&file).await.unwrap();
 
     assert!(matches!(store.restore(&file).await, Err(Error::NotEmpty)));
-    for other in [Place::sqlite().await, Place::postgres().await] {
-        let restored = Store::open(&keyed(&other)).await.unwrap();
-        assert_eq!(restored.restore(&file).await.unwrap(), rows);
-        assert_eq!(
-            restored.marked(session.key, Mark::Kept).await.unwrap(),
-            std::slice::from_ref(&row)
-        );
-        assert!(
-            restored.events_after(session.key, 0).await.unwrap()
-                == store.events_after(session.key, 0).await.unwrap()
-        );
-        assert_ne!(
-            restored.new_session(session.instance.as_ref().unwrap()).await.unwrap().key,
-            session.key
-        );
-    }
+    let restored = Store::open(&keyed(empty)).await.unwrap();
+    assert_eq!(restored.restore(&file).await.unwrap(), rows);
+    assert_eq!(restored.marked(session.key, Mark::Kept).await.unwrap(), std::slice::from_ref(&row));
+    let events = store.events_after(session.key, 0).await.unwrap();
+    assert!(restored.events_after(session.key, 0).await.unwrap() == events);
+    let next = restored.new_session(session.instance.as_ref().unwrap()).await.unwrap();
+    assert_ne!(next.key, session.key);
 }

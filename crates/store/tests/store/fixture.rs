@@ -21,10 +21,8 @@ impl Place {
             .expect("set STAPLE_TEST_POSTGRES, or run `scripts/test rust`");
         let name = format!("test_{}", random::text(12));
         let mut connection = PgConnection::connect(&server).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
-            .execute(&mut connection)
-            .await
-            .unwrap();
+        let create = AssertSqlSafe(format!("CREATE DATABASE {name}"));
+        sqlx::raw_sql(create).execute(&mut connection).await.unwrap();
         let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
         Self { url: Some(url), ..Self::sqlite().await }
     }
@@ -51,17 +49,13 @@ impl Place {
     pub async fn tamper(&self, on_sqlite: &'static str, on_postgres: &'static str) {
         match &self.url {
             Some(url) => {
-                sqlx::raw_sql(on_postgres)
-                    .execute(&mut PgConnection::connect(url).await.unwrap())
-                    .await
-                    .unwrap();
+                let mut connection = PgConnection::connect(url).await.unwrap();
+                sqlx::raw_sql(on_postgres).execute(&mut connection).await.unwrap();
             }
             None => {
                 let url = format!("sqlite://{}", self.home.path().join("staple.db").display());
-                sqlx::raw_sql(on_sqlite)
-                    .execute(&mut sqlx::SqliteConnection::connect(&url).await.unwrap())
-                    .await
-                    .unwrap();
+                let mut connection = sqlx::SqliteConnection::connect(&url).await.unwrap();
+                sqlx::raw_sql(on_sqlite).execute(&mut connection).await.unwrap();
             }
         }
     }
@@ -84,12 +78,12 @@ pub fn response(id: u64, member: &str) -> Event {
     message(Direction::ToClient, format!(r#"{{"jsonrpc":"2.0","id":{id},{member}}}"#))
 }
 
-pub async fn record(store: &Store, session: &Session, folder: &mut Reducer, events: &[Event]) {
+pub async fn record(store: &Store, session: &Session, reducer: &mut Reducer, events: &[Event]) {
     let blocks = Packer::default().pack(events).unwrap();
     let mut append = store.append(session.key).await.unwrap();
-    (append.next_seq()..).zip(events).for_each(|(seq, event)| folder.push(seq, event));
+    (append.next_seq()..).zip(events).for_each(|(seq, event)| reducer.push(seq, event));
     append.events(blocks).await.unwrap();
-    append.attempts(folder.take_changes()).await.unwrap();
+    append.attempts(reducer.take_changes()).await.unwrap();
     append.commit().await.unwrap();
 }
 

@@ -5,14 +5,17 @@
 /// Makes two tests of each function that takes a [`fixture::Place`].
 macro_rules! on_both_databases {
     ($($test:ident),+ $(,)?) => {
-        on_both_databases!(sqlite: $($test),+);
-        on_both_databases!(postgres: $($test),+);
-    };
-    ($kind:ident: $($test:ident),+) => {
-        mod $kind {$(
+        mod sqlite {$(
             #[tokio::test(flavor = "multi_thread")]
             async fn $test() {
-                super::$test(&crate::fixture::Place::$kind().await).await;
+                super::$test(&crate::fixture::Place::sqlite().await).await;
+            }
+        )+}
+        mod postgres {$(
+            #[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs PostgreSQL: scripts/test runs it"]
+            async fn $test() {
+                super::$test(&crate::fixture::Place::postgres().await).await;
             }
         )+}
     };

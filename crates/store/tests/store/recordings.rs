@@ -33,7 +33,7 @@ async fn events_come_back_byte_for_byte_across_blocks(place: &Place) {
 
 async fn the_feed_gives_a_row_again_when_it_changes(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Reducer::default();
+    let mut reducer = Reducer::default();
     let mut cursor = 0;
     for (events, expected) in [
         (vec![request(1), request(2)], vec![(1, Outcome::Pending), (2, Outcome::Pending)]),
@@ -43,7 +43,7 @@ async fn the_feed_gives_a_row_again_when_it_changes(place: &Place) {
         ),
         (vec![], vec![]),
     ] {
-        record(&store, &session, &mut folder, &events).await;
+        record(&store, &session, &mut reducer, &events).await;
         let changes = store.changes(&reread(&store, &session).await, cursor, 100).await.unwrap();
         let rows: Vec<_> = changes.attempts.iter().map(|row| (row.seq, row.outcome())).collect();
         assert_eq!(rows, expected);
@@ -79,10 +79,10 @@ async fn pages_go_both_ways_and_never_split_a_batch(place: &Place) {
 
 async fn trimming_takes_the_oldest_and_says_where(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Reducer::default();
+    let mut reducer = Reducer::default();
     for id in 0..40 {
         let noise = format!(r#""error":"{}""#, random::text(100_000));
-        record(&store, &session, &mut folder, &[request(id), response(id, &noise)]).await;
+        record(&store, &session, &mut reducer, &[request(id), response(id, &noise)]).await;
     }
     store.trim(2 << 20).await.unwrap();
 
@@ -100,9 +100,9 @@ async fn trimming_takes_the_oldest_and_says_where(place: &Place) {
 
 async fn a_deleted_session_is_gone_and_its_instance_begins_another(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Reducer::default();
+    let mut reducer = Reducer::default();
     for id in 0..50 {
-        record(&store, &session, &mut folder, &[request(id)]).await;
+        record(&store, &session, &mut reducer, &[request(id)]).await;
     }
     store.delete_session(&session, &store.join().await.unwrap().id).await.unwrap();
 

@@ -9,7 +9,8 @@ on_both_databases!(a_row_is_found_by_any_of_its_payloads_however_far_apart,);
 
 /// Every row that a query finds, gathered page by page.
 async fn find(store: &Store, session: &Session, query: &Query, backwards: bool) -> Vec<u64> {
-    let (mut next, mut found) = (Some(if backwards { u64::MAX } else { 0 }), Vec::new());
+    let mut next = Some(if backwards { u64::MAX } else { 0 });
+    let mut found = Vec::new();
     while let Some(seq) = next {
         let position = if backwards { Position::Before(seq) } else { Position::After(seq) };
         let page = store.page(session, query, position, 3).await.unwrap();
@@ -22,17 +23,17 @@ async fn find(store: &Store, session: &Session, query: &Query, backwards: bool) 
 
 async fn a_row_is_found_by_any_of_its_payloads_however_far_apart(place: &Place) {
     let (store, session) = place.with_session().await;
-    let mut folder = Reducer::default();
+    let mut reducer = Reducer::default();
     let slow = r#"{"id":999,"method":"tools/call","params":{"name":"slow"}}"#;
-    record(&store, &session, &mut folder, &[message(Direction::ToServer, slow.into())]).await;
+    record(&store, &session, &mut reducer, &[message(Direction::ToServer, slow.into())]).await;
     for id in 0..60 {
         let member = match id % 10 {
             3 => r#""error":{"message":"No \"Caf\u00e9\" here"}"#,
             _ => r#""result":{}"#,
         };
-        record(&store, &session, &mut folder, &[request(id), response(id, member)]).await;
+        record(&store, &session, &mut reducer, &[request(id), response(id, member)]).await;
     }
-    record(&store, &session, &mut folder, &[response(999, r#""error":"the \"café\" is shut""#)])
+    record(&store, &session, &mut reducer, &[response(999, r#""error":"the \"café\" is shut""#)])
         .await;
     let session = reread(&store, &session).await;
 

@@ -23,10 +23,10 @@ async fn nodes_that_start_together_share_one_session(place: &Place) {
             let store = Store::open(&config).await.unwrap();
             let session =
                 store.current_session(&enrol(&store, "same", None).await.id).await.unwrap();
-            let mut folder = Reducer::default();
+            let mut reducer = Reducer::default();
             for id in 0..20 {
-                record(&store, &session, &mut folder, &[request(id)]).await;
-                record(&store, &session, &mut folder, &[response(id, r#""result":{}"#)]).await;
+                record(&store, &session, &mut reducer, &[request(id)]).await;
+                record(&store, &session, &mut reducer, &[response(id, r#""result":{}"#)]).await;
             }
         })
     });
