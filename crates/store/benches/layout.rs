@@ -58,14 +58,15 @@ async fn measure(layout: Layout, home: &Path, database: Option<&str>) -> Result<
                  WITHOUT ROWID";
     sqlx::raw_sql(table).execute(&mut rows).await?;
 
-    let (mut folder, mut packer, mut spent) =
-        (Reducer::default(), Packer::default(), Duration::ZERO);
+    let mut reducer = Reducer::default();
+    let mut packer = Packer::default();
+    let mut spent = Duration::ZERO;
     for first in (0..CALLS).step_by(BATCH as usize) {
         let events: Vec<_> = (first..first + BATCH).flat_map(call).collect();
         let start = Instant::now();
         let mut append = store.append(session).await?;
-        (2 * first + 1..).zip(&events).for_each(|(seq, event)| folder.push(seq, event));
-        append.attempts(folder.take_changes()).await?;
+        (2 * first + 1..).zip(&events).for_each(|(seq, event)| reducer.push(seq, event));
+        append.attempts(reducer.take_changes()).await?;
         if layout == Layout::Blocks {
             append.events(packer.pack(&events)?).await?;
         }
@@ -109,10 +110,12 @@ async fn insert_rows(database: &mut SqliteConnection, first: u64, events: &[Even
     Ok(())
 }
 
-/// A call of ordinary size, with some text that does not compress in each half.
+/// A call of ordinary size, with some text that does not compress in each message.
 fn call(number: u64) -> [Event; 2] {
-    let (note, order, fails) = (random::text(40), random::text(80), number.is_multiple_of(100));
-    let half = |direction, body: String, headers: &[(&str, &str)]| Event {
+    let note = random::text(40);
+    let order = random::text(80);
+    let fails = number.is_multiple_of(100);
+    let message = |direction, body: String, headers: &[(&str, &str)]| Event {
         time: jiff::Timestamp::now(),
         direction,
         run: "benchrun".into(),
@@ -122,7 +125,7 @@ fn call(number: u64) -> [Event; 2] {
         body: body.into(),
         ..Event::default()
     };
-    let request = half(
+    let request = message(
         Direction::ToServer,
         format!(
             r#"{{"jsonrpc":"2.0","id":{number},"method":"tools/call","params":{{"name":"place_order","arguments":{{"item":"mug","note":"{note}"}}}}}}"#
@@ -135,7 +138,7 @@ fn call(number: u64) -> [Event; 2] {
             ("mcp-protocol-version", "2025-11-25"),
         ],
     );
-    let response = half(
+    let response = message(
         Direction::ToClient,
         format!(
             r#"{{"jsonrpc":"2.0","id":{number},"result":{{"isError":{fails},"content":[{{"type":"text","text":"Order {order} is placed."}}]}}}}"#

@@ -17,7 +17,8 @@ pub struct Append {
     transaction: Transaction,
     session: Session,
     bytes: usize,
-    /// The room taken by its attempts. It is put down to its last block, and freed with that.
+    /// The bytes that this write's attempts take. They are counted with its last block, and are
+    /// freed when that block is trimmed.
     row_bytes: usize,
     last_block: Option<(RangeInclusive<u64>, Vec<u8>)>,
 }
@@ -79,7 +80,7 @@ impl Append {
         sql!(text, self.session.key, run, node).run(&mut self.transaction).await.map(drop)
     }
 
-    /// Says whether the run was open, which of several nodes that try only one will find.
+    /// Says whether the run was open. If several nodes try at once, only one is told so.
     pub async fn close_run(&mut self, run: &RunId) -> Result<bool> {
         let text = "DELETE FROM open_runs WHERE session_key = $1 AND run = $2";
         Ok(sql!(text, self.session.key, run).run(&mut self.transaction).await? > 0)
@@ -101,7 +102,9 @@ impl Append {
         if self.bytes >= HEAVY_BYTES {
             self.store.database.checkpoint_meanwhile().await;
         }
-        self.session.instance.inspect(|instance| self.store.signal(Topic::Recording(instance)));
+        if let Some(instance) = &self.session.instance {
+            self.store.signal(Topic::Recording(instance));
+        }
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use crate::tokens::hash;
 use crate::{Result, Store, after, now, random};
 
 impl Store {
-    /// Gives its client id.
+    /// Gives the app's client id.
     pub async fn register_app(&self, metadata: &str, secret: Option<&str>) -> Result<String> {
         let id = random::text(24);
         let text = "INSERT INTO apps (client_id, secret_hash, metadata, created_at_us)
@@ -17,9 +17,8 @@ impl Store {
     }
 
     pub async fn app(&self, client_id: &str) -> Result<Option<String>> {
-        sql!("SELECT metadata FROM apps WHERE client_id = $1", client_id)
-            .optional(&self.database)
-            .await
+        let text = "SELECT metadata FROM apps WHERE client_id = $1";
+        sql!(text, client_id).optional(&self.database).await
     }
 
     /// Whether an app is registered, and either has no secret or has this one.
@@ -29,20 +28,21 @@ impl Store {
         sql!(text, client_id, secret.map(hash)).one(&self.database).await
     }
 
-    /// Gives its id.
+    /// Gives the request's id.
     pub async fn add_access_request(&self, body: &str, life: Duration) -> Result<String> {
-        let (id, text) = (random::token(), "INSERT INTO access_requests VALUES ($1, $2, $3)");
+        let id = random::token();
+        let text = "INSERT INTO access_requests VALUES ($1, $2, $3)";
         self.execute(sql!(text, &id, body, after(life))).await.map(|_| id)
     }
 
-    /// Its JSON, and when it expires.
+    /// An open request's JSON, and when the request expires.
     pub async fn access_request(&self, id: &str) -> Result<Option<(String, Timestamp)>> {
         let text = "SELECT body, expires_at_us FROM access_requests
                     WHERE id = $1 AND expires_at_us > $2";
         sql!(text, id, now()).optional(&self.database).await
     }
 
-    /// Says whether it was still open, which of several that try only one will find.
+    /// Says whether the request was open. If several callers try at once, only one is told so.
     pub async fn close_access_request(&self, id: &str) -> Result<bool> {
         let text = "DELETE FROM access_requests WHERE id = $1 AND expires_at_us > $2";
         Ok(self.execute(sql!(text, id, now())).await? > 0)

@@ -8,7 +8,7 @@ use crate::{InstanceId, Result, Session, SessionKey, Store, rows};
 #[derive(Debug)]
 pub struct Changes {
     pub attempts: Vec<Attempt>,
-    /// Where to go on from.
+    /// The cursor to ask for the next changes with.
     pub cursor: u64,
 }
 

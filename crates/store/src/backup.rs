@@ -6,7 +6,7 @@ use crate::copy::{columns_of, copy_rows};
 use crate::database::{Transaction, VERSION, sqlite};
 use crate::{Error, Result, Store, home};
 
-/// Each comes after those that it refers to. Nodes and their leases do not outlive a move.
+/// Each table comes after the tables it refers to. Nodes and their leases do not outlive a move.
 const TABLES: [&str; 24] = [
     "settings",
     "users",
@@ -43,7 +43,8 @@ impl Store {
         home::private().create_new(true).open(path).map_err(unwritable)?;
         let written = async {
             let file = sqlite::prepare_backup(path).await?;
-            let (mut from, mut to) = (self.database.snapshot().await?, file.write(None).await?);
+            let mut from = self.database.snapshot().await?;
+            let mut to = file.write(None).await?;
             let rows = copy(&mut from, &mut to).await? + self.note_key(&mut to).await?;
             to.commit().await?;
             file.close().await;
@@ -71,7 +72,8 @@ impl Store {
             Err(newer @ Error::Newer { .. }) => return Err(newer),
             _ => return Err(Error::NoBackup(path.into())),
         };
-        let (mut from, mut to) = (file.snapshot().await?, self.write().await?);
+        let mut from = file.snapshot().await?;
+        let mut to = self.write().await?;
         self.require_key_of(&mut from).await?;
         let used = "SELECT (SELECT count(*) FROM servers) + (SELECT count(*) FROM sessions)
                       + (SELECT count(*) FROM providers) + (SELECT count(*) FROM conversations)
@@ -84,11 +86,12 @@ impl Store {
             Error::Damaged(_) => Error::NoBackup(path.into()),
             error => error,
         })?;
-        for (table, column) in COUNTERS.iter().take(if to.is_postgres() { usize::MAX } else { 0 }) {
-            let text = format!(
-                "SELECT setval(pg_get_serial_sequence('{table}', '{column}'), max({column})) FROM {table}"
-            );
-            sql!(text).run(&mut to).await?;
+        if to.is_postgres() {
+            for (table, column) in COUNTERS {
+                let sequence = format!("pg_get_serial_sequence('{table}', '{column}')");
+                let text = format!("SELECT setval({sequence}, max({column})) FROM {table}");
+                sql!(text).run(&mut to).await?;
+            }
         }
         to.commit().await.map(|()| rows)
     }

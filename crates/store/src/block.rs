@@ -18,8 +18,8 @@ use crate::{Error, Result};
 /// A block is closed once it holds this much, so that opening one row stays quick.
 const BLOCK_BYTES: usize = 256 * 1024;
 const LEVEL: i32 = -1;
-/// A large body is mostly prose or base64, where looking for repeats takes long and finds little. So
-/// this looks less, and makes up for it by coding the letters, as zstd's fast levels would not.
+/// A large body is mostly prose or base64, where looking for repeats is slow and finds little. This
+/// level looks less. Literals are entropy-coded to make up for it, which fast levels would skip.
 const LARGE_BODY_LEVEL: i32 = -30;
 
 /// Consecutive events, ready to store.
@@ -38,7 +38,8 @@ pub struct Packer {
 
 impl Packer {
     pub fn pack<'a>(&mut self, events: impl IntoIterator<Item = &'a Event>) -> Result<Vec<Block>> {
-        let (mut blocks, mut count) = (Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut count = 0;
         self.plain.clear();
         for event in events {
             self.write_head(event)?;
@@ -68,9 +69,8 @@ impl Packer {
     /// The last body is a frame of its own, compressed from where it lies, since it may be very large.
     fn close(&mut self, events: u64, last_body: &[u8]) -> Result<Block> {
         let parts = [&self.plain[..], last_body];
-        let mut data = Cursor::new(Vec::with_capacity(
-            parts.iter().map(|part| compress_bound(part.len())).sum(),
-        ));
+        let capacity = parts.iter().map(|part| compress_bound(part.len())).sum();
+        let mut data = Cursor::new(Vec::with_capacity(capacity));
         for part in parts.into_iter().filter(|part| !part.is_empty()) {
             compress(&mut self.context, &mut data, part)
                 .map_err(|code| damaged(get_error_name(code)))?;
@@ -90,7 +90,7 @@ fn compress(context: &mut CCtx<'_>, into: &mut impl WriteBuf, part: &[u8]) -> Sa
     context.compress2(into, part)
 }
 
-/// The events of a block whose seqs are `wanted`. It stops at the end of `seqs`.
+/// The events of a block whose seqs are `wanted`. Reading stops at the end of `seqs`.
 pub fn unpack(
     data: &[u8],
     seqs: RangeInclusive<u64>,
@@ -115,7 +115,8 @@ pub fn visit(
 ) -> Result<()> {
     let mut plain =
         io::BufReader::with_capacity(1 << 16, zstd::Decoder::with_buffer(data).map_err(damaged)?);
-    let (mut head, mut body) = (Vec::new(), Vec::new());
+    let mut head = Vec::new();
+    let mut body = Vec::new();
     for seq in seqs {
         read_sized::<4>(&mut plain, &mut head)
             .and_then(|()| read_sized::<8>(&mut plain, &mut body))
@@ -133,7 +134,8 @@ fn read_sized<const N: usize>(reader: &mut impl Read, bytes: &mut Vec<u8>) -> io
     bytes.clear();
     // A piece at a time, so that a damaged length cannot ask for all of memory at once.
     while left > 0 {
-        let (start, piece) = (bytes.len(), left.min(BLOCK_BYTES as u64));
+        let start = bytes.len();
+        let piece = left.min(BLOCK_BYTES as u64);
         bytes.resize(start + piece as usize, 0);
         reader.read_exact(&mut bytes[start..])?;
         left -= piece;

@@ -5,16 +5,15 @@
 use jiff::Timestamp;
 
 use crate::database::{Row, Sql};
-
 use crate::{NodeId, Result, Store, now, random};
 
 #[derive(Clone, Debug)]
 pub struct Conversation {
     pub id: String,
     pub title: Option<String>,
-    /// The JSON of its last turn's settings.
+    /// The JSON of the last turn's settings.
     pub settings: Option<String>,
-    /// The living node that is running a turn of it.
+    /// The living node that is running a turn of this conversation.
     pub node: Option<NodeId>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -26,14 +25,14 @@ pub struct TurnStart<'a> {
     pub settings: String,
     /// Used if the conversation has none yet.
     pub title: Option<String>,
-    /// How many of its messages stay.
+    /// How many of the conversation's messages stay. Later messages are deleted.
     pub kept: usize,
     /// The JSON of the user's new message.
     pub message: Option<String>,
 }
 
 impl Store {
-    /// The one last written first.
+    /// The user's conversations, the most recently written first.
     pub async fn conversations(&self) -> Result<Vec<Conversation>> {
         let text = "SELECT * FROM conversations WHERE user_id = $1 ORDER BY updated_at_us DESC";
         self.conversations_in(sql!(text, &self.user)).await
@@ -61,7 +60,7 @@ impl Store {
         self.execute(sql!(text, &self.user, id)).await.map(drop)
     }
 
-    /// Says whether it could, which it cannot if the conversation has moved on since it was read.
+    /// Begins a turn, or gives `false` if the conversation has changed since `seen` was read.
     pub async fn begin_turn(&self, seen: &Conversation, start: TurnStart<'_>) -> Result<bool> {
         let mut write = self.write().await?;
         let text =
@@ -94,7 +93,8 @@ impl Store {
         sealed.into_iter().map(|body| self.sealer.open_text(conversation, body)).collect()
     }
 
-    /// It does nothing once the conversation has been deleted. Exchanges that are left out stay.
+    /// Writes a message, unless its conversation has been deleted. With no `exchanges`, the message
+    /// keeps those that it has.
     pub async fn put_message(
         &self,
         conversation: &str,
@@ -114,10 +114,11 @@ impl Store {
     }
 
     async fn conversations_in(&self, query: Sql) -> Result<Vec<Conversation>> {
-        let (rows, living) = (query.all(&self.database).await?, self.living().await?);
+        let rows: Vec<Row> = query.all(&self.database).await?;
+        let living = self.living().await?;
         let conversation = |row: &Row| {
             let id: String = row.get("id")?;
-            // One that another key has sealed is still listed, so that it can be deleted.
+            // A conversation that another key sealed is still listed, so that it can be deleted.
             let open = |stored: Option<String>| self.sealer.open_text(&id, stored?).ok();
             Ok(Conversation {
                 title: open(row.get("title")?),

@@ -26,25 +26,26 @@ pub async fn copy_rows(
     let names = names.join(", ");
     let text = format!("SELECT {names} FROM {table} WHERE {}", condition.text);
     let mut source = Sql { text: text.into(), ..condition }.stream(from.into());
-    let (mut values, mut bytes, mut rows) = (Vec::new(), 0, 0);
+    let mut values = Vec::new();
+    let mut bytes = 0;
+    let mut rows = 0;
     loop {
         let row = source.try_next().await?;
-        for (place, (_, kind)) in columns.iter().enumerate() {
-            if let Some(row) = &row {
+        if let Some(row) = &row {
+            for (place, (_, kind)) in columns.iter().enumerate() {
                 values.push(value(row, place, kind, &mut bytes)?);
             }
         }
         let is_full = values.len() >= VALUES_PER_INSERT || bytes >= BYTES_PER_INSERT;
-        if is_full || row.is_none() && !values.is_empty() {
+        if is_full || (row.is_none() && !values.is_empty()) {
             let places: Vec<_> = (1..=values.len()).map(|place| format!("${place}")).collect();
             let tuples: Vec<_> = places.chunks(columns.len()).map(|row| row.join(",")).collect();
             let text = format!(
                 "INSERT INTO {table} ({names}) VALUES ({}) ON CONFLICT DO NOTHING",
                 tuples.join("),(")
             );
-            rows += Sql { text: text.into(), values: std::mem::take(&mut values) }
-                .run(&mut *to)
-                .await?;
+            let insert = Sql { text: text.into(), values: std::mem::take(&mut values) };
+            rows += insert.run(&mut *to).await?;
             bytes = 0;
         }
         if row.is_none() {

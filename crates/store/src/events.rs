@@ -7,7 +7,8 @@ use crate::{Result, SessionKey, Store, block};
 impl Store {
     /// The events with these seqs, which must ascend. Any that have been removed are left out.
     pub async fn events(&self, session: SessionKey, seqs: &[u64]) -> Result<Vec<(u64, Event)>> {
-        let (mut events, mut unread) = (Vec::new(), seqs);
+        let mut events = Vec::new();
+        let mut unread = seqs;
         while let Some(next) = unread.first()
             && let Some((first, last, data)) = self.block_from(session, *next).await?
         {

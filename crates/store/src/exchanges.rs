@@ -13,14 +13,14 @@ const MAX_CHAIN: usize = 64;
 /// A base this far back, as a power of two in bytes, can still be referred to.
 const MAX_WINDOW_LOG: u32 = 27;
 const MIN_WINDOW_LOG: u32 = 10;
-/// What format 1 stored begins so, since it is compressed and not sealed.
+/// Exchanges that format 1 stored begin with this, since they are compressed and not sealed.
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// One message's exchanges, unpacked.
 struct Unpacked {
     place: u64,
     json: Vec<u8>,
-    /// How many messages that took.
+    /// How many messages had to be unpacked to get `json`.
     chain: usize,
 }
 
@@ -47,8 +47,8 @@ impl Store {
         self.execute(update).await.map(drop)
     }
 
-    /// Removes the exchanges of each user's oldest conversations, until theirs take at most `limit`
-    /// bytes. The messages stay.
+    /// Removes the exchanges of each user's oldest conversations, until each user's take at most
+    /// `limit` bytes. The messages stay.
     pub async fn trim_exchanges(&self, limit: u64) -> Result<()> {
         let text = "SELECT user_id, id, CAST(sum(length(exchanges)) AS BIGINT)
                     FROM conversations JOIN messages ON conversation_id = id
@@ -70,7 +70,7 @@ impl Store {
         Ok(())
     }
 
-    /// Those of the last message before `end` that has any.
+    /// The exchanges of the last message before `end` that has any.
     async fn latest_exchanges(&self, conversation: &str, end: usize) -> Result<Option<Unpacked>> {
         let text = "SELECT place, exchanges FROM messages
                     WHERE conversation_id = $1 AND place < $2 AND exchanges IS NOT NULL
@@ -87,11 +87,8 @@ impl Store {
             };
             let packed = packed.ok_or_else(|| self.sealer.cannot_open())?;
             let base = latest.map(|earlier| earlier.json).unwrap_or_default();
-            latest = Some(Unpacked {
-                place,
-                json: unpack(&packed, &base).map_err(damaged)?,
-                chain: count,
-            });
+            let json = unpack(&packed, &base).map_err(damaged)?;
+            latest = Some(Unpacked { place, json, chain: count });
         }
         Ok(latest)
     }

@@ -33,7 +33,7 @@ pub enum Spending {
         access: String,
         refresh: String,
     },
-    /// It had been spent before, so two parties have it.
+    /// The code or token had been spent before, so two parties have it.
     Reused,
 }
 
@@ -56,7 +56,8 @@ impl Store {
         instances: &[InstanceId],
         code_life: Duration,
     ) -> Result<String> {
-        let (id, mut write) = (random::id(), self.write().await?);
+        let id = random::id();
+        let mut write = self.write().await?;
         let text =
             "INSERT INTO grants (id, user_id, request, created_at_us) VALUES ($1, $2, $3, $4)";
         sql!(text, &id, &self.user, request, now()).run(&mut write).await?;
@@ -70,22 +71,20 @@ impl Store {
         write.commit().await.map(|()| code)
     }
 
-    /// The user's, the newest first.
+    /// The user's grants, the newest first.
     pub async fn grants(&self) -> Result<Vec<Grant>> {
         self.grants_in(sql!(with_instances("user_id = $1"), &self.user)).await
     }
 
-    /// The grant of a token that has not expired, whoever's it is and whether or not it is spent.
+    /// The grant of a token that has not expired, for any user, even if the token is spent.
     pub async fn grant_of(&self, token: &str, kind: TokenKind) -> Result<Option<Grant>> {
         let condition = "id = (SELECT grant_id FROM grant_tokens
                                WHERE hash = $1 AND kind = $2 AND expires_at_us > $3)";
-        Ok(self
-            .grants_in(sql!(with_instances(condition), hash(token), kind.name(), now()))
-            .await?
-            .pop())
+        let query = sql!(with_instances(condition), hash(token), kind.name(), now());
+        Ok(self.grants_in(query).await?.pop())
     }
 
-    /// Trades a code or a refresh token of this grant for new tokens with these lives.
+    /// Trades a code or a refresh token of this grant for new tokens with these lifetimes.
     pub async fn spend(
         &self,
         grant: &Grant,
@@ -93,7 +92,7 @@ impl Store {
         (access, refresh): (Duration, Duration),
     ) -> Result<Spending> {
         let mut write = self.as_user(&grant.user).write().await?;
-        // A spent code is remembered as long as what it bought, so that a late reuse is noticed.
+        // A spent code is remembered as long as its tokens, so that a late reuse is noticed.
         let text = "UPDATE grant_tokens SET is_spent = TRUE, expires_at_us = $2
                     WHERE hash = $1 AND NOT is_spent";
         if sql!(text, hash(token), after(refresh)).run(&mut write).await? == 0 {
@@ -105,15 +104,13 @@ impl Store {
     }
 
     pub async fn note_use(&self, grant: &str) -> Result<()> {
-        self.execute(sql!("UPDATE grants SET used_at_us = $2 WHERE id = $1", grant, now()))
-            .await
-            .map(drop)
+        let text = "UPDATE grants SET used_at_us = $2 WHERE id = $1";
+        self.execute(sql!(text, grant, now())).await.map(drop)
     }
 
     pub async fn has_grant(&self, id: &str) -> Result<bool> {
-        sql!("SELECT count(*) > 0 FROM granted_instances WHERE grant_id = $1", id)
-            .one(&self.database)
-            .await
+        let text = "SELECT count(*) > 0 FROM granted_instances WHERE grant_id = $1";
+        sql!(text, id).one(&self.database).await
     }
 
     pub async fn revoke_grant(&self, id: &str) -> Result<bool> {
@@ -126,7 +123,8 @@ impl Store {
     async fn grants_in(&self, query: Sql) -> Result<Vec<Grant>> {
         let mut grants = Vec::<Grant>::new();
         for row in query.all::<Row>(&self.database).await? {
-            let (id, instance): (String, _) = (row.get("id")?, row.get("instance_id")?);
+            let id: String = row.get("id")?;
+            let instance = row.get("instance_id")?;
             match grants.last_mut().filter(|grant| grant.id == id) {
                 Some(grant) => grant.instances.push(instance),
                 None => grants.push(Grant {

@@ -36,7 +36,7 @@ impl Home {
         {
             use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
             builder.mode(0o700);
-            // An empty folder was made for us. One with other things in it is not ours to close.
+            // An empty folder was made for Staple. A folder that holds anything keeps its mode.
             let was_writable =
                 self.path.metadata().is_ok_and(|meta| !meta.permissions().readonly());
             if was_writable && fs::read_dir(&self.path)?.next().is_none() {
@@ -65,10 +65,10 @@ impl Home {
 
     /// Waits until no other process is setting the store up, and keeps them out until dropped.
     pub async fn lock_for_setup(&self) -> Result<File> {
-        self.take_turn("setup.lock").await
+        self.lock_file("setup.lock").await
     }
 
-    pub async fn take_turn(&self, name: &str) -> Result<File> {
+    pub async fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.path.join(name);
         let locked = tokio::task::spawn_blocking(move || lock(&path)).await;
         locked.map_err(io::Error::other).flatten().map_err(|cause| self.error(cause))
@@ -78,7 +78,7 @@ impl Home {
         self.path.join("secret.key")
     }
 
-    /// The key in the key file. It is empty if there is no such file.
+    /// The key in the key file, or an empty key if there is no such file.
     pub fn read_key(&self) -> Result<String> {
         let key = match fs::read_to_string(self.key_file()) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => String::new(),
@@ -91,7 +91,7 @@ impl Home {
     /// As [`Self::read_key`], after making the file if there is none.
     pub async fn make_key(&self) -> Result<String> {
         if !self.key_file().exists() {
-            let _alone = self.lock_for_setup().await?;
+            let _lock = self.lock_for_setup().await?;
             if !self.key_file().exists() {
                 self.write_key(&random::text(KEY_CHARS))?;
             }
@@ -100,7 +100,7 @@ impl Home {
     }
 
     pub async fn replace_empty_key(&self) -> Result<String> {
-        let _alone = self.lock_for_setup().await?;
+        let _lock = self.lock_for_setup().await?;
         if self.read_key()?.is_empty() {
             self.write_key(&random::text(KEY_CHARS))?;
         }

@@ -9,19 +9,19 @@ pub const LABEL_CHARS: usize = 26;
 
 /// What a tunnel says of itself as it connects.
 pub struct TunnelTerms<'a> {
-    /// What its user knows it by.
+    /// Identifies the tunnel among its user's, so that it finds its instance again.
     pub key: &'a str,
     pub name: &'a str,
     pub definition: SecretString,
-    /// It may be made, or given a new label after a revocation.
+    /// The tunnel may be made, or given a new label after a revocation.
     pub may_go_public: bool,
-    /// Its server has a sign-in, or its agents need a token. If not, a new label comes with a secret.
+    /// The server has a sign-in, or agents need a token. If not, a new label comes with a secret.
     pub is_guarded: bool,
 }
 
 impl Store {
     /// Finds or makes the instance of a tunnel of the user's, and brings its definition up to date.
-    /// Its stored headers go if it `has_moved` from the definition that it had.
+    /// If the server `has_moved` from the old definition, the stored credentials are dropped.
     pub async fn enrol_tunnel(
         &self,
         TunnelTerms { key, name, definition, may_go_public, is_guarded }: TunnelTerms<'_>,
@@ -70,9 +70,8 @@ impl Store {
             "UPDATE instances SET tunnel_label = $2, has_tunnel_secret = NOT is_tunnel_guarded
                     WHERE id = $1";
         sql!(text, instance, is_public.then(new_label)).run(&mut write).await?;
-        sql!("UPDATE leases SET agent_url = NULL WHERE instance_id = $1", instance)
-            .run(&mut write)
-            .await?;
+        let text = "UPDATE leases SET agent_url = NULL WHERE instance_id = $1";
+        sql!(text, instance).run(&mut write).await?;
         write.commit().await?;
         self.signal(Topic::Routing(instance));
         Ok(())
@@ -92,7 +91,7 @@ impl Store {
         Ok(())
     }
 
-    /// The instance, whoever's it is, whose tunnel or endpoint has this label.
+    /// The instance, of any user, whose tunnel or endpoint has this label.
     pub async fn labelled(&self, label: &str) -> Result<Option<Instance>> {
         let text = Self::select_instances("WHERE tunnel_label = $1 OR app_label = $1");
         Ok(self.instances_in(sql!(text, label)).await?.pop())

@@ -4,60 +4,57 @@ use jiff::Timestamp;
 use secrecy::SecretString;
 
 use crate::database::{Row, Sql, Transaction};
-use crate::{Error, Result, Server, ServerId, SessionKey, Store, Topic, UserId, now, random};
+use crate::{
+    Error, InstanceId, Result, Server, ServerId, SessionKey, Store, Topic, UserId, now, random,
+};
 
 const MAX_SLUG_CHARS: usize = 40;
 
-staple_timeline::text_id! {
-    /// The id of an instance, which the API calls `mcp_id`.
-    InstanceId
-}
-
-/// One user's use of a server. What is sealed is opaque to the store, and absent if it was sealed
-/// with another key.
+/// One user's use of a server. Its sealed fields are opaque to the store, and absent if another key
+/// sealed them.
 #[derive(Clone, Debug)]
 pub struct Instance {
     pub id: InstanceId,
     pub user: UserId,
     pub slug: String,
     pub name: String,
-    /// The `--name` that finds it again, whatever it has been renamed to.
+    /// The `--name` that finds the instance again, whatever it has been renamed to.
     pub given_name: Option<String>,
     pub server: Server,
     pub enabled: bool,
     pub filter: ToolFilter,
-    /// How many tools it last listed, and when.
+    /// How many tools the server last listed, and when.
     pub tools: Option<(u64, Timestamp)>,
     /// JSON that holds no secret.
     pub settings: String,
     pub credentials: Option<SecretString>,
-    /// It has credentials, and they were sealed with another key.
+    /// Credentials are stored, but another key sealed them.
     pub has_unreadable_credentials: bool,
-    /// What signing in has brought.
+    /// The tokens and client registrations from signing in to the server.
     pub grant: Option<SecretString>,
-    /// The session that it records into.
+    /// The session that the instance records into.
     pub session: Option<SessionKey>,
     pub agent_port: Option<u16>,
     pub pages_port: Option<u16>,
-    /// The first part of its tunnel's host.
+    /// The first part of the tunnel's host.
     pub tunnel_label: Option<String>,
-    /// What its tunnel's path begins with, if nothing else guards the server.
+    /// What the tunnel's path begins with, if nothing else guards the server.
     pub tunnel_secret: Option<String>,
-    /// Its endpoint for apps has a label on a relay, and a port on a laptop.
+    /// The endpoint for apps has a label on a relay, and a port on a laptop.
     pub app_label: Option<String>,
     pub app_port: Option<u16>,
     /// JSON that says how a sign-in stands, for the nodes that are not running it.
     pub signing_in: Option<String>,
     /// The paths that the server's OAuth discovery has named.
     pub discovered_paths: Vec<String>,
-    /// A client has started its command through `staple stdio`.
+    /// A client has started the server's command through `staple stdio`.
     pub is_wrapped: bool,
 }
 
 /// Which tools may be listed and called.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ToolFilter {
-    /// The whitelist. `None` allows every tool that is not excluded.
+    /// The only tools that are allowed. `None` allows every tool that is not excluded.
     pub allowed: Option<Vec<String>>,
     pub excluded: Vec<String>,
 }
@@ -72,7 +69,7 @@ pub struct Enrolment<'a> {
     pub suggested_name: &'a str,
 }
 
-/// What is `None` stays as it is.
+/// Changes to an instance. A field that is `None` stays as it is.
 #[derive(Default)]
 pub struct InstanceEdit {
     pub name: Option<String>,
@@ -85,7 +82,7 @@ pub struct InstanceEdit {
     pub signing_in: Option<String>,
 }
 
-/// What the edge holds an instance's traffic to.
+/// The settings of an instance that the edge enforces.
 #[derive(Clone, Debug)]
 pub struct Switches {
     pub instance: InstanceId,
@@ -104,7 +101,7 @@ impl Instance {
         }
     }
 
-    /// Whether it is switched off, or has a filter.
+    /// Whether the instance or its server is switched off, or has a filter.
     pub fn is_restricted(&self) -> bool {
         !self.enabled || !self.server.enabled || self.filter != ToolFilter::default()
     }
@@ -125,11 +122,12 @@ impl ToolFilter {
 }
 
 impl Store {
-    /// As [`Self::enrol`] would find it, without writing anything.
+    /// The instance that [`Self::enrol`] would find. Nothing is written.
     pub async fn enrolled(&self, enrolment: &Enrolment<'_>) -> Result<Option<Instance>> {
         Ok(self.instances_in(self.select_enrolled(enrolment)).await?.pop())
     }
 
+    /// Finds or makes the instance of a target, and notes that it has been used.
     pub async fn enrol(&self, enrolment: &Enrolment<'_>) -> Result<Instance> {
         let mut write = self.write().await?;
         let name = enrolment.name.unwrap_or(enrolment.suggested_name);
@@ -141,29 +139,26 @@ impl Store {
         if found.is_none_or(|known| known.given_name.is_none() && enrolment.name.is_some()) {
             self.put_instance(&mut write, &id, &server, name, enrolment.name).await?;
         }
-        sql!("UPDATE instances SET used_at_us = $2 WHERE id = $1", &id, now())
-            .run(&mut write)
-            .await?;
+        let text = "UPDATE instances SET used_at_us = $2 WHERE id = $1";
+        sql!(text, &id, now()).run(&mut write).await?;
         let instance = self.written_instance(&mut write, &id).await?;
         write.commit().await.map(|()| instance)
     }
 
-    /// Adds one, whether or not the server has others.
+    /// Adds an instance, whether or not the server has others.
     pub async fn add_instance(&self, server: &ServerId, name: &str) -> Result<InstanceId> {
-        let (mut write, id) = (self.write().await?, random::id().as_str().into());
+        let id = InstanceId::from(random::id().as_str());
+        let mut write = self.write().await?;
         self.put_instance(&mut write, &id, server, name, Some(name)).await?;
         write.commit().await.map(|()| id)
     }
 
     pub async fn instances(&self) -> Result<Vec<Instance>> {
-        self.instances_in(sql!(
-            Self::select_instances("WHERE user_id = $1 ORDER BY slug"),
-            &self.user
-        ))
-        .await
+        let text = Self::select_instances("WHERE user_id = $1 ORDER BY slug");
+        self.instances_in(sql!(text, &self.user)).await
     }
 
-    /// By its id, or else by its slug.
+    /// The user's instance with this id, or else with this slug.
     pub async fn instance(&self, id: &InstanceId) -> Result<Option<Instance>> {
         let rest =
             "WHERE user_id = $1 AND (instances.id = $2 OR slug = $2) ORDER BY slug = $2 LIMIT 1";
@@ -175,7 +170,7 @@ impl Store {
         self.instances_in(sql!(Self::select_instances("WHERE server_id = $1"), server)).await
     }
 
-    /// Those of every user's instances that are switched off, or have a filter.
+    /// The switches of every instance, of any user, that is switched off or has a filter.
     pub async fn restricted(&self) -> Result<Vec<Switches>> {
         let text = "SELECT instances.id, instances.enabled, servers.enabled AS server_enabled,
                            tools_filter, tools_excluded
@@ -193,8 +188,8 @@ impl Store {
         sql!(text).all(&self.database).await?.into_iter().map(switches).collect()
     }
 
-    /// Gives the instance as it then stands. Nothing can change it between `edit`'s reading and the
-    /// writing, so no other change is lost.
+    /// Edits an instance and gives the outcome. The instance is locked from before `edit` reads it
+    /// until it is written, so no other change is lost.
     pub async fn edit_instance<E: From<Error>>(
         &self,
         id: &InstanceId,
@@ -244,7 +239,7 @@ impl Store {
         ))
     }
 
-    /// Its recordings stay.
+    /// The instance's recordings stay.
     pub async fn delete_instance(&self, id: &InstanceId) -> Result<()> {
         self.execute(sql!("DELETE FROM instances WHERE id = $1", id)).await?;
         self.signal(Topic::Routing(id));
@@ -271,7 +266,7 @@ impl Store {
         )
     }
 
-    /// The instance that an enrolment means. A name also adopts one that has gone without.
+    /// The instance that an enrolment means. An enrolment with a name also takes an unnamed one.
     fn select_enrolled(&self, enrolment: &Enrolment<'_>) -> Sql {
         let rest = "WHERE user_id = $1 AND fingerprint = $2
                       AND ($3 IS NULL OR given_name IS NULL OR given_name = $3)
@@ -289,12 +284,11 @@ impl Store {
         write: &mut Transaction,
         id: &InstanceId,
     ) -> Result<Instance> {
-        self.instance_from(
-            &sql!(Self::select_instances("WHERE instances.id = $1"), id).one(write).await?,
-        )
+        let text = Self::select_instances("WHERE instances.id = $1");
+        self.instance_from(&sql!(text, id).one(write).await?)
     }
 
-    /// Makes an instance, or gives one its first name. Its slug is made from `name`.
+    /// Makes an instance, or gives an unnamed instance its name. The slug is made from `name`.
     pub(crate) async fn put_instance(
         &self,
         write: &mut Transaction,
@@ -314,7 +308,8 @@ impl Store {
     }
 
     fn instance_from(&self, row: &Row) -> Result<Instance> {
-        let (id, slug): (InstanceId, String) = (row.get("id")?, row.get("slug")?);
+        let id: InstanceId = row.get("id")?;
+        let slug: String = row.get("slug")?;
         let open = |column| {
             let sealed: Option<Vec<u8>> = row.get(column)?;
             Result::Ok(sealed.and_then(|sealed| self.sealer.open(id.as_str(), &sealed)))
@@ -374,7 +369,8 @@ pub fn slugify(name: &str) -> String {
 }
 
 fn free_slug(wanted: &str, taken: &[String]) -> String {
-    let (mut slug, mut number) = (wanted.to_owned(), 1);
+    let mut slug = wanted.to_owned();
+    let mut number = 1;
     while taken.contains(&slug) {
         number += 1;
         slug = format!("{wanted}-{number}");

@@ -1,4 +1,4 @@
-//! Invitations to a relay. Each is good once: it makes an account, or sets one's password.
+//! Invitations to a relay. Each is good once: it makes an account, or resets a password.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::{Error, Result, Store, Topic, UserId, after, now, random};
 #[derive(Clone, Debug)]
 pub struct Invitation {
     pub id: String,
-    /// The account whose password it sets, unless it makes a new one.
+    /// The account whose password the invitation sets. `None` if it makes a new account.
     pub user: Option<UserId>,
     pub is_admin: bool,
     pub note: Option<String>,
@@ -27,9 +27,10 @@ pub struct NewInvitation<'a> {
 }
 
 impl Store {
-    /// Gives it with its secret.
+    /// Makes an invitation, and gives it with its secret.
     pub async fn invite(&self, new: NewInvitation<'_>) -> Result<(Invitation, String)> {
-        let (secret, mut write) = (random::token(), self.write().await?);
+        let secret = random::token();
+        let mut write = self.write().await?;
         let text = "INSERT INTO invitations
                       (hash, id, user_id, invited_by, admin, note, created_at_us, expires_at_us)
                     VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *";

@@ -10,22 +10,22 @@ use crate::home::Home;
 use crate::seal::{KeyFault, Sealer};
 use crate::{Error, Result, Store, random};
 
-/// What the secrets that were taken out of an event are sealed for.
+/// Stands for a row's id in sealing the secrets that were taken out of an event.
 const EVENT: &str = "event";
 const HASH_CHARS: usize = 26;
 
 /// What a store shows of the key that it has been used with.
 pub enum Evidence {
     None,
-    Mark(Vec<u8>),
-    /// A store of format 1 may have no mark. These are its sealed values, each with its row's id.
+    CheckValue(Vec<u8>),
+    /// The sealed values of a format 1 store that has no check value, each with its row's id.
     Sealed(Vec<(String, Vec<u8>)>),
 }
 
 impl Evidence {
     pub async fn of(database: &Database) -> Result<Self> {
-        if let Some(mark) = noted_mark(database.into()).await? {
-            return Ok(Self::Mark(mark));
+        if let Some(check_value) = stored_check_value(database.into()).await? {
+            return Ok(Self::CheckValue(check_value));
         }
         let text = "SELECT id, definition FROM servers UNION ALL
                     SELECT id, connection FROM providers UNION ALL SELECT relay, token FROM logins";
@@ -36,19 +36,20 @@ impl Evidence {
     pub fn confirms(&self, sealer: &Sealer) -> bool {
         match self {
             Self::None => false,
-            Self::Mark(mark) => *mark == sealer.mark(),
+            Self::CheckValue(check_value) => *check_value == sealer.check_value(),
             Self::Sealed(all) => all.iter().any(|(row, value)| sealer.open(row, value).is_some()),
         }
     }
 }
 
-/// Seals with `given`, or else with the key file. That is made if the store has never had a key.
+/// A sealer with `given`, or else with the key file, which is made if the store never had a key.
 pub async fn sealer_for(
     database: &Database,
     home: &Home,
     given: Option<&SecretString>,
 ) -> Result<Sealer> {
-    // Another process makes its key before it seals, so in this order a new key never seems lost.
+    // Evidence is read before the key. A process writes its key before it seals anything, so a key
+    // that another process has just made never seems lost.
     let evidence = Evidence::of(database).await?;
     let is_unused = matches!(evidence, Evidence::None);
     let key = match given {
@@ -66,7 +67,7 @@ pub async fn sealer_for(
     Ok(sealer)
 }
 
-async fn noted_mark(on: On<'_>) -> Result<Option<Vec<u8>>> {
+async fn stored_check_value(on: On<'_>) -> Result<Option<Vec<u8>>> {
     sql!("SELECT value FROM settings WHERE name = 'key'").optional(on).await
 }
 
@@ -79,13 +80,15 @@ impl Store {
     /// Makes this process's key the store's, or a new key file if it has none. What an earlier key
     /// sealed stays as it is, and opens again if that key is ever accepted back.
     pub async fn accept_key(&self) -> Result<()> {
-        let mark = match self.sealer.fault {
-            Some(KeyFault::Absent(_)) => Sealer::new(&self.home.replace_empty_key().await?).mark(),
-            _ => self.sealer.mark(),
+        let check_value = match self.sealer.fault {
+            Some(KeyFault::Absent(_)) => {
+                Sealer::new(&self.home.replace_empty_key().await?).check_value()
+            }
+            _ => self.sealer.check_value(),
         };
         let text =
             "INSERT INTO settings VALUES ('key', $1) ON CONFLICT (name) DO UPDATE SET value = $1";
-        self.execute(sql!(text, mark)).await.map(drop)
+        self.execute(sql!(text, check_value)).await.map(drop)
     }
 
     /// Seals the secrets that were taken out of an event, to be kept with it.
@@ -103,24 +106,24 @@ impl Store {
         random::spelled(&hash[..HASH_CHARS])
     }
 
-    /// Notes this process's key in a database that has no mark yet. Gives how many rows that was.
+    /// Notes this process's key in a database that has no check value. Gives the rows written.
     pub(crate) async fn note_key(&self, write: &mut Transaction) -> Result<u64> {
         if self.sealer.fault.is_some() {
             return Ok(0);
         }
         let text = "INSERT INTO settings VALUES ('key', $1) ON CONFLICT DO NOTHING";
-        sql!(text, self.sealer.mark()).run(write).await
+        sql!(text, self.sealer.check_value()).run(write).await
     }
 
-    /// Fails if a database is marked with another key than this process's.
+    /// Fails if a database has the check value of another key than this process's.
     pub(crate) async fn require_key_of(&self, read: &mut Transaction) -> Result<()> {
-        match noted_mark(read.into()).await? {
-            Some(mark) if mark != self.sealer.mark() => Err(Error::WrongKey),
+        match stored_check_value(read.into()).await? {
+            Some(check_value) if check_value != self.sealer.check_value() => Err(Error::WrongKey),
             _ => Ok(()),
         }
     }
 
-    /// As [`Self::require_key`], and settles it between nodes that open a new store together.
+    /// As [`Self::require_key`]. If nodes open a new store together, the first node's key wins.
     pub async fn claim_key(&self) -> Result<()> {
         self.require_key()?;
         let mut write = self.write().await?;

@@ -21,13 +21,12 @@ impl Store {
                       (SELECT id FROM launches WHERE instance_id = $1
                        ORDER BY started_at_us DESC LIMIT $2)";
         sql!(oldest, instance, KEPT).run(&mut write).await?;
-        sql!("UPDATE instances SET is_wrapped = TRUE WHERE id = $1", instance)
-            .run(&mut write)
-            .await?;
+        let text = "UPDATE instances SET is_wrapped = TRUE WHERE id = $1";
+        sql!(text, instance).run(&mut write).await?;
         write.commit().await.map(|()| id)
     }
 
-    /// The launch with this id, or without one, the latest. It comes with its id.
+    /// The id and the body of the launch with this id, or of the latest launch if `id` is `None`.
     pub async fn launch(
         &self,
         instance: &InstanceId,

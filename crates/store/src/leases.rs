@@ -3,7 +3,7 @@
 use crate::database::Row;
 use crate::{InstanceId, NodeId, Peer, Result, Store, Topic};
 
-/// A node's word that it takes requests for an instance.
+/// A record that a node takes requests for an instance.
 #[derive(Clone, Debug)]
 pub struct Lease {
     pub instance: InstanceId,
@@ -11,13 +11,13 @@ pub struct Lease {
     pub agent_url: Option<String>,
     /// Agents have to present the agent token at `agent_url`.
     pub needs_token: bool,
-    /// How far the probe that the node runs as it starts has got, until that is over.
+    /// The progress of the probe that the node runs as it starts. `None` once that is over.
     pub probing: Option<String>,
 }
 
 impl Store {
     /// Several nodes of a laptop can be in front of one server. A tunnel has one end, so a relay's
-    /// node takes the lease from whichever had it.
+    /// node takes the lease away from any other node.
     pub async fn lease(
         &self,
         Lease { instance, holder, agent_url, needs_token, .. }: &Lease,
@@ -27,9 +27,8 @@ impl Store {
         sql!(rivals, instance, &holder.node, holder.is_relay).run(&mut write).await?;
         let text = "INSERT INTO leases (instance_id, node_id, agent_url, needs_token)
                     VALUES ($1, $2, $3, $4)";
-        sql!(text, instance, &holder.node, agent_url.as_ref(), *needs_token)
-            .run(&mut write)
-            .await?;
+        let insert = sql!(text, instance, &holder.node, agent_url.as_ref(), *needs_token);
+        insert.run(&mut write).await?;
         write.commit().await?;
         self.signal(Topic::Routing(instance));
         Ok(())
@@ -54,14 +53,11 @@ impl Store {
 
     /// Living nodes' leases on the user's instances, the youngest node's first.
     pub async fn leases(&self) -> Result<Vec<Lease>> {
-        self.leases_where(
-            "instance_id IN (SELECT id FROM instances WHERE user_id = $1)",
-            self.user.as_str(),
-        )
-        .await
+        let condition = "instance_id IN (SELECT id FROM instances WHERE user_id = $1)";
+        self.leases_where(condition, self.user.as_str()).await
     }
 
-    /// Likewise, on one instance.
+    /// Living nodes' leases on one instance, the youngest node's first.
     pub async fn leases_of(&self, instance: &InstanceId) -> Result<Vec<Lease>> {
         self.leases_where("instance_id = $1", instance.as_str()).await
     }
@@ -72,7 +68,8 @@ impl Store {
              ORDER BY started_at_us DESC"
         );
         let rows: Vec<Row> = sql!(text, value).all(&self.database).await?;
-        let (living, mut leases) = (self.living().await?, Vec::new());
+        let living = self.living().await?;
+        let mut leases = Vec::new();
         for row in rows {
             if let Some(holder) = self.peer_from(&row, &living)? {
                 leases.push(Lease {

@@ -20,6 +20,7 @@ mod exchanges;
 mod grants;
 mod home;
 mod hosts;
+mod ids;
 mod instances;
 mod invitations;
 mod key;
@@ -55,23 +56,24 @@ pub use conversations::{Conversation, TurnStart};
 pub use error::{Error, Result};
 pub use grants::{Grant, Spending, TokenKind};
 pub use hosts::{LABEL_CHARS, TunnelTerms};
-pub use instances::{Enrolment, Instance, InstanceEdit, InstanceId, Switches, ToolFilter, slugify};
+pub use ids::{InstanceId, NodeId, ServerId, SessionKey, UserId};
+pub use instances::{Enrolment, Instance, InstanceEdit, Switches, ToolFilter, slugify};
 pub use invitations::{Invitation, NewInvitation};
 pub use leases::Lease;
 pub use marks::{Mark, MarkedRow};
-pub use nodes::{Membership, NodeId, OpenRun, Peer};
+pub use nodes::{Membership, OpenRun, Peer};
 pub use open::{Config, has_restrictions};
 pub use playground::SavedCall;
 pub use providers::Provider;
 pub use query::{Filter, Needle, Query};
 pub use reports::{LatestReport, NewReport};
 pub use search::{Page, Position};
-pub use servers::{Server, ServerEdit, ServerId};
-pub use sessions::{Session, SessionKey};
+pub use servers::{Server, ServerEdit};
+pub use sessions::Session;
 pub use signals::Topic;
 pub use summaries::{Tally, Timing};
 pub use tokens::Token;
-pub use users::{User, UserId};
+pub use users::User;
 
 /// One user's view of the store. Clones share their connections.
 ///
@@ -90,7 +92,7 @@ pub struct Shared {
     home: home::Home,
     sealer: seal::Sealer,
     signals: Arc<signals::Signals>,
-    pulse: nodes::Pulse,
+    heartbeats: nodes::Heartbeats,
     /// Held while a deleted data folder is made again.
     recovering: tokio::sync::Mutex<()>,
 }
@@ -120,7 +122,7 @@ impl Store {
         self.only.is_some()
     }
 
-    /// Begins a write that no other of this user's can interleave with.
+    /// Begins a write that no other write of this user's can interleave with.
     async fn write(&self) -> Result<database::Transaction> {
         self.database.write(Some(self.user.as_str())).await
     }

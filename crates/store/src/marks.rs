@@ -8,9 +8,9 @@ use crate::{Error, Result, SessionKey, Store, rows, sessions};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
-    /// It belongs in the session's test file.
+    /// The row belongs in the session's test file.
     Kept,
-    /// It may be replayed after a save, though its tool is not read-only.
+    /// The call may be replayed after a save, though its tool is not read-only.
     ReplayOnSave,
 }
 
@@ -58,7 +58,7 @@ impl Store {
         sql!(text, session).all(&self.database).await?.into_iter().map(marked).collect()
     }
 
-    /// Marks rows that are about to be imported, so that they are safe from the moment they are there.
+    /// Marks rows that are about to be imported, so that trimming can never take them first.
     pub async fn mark_in_advance(&self, session: SessionKey, marked: &[MarkedRow]) -> Result<()> {
         let mut write = self.database.write(None).await?;
         for MarkedRow { seq, part, mark } in marked {
@@ -74,7 +74,7 @@ impl Store {
         names.iter().map(|name| rows::variant(name)).collect()
     }
 
-    /// Oldest first.
+    /// The rows that have this mark, oldest first.
     pub async fn marked(&self, session: SessionKey, mark: Mark) -> Result<Vec<Attempt>> {
         let text = "SELECT * FROM marks JOIN attempts USING (session_key, seq, part)
                     WHERE session_key = $1 AND mark = $2 ORDER BY seq, part";

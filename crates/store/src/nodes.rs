@@ -5,7 +5,6 @@
 //! is alive while its heartbeat is recent by the database's own clock.
 
 use std::collections::HashSet;
-
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -15,18 +14,14 @@ use tokio::task::JoinSet;
 
 use crate::database::{Database, On, Row};
 use crate::home::Home;
-use crate::{Result, SessionKey, Store, now, random};
+use crate::{NodeId, Result, SessionKey, Store, now, random};
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
-const LIFE: Duration = Duration::from_secs(6);
+/// A node whose last heartbeat is older than this counts as dead.
+const DEAD_AFTER: Duration = Duration::from_secs(6);
 /// A node that was only frozen finds its row again, if it comes back within this time.
 const REMEMBERED: Duration = Duration::from_secs(7 * 86_400);
 const DATABASE_NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000000)::BIGINT";
-
-staple_timeline::text_id! {
-    /// A running `staple` process.
-    NodeId
-}
 
 /// Keeps a node alive in the eyes of the others.
 pub struct Membership {
@@ -58,11 +53,11 @@ pub struct OpenRun {
     pub node: NodeId,
 }
 
-/// When this node's unbroken run of heartbeats began, and when its last one was.
+/// When this node's unbroken run of heartbeats began, and when the last heartbeat was.
 #[derive(Default)]
-pub struct Pulse(Mutex<Option<(Instant, Instant)>>);
+pub struct Heartbeats(Mutex<Option<(Instant, Instant)>>);
 
-/// Which nodes are alive. Ask for it after reading the rows that name them, or one that has only
+/// Which nodes are alive. Get this after reading the rows that name nodes, or a node that has only
 /// just joined will seem dead.
 pub enum Living<'a> {
     ByLock(&'a Home),
@@ -80,7 +75,8 @@ impl Living<'_> {
 
 impl Store {
     pub async fn join(&self) -> Result<Membership> {
-        let (id, is_postgres) = (NodeId::from(random::id().as_str()), self.database.is_postgres());
+        let id = NodeId::from(random::id().as_str());
+        let is_postgres = self.database.is_postgres();
         if !is_postgres {
             self.home.lock_node(&id)?;
         }
@@ -100,7 +96,7 @@ impl Store {
         }
         let mut heartbeat = JoinSet::new();
         if is_postgres {
-            *self.pulse.0.lock() = Some((Instant::now(), Instant::now()));
+            *self.heartbeats.0.lock() = Some((Instant::now(), Instant::now()));
             heartbeat.spawn(self.clone().beat(id.clone()));
         }
         Ok(Membership { id, store: self.clone(), _heartbeat: heartbeat })
@@ -112,7 +108,7 @@ impl Store {
         self.execute(sql!("DELETE FROM nodes WHERE id = $1", node)).await.map(drop)
     }
 
-    /// Tells the other nodes how to reach one.
+    /// Tells the other nodes how to reach this peer.
     pub async fn advertise(&self, Peer { node, api_url, token, is_relay }: &Peer) -> Result<()> {
         let text = "UPDATE nodes SET api_url = $2, token = $3, is_relay = $4 WHERE id = $1";
         let token = self.sealer.seal(node.as_str(), token)?;
@@ -126,9 +122,9 @@ impl Store {
         rows.iter().filter_map(|row| self.peer_from(row, &living).transpose()).collect()
     }
 
-    /// Whether this node's heartbeats are failing, so that asking anything would only waste time.
+    /// Whether this node's heartbeats are failing, so that a query would only waste time.
     pub fn is_away(&self) -> bool {
-        self.pulse.0.lock().is_some_and(|(_, last)| last.elapsed() > LIFE / 2)
+        self.heartbeats.0.lock().is_some_and(|(_, last)| last.elapsed() > DEAD_AFTER / 2)
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -144,18 +140,20 @@ impl Store {
     /// Clears away dead nodes and what they were importing or deleting. Gives the runs that they
     /// left open, for the caller to close.
     pub async fn sweep(&self) -> Result<Vec<OpenRun>> {
-        // When the database has been away, every heartbeat is old, and the others need time.
-        let is_steady =
-            |(since, last): (Instant, Instant)| last - since > LIFE && last.elapsed() < LIFE / 2;
-        if self.database.is_postgres() && !self.pulse.0.lock().is_some_and(is_steady) {
+        // When the database has been away, every heartbeat is old, until the others beat again.
+        let is_steady = |(since, last): (Instant, Instant)| {
+            last - since > DEAD_AFTER && last.elapsed() < DEAD_AFTER / 2
+        };
+        if self.database.is_postgres() && !self.heartbeats.0.lock().is_some_and(is_steady) {
             return Ok(Vec::new());
         }
         let named = "SELECT id FROM nodes UNION SELECT node_id FROM open_runs
                      UNION SELECT hidden_by FROM sessions WHERE hidden_by IS NOT NULL";
         let named: Vec<NodeId> = sql!(named).all(&self.database).await?;
-        let (living, mut runs) = (self.living().await?, Vec::new());
+        let living = self.living().await?;
+        let mut runs = Vec::new();
         for node in named.iter().filter(|node| !living.has(node)) {
-            self.bury(node).await?;
+            self.forget_dead_node(node).await?;
             let hidden = sql!("SELECT key FROM sessions WHERE hidden_by = $1", node);
             for session in hidden.all(&self.database).await? {
                 self.remove_session(session).await?;
@@ -172,19 +170,23 @@ impl Store {
             return Ok(Living::ByLock(&self.home));
         }
         let text = format!("SELECT id FROM nodes WHERE seen_at_us > {DATABASE_NOW} - $1");
-        let nodes = sql!(text, LIFE.as_micros() as u64).all(&self.database).await?;
+        let nodes = sql!(text, DEAD_AFTER.as_micros() as u64).all(&self.database).await?;
         Ok(Living::ByHeartbeat(nodes.into_iter().collect()))
     }
 
     pub(crate) fn peer_from(&self, row: &Row, living: &Living<'_>) -> Result<Option<Peer>> {
         let node: NodeId = row.get("node_id")?;
-        let token = row.get::<Option<Vec<u8>>>("token")?.filter(|_| living.has(&node));
-        let token = token.and_then(|sealed| self.sealer.open(node.as_str(), &sealed));
-        let (api_url, is_relay) = (row.get::<Option<String>>("api_url")?, row.get("is_relay")?);
+        if !living.has(&node) {
+            return Ok(None);
+        }
+        let sealed: Option<Vec<u8>> = row.get("token")?;
+        let token = sealed.and_then(|sealed| self.sealer.open(node.as_str(), &sealed));
+        let api_url: Option<String> = row.get("api_url")?;
+        let is_relay = row.get("is_relay")?;
         Ok(token.zip(api_url).map(|(token, api_url)| Peer { node, api_url, token, is_relay }))
     }
 
-    async fn bury(&self, node: &NodeId) -> Result<()> {
+    async fn forget_dead_node(&self, node: &NodeId) -> Result<()> {
         if !self.database.is_postgres() {
             return self.leave(node).await;
         }
@@ -199,12 +201,17 @@ impl Store {
             tokio::time::sleep(HEARTBEAT_EVERY).await;
             let text = format!("UPDATE nodes SET seen_at_us = {DATABASE_NOW} WHERE id = $1");
             let beating = sql!(text, &node).run(On::PostgresPool(control));
-            if !matches!(tokio::time::timeout(LIFE / 2, beating).await, Ok(Ok(_))) {
+            if !matches!(tokio::time::timeout(DEAD_AFTER / 2, beating).await, Ok(Ok(_))) {
                 continue;
             }
-            let (was_away, now) = (self.is_away(), Instant::now());
-            let mut pulse = self.pulse.0.lock();
-            *pulse = Some((pulse.filter(|_| !was_away).map_or(now, |(since, _)| since), now));
+            let was_away = self.is_away();
+            let now = Instant::now();
+            let mut heartbeats = self.heartbeats.0.lock();
+            let since = match *heartbeats {
+                Some((since, _)) if !was_away => since,
+                _ => now,
+            };
+            *heartbeats = Some((since, now));
             if was_away {
                 // The others may have given this node up, and its leases with it.
                 self.signals.wake_all();

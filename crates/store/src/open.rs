@@ -8,7 +8,6 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::database::{Database, postgres, sqlite};
 use crate::home::Home;
-
 use crate::signals::Signals;
 use crate::{Error, InstanceId, Result, Shared, Store, UserId, key};
 
@@ -22,7 +21,7 @@ pub struct Config {
 }
 
 impl Store {
-    /// Gives the owner's view.
+    /// Opens the store, and gives the owner's view of it.
     pub async fn open(config: &Config) -> Result<Self> {
         let home = Home::prepare(&config.home, config.database.is_none())?;
         let database = match &config.database {
@@ -42,7 +41,7 @@ impl Store {
             home,
             sealer,
             signals,
-            pulse: Default::default(),
+            heartbeats: Default::default(),
             recovering: Default::default(),
         };
         Ok(Self { shared: Arc::new(shared), user: UserId::owner(), only: None })
@@ -52,20 +51,20 @@ impl Store {
         self.database.close().await;
     }
 
-    /// Keeps [`has_restrictions`] true.
+    /// Sets what [`has_restrictions`] will answer.
     pub fn note_restrictions(&self, has_any: bool) -> Result<()> {
         self.home.set_restricted(has_any)
     }
 
-    /// A refresh token may be good only once, so of all processes one at a time renews it.
+    /// A refresh token may be good only once, so only one process at a time may renew it.
     pub async fn lock_for_renewal(&self, instance: &InstanceId) -> Result<Box<dyn Send>> {
         let name = format!("renewal-{instance}");
         if let Database::Sqlite(_) = self.database {
-            return Ok(Box::new(self.home.take_turn(&format!("nodes/{name}.lock")).await?));
+            return Ok(Box::new(self.home.lock_file(&format!("nodes/{name}.lock")).await?));
         }
-        let mut turn = self.database.write(Some(&name)).await?;
-        sql!("SET LOCAL idle_in_transaction_session_timeout = '60s'").run(&mut turn).await?;
-        Ok(Box::new(turn))
+        let mut lock = self.database.write(Some(&name)).await?;
+        sql!("SET LOCAL idle_in_transaction_session_timeout = '60s'").run(&mut lock).await?;
+        Ok(Box::new(lock))
     }
 }
 

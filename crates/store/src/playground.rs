@@ -15,20 +15,19 @@ pub struct SavedCall {
 }
 
 impl Store {
-    /// The JSON text of the array, and when it was listed.
+    /// The JSON array of an instance's tools, and when they were listed.
     pub async fn tool_list(&self, instance: &InstanceId) -> Result<Option<(String, Timestamp)>> {
         let text = "SELECT tools, refreshed_at_us FROM tool_lists WHERE instance_id = $1";
         sql!(text, instance).optional(&self.database).await
     }
 
-    /// `tools` is the JSON text of each.
+    /// `tools` is the JSON text of each tool.
     pub async fn set_tool_list(&self, instance: &InstanceId, tools: &[String]) -> Result<()> {
         let text = "INSERT INTO tool_lists (instance_id, count, refreshed_at_us, tools)
                     VALUES ($1, $2, $3, $4)
                     ON CONFLICT (instance_id) DO UPDATE SET count = $2, refreshed_at_us = $3, tools = $4";
-        self.execute(sql!(text, instance, tools.len(), now(), format!("[{}]", tools.join(","))))
-            .await
-            .map(drop)
+        let array = format!("[{}]", tools.join(","));
+        self.execute(sql!(text, instance, tools.len(), now(), array)).await.map(drop)
     }
 
     pub async fn saved_calls(&self, instance: &InstanceId) -> Result<Vec<SavedCall>> {
@@ -41,7 +40,7 @@ impl Store {
         sql!(text, instance).all(&self.database).await?.into_iter().map(call).collect()
     }
 
-    /// It replaces one of the same tool that has the same name.
+    /// Saves a call, in place of any saved call with the same tool and name.
     pub async fn save_call(
         &self,
         instance: &InstanceId,
@@ -52,8 +51,8 @@ impl Store {
         let text = "INSERT INTO saved_calls (id, instance_id, tool, name, params, created_at_us)
                     VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (instance_id, tool, name)
                     DO UPDATE SET id = $1, params = $5, created_at_us = $6";
-        let (id, created_at) =
-            (random::id(), Timestamp::from_microsecond(now().as_microsecond()).unwrap_or_default());
+        let id = random::id();
+        let created_at = Timestamp::from_microsecond(now().as_microsecond()).unwrap_or_default();
         let sealed = self.sealer.seal_text(instance.as_str(), params)?;
         self.execute(sql!(text, &id, instance, tool, name, sealed, created_at)).await?;
         Ok(SavedCall {

@@ -9,7 +9,7 @@ use crate::{Result, Store, now};
 pub struct Provider {
     pub id: String,
     pub name: String,
-    /// Its URL and its key, opaque to the store. Absent if they were sealed with another key.
+    /// The provider's URL and API key, opaque to the store. Absent if another key sealed them.
     pub connection: Option<SecretString>,
 }
 
@@ -25,7 +25,7 @@ impl Store {
         Ok(sql!(text, &self.user).all(&self.database).await?.into_iter().map(provider).collect())
     }
 
-    /// Adds it, or replaces the one with its id.
+    /// Adds a provider, or replaces the provider with this id.
     pub async fn put_provider(
         &self,
         id: &str,

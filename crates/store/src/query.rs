@@ -21,7 +21,7 @@ pub struct Query {
     pub method: Option<String>,
     pub outcome: Option<Outcome>,
     pub slower_than_us: Option<u64>,
-    /// Text in any of its payloads.
+    /// Text in any of the row's payloads.
     pub text: Option<Needle>,
 }
 
@@ -37,6 +37,7 @@ impl Query {
         let is = |wanted: &Option<String>, actual: Option<&str>| {
             wanted.is_none() || wanted.as_deref() == actual
         };
+        let is_slower = |least: u64| attempt.latency_us.is_some_and(|latency| latency > least);
         let passes_filter = match self.filter {
             Filter::Activity => attempt.origin != Origin::Probe,
             Filter::Problems => attempt.is_problem(),
@@ -47,9 +48,7 @@ impl Query {
             && is(&self.tool, attempt.tool.as_deref())
             && is(&self.method, attempt.method.as_deref())
             && self.outcome.is_none_or(|outcome| outcome == attempt.outcome())
-            && self
-                .slower_than_us
-                .is_none_or(|least| attempt.latency_us.is_some_and(|latency| latency > least))
+            && self.slower_than_us.is_none_or(is_slower)
     }
 
     /// Whether finding a page may mean reading far more rows than it holds.
@@ -93,11 +92,13 @@ impl Needle {
 /// Text as it stands inside a JSON string. Python escapes all but ASCII, and JavaScript does not.
 fn escape(text: &str, to_ascii: bool) -> String {
     let quoted = serde_json::Value::from(text).to_string();
-    let spell = |letter: char| match to_ascii && !letter.is_ascii() {
-        true => {
-            letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-        }
-        false => letter.to_string(),
+    let spell = |character: char| match to_ascii && !character.is_ascii() {
+        true => character
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect(),
+        false => character.to_string(),
     };
     quoted[1..quoted.len() - 1].chars().map(spell).collect()
 }

@@ -3,14 +3,14 @@
 /// Lower-case letters and digits, less those that are easily misread: 0, 1, l and o.
 const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 
-/// Text with five random bits to the letter.
-pub fn text(letters: usize) -> String {
-    let mut bytes = vec![0; letters];
+/// Text with five random bits in each character.
+pub fn text(length: usize) -> String {
+    let mut bytes = vec![0; length];
     fill(&mut bytes);
     spelled(&bytes)
 }
 
-/// A letter for each byte.
+/// A character of the alphabet for each byte.
 pub(crate) fn spelled(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| char::from(ALPHABET[usize::from(*byte) % ALPHABET.len()])).collect()
 }
@@ -25,7 +25,7 @@ pub(crate) fn fill(bytes: &mut [u8]) {
     getrandom::fill(bytes).expect("the system has no source of randomness");
 }
 
-/// An id that is long enough never to meet another.
+/// An id that is long enough never to collide with another.
 pub fn id() -> String {
     text(12)
 }

@@ -24,10 +24,10 @@ const NEEDED: [(&str, &str); 7] = [
 ];
 
 impl Store {
-    /// Makes the store again if its file has gone, and says whether it had.
+    /// Makes the store again if its file has gone, and says whether that was so.
     pub async fn recover(&self) -> Result<bool> {
         let Database::Sqlite(old) = &self.database else { return Ok(false) };
-        let _alone = self.recovering.lock().await;
+        let _lock = self.recovering.lock().await;
         if !old.is_gone() {
             return Ok(false);
         }
@@ -39,7 +39,7 @@ impl Store {
             _ => return Err(Error::Replaced),
         }
 
-        // The writer's is the one connection that is sure to be open still.
+        // Only the writer's connection is sure to be open still.
         let mut from = crate::database::Transaction::Sqlite(old.writer().begin().await?);
         let mut to = fresh.write(None).await?;
         self.note_key(&mut to).await?;

@@ -11,7 +11,6 @@ const KEPT: i64 = 200;
 pub struct NewReport<'a> {
     pub id: &'a str,
     pub instance: &'a InstanceId,
-
     pub findings: usize,
     pub heading: String,
     pub body: String,
@@ -27,7 +26,8 @@ pub struct LatestReport {
 impl Store {
     pub async fn add_report(&self, report: NewReport<'_>) -> Result<()> {
         let NewReport { id, instance, findings, heading, body } = report;
-        let (body, mut write) = (pack(&body)?, self.write().await?);
+        let body = pack(&body)?;
+        let mut write = self.write().await?;
         let text = "INSERT INTO reports
                       (id, instance_id, findings, heading, body, created_at_us)
                     VALUES ($1, $2, $3, $4, $5, $6)";
@@ -39,7 +39,7 @@ impl Store {
         write.commit().await
     }
 
-    /// The newest first.
+    /// The headings of an instance's reports, the newest first.
     pub async fn report_headings(&self, instance: &InstanceId) -> Result<Vec<String>> {
         let text = "SELECT heading FROM reports WHERE instance_id = $1 ORDER BY key DESC";
         sql!(text, instance).all(&self.database).await

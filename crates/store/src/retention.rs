@@ -3,7 +3,7 @@
 //! Both go a slice of one session at a time, with a pause between slices for writers to get in.
 //!
 //! A session is trimmed from its start, and its `first_seq` says how far. Marked rows stay behind,
-//! with their events in small blocks of their own. Those count towards no limit.
+//! with their events in small blocks of their own. Those blocks count towards no limit.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::database::Transaction;
 use crate::{Packer, Result, Session, SessionKey, Store, UserId, block, rows, sessions};
 
 const SLICE_BLOCKS: i64 = 32;
-/// Trimming takes the oldest blocks up to one of these, so as not to remove much more than it must.
+/// A slice to trim ends at the first of these limits, so that little more goes than has to.
 const TRIMMED_BLOCKS: i64 = 512;
 const TRIMMED_BYTES: u64 = 256 << 10;
 const PAUSE: Duration = Duration::from_millis(2);
@@ -24,9 +24,9 @@ const PAUSE: Duration = Duration::from_millis(2);
 /// What a block adds to its session's `bytes`.
 const BLOCK_BYTES: &str = "length(data) + coalesce(row_bytes, 125 * (last_seq - first_seq + 1))";
 
-/// The rows of session `$1` that are never trimmed: the marked ones, and beside those the latest tool
-/// list, which their test file needs.
-const LASTING: &str = "SELECT seq, part FROM marks WHERE session_key = $1 UNION
+/// The rows of session `$1` that are never trimmed: the marked rows and, if there are any, the
+/// latest tool list, which their test file needs.
+const PINNED: &str = "SELECT seq, part FROM marks WHERE session_key = $1 UNION
     SELECT seq, part FROM (
         SELECT seq, part FROM attempts INDEXED BY attempts_lists
         WHERE session_key = $1 AND method = 'tools/list' AND outcome = 'ok' AND origin <> 'replay'
@@ -92,14 +92,14 @@ impl Store {
         };
         let (events, bytes) = trim_blocks(&mut write, &session, through).await?;
 
-        let doomed = format!("session_key = $1 AND seq <= $2 AND (seq, part) NOT IN ({LASTING})");
+        let expired = format!("session_key = $1 AND seq <= $2 AND (seq, part) NOT IN ({PINNED})");
         let count = format!(
             "SELECT count(*) FILTER (WHERE origin <> 'probe'), count(*) FILTER (WHERE problem),
-                    max(time_us) FROM attempts WHERE {doomed}"
+                    max(time_us) FROM attempts WHERE {expired}"
         );
         let (attempts, problems, last_time): (i64, i64, Option<Timestamp>) =
             sql!(count, key, through).one(&mut write).await?;
-        sql!(format!("DELETE FROM attempts WHERE {doomed}"), key, through).run(&mut write).await?;
+        sql!(format!("DELETE FROM attempts WHERE {expired}"), key, through).run(&mut write).await?;
 
         let next_part =
             "SELECT coalesce(max(part) + 1, 0) FROM attempts WHERE session_key = $1 AND seq = $2";
@@ -141,7 +141,7 @@ impl Store {
     }
 }
 
-/// Removes a session's blocks up to a seq, but for the events of its lasting rows. Gives how many
+/// Removes a session's blocks up to a seq, but for the events of its pinned rows. Gives how many
 /// events went, and how many bytes the session no longer counts.
 async fn trim_blocks(
     write: &mut Transaction,
@@ -149,7 +149,7 @@ async fn trim_blocks(
     through: u64,
 ) -> Result<(u64, u64)> {
     let text =
-        format!("SELECT * FROM attempts WHERE session_key = $1 AND (seq, part) IN ({LASTING})");
+        format!("SELECT * FROM attempts WHERE session_key = $1 AND (seq, part) IN ({PINNED})");
     let mut needed = BTreeSet::new();
     for row in sql!(text, session.key).all(&mut *write).await? {
         let attempt = rows::attempt(&row)?;

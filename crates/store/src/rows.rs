@@ -1,6 +1,6 @@
 //! Attempts to and from rows of the `attempts` table.
 //!
-//! Writing them is most of what recording costs, so each database has it its own fastest way.
+//! Writing them is most of what recording costs, so each database does it in its own fastest way.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,7 +46,7 @@ async fn upsert_rows(
     let mut details = details.into_iter();
     for size in STATEMENT_ROWS {
         while let Some((now, later)) = changes.split_at_checked(size) {
-            // It has `?` where other statements have `$1`, which takes quadratic time to bind.
+            // `?` in place of `$1`, since numbered parameters take quadratic time to bind.
             let values = vec!["(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"; size].join(",");
             let text = format!("INSERT OR REPLACE INTO attempts ({COLUMNS}) VALUES {values}");
             let mut query = sqlx::query(AssertSqlSafe(text));
@@ -96,6 +96,7 @@ async fn upsert_columns(
         rows().map(|row| of(row).map(|text| storable(text).into_owned())).collect::<Vec<_>>()
     };
     let made = |of: fn(&Attempt) -> Result<String>| rows().map(of).collect::<Result<Vec<_>>>();
+    let replay_of = |row: &Attempt| original(row, session).map(|id| storable(&id).into_owned());
     let query = sqlx::query(AssertSqlSafe(text))
         .bind(session.key.0)
         .bind(numbers(|row| Some(signed(row.seq))))
@@ -112,13 +113,9 @@ async fn upsert_columns(
         .bind(texts(|row| row.tool.as_deref()))
         .bind(numbers(|row| row.latency_us.map(signed)))
         .bind(texts(|row| row.opened.as_ref().map(Scope::as_str)))
-        .bind(
-            rows()
-                .map(|row| original(row, session).map(|id| storable(&id).into_owned()))
-                .collect::<Vec<_>>(),
-        )
+        .bind(rows().map(replay_of).collect::<Vec<_>>())
         .bind(details);
-    postgres::in_time(query.execute(database)).await.map(drop)
+    postgres::with_timeout(query.execute(database)).await.map(drop)
 }
 
 fn original(attempt: &Attempt, session: &Session) -> Option<String> {

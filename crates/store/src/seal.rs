@@ -16,12 +16,12 @@ use crate::{Error, Result, random};
 const KEY_VERSION: u8 = 1;
 const NONCE_BYTES: usize = 24;
 /// What a sealed value begins with in a column of text.
-const TEXT_MARK: &str = "sealed:";
+const TEXT_PREFIX: &str = "sealed:";
 
 pub struct Sealer {
     cipher: XChaCha20Poly1305,
     fingerprinter: Hmac<Sha256>,
-    /// With a fault it seals nothing, since the store's own key could not open that.
+    /// Why this is not the store's key, if it is not. The sealer then refuses to seal.
     pub fault: Option<KeyFault>,
 }
 
@@ -82,12 +82,13 @@ impl Sealer {
     }
 
     pub fn seal_text(&self, row: &str, plain: &str) -> Result<String> {
-        Ok(TEXT_MARK.to_owned() + &BASE64_STANDARD.encode(self.seal_bytes(row, plain.as_bytes())?))
+        Ok(TEXT_PREFIX.to_owned()
+            + &BASE64_STANDARD.encode(self.seal_bytes(row, plain.as_bytes())?))
     }
 
     /// Format 1 kept these texts unsealed, and those are given as they are.
     pub fn open_text(&self, row: &str, stored: String) -> Result<String> {
-        let encoded = stored.strip_prefix(TEXT_MARK);
+        let encoded = stored.strip_prefix(TEXT_PREFIX);
         let Some(sealed) = encoded.and_then(|text| BASE64_STANDARD.decode(text).ok()) else {
             return Ok(stored);
         };
@@ -100,8 +101,8 @@ impl Sealer {
         self.fault.clone().unwrap_or(KeyFault::Wrong).into()
     }
 
-    /// What the store notes of its key, to know it again.
-    pub fn mark(&self) -> Vec<u8> {
+    /// The key's check value, by which the store knows the key again.
+    pub fn check_value(&self) -> Vec<u8> {
         self.fingerprint(&"the key itself".into())
     }
 

@@ -55,6 +55,7 @@ impl Stretch {
         if self.newest_first { *self.seqs.start() } else { *self.seqs.end() }
     }
 
+    /// The part that is left once everything as far as `seq` has been looked at.
     fn beyond(&self, seq: u64) -> Self {
         let (low, high) = (*self.seqs.start(), *self.seqs.end());
         Self {
@@ -81,7 +82,9 @@ impl Store {
                 Stretch { seqs: seq.saturating_add(1)..=session.last_seq, newest_first: false }
             }
         };
-        let (began, mut attempts, mut next) = (Instant::now(), Vec::new(), None);
+        let began = Instant::now();
+        let mut attempts: Vec<Attempt> = Vec::new();
+        let mut next = None;
         while !rest.seqs.is_empty() && attempts.len() <= limit && began.elapsed() < TIME_PER_PAGE {
             let (stretch, found) = match &query.text {
                 Some(needle) => self.with_text(session.key, query, needle, &rest).await?,
@@ -93,10 +96,8 @@ impl Store {
             rest = rest.beyond(stretch.far_end());
             next = (!rest.seqs.is_empty()).then(|| stretch.far_end());
         }
-        if let Some(last) = attempts
-            .get(limit.saturating_sub(1))
-            .filter(|_| attempts.len() > limit)
-            .map(|row| row.seq)
+        if attempts.len() > limit
+            && let Some(last) = attempts.get(limit.saturating_sub(1)).map(|row| row.seq)
         {
             attempts
                 .retain(|row| if rest.newest_first { row.seq >= last } else { row.seq <= last });
@@ -106,7 +107,7 @@ impl Store {
         Ok(Page { attempts, next })
     }
 
-    /// Those of these rows that a query wants, and the others.
+    /// Splits rows into those that a query wants, and the others.
     pub async fn sift(
         &self,
         session: SessionKey,
@@ -116,9 +117,8 @@ impl Store {
         let (admitted, mut others): (Vec<_>, Vec<_>) =
             rows.into_iter().partition(|row| query.admits(row));
         let Some(needle) = &query.text else { return Ok((admitted, others)) };
-        let hits = self
-            .hits_among(session, needle, admitted.iter().flat_map(Attempt::events).collect())
-            .await?;
+        let seqs = admitted.iter().flat_map(Attempt::events).collect();
+        let hits = self.hits_among(session, needle, seqs).await?;
         let (matching, without): (Vec<_>, Vec<_>) =
             admitted.into_iter().partition(|row| has_any(row, &hits));
         others.extend(without);
@@ -140,12 +140,12 @@ impl Store {
         };
         let mut found = self.select(session, query, &stretch, 0, wanted as u64).await?;
         // The limit may have fallen inside a batch.
-        if let Some(last) = found.last().map(|row| row.seq).filter(|_| found.len() == wanted) {
+        if found.len() == wanted
+            && let Some(last) = found.last().map(|row| row.seq)
+        {
             found.retain(|row| row.seq != last);
-            found.extend(
-                self.select(session, query, &Stretch { seqs: last..=last, ..*rest }, 0, u64::MAX)
-                    .await?,
-            );
+            let batch = Stretch { seqs: last..=last, ..*rest };
+            found.extend(self.select(session, query, &batch, 0, u64::MAX).await?);
         }
         Ok((stretch, found))
     }
@@ -187,7 +187,7 @@ impl Store {
         Ok((stretch, rows))
     }
 
-    /// Those of these events that hold the text, in order.
+    /// The seqs, among these, of the events that hold the text, in order.
     async fn hits_among(
         &self,
         session: SessionKey,

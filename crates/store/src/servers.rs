@@ -3,12 +3,7 @@
 use secrecy::SecretString;
 
 use crate::database::{Row, Transaction};
-use crate::{Error, Result, Store, Topic, now, random};
-
-staple_timeline::text_id! {
-    /// The id of a catalog entry.
-    ServerId
-}
+use crate::{Error, Result, ServerId, Store, Topic, now, random};
 
 #[derive(Clone, Debug)]
 pub struct Server {
@@ -16,24 +11,24 @@ pub struct Server {
     pub name: String,
     pub description: Option<String>,
     pub enabled: bool,
-    /// It is one user's tunnel, and no other sees it.
+    /// The server is one user's tunnel, and no other user sees it.
     pub is_tunnel: bool,
-    /// A relay offers it to every user. Otherwise only the owner, and those who use it, see it.
+    /// A relay offers the server to every user. Otherwise only the owner and its users see it.
     pub is_listed: bool,
     /// Opaque to the store. Absent if it was sealed with another key.
     pub definition: Option<SecretString>,
 }
 
-/// What is `None` stays as it is.
+/// Changes to a server. A field that is `None` stays as it is.
 #[derive(Default)]
 pub struct ServerEdit<'a> {
     pub name: Option<&'a str>,
-    /// An empty one is none.
+    /// Empty text removes the description.
     pub description: Option<&'a str>,
     pub enabled: Option<bool>,
     pub is_listed: Option<bool>,
     pub definition: Option<SecretString>,
-    /// The new definition leads to somebody else, who is to get no user's headers or variables.
+    /// The new definition leads to another origin, which must get no user's headers or variables.
     pub changes_origin: bool,
 }
 
@@ -46,22 +41,17 @@ impl Store {
                     WHERE tunnel_of = $1 OR tunnel_of IS NULL AND (is_listed OR $1 = 'owner'
                         OR id IN (SELECT server_id FROM instances WHERE user_id = $1))
                     ORDER BY lower(name), created_at_us";
-        sql!(text, &self.user)
-            .all(&self.database)
-            .await?
-            .iter()
-            .map(|row| self.server_from(row))
-            .collect()
+        let rows: Vec<Row> = sql!(text, &self.user).all(&self.database).await?;
+        rows.iter().map(|row| self.server_from(row)).collect()
     }
 
     pub async fn server_defined_as(&self, definition: &SecretString) -> Result<Option<ServerId>> {
         let fingerprint = self.sealer.fingerprint(definition);
-        sql!("SELECT id FROM servers WHERE fingerprint = $1", fingerprint)
-            .optional(&self.database)
-            .await
+        let text = "SELECT id FROM servers WHERE fingerprint = $1";
+        sql!(text, fingerprint).optional(&self.database).await
     }
 
-    /// Gives the one that has this definition already, if there is one.
+    /// Adds a server, or gives the id of the server that has this definition already.
     pub async fn add_server(&self, definition: &SecretString, name: &str) -> Result<ServerId> {
         let mut write = self.write().await?;
         let id = self.find_or_add_server(&mut write, definition, name).await?;
@@ -108,7 +98,7 @@ impl Store {
         write.commit().await
     }
 
-    /// Its instances go with it, and their recordings stay.
+    /// Deletes a server and its instances. Their recordings stay.
     pub async fn delete_server(&self, id: &ServerId) -> Result<()> {
         let instances = self.instances_of(id).await?;
         self.execute(sql!("DELETE FROM servers WHERE id = $1", id)).await?;
@@ -125,12 +115,13 @@ impl Store {
         definition: &SecretString,
         name: &str,
     ) -> Result<ServerId> {
-        let (id, name) = (random::id(), if name.is_empty() { "server" } else { name });
+        let id = random::id();
+        let name = if name.is_empty() { "server" } else { name };
         let text = "INSERT INTO servers (id, fingerprint, definition, name, created_at_us)
                     VALUES ($1, $2, $3, $4, $5)
                     ON CONFLICT (fingerprint) DO UPDATE SET fingerprint = $2 RETURNING id";
-        let (fingerprint, sealed) =
-            (self.sealer.fingerprint(definition), self.sealer.seal(&id, definition)?);
+        let fingerprint = self.sealer.fingerprint(definition);
+        let sealed = self.sealer.seal(&id, definition)?;
         sql!(text, id, fingerprint, sealed, name, now()).one(write).await
     }
 

@@ -5,13 +5,9 @@ use staple_timeline::SessionId;
 
 use crate::database::{On, Row, Sql, Transaction};
 use crate::tokens::hash;
-use crate::{Error, InstanceId, NodeId, Result, Store, Topic, UserId, now, random};
+use crate::{Error, InstanceId, NodeId, Result, SessionKey, Store, Topic, UserId, now, random};
 
 const ID_CHARS: usize = 4;
-
-/// A session's number inside the store, which keeps the rows that refer to it small.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SessionKey(pub(crate) i64);
 
 /// A session as it stood when it was read.
 #[derive(Clone, Debug)]
@@ -20,10 +16,10 @@ pub struct Session {
     pub id: SessionId,
     pub user: UserId,
     pub name: String,
-    /// An imported session has none.
+    /// The instance whose traffic this is. `None` for an imported session.
     pub instance: Option<InstanceId>,
     pub imported: bool,
-    /// It has a read-only link.
+    /// The session has a read-only link.
     pub is_shared: bool,
     pub first_seq: u64,
     pub last_seq: u64,
@@ -39,14 +35,10 @@ impl Store {
     pub async fn sessions(&self) -> Result<Vec<Session>> {
         let text = "SELECT * FROM sessions WHERE hidden_by IS NULL AND user_id = $1
                     AND key = coalesce($2, key) ORDER BY updated_at_us > $3, updated_at_us DESC";
-        // One that seems to be from the future was written before the clock was set back.
+        // A session that seems to be from the future was written before the clock was set back.
         let future = crate::after(std::time::Duration::from_secs(60));
-        sql!(text, &self.user, self.only, future)
-            .all(&self.database)
-            .await?
-            .iter()
-            .map(session)
-            .collect()
+        let rows: Vec<Row> = sql!(text, &self.user, self.only, future).all(&self.database).await?;
+        rows.iter().map(session).collect()
     }
 
     pub async fn session(&self, id: &SessionId) -> Result<Option<Session>> {
@@ -76,18 +68,16 @@ impl Store {
         let name =
             "SELECT coalesce(name, given_name, slug) FROM instances WHERE id = $1 AND user_id = $2";
         let name: Option<String> = sql!(name, instance, &self.user).optional(&mut write).await?;
-        let session = self
-            .insert(&mut write, &name.ok_or(Error::InstanceGone)?, Some(instance), None)
-            .await?;
-        sql!("UPDATE instances SET session_key = $2 WHERE id = $1", instance, session.key)
-            .run(&mut write)
-            .await?;
+        let name = name.ok_or(Error::InstanceGone)?;
+        let session = self.insert(&mut write, &name, Some(instance), None).await?;
+        let text = "UPDATE instances SET session_key = $2 WHERE id = $1";
+        sql!(text, instance, session.key).run(&mut write).await?;
         write.commit().await?;
         self.signal(Topic::Recording(instance));
         Ok(session)
     }
 
-    /// Begins a session that nobody sees until it is published. If its node dies first, it goes.
+    /// Begins a session that is hidden until it is published, and deleted if `node` dies first.
     pub async fn begin_import(&self, name: &str, node: &NodeId) -> Result<Session> {
         let mut write = self.write().await?;
         let session = self.insert(&mut write, name, None, Some(node)).await?;
@@ -104,12 +94,11 @@ impl Store {
     }
 
     pub async fn rename_session(&self, session: SessionKey, name: &str) -> Result<()> {
-        self.execute(sql!("UPDATE sessions SET name = $2 WHERE key = $1", session, name))
-            .await
-            .map(drop)
+        let text = "UPDATE sessions SET name = $2 WHERE key = $1";
+        self.execute(sql!(text, session, name)).await.map(drop)
     }
 
-    /// Ends the session's read-only link. Gives the token of a new one, if it `is_shared`.
+    /// Ends the session's read-only link. If `is_shared`, makes a new link and gives its token.
     pub async fn share(&self, session: SessionKey, is_shared: bool) -> Result<Option<String>> {
         let token = is_shared.then(random::token);
         let text = "UPDATE sessions SET share_hash = $2 WHERE key = $1";
@@ -118,7 +107,7 @@ impl Store {
         Ok(token)
     }
 
-    /// The session, whoever's it is, whose link has this token.
+    /// The session, of any user, whose link has this token.
     pub async fn shared_by(&self, token: &str) -> Result<Option<Session>> {
         let text = "SELECT * FROM sessions WHERE share_hash = $1 AND hidden_by IS NULL";
         find(sql!(text, hash(token)), &self.database).await
@@ -126,14 +115,16 @@ impl Store {
 
     /// Hides a session at once, and then removes it a slice at a time, so that writers go on.
     pub async fn delete_session(&self, session: &Session, node: &NodeId) -> Result<()> {
-        let (mut write, instance) = (self.write().await?, session.instance.as_ref());
-        sql!("UPDATE sessions SET hidden_by = $2 WHERE key = $1", session.key, node)
-            .run(&mut write)
-            .await?;
+        let instance = session.instance.as_ref();
+        let mut write = self.write().await?;
+        let hide = "UPDATE sessions SET hidden_by = $2 WHERE key = $1";
+        sql!(hide, session.key, node).run(&mut write).await?;
         let detach = "UPDATE instances SET session_key = NULL WHERE id = $1 AND session_key = $2";
         sql!(detach, instance, session.key).run(&mut write).await?;
         write.commit().await?;
-        instance.inspect(|instance| self.signal(Topic::Recording(instance)));
+        if let Some(instance) = instance {
+            self.signal(Topic::Recording(instance));
+        }
         self.remove_session(session.key).await
     }
 
@@ -147,14 +138,15 @@ impl Store {
         let text = "INSERT INTO sessions
                       (id, user_id, instance_id, name, imported, hidden_by, created_at_us, updated_at_us)
                     VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT DO NOTHING RETURNING *";
-        // An id that is taken is tried again a letter longer, so ids grow only as they have to.
-        let mut letters = ID_CHARS;
+        // An id that is taken is tried again one character longer, so ids grow only as they must.
+        let mut length = ID_CHARS;
         loop {
-            let (id, is_imported) = (random::text(letters), importer.is_some());
+            let id = random::text(length);
+            let is_imported = importer.is_some();
             let insert = sql!(text, id, &self.user, instance, name, is_imported, importer, now());
             match find(insert, &mut *write).await? {
                 Some(session) => return Ok(session),
-                None => letters += 1,
+                None => length += 1,
             }
         }
     }

@@ -24,18 +24,18 @@ const TOPICS_PER_NOTIFICATION: usize = 200;
 
 #[derive(Clone, Copy)]
 pub enum Topic<'a> {
-    /// Its sessions, or their rows.
+    /// The instance's sessions, or their rows, have changed.
     Recording(&'a InstanceId),
-    /// Its hosts, or who holds its lease.
+    /// The instance's hosts, or the holders of its leases, have changed.
     Routing(&'a InstanceId),
-    /// A token, a link or a grant of theirs may no longer be good.
+    /// A token, a link or a grant of this user's may no longer be good.
     Access(&'a UserId),
 }
 
 #[derive(Default)]
 pub struct Signals {
     watched: Mutex<HashMap<String, watch::Sender<()>>>,
-    /// Absent on SQLite, where other processes look for themselves.
+    /// The topics that other nodes have yet to be told of. Absent on SQLite, where they poll.
     outgoing: Option<(Mutex<HashSet<String>>, Notify)>,
 }
 
@@ -72,7 +72,8 @@ impl Signals {
     pub fn start(database: &Database) -> Arc<Self> {
         let Database::Postgres { control, .. } = database else { return Arc::default() };
         let signals = Arc::new(Self { outgoing: Some(Default::default()), ..Self::default() });
-        let (own, control) = (signals.clone(), control.clone());
+        let own = signals.clone();
+        let control = control.clone();
         tokio::spawn(async move {
             let sender = random::id();
             let both =
@@ -82,13 +83,15 @@ impl Signals {
         signals
     }
 
-    /// For when signals may have been missed.
+    /// Wakes every watcher, for when signals may have been missed.
     pub fn wake_all(&self) {
         self.watched.lock().values().for_each(|sender| sender.send_replace(()));
     }
 
     fn wake(&self, name: &str) {
-        self.watched.lock().get(name).inspect(|sender| sender.send_replace(()));
+        if let Some(sender) = self.watched.lock().get(name) {
+            sender.send_replace(());
+        }
     }
 
     async fn send(&self, control: &PgPool, sender: &str) {

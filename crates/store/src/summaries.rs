@@ -22,10 +22,10 @@ pub struct Tally {
     pub outcome: Outcome,
     /// The server asked for a sign-in.
     pub challenged: bool,
-    /// They are not Staple's own.
+    /// The rows are an agent's or an app's, and not Staple's own.
     pub from_agent: bool,
     pub count: u64,
-    /// The seq and part of the newest.
+    /// The seq and part of the newest row.
     pub latest: (u64, u32),
 }
 
@@ -62,7 +62,7 @@ impl Store {
         sql!(text, session, PARTS).all(&self.database).await?.iter().map(tally).collect()
     }
 
-    /// By tool, and within a tool from the quickest to the slowest.
+    /// How long agents' tool calls took, by tool, and within a tool the quickest first.
     pub async fn timings(&self, session: SessionKey) -> Result<Vec<Timing>> {
         let text = "SELECT tool, CASE
                      WHEN latency_us < 1000 THEN latency_us

@@ -14,14 +14,14 @@ use crate::{Result, Store, Topic, User, after, now, random};
 #[derive(Clone, Debug)]
 pub struct Token {
     pub id: String,
-    /// A browser's has none.
+    /// The name that the user gave the token. `None` for a browser's token.
     pub name: Option<String>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
 }
 
 impl Store {
-    /// Gives its id, and the token.
+    /// Makes a token for the user, and gives its id and the token itself.
     pub async fn issue_token(
         &self,
         name: Option<&str>,
@@ -35,7 +35,7 @@ impl Store {
         Ok((id, token))
     }
 
-    /// Whose a token is, and its id.
+    /// The user whom a token belongs to, and the token's id.
     pub async fn bearer_of(&self, token: &str) -> Result<Option<(User, String)>> {
         let text =
             "SELECT users.*, tokens.id AS token_id FROM tokens JOIN users ON users.id = user_id
@@ -65,9 +65,8 @@ impl Store {
     pub async fn forget_expired(&self) -> Result<()> {
         let mut write = self.write().await?;
         for table in ["tokens", "invitations", "access_requests", "grant_tokens"] {
-            sql!(format!("DELETE FROM {table} WHERE expires_at_us < $1"), now())
-                .run(&mut write)
-                .await?;
+            let text = format!("DELETE FROM {table} WHERE expires_at_us < $1");
+            sql!(text, now()).run(&mut write).await?;
         }
         let dead = "DELETE FROM grants WHERE id NOT IN (SELECT grant_id FROM grant_tokens)
                     OR id NOT IN (SELECT grant_id FROM granted_instances)";

@@ -3,19 +3,7 @@
 use jiff::Timestamp;
 
 use crate::database::Row;
-use crate::{NodeId, Result, SessionKey, Store, Topic};
-
-staple_timeline::text_id! {
-    /// An account.
-    UserId
-}
-
-impl UserId {
-    /// Everything on a laptop is theirs. On a relay they are the first administrator.
-    pub fn owner() -> Self {
-        "owner".into()
-    }
-}
+use crate::{NodeId, Result, SessionKey, Store, Topic, UserId};
 
 #[derive(Clone, Debug)]
 pub struct User {
@@ -28,12 +16,8 @@ pub struct User {
 
 impl Store {
     pub async fn users(&self) -> Result<Vec<User>> {
-        sql!("SELECT * FROM users ORDER BY name")
-            .all(&self.database)
-            .await?
-            .iter()
-            .map(user)
-            .collect()
+        let rows: Vec<Row> = sql!("SELECT * FROM users ORDER BY name").all(&self.database).await?;
+        rows.iter().map(user).collect()
     }
 
     pub async fn account(&self, id: &UserId) -> Result<Option<User>> {
@@ -60,9 +44,8 @@ impl Store {
     /// links that would reset the password.
     pub async fn set_password(&self, hash: &str, kept_token: Option<&str>) -> Result<()> {
         let mut write = self.write().await?;
-        sql!("UPDATE users SET password = $2 WHERE id = $1", &self.user, hash)
-            .run(&mut write)
-            .await?;
+        let text = "UPDATE users SET password = $2 WHERE id = $1";
+        sql!(text, &self.user, hash).run(&mut write).await?;
         let others = "DELETE FROM tokens WHERE user_id = $1 AND name IS NULL AND id <> $2";
         sql!(others, &self.user, kept_token.unwrap_or_default()).run(&mut write).await?;
         sql!("DELETE FROM invitations WHERE user_id = $1", &self.user).run(&mut write).await?;
@@ -71,7 +54,7 @@ impl Store {
         Ok(())
     }
 
-    /// The account goes at once with all that it owns, and its recordings a slice at a time.
+    /// Deletes an account and all that it owns at once, and its recordings a slice at a time.
     pub async fn delete_user(&self, id: &UserId, node: &NodeId) -> Result<()> {
         let mut write = self.as_user(id).write().await?;
         let hide = "UPDATE sessions SET hidden_by = $2 WHERE user_id = $1 RETURNING key";

@@ -259,11 +259,8 @@ fn words(name: &str) -> Vec<String> {
             spaced.push(' ');
         }
         after_lower = character.is_ascii_lowercase();
-        spaced.push(if character.is_ascii_alphabetic() {
-            character.to_ascii_lowercase()
-        } else {
-            ' '
-        });
+        let lower = character.to_ascii_lowercase();
+        spaced.push(if lower.is_ascii_alphabetic() { lower } else { ' ' });
     }
     spaced.split_whitespace().map(str::to_owned).collect()
 }

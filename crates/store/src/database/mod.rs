@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub use statement::Sql;
 pub use values::{Bind, Row, Value, storable};
 
-/// The format's version is the number of migrations that have run. A released one is never edited.
+/// The format's version: the number of migrations that have run. Never edit a released migration.
 pub const VERSION: i64 = sqlite::MIGRATIONS.len() as i64;
 
 pub enum Database {
@@ -45,8 +45,8 @@ impl Database {
 
     /// Begins a write, and fails if a newer Staple has migrated the store since it was opened.
     ///
-    /// Writes that name the same `turn` run one at a time. In SQLite all do.
-    pub async fn write(&self, turn: Option<&str>) -> Result<Transaction> {
+    /// Writes that name the same `lock` run one at a time. In SQLite all writes do.
+    pub async fn write(&self, lock: Option<&str>) -> Result<Transaction> {
         let (mut transaction, version) = match self {
             Self::Sqlite(file) if file.is_gone() => return Err(Error::Deleted),
             Self::Sqlite(file) => (
@@ -54,7 +54,7 @@ impl Database {
                 sqlite::version(),
             ),
             Self::Postgres { pool, .. } => {
-                (Transaction::Postgres(pool.begin().await?), postgres::version_in_turn(turn))
+                (Transaction::Postgres(pool.begin().await?), postgres::lock_and_read_version(lock))
             }
         };
         known(version.one(&mut transaction).await?)?;
@@ -98,7 +98,7 @@ impl Transaction {
     pub async fn commit(self) -> Result<()> {
         match self {
             Self::Sqlite(transaction) => Ok(transaction.commit().await?),
-            Self::Postgres(transaction) => postgres::in_time(transaction.commit()).await,
+            Self::Postgres(transaction) => postgres::with_timeout(transaction.commit()).await,
         }
     }
 
@@ -125,7 +125,7 @@ impl<'a> From<&'a mut Transaction> for On<'a> {
     }
 }
 
-/// A version that was found in a database, unless it is a later Staple's.
+/// Gives back a database's version, or fails if a later Staple wrote the database.
 fn known(found: i64) -> Result<i64> {
     if found > VERSION { Err(Error::Newer { found, known: VERSION }) } else { Ok(found) }
 }

@@ -14,11 +14,11 @@ const MIGRATIONS: [&str; VERSION as usize] = [
 ];
 
 const CONNECTIONS: u32 = 16;
-const CONNECT_TIME: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A connection to a machine that has vanished would otherwise hang for many minutes.
-const STATEMENT_TIME: Duration = Duration::from_secs(60);
-/// A connection that has rested this long is tried before it is trusted.
-const REST_TIME: Duration = Duration::from_millis(500);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(60);
+/// A connection that has been idle this long is pinged before it is trusted.
+const PING_AFTER: Duration = Duration::from_millis(500);
 /// A node that freezes in the middle of a write must not keep its session locked.
 const CONNECTION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '10s'";
 
@@ -27,11 +27,14 @@ pub const BEGIN_SNAPSHOT: &str =
 
 pub async fn open(url: &str) -> Result<Database> {
     let is_postgres = ["postgres://", "postgresql://"].iter().any(|start| url.starts_with(start));
-    let options = url.parse::<PgConnectOptions>().ok().filter(|_| is_postgres);
-    let options = options.ok_or(Error::BadUrl)?.application_name("staple");
+    let options = match url.parse::<PgConnectOptions>() {
+        Ok(options) if is_postgres => options.application_name("staple"),
+        _ => return Err(Error::BadUrl),
+    };
     let place = format!("{}:{}", options.get_host(), options.get_port());
     // A pool would try again until it timed out, and then not say why.
-    let first = tokio::time::timeout(3 * CONNECT_TIME, PgConnection::connect_with(&options)).await;
+    let first =
+        tokio::time::timeout(3 * CONNECT_TIMEOUT, PgConnection::connect_with(&options)).await;
     let mut first = first
         .unwrap_or_else(|late| Err(sqlx::Error::Io(late.into())))
         .map_err(|cause| Error::CannotConnect { place, cause: reason(&cause) })?;
@@ -40,13 +43,13 @@ pub async fn open(url: &str) -> Result<Database> {
     Ok(Database::Postgres { pool: pool(&options, CONNECTIONS), control: pool(&options, 3) })
 }
 
-/// Takes a turn, which lasts until the transaction ends, and reads the format's version.
-pub fn version_in_turn(turn: Option<&str>) -> Sql {
-    sql!("SELECT version, pg_advisory_xact_lock(hashtextextended($1, 0)) FROM staple_format", turn)
+/// Takes the advisory lock of this name until the transaction ends, and reads the format's version.
+pub fn lock_and_read_version(lock: Option<&str>) -> Sql {
+    sql!("SELECT version, pg_advisory_xact_lock(hashtextextended($1, 0)) FROM staple_format", lock)
 }
 
-pub async fn in_time<T>(work: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    match tokio::time::timeout(STATEMENT_TIME, work).await {
+pub async fn with_timeout<T>(work: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    match tokio::time::timeout(STATEMENT_TIMEOUT, work).await {
         Ok(outcome) => Ok(outcome?),
         Err(_) => Err(Error::Away("it did not answer in time".into())),
     }
@@ -63,14 +66,14 @@ fn reason(error: &sqlx::Error) -> String {
 fn pool(options: &PgConnectOptions, connections: u32) -> PgPool {
     PgPoolOptions::new()
         .max_connections(connections)
-        .acquire_timeout(CONNECT_TIME)
+        .acquire_timeout(CONNECT_TIMEOUT)
         .test_before_acquire(false)
         .after_connect(|connection, _| {
             Box::pin(async { sqlx::query(CONNECTION_SETTINGS).execute(connection).await.map(drop) })
         })
         .before_acquire(|connection, known| {
             Box::pin(
-                async move { Ok(known.idle_for < REST_TIME || connection.ping().await.is_ok()) },
+                async move { Ok(known.idle_for < PING_AFTER || connection.ping().await.is_ok()) },
             )
         })
         .connect_lazy_with(options.clone())
@@ -83,7 +86,7 @@ async fn migrate(connection: &mut PgConnection) -> Result<()> {
                    CREATE TABLE IF NOT EXISTS staple_format (version BIGINT NOT NULL);
                    INSERT INTO staple_format SELECT 0 WHERE NOT EXISTS (SELECT FROM staple_format)";
     sqlx::raw_sql(prepare).execute(&mut *transaction).await?;
-    let done = known(version_in_turn(None).one(On::Postgres(&mut transaction)).await?)?;
+    let done = known(lock_and_read_version(None).one(On::Postgres(&mut transaction)).await?)?;
     for (version, migration) in (1..).zip(MIGRATIONS).filter(|(version, _)| *version > done) {
         let script = format!("{migration}; UPDATE staple_format SET version = {version}");
         sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut *transaction).await?;

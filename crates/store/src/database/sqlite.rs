@@ -17,7 +17,7 @@ pub const MIGRATIONS: [&str; 2] = [
 ];
 
 const LOCK_WAIT: Duration = Duration::from_secs(3);
-/// These outlast the connection, and the first two can only be set on an empty database.
+/// Settings that are kept in the file, and can only be made while it is empty.
 const FILE_SETTINGS: &str = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL";
 
 /// A database file, and the connections to it.
@@ -31,7 +31,7 @@ struct Connections {
     readers: SqlitePool,
     /// One connection, so that this process's writers queue here and do not spin in SQLite.
     writer: SqlitePool,
-    /// Which file was at the path when they were opened.
+    /// Which file was at the path when the pools were opened.
     inode: Option<u64>,
 }
 
@@ -49,7 +49,7 @@ impl File {
         self.connections.read().writer.clone()
     }
 
-    /// Whether it has been deleted or moved. SQLite would go on writing, and nobody could read it.
+    /// Whether the file has been deleted or moved. SQLite would go on writing where nobody reads.
     pub fn is_gone(&self) -> bool {
         inode_at(&self.path) != self.connections.read().inode
     }
@@ -73,25 +73,25 @@ fn inode_at(_: &Path) -> Option<u64> {
 pub async fn open(home: &Home) -> Result<Database> {
     let path = home.database();
     let writer = pool(&options(&path), 1);
-    if found_in(&writer).await? < VERSION {
+    if version_of(&writer).await? < VERSION {
         // SQLite does not wait for a lock when it changes its journal mode, so processes take turns.
-        let _alone = home.lock_for_setup().await?;
+        let _lock = home.lock_for_setup().await?;
         migrate(&writer, "WAL").await?;
     }
     Ok(Database::Sqlite(File::new(&path, pool(&options(&path), 4), writer)))
 }
 
-/// Makes the tables in an empty file, or brings those of a backup up to date. It stays one file.
+/// Makes the tables in an empty file, or migrates a backup's. The backup has no WAL beside it.
 pub async fn prepare_backup(path: &Path) -> Result<Database> {
     let writer = pool(&options(path), 1);
     migrate(&writer, "DELETE").await?;
     Ok(Database::Sqlite(File::new(path, writer.clone(), writer)))
 }
 
-/// Opens a file to read, and gives its format's version. That is 0 if it is none of Staple's.
+/// Opens a file to read, and gives its format's version. That is 0 if the file is not Staple's.
 pub async fn open_backup(path: &Path) -> Result<(Database, i64)> {
     let readers = pool(&options(path).read_only(true), 1);
-    let version = found_in(&readers).await?;
+    let version = version_of(&readers).await?;
     Ok((Database::Sqlite(File::new(path, readers.clone(), readers)), version))
 }
 
@@ -99,7 +99,7 @@ pub fn version() -> Sql {
     sql!("PRAGMA user_version")
 }
 
-async fn found_in(pool: &SqlitePool) -> Result<i64> {
+async fn version_of(pool: &SqlitePool) -> Result<i64> {
     known(version().one(On::SqlitePool(pool.clone())).await?)
 }
 
@@ -123,7 +123,7 @@ fn pool(options: &SqliteConnectOptions, connections: u32) -> SqlitePool {
 }
 
 async fn migrate(writer: &SqlitePool, journal: &str) -> Result<()> {
-    let done = found_in(writer).await?;
+    let done = version_of(writer).await?;
     if done == 0 {
         let settings = format!("{FILE_SETTINGS}; PRAGMA journal_mode = {journal}");
         sqlx::raw_sql(AssertSqlSafe(settings)).execute(writer).await?;

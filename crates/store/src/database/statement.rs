@@ -42,7 +42,7 @@ type SqliteQuery = sqlx::query::Query<'static, sqlx::Sqlite, sqlx::sqlite::Sqlit
 type PostgresQuery = sqlx::query::Query<'static, sqlx::Postgres, sqlx::postgres::PgArguments>;
 
 impl Sql {
-    /// Gives how many rows it changed.
+    /// Gives how many rows the statement changed.
     pub fn run<'a>(self, on: impl Into<On<'a>>) -> BoxFuture<'a, Result<u64>> {
         self.changed(on.into())
     }
@@ -84,9 +84,9 @@ impl Sql {
     fn rows(self, on: On<'_>) -> BoxFuture<'_, Result<Vec<Row>>> {
         let is_remote = matches!(on, On::Postgres(_) | On::PostgresPool(_));
         let rows = self.stream(on).try_collect();
-        Box::pin(
-            async move { if is_remote { postgres::in_time(rows).await } else { Ok(rows.await?) } },
-        )
+        Box::pin(async move {
+            if is_remote { postgres::with_timeout(rows).await } else { Ok(rows.await?) }
+        })
     }
 
     fn changed(self, on: On<'_>) -> BoxFuture<'_, Result<u64>> {
@@ -95,10 +95,10 @@ impl Sql {
                 On::SqlitePool(pool) => self.sqlite().execute(&pool).await?.rows_affected(),
                 On::Sqlite(open) => self.sqlite().execute(open).await?.rows_affected(),
                 On::PostgresPool(pool) => {
-                    postgres::in_time(self.postgres().execute(pool)).await?.rows_affected()
+                    postgres::with_timeout(self.postgres().execute(pool)).await?.rows_affected()
                 }
                 On::Postgres(open) => {
-                    postgres::in_time(self.postgres().execute(open)).await?.rows_affected()
+                    postgres::with_timeout(self.postgres().execute(open)).await?.rows_affected()
                 }
             })
         })
@@ -117,6 +117,7 @@ impl Sql {
 fn without_hints(text: &str) -> String {
     let mut pieces = text.split(" INDEXED BY ");
     let first = pieces.next();
-    let rest = pieces.map(|piece| piece.trim_start_matches(|letter: char| !letter.is_whitespace()));
+    let rest =
+        pieces.map(|piece| piece.trim_start_matches(|character: char| !character.is_whitespace()));
     first.into_iter().chain(rest).collect()
 }
