@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode, Uri};
+use http::{HeaderMap, Method, Uri};
 use parking_lot::Mutex;
 use staple_edge::{Caller, Edge};
 use staple_protocol::revision::{RESUME_HEADER, SESSION_HEADER, VERSION_HEADER};
@@ -105,11 +105,7 @@ impl Client {
         });
         let answer = self.request(request, HeaderMap::new(), host).await?;
         let Some(result) = Message::parse(&answer).and_then(|answer| answer.result()) else {
-            return Err(Failure::Status {
-                status: StatusCode::OK,
-                challenge: None,
-                answer: Some(answer),
-            });
+            return Err(Failure::unusable(answer));
         };
         let version = result.get("protocolVersion").and_then(Json::as_str);
         if let Some(version) = version.and_then(|version| version.parse().ok()) {
@@ -141,11 +137,8 @@ impl Client {
 
         let mut tasks = JoinSet::new();
         let mut questions = HashMap::<_, AbortHandle>::new();
-        tasks.spawn(line.read(
-            line.build(Method::POST, headers, body),
-            Some(host.clone()),
-            report.clone(),
-        ));
+        let post = line.build(Method::POST, headers, body);
+        tasks.spawn(line.read(post, Some(host.clone()), report.clone()));
         let mut refusal = None;
         let mut has_resumed = false;
         let is_legacy = self.shared.is_legacy_transport.load(Relaxed);

@@ -81,12 +81,8 @@ impl Connection {
                 let capabilities =
                     Json::parse(result.as_bytes()).and_then(|r| r.get("capabilities"));
                 let capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
-                Ok(Self {
-                    client,
-                    revision,
-                    capabilities,
-                    meta: is_modern.then(|| approach.meta()),
-                })
+                let meta = is_modern.then(|| approach.meta());
+                Ok(Self { client, revision, capabilities, meta })
             }
             Err(failure) => {
                 client.close().await;
@@ -139,11 +135,7 @@ async fn discover(
         Some(result) if lists_revision(result.get("supportedVersions")) => {
             Ok((name.into(), result.to_string()))
         }
-        _ => Err(Failure::Status {
-            status: http::StatusCode::OK,
-            challenge: None,
-            answer: Some(answer),
-        }),
+        _ => Err(Failure::unusable(answer)),
     }
 }
 

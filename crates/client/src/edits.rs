@@ -109,12 +109,10 @@ fn types_at(root: Json<'_>, path: &[&str]) -> Vec<String> {
         match schema.pick(["type", "enum", "const"]) {
             [Some(named), ..] if named.is_array() => crate::oauth::texts(Some(named)),
             [Some(named), ..] => Vec::from_iter(named.as_str().map(Into::into)),
-            [None, values, value] => values
-                .iter()
-                .flat_map(|all| all.elements())
-                .chain(value)
-                .map(|v| type_of(v).into())
-                .collect(),
+            [None, values, value] => {
+                let values = values.map(Json::elements).unwrap_or_default();
+                values.into_iter().chain(value).map(|value| type_of(value).into()).collect()
+            }
         }
     };
     let mut types: Vec<_> = schemas_at(root, path).into_iter().flat_map(of).collect();

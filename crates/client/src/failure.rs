@@ -26,6 +26,11 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// The server answered, but not with a result that can be used.
+    pub(crate) fn unusable(answer: String) -> Self {
+        Self::Status { status: StatusCode::OK, challenge: None, answer: Some(answer) }
+    }
+
     pub fn has_status(&self, statuses: &[u16]) -> bool {
         matches!(self, Self::Status { status, .. } if statuses.contains(&status.as_u16()))
     }

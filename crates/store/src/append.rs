@@ -27,14 +27,8 @@ impl Store {
     pub async fn append(&self, session: SessionKey) -> Result<Append> {
         let mut transaction = self.database.write(None).await?;
         let session = sessions::lock(&mut transaction, session).await?.ok_or(Error::SessionGone)?;
-        Ok(Append {
-            store: self.clone(),
-            transaction,
-            session,
-            bytes: 0,
-            row_bytes: 0,
-            last_block: None,
-        })
+        let store = self.clone();
+        Ok(Append { store, transaction, session, bytes: 0, row_bytes: 0, last_block: None })
     }
 }
 

@@ -112,13 +112,6 @@ impl ToolFilter {
         let has = |names: &[String]| names.iter().any(|name| name == tool);
         self.allowed.as_deref().is_none_or(has) && !has(&self.excluded)
     }
-
-    fn read(allowed: &str, excluded: &str) -> Result<Self> {
-        Ok(Self {
-            allowed: serde_json::from_str(allowed)?,
-            excluded: serde_json::from_str(excluded)?,
-        })
-    }
 }
 
 impl Store {
@@ -351,7 +344,9 @@ impl Store {
 }
 
 fn filter_in(row: &Row) -> Result<ToolFilter> {
-    ToolFilter::read(&row.get::<String>("tools_filter")?, &row.get::<String>("tools_excluded")?)
+    let allowed = serde_json::from_str(&row.get::<String>("tools_filter")?)?;
+    let excluded = serde_json::from_str(&row.get::<String>("tools_excluded")?)?;
+    Ok(ToolFilter { allowed, excluded })
 }
 
 /// A name as a slug: it starts with a letter, and can never be taken for a host or a port.

@@ -55,13 +55,8 @@ impl Store {
         let created_at = Timestamp::from_microsecond(now().as_microsecond()).unwrap_or_default();
         let sealed = self.sealer.seal_text(instance.as_str(), params)?;
         self.execute(sql!(text, &id, instance, tool, name, sealed, created_at)).await?;
-        Ok(SavedCall {
-            id,
-            name: name.into(),
-            tool: tool.into(),
-            params: params.into(),
-            created_at,
-        })
+        let [name, tool, params] = [name, tool, params].map(String::from);
+        Ok(SavedCall { id, name, tool, params, created_at })
     }
 
     pub async fn delete_saved_call(&self, instance: &InstanceId, id: &str) -> Result<()> {

@@ -58,10 +58,8 @@ impl Stretch {
     /// The part that is left once everything as far as `seq` has been looked at.
     fn beyond(&self, seq: u64) -> Self {
         let (low, high) = (*self.seqs.start(), *self.seqs.end());
-        Self {
-            seqs: if self.newest_first { low..=seq.saturating_sub(1) } else { seq + 1..=high },
-            ..*self
-        }
+        let seqs = if self.newest_first { low..=seq.saturating_sub(1) } else { seq + 1..=high };
+        Self { seqs, ..*self }
     }
 }
 

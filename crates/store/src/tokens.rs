@@ -27,7 +27,8 @@ impl Store {
         name: Option<&str>,
         life: Option<Duration>,
     ) -> Result<(String, String)> {
-        let (id, token) = (random::id(), random::token());
+        let id = random::id();
+        let token = random::token();
         let text = "INSERT INTO tokens (hash, id, user_id, name, created_at_us, expires_at_us)
                     VALUES ($1, $2, $3, $4, $5, $6)";
         self.execute(sql!(text, hash(&token), &id, &self.user, name, now(), life.map(after)))

@@ -44,13 +44,8 @@ impl Note {
     pub const UNKNOWN_TOOL: &str = "unknown_tool";
 
     pub(crate) fn new(code: &str, blame: Blame, message: impl Into<String>) -> Self {
-        Self {
-            code: code.into(),
-            blame,
-            message: excerpt(&message.into(), MAX_MESSAGE_CHARS),
-            fix: None,
-            path: None,
-        }
+        let message = excerpt(&message.into(), MAX_MESSAGE_CHARS);
+        Self { code: code.into(), blame, message, fix: None, path: None }
     }
 
     pub(crate) fn at(self, path: &JsonPath) -> Self {

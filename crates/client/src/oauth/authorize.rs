@@ -59,16 +59,14 @@ impl Authorizer {
         let scope = scope(settings, &challenge, held, &resource, &issuer);
         let state = random()?;
         let verifier = random()?;
+        let code_challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier));
         let mut url = issuer.authorization_endpoint.clone();
         url.query_pairs_mut()
             .append_pair("response_type", "code")
             .append_pair("client_id", &client.client_id)
             .append_pair("redirect_uri", redirect_uri)
             .append_pair("state", &state)
-            .append_pair(
-                "code_challenge",
-                &BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier)),
-            )
+            .append_pair("code_challenge", &code_challenge)
             .append_pair("code_challenge_method", "S256")
             .append_pair("resource", &resource.name)
             .extend_pairs(scope.iter().map(|scope| ("scope", scope)));

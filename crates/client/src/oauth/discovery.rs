@@ -54,10 +54,8 @@ pub fn legacy_issuer_url(server: &Url) -> Url {
 
 /// The strings in a member of a metadata document that is a list.
 pub fn texts(list: Option<Json<'_>>) -> Vec<String> {
-    list.iter()
-        .flat_map(|list| list.elements())
-        .filter_map(|item| Some(item.as_str()?.into()))
-        .collect()
+    let items = list.map(Json::elements).unwrap_or_default();
+    items.into_iter().filter_map(|item| Some(item.as_str()?.into())).collect()
 }
 
 fn at(base: &Url, paths: impl IntoIterator<Item = String>) -> Vec<Url> {

@@ -78,10 +78,10 @@ impl Authorizer {
             // A refusal is shown to the user, and may quote what it refuses.
             let mut redactor = Redactor::default();
             let secrets = fields.iter().filter(|(name, _)| is_credential(name, Place::Field));
-            secrets
-                .map(|(_, value)| *value)
-                .chain(client.client_secret.as_deref())
-                .for_each(|secret| redactor.learn(secret));
+            secrets.for_each(|(_, secret)| redactor.learn(secret));
+            if let Some(secret) = &client.client_secret {
+                redactor.learn(secret);
+            }
             fetched.text = redactor.sentence(fetched.text);
         }
         Ok(fetched)

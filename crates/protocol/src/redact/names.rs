@@ -211,9 +211,8 @@ pub fn mentions_password(sentence: &str) -> bool {
 
 /// Whether this is the name of the password in a connection string.
 pub fn is_connection_password(name: &str) -> bool {
-    ["password", "pwd", "accountkey", "sharedaccesskey"]
-        .iter()
-        .any(|it| name.eq_ignore_ascii_case(it))
+    let names = ["password", "pwd", "accountkey", "sharedaccesskey"];
+    names.iter().any(|it| name.eq_ignore_ascii_case(it))
 }
 
 /// Whether a name is in upper case, like an environment variable's, and names a secret.

@@ -35,12 +35,8 @@ struct Member {
 }
 
 const fn required(key: &'static str, shape: Shape) -> Member {
-    Member {
-        key,
-        shape,
-        is_required: true,
-        revisions: (Revision::November2024, Revision::July2026),
-    }
+    let revisions = (Revision::November2024, Revision::July2026);
+    Member { key, shape, is_required: true, revisions }
 }
 
 const fn optional(key: &'static str, shape: Shape) -> Member {
@@ -202,10 +198,8 @@ mod tests {
             "outputSchema": {"type": "array"}}], "nextCursor": null}"#;
         let check = |revision| {
             let found = of_result("tools/list", Json::parse(result).unwrap(), revision);
-            found
-                .iter()
-                .map(|m| format!("{} {}", JsonPath::of(&m.steps), m.why))
-                .collect::<Vec<_>>()
+            let lines = found.iter().map(|m| format!("{} {}", JsonPath::of(&m.steps), m.why));
+            lines.collect::<Vec<_>>()
         };
         let title = "$.tools[0].title must be a string";
         let cursor = "$.nextCursor must be a string";

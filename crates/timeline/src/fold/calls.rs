@@ -188,14 +188,20 @@ impl Reducer {
         if let Some(owner) = owner {
             return self.rows.attach(owner, at);
         }
-        // Over HTTP a client's notification can still be rejected.
-        let posted = at.event.http_method.is_some();
-        let state = if posted { State::Waiting } else { State::Delivered };
-        let mut row = client.new_row(at, part, RowKind::Notification, state);
+        let mut row = client.new_row(at, part, RowKind::Notification, State::Delivered);
         row.attempt.method = message.method().map(shortened);
-        let key = self.rows.add(row);
-        if posted {
+        self.add_one_way(at, row);
+    }
+
+    /// Adds the row of a message that gets no answer. If the message was posted, the row waits,
+    /// since the server can still reject the POST.
+    pub(super) fn add_one_way(&mut self, at: At<'_>, mut row: Row) {
+        if at.event.http_method.is_some() {
+            row.attempt.detail.state = State::Waiting;
+            let key = self.rows.add(row);
             self.join_exchange(at, key, Expects::Acceptance);
+        } else {
+            self.rows.add(row);
         }
     }
 

@@ -49,14 +49,9 @@ impl Reducer {
     /// A message that may be fine, but is too large or too deep to read.
     pub(super) fn unreadable(&mut self, at: At<'_>, part: u32, client: &Client, why: Note) {
         self.has_gaps = true;
-        let posted = at.event.http_method.is_some();
-        let state = if posted { State::Waiting } else { State::Delivered };
-        let mut row = client.new_row(at, part, RowKind::Opaque, state);
+        let mut row = client.new_row(at, part, RowKind::Opaque, State::Delivered);
         row.note(why);
-        let key = self.rows.add(row);
-        if posted {
-            self.join_exchange(at, key, Expects::Acceptance);
-        }
+        self.add_one_way(at, row);
     }
 
     pub(super) fn stderr(&mut self, at: At<'_>) {

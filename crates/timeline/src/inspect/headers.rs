@@ -43,11 +43,8 @@ pub fn wrong_content_type(headers: &Headers, expected: &str) -> Option<Note> {
 
 /// A server's own defence against DNS rebinding, known by how the SDKs word it.
 pub fn refused_address(status: u16, body: &str) -> Option<Note> {
-    let words: Vec<_> = body
-        .split(|character: char| !character.is_ascii_alphabetic())
-        .map(str::to_ascii_lowercase)
-        .collect();
-    let mentions = |wanted: &str| words.iter().any(|word| word == wanted);
+    let words = || body.split(|character: char| !character.is_ascii_alphabetic());
+    let mentions = |wanted: &str| words().any(|word| word.eq_ignore_ascii_case(wanted));
     let blames_header = status == 400 && mentions("invalid") && mentions("header");
     let refuses = status == 403 || blames_header;
     if status == 421 || (refuses && mentions("host")) {

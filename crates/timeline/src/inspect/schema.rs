@@ -166,12 +166,8 @@ mod tests {
                 "name": {}, "size": {"type": "integer"}, "parts": {"items": {"$ref": "#"}}}}"##,
         );
         let value = Json::parse(br#"{"nmae": 1, "parts": [{"name": 1, "size": "2"}]}"#).unwrap();
-        let mut found: Vec<_> = schema
-            .unwrap()
-            .violations(value)
-            .iter()
-            .map(|v| format!("{}: {}", v.path, v.why))
-            .collect();
+        let found = schema.unwrap().violations(value);
+        let mut found: Vec<_> = found.iter().map(|v| format!("{}: {}", v.path, v.why)).collect();
         found.sort();
         let expected = [
             "$.name: it is required, and missing",
