@@ -3,11 +3,13 @@
 //! Each language's loader has its own rules for quotes, `#` and `$`, and Staple does not know which one
 //! a server uses. So this gives every reading of a line, where a parser would choose one or refuse it.
 
-use crate::Text;
+use encoding_rs::UTF_8;
 
 /// Each variable's name, once for each value that it may have.
 pub fn dotenv_readings(bytes: &[u8]) -> Vec<(String, String)> {
-    let text = Text::decode(bytes).text.replace("\r\n", "\n").replace('\r', "\n");
+    // Decoded lossily: refusing the file for one stray byte would leave all its secrets unredacted.
+    let (text, ..) = UTF_8.decode(bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut readings = Vec::new();
     let mut rest = text.as_str();
     while !rest.is_empty() {
@@ -68,5 +70,10 @@ mod tests {
             let readings = dotenv_readings(file.as_bytes());
             assert!(readings.contains(&("KEY".into(), value.into())), "{file}: {readings:?}");
         }
+    }
+
+    #[test]
+    fn a_byte_that_is_not_utf8_hides_no_other_line() {
+        assert_eq!(dotenv_readings(b"# caf\xe9\nKEY=abc"), [("KEY".to_owned(), "abc".to_owned())]);
     }
 }

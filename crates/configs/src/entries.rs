@@ -91,7 +91,7 @@ pub struct Input {
 }
 
 pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
-    let (format, root) = tree::parse_pasted(&Text::decode(bytes).text)?;
+    let (format, root) = tree::parse_pasted(&Text::decode(bytes)?.text)?;
     let client = source.client.or_else(|| Client::of(format, &root, source.path));
     let (mut entries, mut missing) = (Vec::new(), Vec::new());
     for found in lists::servers(&root)? {

@@ -20,7 +20,7 @@ pub use entries::{Address, Entry, Input, Listed, Server, Source, read};
 pub use identity::{entry_id, project_of};
 pub use placeholders::{expand, has_placeholder};
 pub use restrictions::Restrictions;
-pub use text::Text;
+pub use text::{NotUtf8, Text, utf8_reader};
 pub use wrap::{Change, Rewritten, Wrapping, unwrap, wrap};
 
 /// Each message is the end of a sentence that begins with the file's name.
@@ -34,6 +34,6 @@ pub enum ConfigError {
     NoServers,
     #[error("has no server called \"{0}\"")]
     NoSuchServer(String),
-    #[error("has a character that cannot be written back in its own encoding")]
-    Unwritable,
+    #[error(transparent)]
+    Encoding(#[from] NotUtf8),
 }

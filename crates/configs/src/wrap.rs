@@ -74,10 +74,7 @@ fn rewrite(
     names: &[String],
     plan: impl Fn(&Launch<'_>) -> Plan,
 ) -> Result<Rewritten, ConfigError> {
-    let file = Text::decode(bytes);
-    if file.encode(&file.text).as_deref() != Some(bytes) {
-        return Err(ConfigError::Unwritable);
-    }
+    let file = Text::decode(bytes)?;
     let (format, root) = tree::parse(&file.text)?;
     let entries = lists::servers(&root)?;
     if let Some(name) = names.iter().find(|name| entries.iter().all(|entry| entry.name != *name)) {
@@ -96,7 +93,7 @@ fn rewrite(
     }
     // Nothing is ever written that the client could not read back.
     tree::parse(&text)?;
-    Ok(Rewritten { bytes: file.encode(&text).ok_or(ConfigError::Unwritable)?, changes })
+    Ok(Rewritten { bytes: file.encode(&text), changes })
 }
 
 impl<'a> Launch<'a> {

@@ -1,12 +1,13 @@
-//! Reading an export, as people really save it: with a BOM, any line ends, blank lines, in UTF-16.
+//! Reading an export, as people really save it: with any line ends and blank lines, in UTF-8 or in
+//! UTF-16 with a byte order mark.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, Read};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use staple_configs::{NotUtf8, utf8_reader};
 use staple_timeline::Event;
 
 use crate::{FORMAT, Header, VERSION};
@@ -20,7 +21,9 @@ const MAX_SEQ: u64 = staple_protocol::MAX_SAFE_INTEGER;
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
     #[error("could not be read: {0}")]
-    Unreadable(#[from] io::Error),
+    Unreadable(#[source] io::Error),
+    #[error(transparent)]
+    Encoding(NotUtf8),
     #[error("is empty")]
     Empty,
     #[error(
@@ -39,6 +42,12 @@ pub enum ImportError {
     TooFewEvents { found: u64, expected: u64 },
     #[error("is damaged at line {line}: {why}")]
     Damaged { line: u64, why: String },
+}
+
+impl From<io::Error> for ImportError {
+    fn from(error: io::Error) -> Self {
+        error.downcast::<NotUtf8>().map_or_else(Self::Unreadable, Self::Encoding)
+    }
 }
 
 /// Gives each event with its seq. The file is whole only if it ends without an error.
@@ -61,7 +70,7 @@ impl Importer {
         }
 
         let mut importer = Self {
-            input: Box::new(BufReader::with_capacity(1 << 16, as_utf8(input)?)),
+            input: utf8_reader(input)?,
             header: Header::default(),
             line: Vec::new(),
             line_number: 0,
@@ -170,21 +179,10 @@ impl Iterator for Importer {
     }
 }
 
-/// UTF-16 is known by its byte order mark or, without one, by the zero beside its first letter.
-fn as_utf8(mut input: impl Read + Send + 'static) -> io::Result<impl Read + Send> {
-    let mut start = Vec::new();
-    input.by_ref().take(2).read_to_end(&mut start)?;
-    let mark: &[u8] = match start[..] {
-        [1..=255, 0] => b"\xFF\xFE",
-        [0, 1..=255] => b"\xFE\xFF",
-        _ => b"",
-    };
-    let marked = Cursor::new([mark, &start].concat()).chain(input);
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(marked))
-}
-
 #[cfg(test)]
 mod tests {
+    use std::io::Cursor;
+
     use super::*;
     use crate::Exporter;
 
@@ -223,18 +221,27 @@ mod tests {
         let windows = format!("\u{feff}{}", file.replace('\n', "\r\n"));
         let utf16 =
             |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-        let saved: [Vec<u8>; 8] = [
+        let saved: [Vec<u8>; 7] = [
             file.clone().into(),
             file.trim_end().into(),
             file.replace('\n', "\r").into(),
             format!("\n \n{}", file.replace('\n', " \n\n")).into(),
             utf16(&windows, u16::to_le_bytes),
             utf16(&windows, u16::to_be_bytes),
-            utf16(&file, u16::to_le_bytes),
             windows.into(),
         ];
         for (index, variant) in saved.into_iter().enumerate() {
             assert_eq!(import(variant), Ok(events()), "variant {index}");
+        }
+    }
+
+    #[test]
+    fn a_file_in_another_encoding_is_refused() {
+        let file = export();
+        let unmarked_utf16: Vec<u8> = file.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let windows_1252 = file.replace("\\u00fc", "ü").chars().map(|c| c as u8).collect();
+        for saved in [unmarked_utf16, windows_1252] {
+            assert_eq!(import(saved).unwrap_err(), "is not UTF-8 text. Save it as UTF-8");
         }
     }
 

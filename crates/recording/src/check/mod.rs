@@ -38,6 +38,6 @@ pub enum FileError {
     Unset(String),
     #[error("has nothing to check: {0}")]
     NothingToCheck(&'static str),
-    #[error("cannot take today's answers in its own encoding. Save it as UTF-8")]
-    Unwritable,
+    #[error(transparent)]
+    Encoding(#[from] staple_configs::NotUtf8),
 }

@@ -23,7 +23,7 @@ pub struct Edit {
 
 impl Source {
     pub fn decode(bytes: &[u8]) -> Result<Self, FileError> {
-        let saved = Text::decode(bytes);
+        let saved = Text::decode(bytes)?;
         let ending = saved.text.trim_end_matches(['\0', '\u{1a}']);
         let strict = blanked(&ending.replace("\r\n", " \n").replace('\r', "\n"))?;
         if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&strict) {
@@ -64,7 +64,7 @@ impl Source {
     }
 
     /// The file's bytes, in its own encoding. An edit inside another gives way to it.
-    pub fn edited(&self, mut edits: Vec<Edit>) -> Result<Vec<u8>, FileError> {
+    pub fn edited(&self, mut edits: Vec<Edit>) -> Vec<u8> {
         edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end)));
         let (before, mut after, mut kept) = (&self.saved.text, String::new(), 0);
         for Edit { span, text } in edits {
@@ -73,7 +73,7 @@ impl Source {
                 kept = span.end;
             }
         }
-        self.saved.encode(&(after + &before[kept..])).ok_or(FileError::Unwritable)
+        self.saved.encode(&(after + &before[kept..]))
     }
 
     fn before(&self, value: Json<'_>) -> &str {

@@ -240,7 +240,7 @@ impl<'a> Judge<'a> {
         let passed = is_as_expected || updates && !self.is_beyond_update;
         let verdict =
             Verdict { passed, updated: updates && !self.edits.is_empty(), ..self.verdict };
-        Ok((verdict, updates.then(|| self.source.edited(self.edits)).transpose()?))
+        Ok((verdict, updates.then(|| self.source.edited(self.edits))))
     }
 
     fn tool(&self, name: &str) -> Option<Json<'_>> {
