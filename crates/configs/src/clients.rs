@@ -1,4 +1,4 @@
-//! The clients whose lists are read, and telling which one a file is from.
+//! The clients whose server lists Staple reads, and telling which client a file is from.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -24,7 +24,7 @@ pub enum Client {
 
 use Client::*;
 
-/// Each with its id, its name, and the file and folder names that give it away.
+/// Each client with its id, its name, and the file and folder names that identify it.
 const CLIENTS: [(Client, &str, &str, &[&str]); 8] = [
     (ClaudeDesktop, "claude-desktop", "Claude Desktop", &["claude_desktop_config.json"]),
     (ClaudeCode, "claude-code", "Claude Code", &[".mcp.json", ".claude.json"]),
@@ -41,7 +41,7 @@ impl Client {
         CLIENTS.iter().find(|(client, ..)| *client == self).map_or("", |(_, _, name, _)| name)
     }
 
-    /// By what only one client writes, or else by the file's name and its folder's.
+    /// Detects the client by keys that only one client writes, or else by the file's path.
     pub(crate) fn of(format: Format, root: &Node, path: Option<&Path>) -> Option<Self> {
         let has = |key| root.get(key).is_some();
         let by_path = || {
@@ -52,13 +52,12 @@ impl Client {
         };
         let is_gemini =
             |entry: &Node| entry.first_of(&["httpUrl", "trust", "includeTools"]).is_some();
+        let has_vscode_list = has("servers") || has("mcp") || has("mcp.servers");
         let entries = root.get("mcpServers").map(Node::members).unwrap_or_default();
         match format {
             Format::Toml => Some(Codex),
             _ if has("context_servers") => Some(Zed),
-            _ if !has("mcpServers") && (has("servers") || has("mcp") || has("mcp.servers")) => {
-                Some(Vscode)
-            }
+            _ if !has("mcpServers") && has_vscode_list => Some(Vscode),
             _ if has("projects") => Some(ClaudeCode),
             _ => by_path().or(entries.iter().any(|entry| is_gemini(&entry.node)).then_some(Gemini)),
         }

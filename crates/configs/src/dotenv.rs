@@ -29,12 +29,11 @@ pub fn dotenv_readings(bytes: &[u8]) -> Vec<(String, String)> {
 fn assignment(line: &str) -> Option<(&str, &str)> {
     let (name, after) = line.split_once('=')?;
     let name = name.trim().trim_start_matches("export ").trim_start();
-    let is_name =
-        name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter));
+    let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
     (is_name && !name.is_empty()).then_some((name, after))
 }
 
-/// The value in the quotes that a text begins with, as it is written and with its escapes undone.
+/// The quoted value at the start of `text`, both as written and with its escapes undone.
 fn quoted(text: &str) -> Option<Vec<String>> {
     let quote = text.chars().next().filter(|first| "\"'`".contains(*first))?;
     let inside = &text[1..];

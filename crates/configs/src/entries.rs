@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::lists::{self, Found, URL_KEYS};
-use crate::placeholders::{Met, Rules};
+use crate::lists::{self, RawEntry, URL_KEYS};
+use crate::placeholders::{Rules, Unresolved};
 use crate::text::Text;
 use crate::tree::{self, Node, Value};
 use crate::{Client, ConfigError, Restrictions, entry_id, wrap};
 
-/// What is not imported, and what to tell the user of it.
-const SET_ASIDE: [(&str, &str); 4] = [
+/// The keys that are not imported, each with the note that the user is shown.
+const NOT_IMPORTED: [(&str, &str); 4] = [
     (
         "headersHelper",
         "Its headersHelper is a shell command, which Staple does not run. Add its headers by hand.",
@@ -32,7 +32,7 @@ const SET_ASIDE: [(&str, &str); 4] = [
 /// What is known of a list besides its bytes.
 pub struct Source<'a> {
     pub path: Option<&'a Path>,
-    /// Without it, the client is told from the file.
+    /// `None` detects the client from the file.
     pub client: Option<Client>,
     /// The project's folder, which commands run in. It is absolute.
     pub folder: &'a Path,
@@ -46,7 +46,7 @@ pub struct Source<'a> {
 pub struct Listed {
     pub client: Option<Client>,
     pub entries: Vec<Entry>,
-    /// Those that skipped entries still need.
+    /// The inputs that skipped entries still need a value for.
     pub inputs: Vec<Input>,
     /// The answers to inputs that are passwords.
     pub passwords: Vec<String>,
@@ -54,14 +54,14 @@ pub struct Listed {
 
 pub struct Entry {
     pub name: String,
-    /// What `staple stdio` is given as `--entry` once it is wrapped, if that can be told.
+    /// The `--entry` that `staple stdio` is given when this entry is wrapped, if that is known.
     pub id: Option<String>,
     /// The error is a sentence on why it is skipped.
     pub server: Result<Server, String>,
     pub notes: Vec<String>,
 }
 
-/// Any of its texts may hold placeholders.
+/// A server as its entry describes it. Any of the strings may hold placeholders.
 pub struct Server {
     pub address: Address,
     /// Whether the client would fill in a placeholder in the address, or take it as it is.
@@ -93,17 +93,19 @@ pub struct Input {
 pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
     let (format, root) = tree::parse_pasted(&Text::decode(bytes)?.text)?;
     let client = source.client.or_else(|| Client::of(format, &root, source.path));
-    let (mut entries, mut missing) = (Vec::new(), Vec::new());
-    for found in lists::servers(&root)? {
-        let Found { name, node, project } = found;
+    let mut entries = Vec::new();
+    let mut missing = Vec::new();
+    for raw in lists::servers(&root)? {
+        let RawEntry { name, node, project } = raw;
         let home_project = project.map(Path::new).or(source.project);
         let id = written_id(node).or(home_project.map(|project| entry_id(project, name)));
         let project = source.folder.join(project.unwrap_or_default());
         let project = project.components().collect::<PathBuf>();
         let rules = Rules { client, project: &project, home: source.home, inputs: source.inputs };
-        let mut reading = Reading { rules, met: Met::default(), notes: Vec::new() };
-        let server = reading.server(node, Restrictions::of(&found, &root));
-        let Met { missing_inputs, unsupported, literal } = reading.met;
+        let mut reader =
+            EntryReader { rules, unresolved: Unresolved::default(), notes: Vec::new() };
+        let server = reader.server(node, Restrictions::of(&raw, &root));
+        let Unresolved { missing_inputs, unsupported, literal } = reader.unresolved;
         let server = match (missing_inputs.first(), unsupported.first()) {
             (_, Some(placeholder)) => Err(format!(
                 "Staple cannot fill in {placeholder}. Write its value there, or use a variable."
@@ -122,7 +124,7 @@ pub fn read(bytes: &[u8], source: &Source<'_>) -> Result<Listed, ConfigError> {
             name: name.into(),
             id,
             server,
-            notes: reading.notes.into_iter().chain(literal).collect(),
+            notes: reader.notes.into_iter().chain(literal).collect(),
         });
     }
     missing.sort();
@@ -143,10 +145,10 @@ fn describe_input(root: &Node, id: String) -> Input {
     let declared = root.get("inputs").or_else(|| root.get("mcp")?.get("inputs"));
     let mut declared = declared.map(Node::elements).unwrap_or_default().iter();
     let input = declared.find(|input| text(input, &["id"]) == Some(&id));
-    let said = |key| input.and_then(|input| text(input, &[key]));
+    let field = |key| input.and_then(|input| text(input, &[key]));
     Input {
-        description: said("description").map(Into::into),
-        password: said("password") == Some("true"),
+        description: field("description").map(Into::into),
+        password: field("password") == Some("true"),
         id,
     }
 }
@@ -157,35 +159,39 @@ fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
 
 /// The `--entry` of a command that is wrapped already.
 fn written_id(entry: &Node) -> Option<String> {
-    let launch =
-        entry.get("command").filter(|command| command.get("path").is_some()).unwrap_or(entry);
+    let launch = launch_of(entry);
     let arguments = launch.get("args")?.texts();
     let own = &arguments[..wrap::wrapped_at(text(launch, &["command", "path"])?, &arguments)?];
     own.iter().find_map(|flag| flag.strip_prefix(wrap::ENTRY_FLAG)).map(Into::into)
 }
 
-struct Reading<'a> {
+/// The object that holds the program, its `args` and its `env`. That is the entry itself, except in
+/// the form of Zed's that nests them under `command`.
+fn launch_of(entry: &Node) -> &Node {
+    entry.get("command").filter(|command| command.get("path").is_some()).unwrap_or(entry)
+}
+
+struct EntryReader<'a> {
     rules: Rules<'a>,
-    met: Met,
+    unresolved: Unresolved,
     notes: Vec<String>,
 }
 
-impl Reading<'_> {
+impl EntryReader<'_> {
     fn server(&mut self, entry: &Node, restrictions: Restrictions) -> Result<Server, String> {
         if !matches!(entry.value, Value::Table(_)) {
             return Err("It is not an object.".into());
         }
-        let set_aside = SET_ASIDE.iter().filter(|(key, _)| entry.get(key).is_some());
-        self.notes.extend(set_aside.map(|(_, note)| note.to_string()));
-        // Older builds of Zed have the command's parts in an object of their own.
-        let nested = entry.get("command").filter(|command| command.get("path").is_some());
+        let ignored = NOT_IMPORTED.iter().filter(|(key, _)| entry.get(key).is_some());
+        self.notes.extend(ignored.map(|(_, note)| note.to_string()));
         let address = match (entry.get("command"), entry.first_of(&URL_KEYS)) {
             (Some(_), Some(_)) => return Err("It has both a command and a URL.".into()),
-            (Some(_), None) => self.command(nested.unwrap_or(entry), entry)?,
+            (Some(_), None) => self.command(entry)?,
             (None, Some(url)) => self.url(url, text(entry, &["type"]))?,
             (None, None) => return Err("It has neither a command nor a URL.".into()),
         };
-        let expands = self.met.literal.iter().all(|literal| !crate::has_placeholder(literal));
+        let expands =
+            self.unresolved.literal.iter().all(|literal| !crate::has_placeholder(literal));
         let mut headers = self.pairs(entry.first_of(&["headers", "http_headers"]), "headers")?;
         let named = self.pairs(entry.get("env_http_headers"), "env_http_headers")?;
         headers
@@ -195,7 +201,7 @@ impl Reading<'_> {
             .extend(token.map(|name| ("authorization".into(), format!("Bearer ${{env:{name}}}"))));
         let oauth = entry.first_of(&["oauth", "auth"]);
         let mut setting =
-            |keys: &[&str]| Some(self.rules.rewrite(text(oauth?, keys)?, &mut self.met));
+            |keys: &[&str]| Some(self.rules.rewrite(text(oauth?, keys)?, &mut self.unresolved));
         Ok(Server {
             client_id: setting(&["clientId", "client_id", "CLIENT_ID"]),
             client_secret: setting(&["clientSecret", "client_secret", "CLIENT_SECRET"]),
@@ -210,7 +216,7 @@ impl Reading<'_> {
                 .get("scopes")
                 .or_else(|| oauth?.first_of(&["scopes", "scope"]))
                 .map(|scopes| scopes.texts().join(" ")),
-            variables: self.pairs(nested.unwrap_or(entry).get("env"), "env")?,
+            variables: self.pairs(launch_of(entry).get("env"), "env")?,
             restrictions,
             address,
             expands,
@@ -218,7 +224,8 @@ impl Reading<'_> {
         })
     }
 
-    fn command(&mut self, launch: &Node, entry: &Node) -> Result<Address, String> {
+    fn command(&mut self, entry: &Node) -> Result<Address, String> {
+        let launch = launch_of(entry);
         let program = launch.first_of(&["command", "path"]).map(|node| &node.value);
         let program = match program {
             Some(Value::Text(program)) if !program.trim().is_empty() => program.trim(),
@@ -238,9 +245,11 @@ impl Reading<'_> {
             }
             None => [vec![program], arguments].concat(),
         };
-        let mut words = words.into_iter().map(|word| self.rules.rewrite(word, &mut self.met));
-        let (program, arguments) = (words.next().unwrap_or_default(), words.collect());
-        let given = text(entry, &["cwd"]).map(|cwd| self.rules.rewrite(cwd, &mut self.met));
+        let mut words =
+            words.into_iter().map(|word| self.rules.rewrite(word, &mut self.unresolved));
+        let program = words.next().unwrap_or_default();
+        let arguments = words.collect();
+        let given = text(entry, &["cwd"]).map(|cwd| self.rules.rewrite(cwd, &mut self.unresolved));
         let folder = match (given.as_deref().map(Path::new), self.rules.home) {
             (Some(cwd), Some(home)) if cwd.starts_with("~") => {
                 home.join(cwd.iter().skip(1).collect::<PathBuf>())
@@ -252,8 +261,9 @@ impl Reading<'_> {
     }
 
     fn url(&mut self, url: &Node, transport: Option<&str>) -> Result<Address, String> {
-        let url =
-            self.rules.rewrite(url.text().ok_or("Its URL is not a string.")?.trim(), &mut self.met);
+        let url = self
+            .rules
+            .rewrite(url.text().ok_or("Its URL is not a string.")?.trim(), &mut self.unresolved);
         match url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
             _ if transport == Some("ws") => {
                 Err("It uses WebSocket, which is no MCP transport.".into())
@@ -275,7 +285,7 @@ impl Reading<'_> {
         given
             .map(|member| {
                 let value = member.node.text().ok_or_else(wrong)?;
-                Ok((member.key.clone(), self.rules.rewrite_value(value, &mut self.met)))
+                Ok((member.key.clone(), self.rules.rewrite_value(value, &mut self.unresolved)))
             })
             .collect()
     }

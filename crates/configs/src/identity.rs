@@ -1,10 +1,10 @@
-//! Which entry of which project a wrapped command is.
+//! Identifying the project and the entry that a wrapped command came from.
 
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-/// A file in one of these belongs to the project that the folder is in.
+/// A list inside one of these folders belongs to the project that holds the folder.
 const CLIENT_FOLDERS: [&str; 5] = [".codex", ".cursor", ".gemini", ".vscode", ".zed"];
 
 /// The folder of the project that a list belongs to.
@@ -13,7 +13,8 @@ pub fn project_of(file: &Path) -> Option<&Path> {
     folders.find(|folder| !CLIENT_FOLDERS.iter().any(|name| folder.ends_with(name)))
 }
 
-/// What `wrap` writes as `--entry`. An entry of one name has the same in all of a project's lists.
+/// The id that `wrap` writes as `--entry`. Entries of the same name share an id across all the
+/// lists of a project.
 pub fn entry_id(project: &Path, name: &str) -> String {
     let project: std::path::PathBuf = project.components().collect();
     let hash = Sha256::digest(format!("{}\0{name}", project.display()));

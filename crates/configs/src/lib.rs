@@ -1,7 +1,7 @@
 //! Other programs' server lists: reading them as people really save them, and routing their
 //! commands through Staple and back.
 //!
-//! It is handed bytes. It opens no file, reads no variable and runs nothing.
+//! This crate is handed bytes. It opens no file, reads no variable and runs nothing.
 
 mod clients;
 mod dotenv;

@@ -1,4 +1,4 @@
-//! Where in a file its servers are.
+//! Finding the server entries in a parsed file.
 
 use crate::ConfigError;
 use crate::tree::{Member, Node, Value};
@@ -8,15 +8,15 @@ const ROOTS: [&[&str]; 5] =
 pub const URL_KEYS: [&str; 3] = ["httpUrl", "serverUrl", "url"];
 
 #[derive(Clone, Copy)]
-pub struct Found<'a> {
-    /// Empty for a pasted entry that came without one.
+pub struct RawEntry<'a> {
+    /// Empty for a pasted entry that has no name.
     pub name: &'a str,
     pub node: &'a Node,
-    /// The folder of the project that it is listed under, as Claude Code has them.
+    /// The project folder that the entry is listed under, in Claude Code's per-project lists.
     pub project: Option<&'a str>,
 }
 
-pub fn servers(root: &Node) -> Result<Vec<Found<'_>>, ConfigError> {
+pub fn servers(root: &Node) -> Result<Vec<RawEntry<'_>>, ConfigError> {
     let at = |path: &[&str]| path.iter().try_fold(root, |node, key| node.get(key));
     let mut lists: Vec<_> = ROOTS.into_iter().filter_map(at).map(|list| (list, None)).collect();
     lists.extend(root.get("mcp.servers").map(|list| (list, None)));
@@ -26,7 +26,7 @@ pub fn servers(root: &Node) -> Result<Vec<Found<'_>>, ConfigError> {
     lists.retain(|(list, _)| matches!(list.value, Value::Table(_)));
     if lists.is_empty() && is_entry(root) {
         let name = root.get("name").and_then(Node::text).unwrap_or_default();
-        return Ok(vec![Found { name, node: root, project: None }]);
+        return Ok(vec![RawEntry { name, node: root, project: None }]);
     }
     if lists.is_empty() && root.members().iter().any(|member| is_entry(&member.node)) {
         lists.push((root, None));
@@ -41,7 +41,7 @@ pub fn servers(root: &Node) -> Result<Vec<Found<'_>>, ConfigError> {
                 .all(|other| other.key != member.key || other.start <= member.start)
         };
         let members = list.members().iter().filter(is_last);
-        members.map(move |member| Found { name: &member.key, node: &member.node, project })
+        members.map(move |member| RawEntry { name: &member.key, node: &member.node, project })
     });
     Ok(entries.collect())
 }

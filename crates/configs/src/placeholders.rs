@@ -1,7 +1,7 @@
 //! Each client's variables, rewritten as Staple's one kind: `${env:NAME}` or
 //! `${env:NAME:-default}`.
 //!
-//! Those are stored as they are, and filled in when Staple connects.
+//! Staple's placeholders are stored as they are, and filled in when Staple connects.
 
 use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR_STR, Path};
@@ -11,32 +11,32 @@ use crate::Client::{self, *};
 const OPENING: &str = "${env:";
 
 pub struct Rules<'a> {
-    /// `None` takes whatever any client would.
+    /// `None` accepts the variables of every client.
     pub client: Option<Client>,
     pub project: &'a Path,
     pub home: Option<&'a Path>,
     pub inputs: &'a HashMap<String, String>,
 }
 
-/// What rewriting an entry's values has met.
+/// The placeholders that rewriting an entry's values could not resolve.
 #[derive(Default)]
-pub struct Met {
+pub struct Unresolved {
     pub missing_inputs: Vec<String>,
     /// Placeholders that the client would fill in, and Staple cannot.
     pub unsupported: Vec<String>,
-    /// Those that the client leaves as they are.
+    /// Placeholders that the client itself leaves as literal text.
     pub literal: Vec<String>,
 }
 
 impl Rules<'_> {
-    pub fn rewrite(&self, mut text: &str, met: &mut Met) -> String {
+    pub fn rewrite(&self, mut text: &str, unresolved: &mut Unresolved) -> String {
         let mut rewritten = String::new();
         while let Some((before, after)) = text.split_once('$') {
             rewritten += before;
             let braced = after.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-            let bare = after.split_at(after.find(|c| !is_name_letter(c)).unwrap_or(after.len()));
+            let bare = after.split_at(after.find(|c| !is_name_character(c)).unwrap_or(after.len()));
             let (replacement, rest) = match braced {
-                Some((inside, rest)) => (self.fill(inside, met), rest),
+                Some((inside, rest)) => (self.fill(inside, unresolved), rest),
                 None if self.client == Some(Gemini) && is_name(bare.0) => {
                     (format!("{OPENING}{}}}", bare.0), bare.1)
                 }
@@ -48,27 +48,28 @@ impl Rules<'_> {
         rewritten + text
     }
 
-    /// As [`Self::rewrite`], for a value that is always expanded. What only looks like one of
-    /// Staple's placeholders gets its dollar sign from a placeholder, and so comes out as it went
-    /// in.
-    pub fn rewrite_value(&self, text: &str, met: &mut Met) -> String {
-        let rewritten = self.rewrite(text, met);
-        let lookalikes = met.literal.iter().filter(|literal| has_placeholder(literal));
+    /// As [`Self::rewrite`], for a value that Staple always expands. Literal text that looks like
+    /// one of Staple's placeholders is escaped, so that expanding gives the same text back.
+    pub fn rewrite_value(&self, text: &str, unresolved: &mut Unresolved) -> String {
+        let rewritten = self.rewrite(text, unresolved);
+        let lookalikes = unresolved.literal.iter().filter(|literal| has_placeholder(literal));
         lookalikes.fold(rewritten, |text, literal| {
             text.replace(literal, &literal.replacen('$', "${env::-$}", 1))
         })
     }
 
-    fn fill(&self, inside: &str, met: &mut Met) -> String {
+    fn fill(&self, inside: &str, unresolved: &mut Unresolved) -> String {
         let is = |clients: &[Client]| self.client.is_none_or(|client| clients.contains(&client));
-        let (whole, is_editor) = (format!("${{{inside}}}"), is(&[Cursor, Vscode]));
+        let is_editor = is(&[Cursor, Vscode]);
+        let whole = format!("${{{inside}}}");
         let shown = |path: &Path| path.to_string_lossy().into_owned();
         let (kind, name) = inside.split_once(':').unwrap_or((inside, ""));
+        let is_shell_style = is_name(kind) && (name.is_empty() || name.starts_with('-'));
         match (kind, self.home) {
             ("env", _) if is(&[Cursor, Vscode, Windsurf]) => return whole,
             ("input", _) if is(&[Vscode]) => match self.inputs.get(name) {
                 Some(value) => return value.clone(),
-                None => met.missing_inputs.push(name.into()),
+                None => unresolved.missing_inputs.push(name.into()),
             },
             ("workspaceFolder" | "workspaceRoot", _) if is_editor => return shown(self.project),
             ("CLAUDE_PROJECT_DIR", _) if is(&[ClaudeCode]) => return shown(self.project),
@@ -77,29 +78,26 @@ impl Rules<'_> {
             }
             ("userHome", Some(home)) if is_editor => return shown(home),
             ("pathSeparator" | "/", _) if is_editor => return MAIN_SEPARATOR_STR.into(),
-            ("file", _) if is(&[Windsurf]) => met.unsupported.push(whole.clone()),
-            _ if is(&[ClaudeCode, Gemini])
-                && is_name(kind)
-                && (name.is_empty() || name.starts_with('-')) =>
-            {
+            ("file", _) if is(&[Windsurf]) => unresolved.unsupported.push(whole.clone()),
+            _ if is(&[ClaudeCode, Gemini]) && is_shell_style => {
                 return format!("{OPENING}{inside}}}");
             }
-            ("command" | "config", _) if is_editor => met.unsupported.push(whole.clone()),
+            ("command" | "config", _) if is_editor => unresolved.unsupported.push(whole.clone()),
             _ if is(&[ClaudeCode]) && kind.starts_with("user_config.") => {
-                met.unsupported.push(whole.clone())
+                unresolved.unsupported.push(whole.clone())
             }
-            _ => met.literal.push(whole.clone()),
+            _ => unresolved.literal.push(whole.clone()),
         }
         whole
     }
 }
 
-fn is_name_letter(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }
 
 fn is_name(text: &str) -> bool {
-    text.chars().all(is_name_letter) && text.starts_with(|first: char| !first.is_ascii_digit())
+    text.chars().all(is_name_character) && text.starts_with(|first: char| !first.is_ascii_digit())
 }
 
 pub fn has_placeholder(text: &str) -> bool {
@@ -139,7 +137,7 @@ mod tests {
                 home: None,
                 inputs: &HashMap::new(),
             };
-            assert_eq!(rules.rewrite(text, &mut Met::default()), expected, "{client:?}");
+            assert_eq!(rules.rewrite(text, &mut Unresolved::default()), expected, "{client:?}");
         }
     }
 

@@ -1,18 +1,18 @@
 //! What a list forbids: whether an entry is switched off, and which of its tools are left out.
 
-use crate::lists::Found;
+use crate::lists::RawEntry;
 use crate::tree::Node;
 
 #[derive(Clone)]
 pub struct Restrictions {
     pub enabled: bool,
-    /// The whitelist, if it has one.
+    /// The only tools that are allowed, if the entry lists any.
     pub tools: Option<Vec<String>>,
     pub excluded: Vec<String>,
 }
 
 impl Restrictions {
-    pub(crate) fn of(entry: &Found<'_>, root: &Node) -> Self {
+    pub(crate) fn of(entry: &RawEntry<'_>, root: &Node) -> Self {
         let says = |key, word| entry.node.get(key).and_then(Node::text) == Some(word);
         let is_off = says("enabled", "false") || says("disabled", "true");
         let tools_under = |keys: &[&str]| {
@@ -35,9 +35,9 @@ fn tool_names(list: &Node) -> impl Iterator<Item = String> {
 }
 
 /// Claude Code and Gemini CLI switch a server off by its name, in a list of their own.
-fn is_listed_as_off(entry: &Found<'_>, root: &Node) -> bool {
-    let is_its_name = |name: &&str| name.trim().eq_ignore_ascii_case(entry.name);
-    let has_name = |list: &Node| list.texts().iter().any(is_its_name);
+fn is_listed_as_off(entry: &RawEntry<'_>, root: &Node) -> bool {
+    let is_entry_name = |name: &&str| name.trim().eq_ignore_ascii_case(entry.name);
+    let has_name = |list: &Node| list.texts().iter().any(is_entry_name);
     // Staple has one switch for a server that every project shares, so any project's "off" counts.
     let projects = root.get("projects").map(Node::members).unwrap_or_default().iter();
     let projects = projects.filter(|project| entry.project.is_none_or(|own| own == project.key));

@@ -34,7 +34,7 @@ pub enum Value {
 #[derive(Debug)]
 pub struct Member {
     pub key: String,
-    /// Where its key begins.
+    /// The offset in the file at which the key begins.
     pub start: usize,
     pub node: Node,
 }
@@ -141,8 +141,8 @@ fn from_json(json: ast::Value<'_>) -> Node {
 fn parse_toml(text: &str) -> Result<Node, ConfigError> {
     let table = DeTable::parse(text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        let (line, why) = (before.matches('\n').count() + 1, error.message().to_owned());
-        ConfigError::Syntax { format: "TOML", line, why }
+        let line = before.matches('\n').count() + 1;
+        ConfigError::Syntax { format: "TOML", line, why: error.message().to_owned() }
     })?;
     Ok(from_toml(Spanned::new(table.span(), DeValue::Table(table.into_inner())), text))
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::lists::Found;
+use crate::lists::RawEntry;
 use crate::text::Text;
 use crate::tree::{self, Format, Member, Node, Value};
 use crate::{ConfigError, entry_id, lists};
@@ -15,7 +15,7 @@ pub const ENTRY_FLAG: &str = "--entry=";
 /// The flags of `staple stdio` that wrapping writes, and so unwrapping may drop.
 const OWN_FLAGS: [&str; 3] = ["--name", "--entry", "--data-folder"];
 
-/// What a wrapped entry is to say.
+/// The values that wrapping writes into an entry.
 pub struct Wrapping<'a> {
     /// The path to run Staple by.
     pub staple: &'a str,
@@ -32,36 +32,36 @@ pub struct Rewritten {
 
 pub struct Change {
     pub name: String,
-    /// Why it was left as it is, if it was.
+    /// Why the entry was left unchanged. `None` if it was rewritten.
     pub skipped: Option<&'static str>,
 }
 
 type Splice = (Range<usize>, String);
 type Plan = Result<Vec<Splice>, &'static str>;
 
-/// A command entry, and the text that it is in.
-struct Launch<'a> {
+/// An entry that runs a command, with the text of the file that holds it.
+struct CommandEntry<'a> {
     text: &'a str,
     format: Format,
-    entry: Found<'a>,
+    entry: RawEntry<'a>,
     command: &'a Member,
     arguments: Option<&'a Member>,
 }
 
-/// Wraps the entries with these names, or with none given, all.
+/// Wraps the entries with these names, or all entries if `names` is empty.
 pub fn wrap(
     bytes: &[u8],
     names: &[String],
     wrapping: &Wrapping<'_>,
 ) -> Result<Rewritten, ConfigError> {
-    rewrite(bytes, names, |launch| launch.wrap(wrapping))
+    rewrite(bytes, names, |command| command.wrap(wrapping))
 }
 
 pub fn unwrap(bytes: &[u8], names: &[String]) -> Result<Rewritten, ConfigError> {
-    rewrite(bytes, names, |launch| launch.unwrap())
+    rewrite(bytes, names, |command| command.unwrap())
 }
 
-/// Where among its arguments the real command begins, if this one is `staple stdio`.
+/// The index in `arguments` at which the real command begins, if `program` runs `staple stdio`.
 pub fn wrapped_at(program: &str, arguments: &[&str]) -> Option<usize> {
     let file = program.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
     let is_staple = file.starts_with("staple") && arguments.first() == Some(&"stdio");
@@ -72,7 +72,7 @@ pub fn wrapped_at(program: &str, arguments: &[&str]) -> Option<usize> {
 fn rewrite(
     bytes: &[u8],
     names: &[String],
-    plan: impl Fn(&Launch<'_>) -> Plan,
+    plan: impl Fn(&CommandEntry<'_>) -> Plan,
 ) -> Result<Rewritten, ConfigError> {
     let file = Text::decode(bytes)?;
     let (format, root) = tree::parse(&file.text)?;
@@ -80,9 +80,11 @@ fn rewrite(
     if let Some(name) = names.iter().find(|name| entries.iter().all(|entry| entry.name != *name)) {
         return Err(ConfigError::NoSuchServer(name.clone()));
     }
-    let (mut splices, mut changes) = (Vec::new(), Vec::new());
+    let mut splices = Vec::new();
+    let mut changes = Vec::new();
     for entry in entries.iter().filter(|e| names.is_empty() || names.iter().any(|n| n == e.name)) {
-        let planned = Launch::of(&file.text, format, *entry).and_then(|launch| plan(&launch));
+        let planned =
+            CommandEntry::of(&file.text, format, *entry).and_then(|command| plan(&command));
         changes.push(Change { name: entry.name.into(), skipped: planned.as_ref().err().copied() });
         splices.extend(planned.unwrap_or_default());
     }
@@ -96,8 +98,8 @@ fn rewrite(
     Ok(Rewritten { bytes: file.encode(&text), changes })
 }
 
-impl<'a> Launch<'a> {
-    fn of(text: &'a str, format: Format, entry: Found<'a>) -> Result<Self, &'static str> {
+impl<'a> CommandEntry<'a> {
+    fn of(text: &'a str, format: Format, entry: RawEntry<'a>) -> Result<Self, &'static str> {
         let command = entry.node.member("command").ok_or("It is not a command.")?;
         let (holder, command) =
             command.node.member("path").map_or((entry.node, command), |p| (&command.node, p));
@@ -121,12 +123,12 @@ impl<'a> Launch<'a> {
     }
 
     fn wrap(&self, Wrapping { staple, data_folder, project }: &Wrapping<'_>) -> Plan {
-        let Found { name, .. } = self.entry;
+        let RawEntry { name, .. } = self.entry;
         let id = entry_id(self.entry.project.map_or(project, Path::new), name);
         let mut flags = vec![format!("{ENTRY_FLAG}{id}")];
         flags.extend(data_folder.map(|folder| format!("--data-folder={folder}")));
         if let Some(start) = self.wrapped_at() {
-            return self.complete(&self.elements()[..start], flags);
+            return self.add_missing_flags(&self.elements()[..start], flags);
         }
         let span = self.command.node.span.clone();
         let name = (!name.is_empty()).then(|| format!("--name={name}"));
@@ -147,13 +149,14 @@ impl<'a> Launch<'a> {
     }
 
     /// Adds the flags that an entry lacks, if it was wrapped by hand or without `--entry`.
-    fn complete(&self, own: &[Node], mut flags: Vec<String>) -> Plan {
+    fn add_missing_flags(&self, own: &[Node], mut flags: Vec<String>) -> Plan {
         let is_given = |flag: &str| {
             let name = flag.split('=').next();
             own.iter().filter_map(Node::text).any(|given| given.split('=').next() == name)
         };
-        let Some(dashes) = own.last().filter(|_| !is_given(ENTRY_FLAG)) else {
-            return Err("It is wrapped already.");
+        let dashes = match own.last() {
+            Some(dashes) if !is_given(ENTRY_FLAG) => dashes,
+            _ => return Err("It is wrapped already."),
         };
         flags.retain(|flag| !is_given(flag));
         let words = flags.iter().map(|flag| quote(flag) + ", ").collect();
@@ -161,8 +164,10 @@ impl<'a> Launch<'a> {
     }
 
     fn unwrap(&self) -> Plan {
-        let (elements, start) = (self.elements(), self.wrapped_at().ok_or("It is not wrapped.")?);
-        let (list, real) = (self.arguments.ok_or("It is not wrapped.")?, &elements[start].span);
+        let start = self.wrapped_at().ok_or("It is not wrapped.")?;
+        let list = self.arguments.ok_or("It is not wrapped.")?;
+        let elements = self.elements();
+        let real = &elements[start].span;
         let flags = elements[1..start - 1].iter().filter_map(Node::text);
         let is_own = |flag: &str| OWN_FLAGS.iter().any(|own| flag.starts_with(own));
         if flags.into_iter().any(|flag| flag.starts_with("--") && !is_own(flag)) {
@@ -184,9 +189,9 @@ impl<'a> Launch<'a> {
         ])
     }
 
-    /// Where an `args` member would go in, just before the command's, and what would stand around
-    /// its list. It is spaced as nobody writes it, so that unwrapping can tell it from the user's
-    /// own.
+    /// Where to insert a missing `args` member (just before `command`), and the text that goes
+    /// before and after its list. The spacing is unusual on purpose, so that unwrapping can tell
+    /// this member from one that the user wrote.
     fn new_member(&self) -> (usize, String, String) {
         let key = self.command.start;
         let line = self.text[..key].rfind('\n').map_or(0, |end| end + 1);
@@ -234,9 +239,9 @@ mod tests {
             for entry in
                 lists::servers(&root).unwrap().iter().filter(|e| e.node.get("url").is_none())
             {
-                let launch = Launch::of("", Format::Json, *entry).unwrap();
+                let command = CommandEntry::of("", Format::Json, *entry).unwrap();
                 assert_eq!(
-                    launch.elements()[launch.wrapped_at().unwrap()].text(),
+                    command.elements()[command.wrapped_at().unwrap()].text(),
                     Some("x"),
                     "{file}"
                 );
