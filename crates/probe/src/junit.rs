@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use staple_recording::junit::{self, Case, Standing};
+use staple_recording::junit::{self, Case, CaseResult};
 
 use crate::{CheckResult, Report, Severity, Status};
 
@@ -14,15 +14,15 @@ impl Report {
             let found = found.map(|finding| format!("{}\nFix: {}", finding.message, finding.fix));
             let detail = found.collect::<Vec<_>>().join("\n\n");
             let reason = reason.as_deref().unwrap_or_default();
-            let standing = match status {
+            let result = match status {
                 Status::Failed if Some(check.severity) <= fail_on => {
-                    Standing::Failed { message: check.rule.clone(), detail }
+                    CaseResult::Failed { message: check.rule.clone(), detail }
                 }
-                Status::Passed | Status::Failed => Standing::Passed(detail),
-                Status::NotRun => Standing::Skipped(format!("Not run. {reason}")),
-                Status::NotApplicable => Standing::Skipped(format!("Does not apply. {reason}")),
+                Status::Passed | Status::Failed => CaseResult::Passed(detail),
+                Status::NotRun => CaseResult::Skipped(format!("Not run. {reason}")),
+                Status::NotApplicable => CaseResult::Skipped(format!("Does not apply. {reason}")),
             };
-            Case { class: check.area.clone(), name: check.code.clone(), standing }
+            Case { class: check.area.clone(), name: check.code.clone(), result }
         };
         junit::write(
             &format!("staple probe {}", self.heading.target),

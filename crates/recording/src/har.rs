@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use staple_protocol::{Headers, Payload, RequestId};
 use staple_timeline::{Direction, Event, EventKind, RunId};
 
-use crate::Body;
+use crate::json::{Body, write_ascii};
 
 /// How much of an event stream goes into its entry.
 const MAX_STREAM_BYTES: usize = 64 << 20;
@@ -62,8 +62,8 @@ impl HarWriter {
         }
         let entry = self.open.get_mut(&key)?;
         entry.ended_us = event.offset_us;
-        let is_over = event.kind == EventKind::End
-            || event.status.is_some() && event.kind != EventKind::StreamStart;
+        let is_whole_response = event.status.is_some() && event.kind != EventKind::StreamStart;
+        let is_over = is_whole_response || event.kind == EventKind::End;
         match (&mut entry.response, event.kind) {
             _ if event.status.is_some() => entry.response = Some(event),
             (Some(stream), EventKind::Message | EventKind::StreamEvent)
@@ -73,7 +73,7 @@ impl HarWriter {
             }
             _ => {}
         }
-        is_over.then(|| self.open.remove(&key)).flatten()
+        if is_over { self.open.remove(&key) } else { None }
     }
 
     fn over_stdio(&mut self, event: Event) -> Option<Entry> {
@@ -84,26 +84,23 @@ impl HarWriter {
             return Some(Entry::new(event));
         };
         if is_request {
-            return self
-                .open
-                .insert(Key::Request(event.run.clone(), event.direction, id), Entry::new(event));
+            let key = Key::Request(event.run.clone(), event.direction, id);
+            return self.open.insert(key, Entry::new(event));
         }
-        Some(
-            match self.open.remove(&Key::Request(event.run.clone(), event.direction.reverse(), id))
-            {
-                Some(entry) => Entry { ended_us: event.offset_us, response: Some(event), ..entry },
-                None => Entry::new(event),
-            },
-        )
+        let key = Key::Request(event.run.clone(), event.direction.reverse(), id);
+        Some(match self.open.remove(&key) {
+            Some(entry) => Entry { ended_us: event.offset_us, response: Some(event), ..entry },
+            None => Entry::new(event),
+        })
     }
 
     fn write(&mut self, output: &mut impl Write, entry: &Entry) -> io::Result<()> {
-        output.write_all(if std::mem::replace(&mut self.has_entries, true) {
-            b",\n"
-        } else {
-            b"\n"
-        })?;
-        crate::export::write_ascii(output, &entry.to_json())
+        if self.has_entries {
+            output.write_all(b",")?;
+        }
+        self.has_entries = true;
+        output.write_all(b"\n")?;
+        write_ascii(output, &entry.to_json())
     }
 }
 
@@ -113,7 +110,8 @@ impl Entry {
     }
 
     fn to_json(&self) -> Value {
-        let (request, blank) = (&self.request, Event::default());
+        let request = &self.request;
+        let blank = Event::default();
         let response = self.response.as_ref().unwrap_or(&blank);
         let since = |from_us: u64, to_us: u64| to_us.saturating_sub(from_us) as f64 / 1000.0;
         let began_us = self.response.as_ref().map_or(self.ended_us, |response| response.offset_us);
@@ -172,7 +170,8 @@ fn pairs<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Value {
 }
 
 fn content(headers: &Headers, bytes: &[u8]) -> Value {
-    let (size, kind) = (bytes.len(), headers.get("content-type").unwrap_or("application/json"));
+    let size = bytes.len();
+    let kind = headers.get("content-type").unwrap_or("application/json");
     match Body::of(bytes) {
         Body::Text(text) => json!({ "size": size, "mimeType": kind, "text": text }),
         Body::Base64(text) => {
@@ -181,7 +180,7 @@ fn content(headers: &Headers, bytes: &[u8]) -> Value {
     }
 }
 
-/// Writes an event as a server would have.
+/// Appends a stored event to `stream` in the SSE framing that the server used.
 fn reframe(event: &Event, stream: &mut Vec<u8>) {
     let fields = event.sse.iter().flat_map(|sse| [("event", &sse.event), ("id", &sse.id)]);
     for (name, value) in fields.filter_map(|(name, value)| Some((name, value.as_ref()?))) {

@@ -14,7 +14,7 @@ use crate::{FORMAT, Header, VERSION};
 
 /// Room for a message of the default largest size with every byte escaped, and to spare.
 const MAX_LINE_BYTES: usize = 1 << 30;
-/// So that every seq is exact in the pages' JavaScript.
+/// The largest seq that the pages' JavaScript holds exactly.
 const MAX_SEQ: u64 = staple_protocol::MAX_SAFE_INTEGER;
 
 /// Each message is the end of a sentence that begins with the file's name.
@@ -50,7 +50,8 @@ impl From<io::Error> for ImportError {
     }
 }
 
-/// Gives each event with its seq. The file is whole only if it ends without an error.
+/// Iterates over an export's events, each with its seq. The file is complete only if the iteration
+/// ends without an error.
 pub struct Importer {
     input: Box<dyn BufRead + Send>,
     header: Header,
@@ -105,14 +106,17 @@ impl Importer {
             body_base64: Option<String>,
         }
 
-        let (found, expected) = (self.events, self.header.events);
+        let found = self.events;
         if !self.next_line()? {
-            let missing = expected.filter(|expected| *expected > found);
-            return missing
-                .map_or(Ok(None), |expected| Err(ImportError::TooFewEvents { found, expected }));
+            return match self.header.events {
+                Some(expected) if expected > found => {
+                    Err(ImportError::TooFewEvents { found, expected })
+                }
+                _ => Ok(None),
+            };
         }
         let Rest { seq, body, body_base64 } = self.parse()?;
-        if expected == Some(found) {
+        if self.header.events == Some(found) {
             return Err(self.damaged(format!("the first line promises only {found} events")));
         }
         if seq <= self.last_seq || seq > MAX_SEQ {
@@ -124,7 +128,8 @@ impl Importer {
                 .map_err(|_| self.damaged("body_base64 is not base64".into()))?,
             None => body.unwrap_or_default().into_bytes(),
         };
-        (self.events, self.last_seq) = (found + 1, seq);
+        self.events += 1;
+        self.last_seq = seq;
         Ok(Some((seq, Event { body, sealed: None, ..self.parse()? })))
     }
 
@@ -133,11 +138,11 @@ impl Importer {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
-        let (line, why) = (self.line_number, crate::cause_of(&error));
+        let line = self.line_number;
         if error.is_eof() && !self.next_line()? {
             return Err(ImportError::EndsInLine(line));
         }
-        Err(ImportError::Damaged { line, why })
+        Err(ImportError::Damaged { line, why: crate::cause_of(&error) })
     }
 
     fn damaged(&self, why: String) -> ImportError {
@@ -151,14 +156,16 @@ impl Importer {
         loop {
             let buffer = self.input.fill_buf()?;
             let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let (at_end_of_file, ending) = (buffer.is_empty(), end.map(|end| buffer[end]));
+            let at_end_of_file = buffer.is_empty();
+            let ending = end.map(|end| buffer[end]);
             self.line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
             let length = end.map_or(buffer.len(), |end| end + 1);
             self.input.consume(length);
             if self.line.len() > MAX_LINE_BYTES {
                 return Err(self.damaged("the line is longer than 1 GiB".into()));
             }
-            let ends_pair = self.after_carriage_return && end == Some(0) && ending == Some(b'\n');
+            let completes_crlf =
+                self.after_carriage_return && end == Some(0) && ending == Some(b'\n');
             self.after_carriage_return = ending == Some(b'\r');
             if !self.line.trim_ascii().is_empty() && (at_end_of_file || ending.is_some()) {
                 return Ok(true);
@@ -166,7 +173,7 @@ impl Importer {
             if at_end_of_file {
                 return Ok(false);
             }
-            self.line_number += u64::from(ending.is_some() && !ends_pair);
+            self.line_number += u64::from(ending.is_some() && !completes_crlf);
         }
     }
 }

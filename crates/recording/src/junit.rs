@@ -5,11 +5,11 @@ use std::time::Duration;
 pub struct Case {
     pub class: String,
     pub name: String,
-    pub standing: Standing,
+    pub result: CaseResult,
 }
 
-pub enum Standing {
-    /// With its output, which may be empty.
+pub enum CaseResult {
+    /// Holds the case's output, which may be empty.
     Passed(String),
     Failed {
         message: String,
@@ -19,28 +19,28 @@ pub enum Standing {
 }
 
 pub fn write(suite: &str, time: Duration, cases: &[Case]) -> String {
-    let count = |is: fn(&Standing) -> bool| cases.iter().filter(|case| is(&case.standing)).count();
+    let count = |is: fn(&CaseResult) -> bool| cases.iter().filter(|case| is(&case.result)).count();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"{}\" \
          tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.3}\">\n{}  \
          </testsuite>\n</testsuites>\n",
         escape(suite),
         cases.len(),
-        count(|standing| matches!(standing, Standing::Failed { .. })),
-        count(|standing| matches!(standing, Standing::Skipped(_))),
+        count(|result| matches!(result, CaseResult::Failed { .. })),
+        count(|result| matches!(result, CaseResult::Skipped(_))),
         time.as_secs_f64(),
         cases.iter().map(element).collect::<String>(),
     )
 }
 
-fn element(Case { class, name, standing }: &Case) -> String {
-    let inside = match standing {
-        Standing::Passed(output) if output.is_empty() => String::new(),
-        Standing::Passed(output) => format!("<system-out>{}</system-out>", escape(output)),
-        Standing::Failed { message, detail } => {
+fn element(Case { class, name, result }: &Case) -> String {
+    let inside = match result {
+        CaseResult::Passed(output) if output.is_empty() => String::new(),
+        CaseResult::Passed(output) => format!("<system-out>{}</system-out>", escape(output)),
+        CaseResult::Failed { message, detail } => {
             format!("<failure message=\"{}\">{}</failure>", escape(message), escape(detail))
         }
-        Standing::Skipped(why) => format!("<skipped message=\"{}\"/>", escape(why)),
+        CaseResult::Skipped(why) => format!("<skipped message=\"{}\"/>", escape(why)),
     };
     let (class, name) = (escape(class), escape(name));
     format!("    <testcase classname=\"{class}\" name=\"{name}\">{inside}</testcase>\n")
@@ -49,16 +49,16 @@ fn element(Case { class, name, standing }: &Case) -> String {
 /// XML has no way at all to write most control characters.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for letter in text.chars() {
-        match letter {
+    for character in text.chars() {
+        match character {
             '&' => escaped.push_str("&amp;"),
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '"' => escaped.push_str("&quot;"),
             '\n' => escaped.push('\n'),
             '\u{fffe}' | '\u{ffff}' => escaped.push('\u{fffd}'),
-            _ if letter.is_control() => escaped.push('\u{fffd}'),
-            _ => escaped.push(letter),
+            _ if character.is_control() => escaped.push('\u{fffd}'),
+            _ => escaped.push(character),
         }
     }
     escaped

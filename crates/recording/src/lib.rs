@@ -5,13 +5,15 @@ pub mod check;
 mod export;
 mod har;
 mod import;
+mod json;
 pub mod junit;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use export::{Body, Exporter, Format};
+pub use export::{Exporter, Format};
 pub use import::{ImportError, Importer};
+pub use json::Body;
 
 const FORMAT: &str = "staple";
 /// Raised when an older Staple would misread a file, and not for a field that it can ignore.
@@ -24,13 +26,13 @@ pub struct Header {
     pub session: Option<String>,
     pub name: Option<String>,
     pub created_at: Option<Timestamp>,
-    /// How many lines follow, by which a file that was cut between two lines is noticed.
+    /// How many events follow. It reveals a file that was cut off between two lines.
     pub events: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<RowMark>,
 }
 
-/// What the user has asked of a row, such as `kept`.
+/// A mark that the user has put on a row, such as `kept`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RowMark {
     pub seq: u64,
@@ -39,8 +41,8 @@ pub struct RowMark {
     pub mark: String,
 }
 
-/// What serde says is wrong, for a message that has its own way of saying where.
+/// serde's message without its position, for errors that give their own line number.
 fn cause_of(error: &serde_json::Error) -> String {
-    let said = error.to_string();
-    said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause).into()
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into()
 }

@@ -1,16 +1,16 @@
-//! Which rows of a session make its test file, where none is kept.
+//! Choosing the rows for a session's test file when the user has kept none.
 
 use std::collections::HashMap;
 
-use staple_timeline::{Attempt, Outcome};
+use staple_timeline::{Attempt, Outcome, State};
 
-use super::draft::was_answered;
-
-/// The agents' calls, with each that has been fixed since replaced by its latest green replay.
+/// The agents' calls. A failed call that has since been fixed is replaced by its latest successful
+/// replay.
 #[derive(Default)]
 pub struct Choice {
     rows: Vec<Attempt>,
-    /// Where in `rows` each call that failed is, by its own seq and part, and by its replays'.
+    /// The index in `rows` of each failed call, keyed by the seq and part of the call and of each
+    /// of its replays.
     failed: HashMap<(u64, u32), usize>,
 }
 
@@ -22,11 +22,13 @@ impl Choice {
         }
         if let Some(replay) = &row.detail.replay {
             let is_same_call = replay.session.is_none() && replay.is_same_call();
-            let place = self.failed.get(&(replay.seq, replay.part)).filter(|_| is_same_call);
-            let Some(&place) = place else { return };
-            self.failed.insert((row.seq, row.part), place);
+            if !is_same_call {
+                return;
+            }
+            let Some(&index) = self.failed.get(&(replay.seq, replay.part)) else { return };
+            self.failed.insert((row.seq, row.part), index);
             if row.outcome() == Outcome::Ok {
-                self.rows[place] = row;
+                self.rows[index] = row;
             }
         } else if !row.origin.is_own() && row.outcome() == Outcome::Failed {
             self.failed.insert((row.seq, row.part), self.rows.len());
@@ -36,7 +38,7 @@ impl Choice {
         }
     }
 
-    /// The most calls that the file may come to.
+    /// An upper bound on the number of calls in the file.
     pub fn count(&self) -> usize {
         self.rows.len()
     }
@@ -44,4 +46,9 @@ impl Choice {
     pub fn into_rows(self) -> Vec<Attempt> {
         self.rows.into_iter().filter(was_answered).collect()
     }
+}
+
+pub(super) fn was_answered(row: &Attempt) -> bool {
+    use State::*;
+    matches!(row.detail.state, Answered | ToolError | RpcError | Rejected | Declined)
 }

@@ -1,5 +1,5 @@
-//! Where today's answer differs from the expected one, as a test sees it: numbers by value, JSON
-//! in a text as JSON, and without what the file says to leave out.
+//! Comparing an actual answer with the expected one: numbers by value, JSON inside a text as JSON,
+//! and without the paths that the file ignores.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use staple_protocol::Json;
 use staple_timeline::excerpt;
 
 use super::Pattern;
-use super::pattern::{Step, spell};
+use super::pattern::{Step, format_path};
 use super::variables::fits_redacted;
 
 const SHOWN_CHARS: usize = 200;
@@ -17,7 +17,7 @@ const SHOWN_CHARS: usize = 200;
 #[derive(Clone, Debug, Default)]
 pub struct Comparing {
     pub ignored: Vec<Pattern>,
-    /// Members and their types count, and values do not.
+    /// Compare only members and their types, and not their values.
     pub is_by_shape: bool,
 }
 
@@ -29,14 +29,14 @@ pub struct Difference {
     pub message: String,
 }
 
-/// A value of the expected answer, and the one that would have to take its place.
-pub(super) type Mend<'a, 'b> = (Json<'a>, Json<'b>);
+/// A value in the expected answer, and the actual value that an update puts in its place.
+pub(super) type Replacement<'a, 'b> = (Json<'a>, Json<'b>);
 
 struct Walk<'c, 'a, 'b> {
     comparing: &'c Comparing,
     path: Vec<Step>,
     differences: Vec<Difference>,
-    mends: Vec<Mend<'a, 'b>>,
+    replacements: Vec<Replacement<'a, 'b>>,
 }
 
 impl Comparing {
@@ -44,7 +44,7 @@ impl Comparing {
         &self,
         expected: Json<'a>,
         actual: Json<'b>,
-    ) -> (Vec<Difference>, Vec<Mend<'a, 'b>>) {
+    ) -> (Vec<Difference>, Vec<Replacement<'a, 'b>>) {
         self.compare_at(Vec::new(), expected, actual)
     }
 
@@ -53,13 +53,14 @@ impl Comparing {
         path: Vec<Step>,
         expected: Json<'a>,
         actual: Json<'b>,
-    ) -> (Vec<Difference>, Vec<Mend<'a, 'b>>) {
-        let mut walk = Walk { comparing: self, path, differences: Vec::new(), mends: Vec::new() };
+    ) -> (Vec<Difference>, Vec<Replacement<'a, 'b>>) {
+        let mut walk =
+            Walk { comparing: self, path, differences: Vec::new(), replacements: Vec::new() };
         walk.values(expected, actual);
-        (walk.differences, walk.mends)
+        (walk.differences, walk.replacements)
     }
 
-    /// Also leaves out these members at the top.
+    /// Also ignores these top-level members.
     pub(super) fn without(mut self, keys: &[&str]) -> Self {
         self.ignored.extend(keys.iter().filter_map(|key| key.parse().ok()));
         self
@@ -75,14 +76,20 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
         } else if expected.is_array() {
             return self.elements(expected, actual);
         } else if let Some(differences) = self.inside_text(expected, actual) {
-            self.mends.extend((!differences.is_empty()).then_some((expected, actual)));
+            if !differences.is_empty() {
+                self.replacements.push((expected, actual));
+            }
             return self.differences.extend(differences);
         } else {
             self.comparing.is_by_shape || is_same_value(expected, actual)
         };
         if !is_same {
-            self.differences.push(Difference::at(spell(&self.path), Some(expected), Some(actual)));
-            self.mends.push((expected, actual));
+            self.differences.push(Difference::at(
+                format_path(&self.path),
+                Some(expected),
+                Some(actual),
+            ));
+            self.replacements.push((expected, actual));
         }
     }
 
@@ -100,18 +107,20 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
     fn elements(&mut self, expected: Json<'a>, actual: Json<'b>) {
         let (before, after) = (expected.elements(), actual.elements());
         for index in 0..before.len().max(after.len()) {
-            let (mut old, new) = (before.get(index).copied(), after.get(index).copied());
-            // A list's length is no part of its shape, and the last element stands for any more.
+            let mut old = before.get(index).copied();
+            let new = after.get(index).copied();
+            // A list's length is not part of its shape. Extra actual elements are compared with the
+            // last expected element.
             if self.comparing.is_by_shape {
                 old = old.or(before.last().copied());
                 if old.is_none() || new.is_none() {
                     return;
                 }
             }
-            let mended = self.mends.len();
+            let earlier = self.replacements.len();
             self.child(Step::Index(index), old, new, (expected, actual));
-            if index >= before.len() && self.mends.len() > mended {
-                self.mends.push((expected, actual));
+            if index >= before.len() && self.replacements.len() > earlier {
+                self.replacements.push((expected, actual));
             }
         }
     }
@@ -121,7 +130,7 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
         step: Step,
         expected: Option<Json<'a>>,
         actual: Option<Json<'b>>,
-        parents: Mend<'a, 'b>,
+        parents: Replacement<'a, 'b>,
     ) {
         self.path.push(step);
         match (expected, actual) {
@@ -129,22 +138,32 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
             _ if self.comparing.ignored.iter().any(|pattern| pattern.covers(&self.path)) => {}
             (Some(expected), Some(actual)) => self.values(expected, actual),
             _ => {
-                self.differences.push(Difference::at(spell(&self.path), expected, actual));
-                self.mends.push(parents);
+                self.differences.push(Difference::at(format_path(&self.path), expected, actual));
+                self.replacements.push(parents);
             }
         }
         self.path.pop();
     }
 
-    /// `None` unless both are a `text` that holds an object or a list.
+    /// Compares two `text` members as JSON. `None` unless each holds an object or a list.
     fn inside_text(&self, expected: Json<'_>, actual: Json<'_>) -> Option<Vec<Difference>> {
-        fn held(text: &str) -> Option<Json<'_>> {
+        fn parse_container(text: &str) -> Option<Json<'_>> {
             Json::parse(text.as_bytes())
                 .filter(|json| (json.is_object() || json.is_array()) && !json.is_too_deep())
         }
-        matches!(self.path.last()?, Step::Key(key) if key == "text").then_some(())?;
+        if !matches!(self.path.last(), Some(Step::Key(key)) if key == "text") {
+            return None;
+        }
         let (expected, actual) = (expected.as_str()?, actual.as_str()?);
-        Some(self.comparing.compare_at(self.path.clone(), held(&expected)?, held(&actual)?).0)
+        Some(
+            self.comparing
+                .compare_at(
+                    self.path.clone(),
+                    parse_container(&expected)?,
+                    parse_container(&actual)?,
+                )
+                .0,
+        )
     }
 }
 
@@ -154,7 +173,7 @@ impl Difference {
         let (expected, actual) = (expected.map(raw), actual.map(raw));
         let (old, new) =
             (expected.as_deref().map(RawValue::get), actual.as_deref().map(RawValue::get));
-        // Two long values are shown from a little before where they part.
+        // Long values are shown from a little before their first difference.
         let shared = old.zip(new).map_or(0, |(old, new)| {
             old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count()
         });
@@ -171,7 +190,7 @@ impl Difference {
         Self { path, expected, actual, message }
     }
 
-    pub(super) fn saying(self, message: impl Into<String>) -> Self {
+    pub(super) fn with_message(self, message: impl Into<String>) -> Self {
         Self { message: message.into(), ..self }
     }
 }
@@ -190,13 +209,17 @@ fn kind(json: Json<'_>) -> u8 {
 }
 
 fn is_same_value(expected: Json<'_>, actual: Json<'_>) -> bool {
-    expected == actual
-        || expected.as_str().zip(actual.as_str()).is_some_and(|(old, new)| is_same_text(&old, &new))
-        || expected.is_number()
-            && decimal(expected.text()).is_some_and(|value| Some(value) == decimal(actual.text()))
+    if expected == actual {
+        return true;
+    }
+    if let (Some(expected), Some(actual)) = (expected.as_str(), actual.as_str()) {
+        return is_same_text(&expected, &actual);
+    }
+    expected.is_number()
+        && decimal(expected.text()).is_some_and(|value| Some(value) == decimal(actual.text()))
 }
 
-/// A secret is never compared, whichever of the two it has been taken out of.
+/// A redacted part matches anything, on either side, so that secrets are never compared.
 fn is_same_text(expected: &str, actual: &str) -> bool {
     expected == actual || fits_redacted(expected, actual) || fits_redacted(actual, expected)
 }
@@ -206,13 +229,13 @@ fn decimal(text: &str) -> Option<(bool, String, i128)> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let all = [whole.trim_start_matches('-'), fraction].concat();
-    let (digits, zeros) = (all.trim_matches('0'), all.len() - all.trim_end_matches('0').len());
+    let digits = all.trim_matches('0');
+    let zeros = all.len() - all.trim_end_matches('0').len();
     let power = i128::from(exponent.parse::<i64>().ok()?) - fraction.len() as i128 + zeros as i128;
-    Some(if digits.is_empty() {
-        Default::default()
-    } else {
-        (whole.starts_with('-'), digits.into(), power)
-    })
+    if digits.is_empty() {
+        return Some((false, String::new(), 0));
+    }
+    Some((whole.starts_with('-'), digits.into(), power))
 }
 
 #[cfg(test)]
@@ -229,17 +252,16 @@ mod tests {
             &["0.1", "1e-1"],
             &["0.10000000000000001"],
         ];
-        let numbers = || {
-            classes
-                .iter()
-                .enumerate()
-                .flat_map(|(class, all)| all.iter().map(move |text| (class, text)))
-        };
-        for ((left_class, left), (right_class, right)) in
-            numbers().flat_map(|left| numbers().map(move |right| (left, right)))
-        {
-            let [left, right] = [left, right].map(|text| Json::parse(text.as_bytes()).unwrap());
-            assert_eq!(is_same_value(left, right), left_class == right_class, "{left} {right}");
+        let class_of = |text| classes.iter().position(|class| class.contains(&text));
+        for left in classes.concat() {
+            for right in classes.concat() {
+                let [old, new] = [left, right].map(|text| Json::parse(text.as_bytes()).unwrap());
+                assert_eq!(
+                    is_same_value(old, new),
+                    class_of(left) == class_of(right),
+                    "{old} {new}"
+                );
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use staple_protocol::{Json, hints};
 use staple_timeline::excerpt;
 
-/// Each with whether a higher value is the narrower one.
+/// Each keyword that sets a bound, and whether raising it narrows the schema.
 const BOUNDS: [(&str, bool); 10] = [
     ("minimum", true),
     ("exclusiveMinimum", true),
@@ -21,7 +21,7 @@ const BOUNDS: [(&str, bool); 10] = [
     ("maxItems", false),
     ("maxProperties", false),
 ];
-/// Whether one of these is wider than another cannot be told, so any new one counts.
+/// Keywords whose values cannot be ordered by strictness, so any new value counts as narrowing.
 const RULES: [&str; 3] = ["pattern", "multipleOf", "format"];
 /// A schema may refer to itself, so the walk is bounded.
 const MAX_DEPTH: usize = 12;
@@ -37,10 +37,10 @@ pub struct ToolChange {
 pub(super) fn changes(before: &[Json<'_>], after: &[Json<'_>]) -> Vec<ToolChange> {
     let name =
         |tool: &Json<'_>| tool.get("name").and_then(Json::as_str).unwrap_or_default().into_owned();
-    let (old_names, new_names): (Vec<_>, Vec<_>) =
-        (before.iter().map(name).collect(), after.iter().map(name).collect());
+    let old_names: Vec<_> = before.iter().map(name).collect();
+    let new_names: Vec<_> = after.iter().map(name).collect();
     let mut all = Vec::new();
-    // Of two with one name, the first counts.
+    // If two tools share a name, the first counts.
     let mut seen = HashSet::new();
     for (tool, old) in old_names.iter().zip(before).filter(|(tool, _)| seen.insert(*tool)) {
         let found = match new_names.iter().position(|other| other == tool) {
@@ -62,6 +62,12 @@ pub(super) fn changes(before: &[Json<'_>], after: &[Json<'_>]) -> Vec<ToolChange
     all
 }
 
+/// A tool without a name cannot be called, nor found again in another list.
+pub(super) fn has_name(tool: &Json<'_>) -> bool {
+    tool.get("name").is_some_and(Json::is_string)
+}
+
+/// Each change to one tool, as whether it is breaking and its message.
 fn changes_in(old: Json<'_>, new: Json<'_>) -> Vec<(bool, String)> {
     let part = |key| {
         [old, new].map(|tool| {
@@ -73,7 +79,9 @@ fn changes_in(old: Json<'_>, new: Json<'_>) -> Vec<(bool, String)> {
     let mut found = Vec::new();
     let mut note = |[old, new]: &[Value; 2], mut breaks: Vec<String>, otherwise: &str| {
         breaks.dedup();
-        found.extend((breaks.is_empty() && old != new).then(|| (false, otherwise.to_owned())));
+        if breaks.is_empty() && old != new {
+            found.push((false, otherwise.to_owned()));
+        }
         found.extend(breaks.into_iter().map(|message| (true, message)));
     };
     let (input, output) = (part("inputSchema"), part("outputSchema"));
@@ -99,7 +107,8 @@ fn changes_in(old: Json<'_>, new: Json<'_>) -> Vec<(bool, String)> {
     found
 }
 
-/// A schema as it was and as it is. Arguments must not have narrowed, nor a result widened.
+/// Compares a schema's old and new versions. A change breaks agents if it narrows the arguments or
+/// widens the result.
 struct Schemas<'a> {
     roots: &'a [Value; 2],
     is_input: bool,
@@ -115,9 +124,9 @@ impl<'a> Schemas<'a> {
         self.walk(self.roots.each_ref(), "", 0)
     }
 
-    /// Turns old and new into the side whose values have to fit and the side that they have to
-    /// fit, or back again.
-    fn facing<T>(&self, [old, new]: [T; 2]) -> [T; 2] {
+    /// Reorders `[old, new]` into `[from, to]`, where every value that `from` allows must also fit
+    /// `to`. Applying it again restores the order.
+    fn oriented<T>(&self, [old, new]: [T; 2]) -> [T; 2] {
         if self.is_input { [old, new] } else { [new, old] }
     }
 
@@ -127,26 +136,27 @@ impl<'a> Schemas<'a> {
         }
         let sides = [0, 1].map(|side| branches(pair[side], &self.roots[side], 0));
         let [was, is] = sides.each_ref().map(|side| types(side));
-        let [from, to] = self.facing(sides);
+        let [from, to] = self.oriented(sides);
         if !covers(&types(&to), &types(&from)) {
             return vec![format!(
                 "{} was {}, and is now {}.",
                 self.subject(path),
-                spell(&was),
-                spell(&is)
+                format_types(&was),
+                format_types(&is)
             )];
         }
         let least_broken = |one: &'a Value| {
             let alike = to.iter().filter(|other| covers(&types(&[other]), &types(&[one])));
             alike
-                .map(|other| self.branch(self.facing([one, *other]), path, depth))
+                .map(|other| self.branch(self.oriented([one, *other]), path, depth))
                 .min_by_key(Vec::len)
         };
         from.into_iter().filter_map(least_broken).flatten().collect()
     }
 
     fn branch(&self, pair: [&'a Value; 2], path: &str, depth: usize) -> Vec<String> {
-        let ([old, new], [from, to]) = (pair, self.facing(pair));
+        let [old, new] = pair;
+        let [from, to] = self.oriented(pair);
         let inside =
             |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
         let changed = |key: &str, [old, new]: [Value; 2]| {
@@ -169,9 +179,9 @@ impl<'a> Schemas<'a> {
         let keys = BOUNDS.into_iter().filter(is_tighter).map(|(key, _)| key).chain(rules);
         let mut breaks: Vec<_> =
             keys.map(|key| changed(key, pair.map(|side| side[key].clone()))).collect();
-        if choices(to).is_some_and(|allowed| {
-            !choices(from).is_some_and(|all| all.iter().all(|one| allowed.contains(one)))
-        }) {
+        if let Some(allowed) = choices(to)
+            && choices(from).is_none_or(|all| all.iter().any(|one| !allowed.contains(one)))
+        {
             breaks.push(changed("enum", pair.map(|side| json!(choices(side)))));
         }
 
@@ -218,17 +228,17 @@ fn branches<'a>(schema: &'a Value, root: &'a Value, depth: usize) -> Vec<&'a Val
         schema["$ref"].as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
     let wrapped = schema["allOf"].as_array().filter(|all| all.len() == 1);
     let listed = schema["anyOf"].as_array().or(schema["oneOf"].as_array()).or(wrapped);
-    match (referred, listed.filter(|_| schema["properties"].is_null())) {
+    match (referred, listed) {
         _ if depth > 3 => vec![schema],
         (Some(referred), _) => branches(referred, root, depth + 1),
-        (None, Some(listed)) => {
+        (None, Some(listed)) if schema["properties"].is_null() => {
             listed.iter().flat_map(|one| branches(one, root, depth + 1)).take(64).collect()
         }
-        (None, None) => vec![schema],
+        (None, _) => vec![schema],
     }
 }
 
-/// `None` is any type.
+/// The JSON types that these alternatives allow. `None` means any type.
 fn types<'a>(branches: &[&'a Value]) -> Option<Vec<&'a str>> {
     let of_value = |value: &Value| match value {
         Value::Null => "null",
@@ -259,7 +269,7 @@ fn covers(wide: &Option<Vec<&str>>, narrow: &Option<Vec<&str>>) -> bool {
     narrow.as_ref().is_some_and(|narrow| narrow.iter().all(is_covered))
 }
 
-fn spell(types: &Option<Vec<&str>>) -> String {
+fn format_types(types: &Option<Vec<&str>>) -> String {
     types.as_ref().map_or("of any type".into(), |types| excerpt(&types.join(" or "), 120))
 }
 

@@ -3,39 +3,41 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use staple_protocol::{Json, Message, Payload, Shape};
-use staple_timeline::{Attempt, EventKind, Reducer, RunId, State};
+use staple_timeline::{Attempt, EventKind, Reducer, RunId};
 
-use super::file::has_name;
-use super::variables::Naming;
+use super::choice::was_answered;
+use super::contract::has_name;
+use super::variables::VariableNames;
 use super::{Choice, FORMAT, FileError, VERSION};
 use crate::Importer;
 
-/// What a result says of the exchange rather than of the call.
+/// The members of a result that describe the exchange and not the call.
 pub(super) const PROTOCOL_MEMBERS: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
 
 #[derive(Default)]
 pub struct Draft {
-    /// The JSON text of each, as of the tools.
+    /// The JSON text of each call.
     calls: Vec<String>,
+    /// The JSON text of each tool's definition.
     pub tools: Option<Vec<String>>,
-    naming: Naming,
+    variables: VariableNames,
 }
 
 /// A request's body as it is stored.
 #[derive(Clone, Copy, Default)]
 pub struct Sent<'a> {
     pub body: &'a [u8],
-    /// Some of it reads `[redacted]` in place of a secret.
+    /// Whether the body has `[redacted]` in place of a secret.
     pub withholds: bool,
-    /// The body with its secrets, if those are known. They only tell one secret from another.
+    /// The body with its secrets, if they are known. It is used only to tell secrets apart.
     pub revealed: Option<&'a [u8]>,
 }
 
 impl Draft {
     /// A call that the server never answered is only expected to succeed.
-    pub fn add(&mut self, row: &Attempt, sent: Sent<'_>, came_back: &[u8]) {
+    pub fn add(&mut self, row: &Attempt, sent: Sent<'_>, response: &[u8]) {
         let requests = Payload::parse(sent.body);
-        let came_back = Payload::parse(came_back);
+        let response = Payload::parse(response);
         let Some(request) = requests.messages().get(row.part as usize) else { return };
         let params = self.params_of(row, request, sent);
         let params = Json::parse(params.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
@@ -46,7 +48,7 @@ impl Draft {
             }
             (method, _) => format!(r#""method":{},"params":{}"#, Json::quote(method), params),
         };
-        let answer = came_back.answer_to(request).filter(|_| was_answered(row));
+        let answer = if was_answered(row) { response.answer_to(request) } else { None };
         match answer.and_then(outcome) {
             Some(Shape::Result(result)) if result.is_object() => {
                 members += &format!(r#","result":{}"#, without(result, &PROTOCOL_MEMBERS));
@@ -62,14 +64,15 @@ impl Draft {
     /// A request's parameters without `_meta`, and with a placeholder for each secret.
     fn params_of(&mut self, row: &Attempt, request: &Message<'_>, sent: Sent<'_>) -> String {
         let params = without(request.params(), &["_meta"]);
-        let Some(json) = Json::parse(params.as_bytes()).filter(|_| sent.withholds) else {
+        if !sent.withholds {
             return params;
-        };
+        }
+        let Some(json) = Json::parse(params.as_bytes()) else { return params };
         let revealed = Payload::parse(sent.revealed.unwrap_or_default());
         let real = revealed.messages().get(row.part as usize);
         let real = real.map(|request| without(request.params(), &["_meta"])).unwrap_or_default();
         let subject = row.tool.as_deref().or(row.method.as_deref()).unwrap_or_default();
-        self.naming.with_placeholders(subject, json, Json::parse(real.as_bytes()))
+        self.variables.with_placeholders(subject, json, Json::parse(real.as_bytes()))
     }
 
     pub fn write(&self) -> Result<String, FileError> {
@@ -82,8 +85,9 @@ impl Draft {
             tools.retain(|tool| Json::parse(tool.as_bytes()).is_some_and(|tool| has_name(&tool)));
             format!(r#","tools":[{}]"#, tools.join(","))
         });
-        let (calls, tools) = (self.calls.join(","), tools.unwrap_or_default());
-        let variables = match &self.naming.names[..] {
+        let tools = tools.unwrap_or_default();
+        let calls = self.calls.join(",");
+        let variables = match &self.variables.names[..] {
             [] => String::new(),
             names => format!(r#","variables":{}"#, serde_json::json!(names)),
         };
@@ -93,18 +97,23 @@ impl Draft {
     }
 
     pub(super) fn of_export(export: Importer) -> Result<Self, FileError> {
-        let (mut folders, mut bodies) = (HashMap::<RunId, Reducer>::new(), HashMap::new());
+        let mut reducers = HashMap::<RunId, Reducer>::new();
+        let mut bodies = HashMap::new();
         let mut rows = BTreeMap::new();
         let mut withholding = HashSet::new();
         for line in export {
             let (seq, event) = line?;
-            let folder = folders.entry(event.run.clone()).or_default();
-            folder.push(seq, &event);
-            let changed = folder.take_changes().into_iter().map(|change| change.attempt);
+            let reducer = reducers.entry(event.run.clone()).or_default();
+            reducer.push(seq, &event);
+            let changed = reducer.take_changes().into_iter().map(|change| change.attempt);
             let wanted = changed.filter(|row| row.is_testable() || !row.detail.listing.is_empty());
             rows.extend(wanted.map(|row| ((row.seq, row.part), row)));
-            withholding.extend((event.withheld > 0).then_some(seq));
-            bodies.extend((event.kind == EventKind::Message).then_some((seq, event.body)));
+            if event.withheld > 0 {
+                withholding.insert(seq);
+            }
+            if event.kind == EventKind::Message {
+                bodies.insert(seq, event.body);
+            }
         }
         let body =
             |seq: Option<u64>| seq.and_then(|seq| bodies.get(&seq)).map_or(&[][..], Vec::as_slice);
@@ -128,7 +137,7 @@ impl Draft {
     }
 }
 
-/// A task's last status stands for the answer inside it, if it has one.
+/// The result or error in an answer. A task's final status yields the one nested inside it.
 fn outcome<'a>(answer: &Message<'a>) -> Option<Shape<'a>> {
     match answer.result().map(|task| task.pick(["taskId", "status", "result", "error"])) {
         Some([Some(_), Some(_), result, error]) => {
@@ -136,11 +145,6 @@ fn outcome<'a>(answer: &Message<'a>) -> Option<Shape<'a>> {
         }
         _ => Some(answer.shape.clone()),
     }
-}
-
-pub(super) fn was_answered(row: &Attempt) -> bool {
-    use State::*;
-    matches!(row.detail.state, Answered | ToolError | RpcError | Rejected | Declined)
 }
 
 /// An object's text without these members.
@@ -153,11 +157,14 @@ pub(super) fn without(object: Json<'_>, keys: &[&str]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use staple_timeline::State;
+
     use super::*;
 
     #[test]
     fn a_task_is_expected_to_give_its_result() {
-        let (mut draft, mut row) = (Draft::default(), Attempt::default());
+        let mut draft = Draft::default();
+        let mut row = Attempt::default();
         row.detail.state = State::Answered;
         draft.add(
             &row,

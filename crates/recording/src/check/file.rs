@@ -1,17 +1,18 @@
-//! Reading a test file. Whatever in it would be passed over is refused, with its line.
+//! Reading a test file. An unknown or misplaced key is refused with its line, and never ignored.
 
 use std::io::Cursor;
 
 use staple_protocol::Json;
 use staple_timeline::excerpt;
 
+use super::contract::has_name;
 use super::source::Source;
 use super::{Comparing, Draft, FORMAT, FileError, VERSION};
 use crate::{ImportError, Importer};
 
 pub struct TestFile {
     pub(super) source: Source,
-    /// It was made from an export, and so is not the file that was read.
+    /// Whether the calls were generated from an export, so that `source` is not the file on disk.
     pub is_from_export: bool,
 }
 
@@ -39,7 +40,7 @@ pub enum Ask<'a> {
 pub(super) enum Expected<'a> {
     Result(Json<'a>),
     Error(Json<'a>),
-    /// Any success. It holds the call's last value, after which an answer could be written.
+    /// Any success passes. Holds the call's last value, after which an update inserts the answer.
     Success(Json<'a>),
 }
 
@@ -57,26 +58,24 @@ impl TestFile {
     }
 
     pub(super) fn contents(&self) -> Result<Contents<'_>, FileError> {
-        let (source, root) = (&self.source, self.source.root());
+        let source = &self.source;
+        let root = source.root();
         if root.get("format").and_then(Json::as_str).as_deref() != Some(FORMAT) {
             return Err(FileError::OtherKind);
         }
         match root.get("version") {
             Some(version) if version.as_i64() == Some(VERSION) => {}
             Some(version) if version.as_i64() > Some(VERSION) => {
-                return Err(
-                    source.wrong(version, format!("version {version} needs a newer Staple"))
-                );
+                let why = format!("version {version} needs a newer Staple");
+                return Err(source.error_at(version, why));
             }
             version => {
-                return Err(source.wrong(
-                    version.unwrap_or(root),
-                    format!("it has to say \"version\": {VERSION}, written just so"),
-                ));
+                let why = format!("it has to say \"version\": {VERSION}, written just so");
+                return Err(source.error_at(version.unwrap_or(root), why));
             }
         }
         if root.is_too_deep() {
-            return Err(source.wrong(root, "it is nested more than 128 deep"));
+            return Err(source.error_at(root, "it is nested more than 128 deep"));
         }
         let keys = ["format", "version", "ignore", "compare", "calls", "tools", "variables"];
         let [_, _, ignore, compare, calls, tools, variables] = self.members(root, keys)?;
@@ -87,7 +86,7 @@ impl TestFile {
         let calls = self.list(calls, "calls")?.into_iter().map(|call| self.call(call, &comparing));
 
         if let Some(tool) = self.list(tools, "tools")?.into_iter().find(|tool| !has_name(tool)) {
-            return Err(source.wrong(tool, "each of \"tools\" has a \"name\""));
+            return Err(source.error_at(tool, "each of \"tools\" has a \"name\""));
         }
         Ok(Contents { calls: calls.collect::<Result<_, _>>()?, tools, variables })
     }
@@ -101,7 +100,7 @@ impl TestFile {
             [("arguments", arguments), ("params", params), ("result", result), ("error", error)]
         {
             if let Some(value) = value.filter(|value| !value.is_object()) {
-                return Err(self.source.wrong(value, format!("\"{key}\" is an object")));
+                return Err(self.source.error_at(value, format!("\"{key}\" is an object")));
             }
         }
         let ask = match (tool, arguments, method, params) {
@@ -116,14 +115,13 @@ impl TestFile {
             _ => {
                 let why =
                     "a call has either \"tool\" and \"arguments\", or \"method\" and \"params\"";
-                return Err(self.source.wrong(call, why));
+                return Err(self.source.error_at(call, why));
             }
         };
         let expected = match (result, error) {
             (Some(_), Some(error)) => {
-                return Err(self
-                    .source
-                    .wrong(error, "a call has a \"result\" or an \"error\", not both"));
+                let why = "a call has a \"result\" or an \"error\", not both";
+                return Err(self.source.error_at(error, why));
             }
             (Some(result), None) => Expected::Result(result),
             (None, Some(error)) => Expected::Error(error),
@@ -143,7 +141,7 @@ impl TestFile {
     ) -> Result<Comparing, FileError> {
         for path in self.list(ignore, "ignore")? {
             let pattern = self.text(path, "ignore")?.parse::<super::Pattern>();
-            comparing.ignored.push(pattern.map_err(|why| self.source.wrong(path, why))?);
+            comparing.ignored.push(pattern.map_err(|why| self.source.error_at(path, why))?);
         }
         if let Some(compare) = compare {
             comparing.is_by_shape = match compare.as_str().as_deref() {
@@ -151,10 +149,8 @@ impl TestFile {
                 Some("shape") => true,
                 _ => {
                     let given = excerpt(compare.text(), 40);
-                    return Err(self.source.wrong(
-                        compare,
-                        format!("\"compare\" is \"exact\" or \"shape\", not {given}"),
-                    ));
+                    let why = format!("\"compare\" is \"exact\" or \"shape\", not {given}");
+                    return Err(self.source.error_at(compare, why));
                 }
             };
         }
@@ -171,10 +167,10 @@ impl TestFile {
             let Some(index) = keys.iter().position(|known| *known == key) else {
                 let why =
                     format!("\"{}\" is not one of the keys {}", excerpt(&key, 40), keys.join(", "));
-                return Err(self.source.wrong(value, why));
+                return Err(self.source.error_at(value, why));
             };
             if found[index].replace(value).is_some() {
-                return Err(self.source.wrong(value, format!("\"{key}\" is given twice")));
+                return Err(self.source.error_at(value, format!("\"{key}\" is given twice")));
             }
         }
         Ok(found)
@@ -183,7 +179,7 @@ impl TestFile {
     fn list<'a>(&self, list: Option<Json<'a>>, key: &str) -> Result<Vec<Json<'a>>, FileError> {
         match list {
             Some(list) if !list.is_array() => {
-                Err(self.source.wrong(list, format!("\"{key}\" is a list, in square brackets")))
+                Err(self.source.error_at(list, format!("\"{key}\" is a list, in square brackets")))
             }
             list => Ok(list.map(Json::elements).unwrap_or_default()),
         }
@@ -193,7 +189,7 @@ impl TestFile {
         value
             .as_str()
             .map(Into::into)
-            .ok_or_else(|| self.source.wrong(value, format!("\"{key}\" takes text, in quotes")))
+            .ok_or_else(|| self.source.error_at(value, format!("\"{key}\" takes text, in quotes")))
     }
 }
 
@@ -210,9 +206,4 @@ impl Ask<'_> {
             }
         }
     }
-}
-
-/// A tool without one cannot be called, nor found again in another list.
-pub(super) fn has_name(tool: &Json<'_>) -> bool {
-    tool.get("name").is_some_and(Json::is_string)
 }

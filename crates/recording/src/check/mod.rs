@@ -1,4 +1,4 @@
-//! Recordings as tests: the test file, and what is made of today's answers to its calls.
+//! Recordings as tests: the test file, and the verdict on a server's current answers to its calls.
 //!
 //! Nothing here makes a call.
 

@@ -10,7 +10,7 @@ pub(super) enum Step {
     Index(usize),
 }
 
-/// Such as `orders[*].id` or `**.created_at`.
+/// A pattern over paths, such as `orders[*].id` or `**.created_at`.
 #[derive(Clone, Debug)]
 pub struct Pattern(Vec<Part>);
 
@@ -22,7 +22,7 @@ enum Part {
 }
 
 impl Pattern {
-    /// Whether it names this place, or one that holds it.
+    /// Whether the pattern matches this path or one of its ancestors.
     pub(super) fn covers(&self, path: &[Step]) -> bool {
         // How many steps of the path the parts so far can have used up.
         let mut reached = vec![0];
@@ -48,9 +48,9 @@ impl FromStr for Pattern {
         rest = rest.strip_prefix('$').filter(|rest| rest.starts_with(['.', '['])).unwrap_or(rest);
         let mut parts = Vec::new();
         while !rest.is_empty() || parts.is_empty() {
-            let part;
-            (part, rest) = next_part(rest).ok_or_else(wrong)?;
+            let (part, after) = next_part(rest).ok_or_else(wrong)?;
             parts.push(part);
+            rest = after;
         }
         if parts.iter().all(|part| !matches!(part, Part::Exactly(_))) {
             return Err(format!(
@@ -76,10 +76,8 @@ fn next_part(text: &str) -> Option<(Part, &str)> {
     if inside.starts_with('"') {
         let mut strings = serde_json::Deserializer::from_str(inside).into_iter();
         let key = strings.next()?.ok()?;
-        return Some((
-            Part::Exactly(Step::Key(key)),
-            inside[strings.byte_offset()..].strip_prefix(']')?,
-        ));
+        let rest = inside[strings.byte_offset()..].strip_prefix(']')?;
+        return Some((Part::Exactly(Step::Key(key)), rest));
     }
     match inside.split_once(']')? {
         ("*", rest) => Some((Part::AnyStep, rest)),
@@ -87,8 +85,8 @@ fn next_part(text: &str) -> Option<(Part, &str)> {
     }
 }
 
-/// As a [`Pattern`] would be written for it.
-pub(super) fn spell(path: &[Step]) -> String {
+/// Writes a path in the syntax of a [`Pattern`].
+pub(super) fn format_path(path: &[Step]) -> String {
     let path = path.iter().fold(JsonPath::root(), |path, step| match step {
         Step::Key(key) => path.key(key),
         Step::Index(index) => path.index(*index),
@@ -106,7 +104,7 @@ mod tests {
         for key in ["id", "x-trace", "a.b", "a\"]b", "*", "", "7", "$"] {
             for above in [vec![], vec![Step::Key("rows".into()), Step::Index(3)]] {
                 let at = |key: &str| [above.clone(), vec![Step::Key(key.into())]].concat();
-                let pattern: Pattern = spell(&at(key)).parse().unwrap();
+                let pattern: Pattern = format_path(&at(key)).parse().unwrap();
                 assert!(pattern.covers(&at(key)) && !pattern.covers(&at("other")), "{key}");
                 assert!(!pattern.covers(&above), "{key}");
             }

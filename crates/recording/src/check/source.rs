@@ -11,7 +11,7 @@ use super::FileError;
 
 pub struct Source {
     saved: Text,
-    /// The same with spaces for its comments and trailing commas, so that offsets agree.
+    /// The saved text with spaces in place of comments and trailing commas, so that offsets agree.
     strict: String,
 }
 
@@ -25,7 +25,7 @@ impl Source {
     pub fn decode(bytes: &[u8]) -> Result<Self, FileError> {
         let saved = Text::decode(bytes)?;
         let ending = saved.text.trim_end_matches(['\0', '\u{1a}']);
-        let strict = blanked(&ending.replace("\r\n", " \n").replace('\r', "\n"))?;
+        let strict = to_strict_json(&ending.replace("\r\n", " \n").replace('\r', "\n"))?;
         if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&strict) {
             return Err(FileError::Wrong { line: error.line(), why: crate::cause_of(&error) });
         }
@@ -36,12 +36,12 @@ impl Source {
         Json::parse(self.strict.as_bytes()).unwrap_or(Json::EMPTY_OBJECT)
     }
 
-    /// Here and below, `value` has been read out of [`Self::root`].
+    /// The line on which `value` starts. Every method here takes values read from [`Self::root`].
     pub fn line_of(&self, value: Json<'_>) -> usize {
         1 + memchr::memchr_iter(b'\n', self.before(value).as_bytes()).count()
     }
 
-    pub fn wrong(&self, value: Json<'_>, why: impl Into<String>) -> FileError {
+    pub fn error_at(&self, value: Json<'_>, why: impl Into<String>) -> FileError {
         FileError::Wrong { line: self.line_of(value), why: why.into() }
     }
 
@@ -51,7 +51,7 @@ impl Source {
         Edit { span: start..start + value.text().len(), text: self.laid_out(value, new) }
     }
 
-    /// Gives a member another key as well as another value.
+    /// Replaces both the key and the value of the member that holds `value`.
     pub fn replace_member(&self, value: Json<'_>, key: &str, new: &str) -> Edit {
         let Edit { span, text } = self.replace(value, new);
         let key_start = self.before(value).rmatch_indices('"').nth(1).map_or(0, |(at, _)| at);
@@ -63,17 +63,19 @@ impl Source {
         Edit { span: span.end..span.end, text: format!(", \"{key}\": {text}") }
     }
 
-    /// The file's bytes, in its own encoding. An edit inside another gives way to it.
+    /// The edited file, in its own encoding. An edit that lies inside another edit is dropped.
     pub fn edited(&self, mut edits: Vec<Edit>) -> Vec<u8> {
         edits.sort_by_key(|edit| (edit.span.start, std::cmp::Reverse(edit.span.end)));
-        let (before, mut after, mut kept) = (&self.saved.text, String::new(), 0);
+        let before = &self.saved.text;
+        let mut after = String::new();
+        let mut copied = 0;
         for Edit { span, text } in edits {
-            if let Some(between) = before.get(kept..span.start) {
+            if let Some(between) = before.get(copied..span.start) {
                 after.extend([between, &text]);
-                kept = span.end;
+                copied = span.end;
             }
         }
-        self.saved.encode(&(after + &before[kept..]))
+        self.saved.encode(&(after + &before[copied..]))
     }
 
     fn before(&self, value: Json<'_>) -> &str {
@@ -90,7 +92,7 @@ impl Source {
     }
 }
 
-fn blanked(text: &str) -> Result<String, FileError> {
+fn to_strict_json(text: &str) -> Result<String, FileError> {
     let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
     let parsed = parse_to_ast(text, &collect, &ParseOptions::default()).map_err(|error| {
         FileError::Wrong {

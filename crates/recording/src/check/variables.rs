@@ -8,15 +8,15 @@ use std::collections::HashMap;
 use staple_protocol::Json;
 use staple_protocol::redact::REDACTED;
 
-/// The variables that a file's secrets have been given, in the order that they were met.
+/// The variables assigned to a file's secrets, in order of first use.
 #[derive(Default)]
-pub(super) struct Naming {
+pub(super) struct VariableNames {
     pub names: Vec<String>,
-    /// By what tells one secret from another, so that a secret which is used twice has one name.
+    /// The name of each secret by its identity, so that a secret used twice has one name.
     known: HashMap<String, String>,
 }
 
-impl Naming {
+impl VariableNames {
     /// The parameters of a call of `subject`, with a placeholder for each `[redacted]`. `real` is the
     /// same parameters with their secrets, where those are known.
     pub fn with_placeholders(
@@ -81,16 +81,14 @@ pub(super) fn filled(params: Json<'_>, variables: &[(String, String)]) -> String
     params.replacing(edits)
 }
 
-/// Whether a text is the same as a redacted one, as far as can be told.
+/// Whether `text` matches `redacted`, where each `[redacted]` stands for any text.
 pub(super) fn fits_redacted(redacted: &str, text: &str) -> bool {
     let pieces: Vec<_> = redacted.split(REDACTED).collect();
     let [first, middle @ .., last] = &pieces[..] else { return false };
-    let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inside
-        .and_then(|inside| {
-            middle.iter().try_fold(inside, |rest, piece| Some(rest.split_once(piece)?.1))
-        })
-        .is_some()
+    let Some(inside) = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else {
+        return false;
+    };
+    middle.iter().try_fold(inside, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 
 fn placeholder(name: &str) -> String {
@@ -116,17 +114,17 @@ mod tests {
 
     #[test]
     fn each_secret_gets_one_variable_and_comes_back_by_it() {
-        let mut naming = Naming::default();
+        let mut variables = VariableNames::default();
         let redacted =
             json(r#"{"password":"[redacted]","to":["a:[redacted]@b"],"n":1.0,"x":"${env:HOME}"}"#);
         let real = |password| redacted.text().replacen(REDACTED, password, 1);
         let mut write =
-            |password| naming.with_placeholders("log-in", redacted, Some(json(&real(password))));
+            |password| variables.with_placeholders("log-in", redacted, Some(json(&real(password))));
 
         let written = [write("ann's"), write("bob's"), write("ann's")];
 
         assert_eq!(written[0], written[2]);
-        assert_eq!(naming.names, ["LOG_IN_PASSWORD", "LOG_IN_TO", "LOG_IN_PASSWORD_2"]);
+        assert_eq!(variables.names, ["LOG_IN_PASSWORD", "LOG_IN_TO", "LOG_IN_PASSWORD_2"]);
         let values = [("LOG_IN_PASSWORD_2", "\"${env:LOG_IN_TO}"), ("LOG_IN_TO", "pw")];
         assert_eq!(
             filled(json(&written[1]), &values.map(|(name, value)| (name.into(), value.into()))),

@@ -1,4 +1,4 @@
-//! Judging a server by a test file, and what the file would have to say for it to pass.
+//! Judging a server by a test file, and updating the file to the server's current answers.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -9,15 +9,16 @@ use staple_protocol::{Json, hints};
 use staple_timeline::{Schema, excerpt};
 
 use super::compare::one_line;
+use super::contract::has_name;
 use super::draft::{PROTOCOL_MEMBERS, without};
-use super::file::{Contents, Expected, has_name};
+use super::file::{Contents, Expected};
 use super::source::{Edit, Source};
 use super::{
     Ask, Call, Comparing, Difference, FileError, TestFile, ToolChange, contract, variables,
 };
-use crate::junit::{self, Case, Standing};
+use crate::junit::{self, Case, CaseResult};
 
-/// What a call drew today.
+/// The server's answer to a call in this run.
 pub enum Reply<'a> {
     Result(Json<'a>),
     Error(Json<'a>),
@@ -53,7 +54,7 @@ pub enum Status {
 pub struct Judge<'a> {
     source: &'a Source,
     contents: Contents<'a>,
-    /// The JSON text of each of today's, by name.
+    /// The JSON text of each tool that the server lists now, by name.
     tools: HashMap<String, String>,
     /// The file's variables with their values. Each is `[redacted]` until it has been filled in.
     variables: Vec<(String, String)>,
@@ -64,13 +65,13 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// `also` adds to each call's own way of comparing. Unless it `makes_calls`, only tools count.
+    /// `also` is added to each call's own comparison settings. If `makes_calls` is false, only tool
+    /// calls are kept, to be checked against their schemas.
     pub fn new(file: &'a TestFile, also: &Comparing, makes_calls: bool) -> Result<Self, FileError> {
         let mut contents = file.contents()?;
         contents.calls.retain(|call| makes_calls || matches!(call.ask, Ask::Tool { .. }));
-        if contents.calls.is_empty()
-            && contents.tools.is_none_or(|tools| tools.elements().is_empty())
-        {
+        let has_tools = contents.tools.is_some_and(|tools| !tools.elements().is_empty());
+        if contents.calls.is_empty() && !has_tools {
             return Err(FileError::NothingToCheck(
                 "it lists no tools, and has no call that this run would look at",
             ));
@@ -112,21 +113,23 @@ impl<'a> Judge<'a> {
         &self.contents.calls
     }
 
-    /// Takes today's list of tools, before any call is judged.
+    /// Takes the server's current tools. Call this before judging any call.
     pub fn see_tools(&mut self, tools: &[Json<'_>]) {
         let tools: Vec<_> = tools.iter().copied().filter(has_name).collect();
         let named = |tool: &Json<'_>| Some((tool.get("name")?.as_str()?.into(), tool.to_string()));
-        // Of two with one name, the first counts.
+        // If two tools share a name, the first counts.
         self.tools = tools.iter().rev().filter_map(named).collect();
         let Some(expected) = self.contents.tools else { return };
         self.verdict.tools = contract::changes(&expected.elements(), &tools);
         let list = format!("[{}]", Vec::from_iter(tools.iter().map(|tool| tool.text())).join(","));
-        if let Some(actual) = Json::parse(list.as_bytes())
-            .filter(|list| !self.verdict.tools.is_empty() && !list.is_too_deep())
+        if !self.verdict.tools.is_empty()
+            && let Some(actual) = Json::parse(list.as_bytes())
+            && !actual.is_too_deep()
         {
-            let (_, mends) = Comparing::default().compare(expected, actual);
-            self.edits
-                .extend(mends.into_iter().map(|(old, new)| self.source.replace(old, new.text())));
+            let (_, replacements) = Comparing::default().compare(expected, actual);
+            for (old, new) in replacements {
+                self.edits.push(self.source.replace(old, new.text()));
+            }
         }
     }
 
@@ -139,25 +142,20 @@ impl<'a> Judge<'a> {
 
     pub fn see_reply(&mut self, index: usize, reply: Reply<'_>, attempt: Option<String>) {
         let Call { expected, comparing, .. } = &self.contents.calls[index];
+        let expects_data = matches!(expected, Expected::Error(old) if old.get("data").is_some());
         let (key, actual) = match reply {
             Reply::Result(result) if !result.is_too_deep() => {
                 ("result", without(result, &PROTOCOL_MEMBERS))
             }
-            Reply::Error(error)
-                if matches!(expected, Expected::Error(old) if old.get("data").is_some())
-                    && !error.is_too_deep() =>
-            {
+            Reply::Error(error) if expects_data && !error.is_too_deep() => {
                 ("error", error.to_string())
             }
             Reply::Error(error) => ("error", without(error, &["data"])),
             Reply::Result(_) => {
-                return self.fail(
-                    index,
-                    vec![whole("The answer is nested too deep to compare.")],
-                    attempt,
-                );
+                let why = "The answer is nested too deep to compare.";
+                return self.fail(index, vec![at_root(why)], attempt);
             }
-            Reply::None(why) => return self.fail(index, vec![whole(why)], attempt),
+            Reply::None(why) => return self.fail(index, vec![at_root(why)], attempt),
         };
         let actual = Json::parse(actual.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
         let other_outcome = |old: Option<Json<'_>>, wanted: &str| {
@@ -166,41 +164,36 @@ impl<'a> Judge<'a> {
                 outcome(key, actual),
                 excerpt(&one_line(actual), 400)
             );
-            vec![Difference::at("$".into(), old, Some(actual)).saying(message)]
+            vec![Difference::at("$".into(), old, Some(actual)).with_message(message)]
         };
-        let (differences, edits) = match (*expected, key) {
-            (Expected::Success(_), "result") if !is_failure(actual) => Default::default(),
-            (Expected::Success(last), _) => (
-                other_outcome(None, SUCCESS),
-                vec![self.source.add_member_after(last, key, actual.text())],
-            ),
+        let differences = match (*expected, key) {
+            (Expected::Success(_), "result") if !is_failure(actual) => Vec::new(),
+            (Expected::Success(last), _) => {
+                self.edits.push(self.source.add_member_after(last, key, actual.text()));
+                other_outcome(None, SUCCESS)
+            }
             (Expected::Result(old), "result") | (Expected::Error(old), "error")
                 if is_failure(old) == is_failure(actual) =>
             {
                 let comparing = comparing.clone().without(&PROTOCOL_MEMBERS).without(&["isError"]);
-                let (differences, mends) = comparing.compare(old, actual);
-                (
-                    differences,
-                    mends
-                        .into_iter()
-                        .map(|(old, new)| self.source.replace(old, new.text()))
-                        .collect(),
-                )
+                let (differences, replacements) = comparing.compare(old, actual);
+                for (old, new) in replacements {
+                    self.edits.push(self.source.replace(old, new.text()));
+                }
+                differences
             }
             (Expected::Result(old) | Expected::Error(old), _) => {
                 let old_key =
                     if matches!(expected, Expected::Error(_)) { "error" } else { "result" };
-                (
-                    other_outcome(Some(old), outcome(old_key, old)),
-                    vec![self.source.replace_member(old, key, actual.text())],
-                )
+                self.edits.push(self.source.replace_member(old, key, actual.text()));
+                other_outcome(Some(old), outcome(old_key, old))
             }
         };
-        self.edits.extend(edits);
         self.conclude(index, differences, attempt);
     }
 
-    /// Holds a call's arguments to today's schema, unless they never worked.
+    /// Validates a call's arguments against the tool's current schema, unless the call is expected
+    /// to fail.
     pub fn see_whether_it_fits(&mut self, index: usize) {
         let Call { ask: Ask::Tool { name, arguments }, expected, .. } = &self.contents.calls[index]
         else {
@@ -214,15 +207,15 @@ impl<'a> Judge<'a> {
         let misfits =
             match self.tool(name).map(|tool| tool.get("inputSchema").and_then(Schema::compile)) {
                 _ if !has_worked => Vec::new(),
-                None => vec![whole("The server has no such tool now.")],
-                Some(None) => vec![whole(
+                None => vec![at_root("The server has no such tool now.")],
+                Some(None) => vec![at_root(
                     "The tool's inputSchema cannot be used, so the arguments were not checked.",
                 )],
                 Some(Some(schema)) => {
                     let misfit = |found: staple_timeline::Violation| {
                         let path = found.path.to_string().replacen('$', "arguments", 1);
                         let message = format!("{path} does not fit today's schema: {}.", found.why);
-                        Difference::at(path, None, None).saying(message)
+                        Difference::at(path, None, None).with_message(message)
                     };
                     let arguments = self.filled(*arguments);
                     let arguments = Json::parse(arguments.as_bytes()).unwrap_or(Json::EMPTY_OBJECT);
@@ -232,12 +225,13 @@ impl<'a> Judge<'a> {
         self.fail(index, misfits, None);
     }
 
-    /// If it `updates`, also the bytes of a file that has today's answers.
+    /// The verdict and, if `updates` is set, the bytes of the file with the current answers in it.
     pub fn finish(self, updates: bool) -> Result<(Verdict, Option<Vec<u8>>), FileError> {
         let Verdict { calls, tools, .. } = &self.verdict;
         let is_as_expected = calls.iter().all(|call| call.status == Status::Passed)
             && !tools.iter().any(|change| change.breaking);
-        let passed = is_as_expected || updates && !self.is_beyond_update;
+        let passes_once_updated = updates && !self.is_beyond_update;
+        let passed = is_as_expected || passes_once_updated;
         let verdict =
             Verdict { passed, updated: updates && !self.edits.is_empty(), ..self.verdict };
         Ok((verdict, updates.then(|| self.source.edited(self.edits))))
@@ -254,16 +248,15 @@ impl<'a> Judge<'a> {
 
     fn conclude(&mut self, index: usize, differences: Vec<Difference>, attempt: Option<String>) {
         let call = &self.contents.calls[index];
-        let status = if differences.is_empty() { Status::Passed } else { Status::Failed };
-        let (name, line, read_only) = (call.ask.name(), call.line, self.is_read_only(call));
-        self.verdict.calls.push(CallVerdict {
-            name,
-            line,
-            status,
-            read_only,
+        let verdict = CallVerdict {
+            name: call.ask.name(),
+            line: call.line,
+            status: if differences.is_empty() { Status::Passed } else { Status::Failed },
+            read_only: self.is_read_only(call),
             attempt,
             differences,
-        });
+        };
+        self.verdict.calls.push(verdict);
     }
 }
 
@@ -281,8 +274,8 @@ fn is_failure(result: Json<'_>) -> bool {
     result.get("isError").is_some_and(Json::is_true)
 }
 
-fn whole(message: &str) -> Difference {
-    Difference::at("$".into(), None, None).saying(message)
+fn at_root(message: &str) -> Difference {
+    Difference::at("$".into(), None, None).with_message(message)
 }
 
 impl Verdict {
@@ -294,25 +287,25 @@ impl Verdict {
                 .iter()
                 .map(|found| format!("{}: {}", found.path, found.message))
                 .collect();
-            let standing = match lines.first() {
-                None => Standing::Passed(String::new()),
+            let result = match lines.first() {
+                None => CaseResult::Passed(String::new()),
                 Some(first) => {
-                    Standing::Failed { message: first.clone(), detail: lines.join("\n") }
+                    CaseResult::Failed { message: first.clone(), detail: lines.join("\n") }
                 }
             };
             Case {
                 class: "calls".into(),
                 name: format!("{} (line {})", call.name, call.line),
-                standing,
+                result,
             }
         };
         let change = |ToolChange { tool, breaking, message }: &ToolChange| {
             let detail = format!("{tool}: {message}");
-            let standing = match breaking {
-                true => Standing::Failed { message: message.clone(), detail: detail.clone() },
-                false => Standing::Passed(String::new()),
+            let result = match breaking {
+                true => CaseResult::Failed { message: message.clone(), detail: detail.clone() },
+                false => CaseResult::Passed(String::new()),
             };
-            Case { class: "tools".into(), name: detail, standing }
+            Case { class: "tools".into(), name: detail, result }
         };
         let cases: Vec<_> =
             self.calls.iter().map(call).chain(self.tools.iter().map(change)).collect();
