@@ -1,7 +1,7 @@
 //! What must hold of each of Staple's parsers, whatever bytes it is given.
 //!
-//! `cases/<target>/` has the inputs that fuzzing starts from, and each that it has found a fault
-//! with. The tests run them all.
+//! `cases/<target>/` holds the seed inputs, and every input that has exposed a bug. The tests run
+//! them all.
 
 use std::collections::HashMap;
 use std::io::Cursor;
@@ -29,13 +29,14 @@ pub const TARGETS: [(&str, Target); 8] = [
     ("test_files", test_files),
 ];
 
-/// Small, so that inputs reach it.
+/// The parsers' size limit. It is small, so that fuzzed inputs reach it.
 const LIMIT: usize = 64;
 
 /// How a stream is cut into pieces changes nothing.
 fn sse(bytes: &[u8]) {
     let events = |size: usize| {
-        let (mut parser, mut events) = (SseParser::new(LIMIT), Vec::new());
+        let mut parser = SseParser::new(LIMIT);
+        let mut events = Vec::new();
         bytes.chunks(size).for_each(|piece| parser.push(piece, |event| events.push(event)));
         events.extend(parser.finish());
         assert!(events.iter().all(|event| event.data.bytes.len() <= LIMIT));
@@ -47,7 +48,8 @@ fn sse(bytes: &[u8]) {
 
 fn lines(bytes: &[u8]) {
     let lines = |size: usize| {
-        let (mut parser, mut lines) = (LineParser::new(LIMIT), Vec::new());
+        let mut parser = LineParser::new(LIMIT);
+        let mut lines = Vec::new();
         bytes.chunks(size).for_each(|piece| parser.push(piece, |line| lines.push(line)));
         lines.extend(parser.finish());
         assert!(lines.iter().all(|line| line.bytes.len() <= LIMIT && !line.bytes.contains(&b'\n')));
@@ -76,24 +78,27 @@ fn envelopes(bytes: &[u8]) {
 }
 
 fn fold(events: impl Iterator<Item = (u64, Event)>) {
-    let mut folder = Reducer::default();
+    let mut reducer = Reducer::default();
     for (seq, event) in events {
-        folder.push(seq, &event);
-        for change in folder.take_changes() {
+        reducer.push(seq, &event);
+        for change in reducer.take_changes() {
             assert!(!Wording::of(&change.attempt).text.is_empty());
         }
     }
 }
 
-/// A secret is found by its name in any object, and once it is known, wherever it stands.
+/// A secret is redacted by its key in any object, and by its value anywhere once it is known.
 fn redaction(bytes: &[u8]) {
     const SECRET: &str = "Zq7planted4Secret9";
-    let (mut redactor, text) = (Redactor::default(), String::from_utf8_lossy(bytes));
+    let text = String::from_utf8_lossy(bytes);
+    let mut redactor = Redactor::default();
     redactor.learn(SECRET);
 
     redactor.address(&text);
     redactor.command(text.split(' '));
-    text.split_once(':').map(|(name, value)| redactor.header(name, value));
+    if let Some((name, value)) = text.split_once(':') {
+        redactor.header(name, value);
+    }
     redactor.body(bytes);
     let messages =
         [redactor.client_message(bytes), redactor.server_message(bytes), redactor.output(bytes)];
@@ -115,7 +120,7 @@ fn redaction(bytes: &[u8]) {
     assert!(!redactor.sentence(format!("{before}{SECRET}{after}")).contains(SECRET));
 }
 
-/// What can be read can be folded and written out, and reads back the same.
+/// Any export that can be read can be folded and written again, and then reads back the same.
 fn import(bytes: &[u8]) {
     let read = |bytes: Vec<u8>| {
         Importer::open(Cursor::new(bytes)).ok()?.collect::<Result<Vec<_>, _>>().ok()
@@ -164,10 +169,12 @@ fn configs(bytes: &[u8]) {
     }
 }
 
-/// After a NUL comes what every call draws. A file that is updated with that then passes.
+/// The input is a test file, a NUL, and the answer to every call. Once the file is updated with
+/// that answer, it passes.
 fn test_files(bytes: &[u8]) {
     let mut parts = bytes.rsplitn(2, |byte| *byte == 0);
-    let (answer, file) = (parts.next().and_then(Json::parse), parts.next().unwrap_or(bytes));
+    let answer = parts.next().and_then(Json::parse);
+    let file = parts.next().unwrap_or(bytes);
     let answer = answer.filter(|json| json.is_object() && !json.is_too_deep());
     let answer = answer.unwrap_or(Json::EMPTY_OBJECT);
     let tools = answer.get("tools").map(Json::elements).unwrap_or_default();
@@ -179,8 +186,8 @@ fn test_files(bytes: &[u8]) {
             .for_each(|index| judge.see_reply(index, Reply::Result(answer), None));
         judge.finish(updates).ok()
     };
-    if let Some((verdict, Some(updated))) =
-        judge(file.into(), true).filter(|(verdict, _)| !verdict.calls.is_empty())
+    if let Some((verdict, Some(updated))) = judge(file.into(), true)
+        && !verdict.calls.is_empty()
     {
         let again = judge(updated.clone(), false)
             .map(|(again, _)| again.calls.iter().all(|call| call.differences.is_empty()));

@@ -1,6 +1,7 @@
 //! The demo's server: a small shop whose price list has a bug in it.
 //!
-//! It reads the list when it starts, as any server reads its code, so a fix shows on the next run.
+//! The shop reads the list once at start-up, as any server reads its code, so a fix needs a
+//! restart.
 
 use std::path::Path;
 
@@ -13,7 +14,7 @@ use serde_json::{Map, Value};
 /// The price list, with one price written as text.
 pub const BROKEN_PRICES: &str =
     "{\n  \"espresso\": 2.50,\n  \"flat-white\": \"4,20\",\n  \"tea\": 2.00\n}\n";
-/// What to change in it, and what to.
+/// The text to replace in [`BROKEN_PRICES`], and its replacement.
 pub const FIX: (&str, &str) = ("\"4,20\"", "4.20");
 
 /// Serves MCP on the standard streams until the client leaves.
