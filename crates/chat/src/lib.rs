@@ -1,7 +1,7 @@
 //! Model providers, and the agentic loop over them.
 //!
-//! It knows nothing of pages or SQL: a [`Toolbox`] runs the tools and keeps the messages. Whatever
-//! a model or a tool wrote as JSON stays text, so that no number is rounded on the way.
+//! This crate knows nothing of pages or SQL: a [`Toolbox`] runs the tools and stores the messages.
+//! JSON that a model or a tool wrote stays text, so that no number is rounded on the way.
 
 mod message;
 mod names;

@@ -1,13 +1,14 @@
 //! A conversation's messages. Their serialised form is public: the store, the API and exports use
 //! it.
 //!
-//! A tool's result is kept in its call, so no history can have the one without the other.
+//! A tool's result is stored inside its call, so that no history has a call without its result.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use staple_protocol::Json;
 use utoipa::ToSchema;
 
-/// What a call that was cut short is said to have brought.
+/// The error of a call that was still running when its turn ended.
 pub const INTERRUPTED: &str =
     "The turn ended before this call had a result. It may or may not have run.";
 
@@ -46,11 +47,11 @@ pub struct Message {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Carried {
-    /// The origin of the provider that it is for. No other is sent it.
+    /// The origin of the provider that this data came from. No other provider is sent it.
     pub origin: String,
     /// Members for the message, each a name and JSON text.
     pub members: Vec<(String, String)>,
-    /// The order in which its parts came.
+    /// The message's parts, in the order in which the provider sent them.
     pub layout: Vec<Part>,
 }
 
@@ -167,7 +168,8 @@ impl Message {
         Self { id: new_id("msg"), role, time: Timestamp::now(), ..Self::default() }
     }
 
-    /// Ends whatever in it is unfinished, as when its turn was stopped or its node died.
+    /// Ends the message and fails its unfinished calls, as when the turn was stopped or its node
+    /// died.
     pub fn settle(&mut self, finish: Finish) {
         self.finish.get_or_insert(finish);
         self.waiting = None;
@@ -185,12 +187,22 @@ impl Message {
 
 impl ToolCall {
     pub(crate) fn fail(&mut self, why: &str) {
-        (self.status, self.error, self.questions) =
-            (CallStatus::Error, Some(why.into()), Vec::new());
+        self.status = CallStatus::Error;
+        self.error = Some(why.into());
+        self.questions.clear();
+    }
+
+    /// The arguments, if they are a JSON object. Empty arguments count as `{}`, since models often
+    /// write nothing for a tool without parameters.
+    pub(crate) fn object_arguments(&self) -> Option<&str> {
+        match self.arguments.trim() {
+            "" | "null" => Some("{}"),
+            text => Json::parse(text.as_bytes()).filter(|json| json.is_object()).map(Json::text),
+        }
     }
 }
 
-/// Within what every provider takes as a call's id.
+/// A random id, in a form that every provider accepts for a tool call.
 pub fn new_id(prefix: &str) -> String {
     let random = getrandom::u64().unwrap_or_else(|_| Timestamp::now().as_nanosecond() as u64);
     format!("{prefix}_{random:016x}")

@@ -1,16 +1,18 @@
-//! Giving each tool a name that providers accept, and that no other has.
+//! Giving each tool a unique name that providers accept.
 
 use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
 use staple_protocol::{Json, hints};
 
+use crate::Message;
+
 const MAX_CHARS: usize = 64;
 
 /// A tool that a model may call.
 #[derive(Clone, Debug)]
 pub struct Offered {
-    /// What the model calls it.
+    /// The name that the model calls the tool by.
     pub name: String,
     pub tool: String,
     pub mcp_id: String,
@@ -28,7 +30,8 @@ impl Offered {
         self.member(&["description"]).and_then(Json::as_str).unwrap_or_default().into()
     }
 
-    /// As the server wrote it, faults and all, since seeing a provider refuse it is worth knowing.
+    /// The input schema as the server wrote it, faults included, so that the user sees whether a
+    /// provider refuses it.
     pub(crate) fn schema(&self) -> &str {
         let schema = self.member(&["inputSchema"]).filter(|schema| schema.is_object());
         schema.map_or(r#"{"type":"object","properties":{}}"#, Json::text)
@@ -39,43 +42,49 @@ impl Offered {
     }
 }
 
-/// Names the tools. Each keeps its own where it can, and gets its server's slug where two clash.
+/// Names the tools. A tool keeps its own name where possible, and is prefixed with its server's
+/// slug where two names clash.
 pub fn offer(mut tools: Vec<Offered>) -> Vec<Offered> {
     let mut seen = HashSet::new();
     tools.retain(|tool| seen.insert((tool.mcp_id.clone(), tool.tool.clone())));
-    let plain: Vec<_> = tools.iter().map(|tool| legal(&tool.tool)).collect();
+    let plain: Vec<_> = tools.iter().map(|tool| sanitize_name(&tool.tool)).collect();
     let mut taken = HashSet::new();
     for (tool, own) in tools.iter_mut().zip(&plain) {
         let is_shared = plain.iter().filter(|other| *other == own).count() > 1;
         let whole =
             if is_shared { format!("{}__{}", tool.slug, tool.tool) } else { tool.tool.clone() };
-        tool.name = legal(&whole);
+        tool.name = sanitize_name(&whole);
         let mut salt = 0;
         while !taken.insert(tool.name.clone()) {
-            tool.name = with_hash(&legal(&whole), &format!("{salt}/{whole}"));
+            tool.name = with_hash(&sanitize_name(&whole), &format!("{salt}/{whole}"));
             salt += 1;
         }
     }
     tools
 }
 
-/// Gemini also wants a letter or an underscore first.
-pub fn legal(name: &str) -> String {
-    let keep =
-        |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
-    let lead = if name.starts_with(|first: char| !first.is_ascii_digit() && first != '-') {
-        ""
-    } else {
-        "_"
-    };
+/// Fills in the tool and the server that each call's name stands for.
+pub fn resolve_tools(message: &mut Message, tools: &[Offered]) {
+    for call in &mut message.tool_calls {
+        let offered = tools.iter().find(|offered| offered.name == call.name);
+        call.tool = offered.map(|offered| offered.tool.clone());
+        call.mcp_id = offered.map(|offered| offered.mcp_id.clone());
+        call.slug = offered.map(|offered| offered.slug.clone());
+    }
+}
+
+/// A name that every provider accepts. Gemini needs it to start with a letter or an underscore.
+pub fn sanitize_name(name: &str) -> String {
+    let keep = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    let starts_well = name.starts_with(|first: char| !first.is_ascii_digit() && first != '-');
+    let lead = if starts_well { "" } else { "_" };
     let plain = lead.chars().chain(name.chars().map(keep)).collect::<String>();
     if plain.len() > MAX_CHARS { with_hash(&plain, name) } else { plain }
 }
 
-/// An id that one provider gave, in a form that any takes.
-pub fn legal_id(id: &str) -> String {
-    let is_plain =
-        id.chars().all(|letter| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-'));
+/// A call's id from one provider, in a form that every provider accepts.
+pub fn sanitize_id(id: &str) -> String {
+    let is_plain = id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
     if is_plain && id.len() <= 40 { id.into() } else { with_hash("call", id) }
 }
 
@@ -115,7 +124,7 @@ mod tests {
         assert_eq!(names[..3], ["a__search", "b__search", "get_weather"]);
         assert_eq!(names.iter().collect::<HashSet<_>>().len(), listed.len());
         assert!(
-            names.iter().all(|name| legal(name) == *name && name.len() <= MAX_CHARS),
+            names.iter().all(|name| sanitize_name(name) == *name && name.len() <= MAX_CHARS),
             "{names:?}"
         );
     }

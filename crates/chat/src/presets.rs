@@ -1,4 +1,4 @@
-//! The providers that Staple knows by name. The free, local ones come first.
+//! The providers that Staple knows by name. The free, local providers come first.
 
 use serde::Serialize;
 use url::Url;
@@ -50,7 +50,7 @@ pub const PRESETS: [Preset; 7] = [
 ];
 
 impl Preset {
-    /// The variable whose key belongs to this URL's origin, if one does.
+    /// The variable that holds the key for this URL's origin, if a preset has that origin.
     pub fn key_variable_for(url: &Url) -> Option<&'static str> {
         let is_there = |preset: &&Preset| {
             Url::parse(preset.base_url).is_ok_and(|own| own.origin() == url.origin())

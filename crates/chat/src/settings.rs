@@ -39,7 +39,7 @@ pub enum Approval {
 }
 
 impl Settings {
-    /// What is wrong with them, if anything is.
+    /// Why these settings are invalid, or `None` if they are valid.
     pub fn fault(&self) -> Option<&'static str> {
         let is_within = |value: Option<f64>, most| value.is_none_or(|v| (0.0..=most).contains(&v));
         let has_extra = self.extra.as_deref().is_some_and(|text| !text.trim().is_empty());

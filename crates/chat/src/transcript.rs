@@ -1,4 +1,5 @@
-//! A running turn as its watchers see it, and the way in for their Stop and their approvals.
+//! The messages of a running turn. Watchers follow them here, and stop the turn or approve its
+//! calls.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ const BACKLOG: usize = 4_096;
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// It is new, or replaces the one with its id.
+    /// A new message, or one that replaces the message with the same id.
     Message(Box<Message>),
     /// More of the last message.
     Delta {
@@ -25,7 +26,8 @@ pub enum Change {
 }
 
 pub struct Transcript {
-    /// Changes are sent while this is held, so that a copy and the changes after it fit together.
+    /// Changes are sent while this lock is held, so that no change falls between a snapshot and its
+    /// subscription.
     state: Mutex<State>,
     changes: broadcast::Sender<Change>,
     stopped: watch::Sender<bool>,
@@ -37,7 +39,7 @@ struct State {
     has_ended: bool,
 }
 
-/// One call of the last message.
+/// A handle for updating one tool call of the last message.
 #[derive(Clone)]
 pub struct CallSlot {
     pub(crate) transcript: Arc<Transcript>,
@@ -47,7 +49,8 @@ pub struct CallSlot {
 impl Transcript {
     pub fn new(messages: Vec<Message>) -> Arc<Self> {
         let state = State { messages, approvals: HashMap::new(), has_ended: false };
-        let (changes, stopped) = (broadcast::Sender::new(BACKLOG), watch::Sender::new(false));
+        let changes = broadcast::Sender::new(BACKLOG);
+        let stopped = watch::Sender::new(false);
         Arc::new(Self { state: state.into(), changes, stopped })
     }
 
@@ -69,7 +72,7 @@ impl Transcript {
         self.stopped.subscribe().wait_for(|stopped| *stopped).await.ok();
     }
 
-    /// Says whether that call was waiting for it.
+    /// Approves or declines a call. Returns whether the call was waiting for approval.
     pub fn approve(&self, call: &str, is_approved: bool) -> bool {
         let waiting = self.state.lock().approvals.remove(call);
         waiting.is_some_and(|waiting| waiting.send(is_approved).is_ok())
@@ -97,15 +100,11 @@ impl Transcript {
         state.messages.push(message);
     }
 
-    /// The last message, and its place.
+    /// The last message, with its index.
     pub(crate) fn last(&self) -> Option<(usize, Message)> {
-        self.state
-            .lock()
-            .messages
-            .iter()
-            .enumerate()
-            .next_back()
-            .map(|(place, last)| (place, last.clone()))
+        let state = self.state.lock();
+        let last = state.messages.last()?.clone();
+        Some((state.messages.len() - 1, last))
     }
 
     pub(crate) fn edit(&self, edit: impl FnOnce(&mut Message)) {
@@ -115,16 +114,16 @@ impl Transcript {
         }
     }
 
-    /// As [`Self::edit`], for an edit that only adds. Watchers are sent just the new words, unless
-    /// `edit` says that there is more to it.
+    /// As [`Self::edit`], for an edit that only appends. Watchers are sent just the new text,
+    /// unless `edit` returns true to have the whole message sent.
     pub(crate) fn extend(&self, edit: impl FnOnce(&mut Message) -> bool) {
         let mut state = self.state.lock();
         let Some(last) = state.messages.last_mut() else { return };
         let (text, reasoning) = (last.text.len(), last.reasoning.len());
-        let is_more = edit(last);
+        let sends_whole = edit(last);
         let change = match (last.text.get(text..), last.reasoning.get(reasoning..)) {
-            (Some(""), Some("")) if !is_more => return,
-            (Some(text), Some(reasoning)) if !is_more => Change::Delta {
+            (Some(""), Some("")) if !sends_whole => return,
+            (Some(text), Some(reasoning)) if !sends_whole => Change::Delta {
                 message: last.id.clone(),
                 text: text.into(),
                 reasoning: reasoning.into(),

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use staple_protocol::Json;
 use staple_timeline::excerpt;
 use tokio::sync::oneshot;
 
-use crate::provider::{Ask, Exchange, Provider, ProviderError, Reading};
+use crate::names::resolve_tools;
+use crate::provider::{Exchange, Prompt, Provider, ProviderError};
 use crate::{
     Approval, CallSlot, CallStatus, Finish, Message, Offered, Role, Settings, ToolCall, Transcript,
 };
@@ -22,7 +22,7 @@ const SAVE_EVERY: Duration = Duration::from_millis(500);
 
 /// What a turn needs of the node that it runs in.
 pub trait Toolbox: Sync {
-    /// It has to end soon after [`CallSlot::stopped`] does.
+    /// Calls a tool. The future must finish soon after [`CallSlot::stopped`] resolves.
     fn call(
         &self,
         tool: &Offered,
@@ -30,10 +30,11 @@ pub trait Toolbox: Sync {
         slot: CallSlot,
     ) -> impl Future<Output = Ran> + Send;
 
-    /// Stores the message at this place, and if they are given, its exchanges with the provider.
+    /// Stores the message at this index of the conversation, with its exchanges with the provider
+    /// if they are given.
     fn keep(
         &self,
-        place: usize,
+        index: usize,
         message: &Message,
         exchanges: Option<&[Exchange]>,
     ) -> impl Future<Output = ()> + Send;
@@ -55,12 +56,13 @@ pub struct Turn<T> {
     pub tools: Vec<Offered>,
     pub toolbox: T,
     pub transcript: Arc<Transcript>,
-    /// The good answer that this turn tries again. It stays stored until there is a better one.
+    /// When this turn is a retry, the answer that it replaces. That answer stays stored unless the
+    /// retry succeeds.
     pub earlier_answer: Option<Message>,
 }
 
-/// A call that may be made, once it has its approval if it needs one.
-struct Cleared<'a> {
+/// A valid call, which is made once it has any approval that it needs.
+struct ReadyCall<'a> {
     slot: CallSlot,
     tool: &'a Offered,
     arguments: &'a str,
@@ -68,7 +70,7 @@ struct Cleared<'a> {
 }
 
 impl<T: Toolbox> Turn<T> {
-    /// The error is why the last message has one.
+    /// Runs the turn to its end. A provider's error is both returned and put on the last message.
     pub async fn run(&self) -> Result<(), ProviderError> {
         let mut sends_images = self.settings.images != Some(false);
         for round in 0.. {
@@ -85,11 +87,11 @@ impl<T: Toolbox> Turn<T> {
                 ..Message::new(Role::Assistant)
             });
             let mut exchanges = Vec::new();
-            let earlier_answer = self.earlier_answer.as_ref().filter(|_| round == 0);
+            let earlier_answer = if round == 0 { self.earlier_answer.as_ref() } else { None };
             let answered = tokio::select! {
                 answered = self.ask(&history, is_last, &mut sends_images, &mut exchanges) => answered,
                 () = self.transcript.stopped() => Ok(Finish::Stopped),
-                never = self.keep_saving(), if earlier_answer.is_none() => never,
+                never = self.save_periodically(), if earlier_answer.is_none() => never,
             };
             let finish = *answered.as_ref().unwrap_or(&Finish::Error);
             if let Some(earlier) = earlier_answer
@@ -99,21 +101,25 @@ impl<T: Toolbox> Turn<T> {
                 return answered.map(drop);
             }
             self.transcript.edit(|message| {
-                self.identify(message, &history);
-                (message.finish, message.waiting) = (Some(finish), None);
+                self.assign_call_ids(message, &history);
+                message.finish = Some(finish);
+                message.waiting = None;
                 message.error = answered.as_ref().err().map(ToString::to_string);
             });
             let calls = self.transcript.last().map(|(_, last)| last.tool_calls).unwrap_or_default();
-            // It is the calls that say whether to go on, since providers' finish reasons do not.
+            // Whether to go on depends on the calls, since providers' finish reasons are
+            // unreliable.
             let goes_on = finish == Finish::Done && !is_last && !calls.is_empty();
-            // A call is stored as begun before it is sent, so that after a crash none passes for
-            // unmade.
-            let cleared: Vec<_> =
-                calls.iter().filter(|_| goes_on).filter_map(|call| self.clear(call)).collect();
+            // Each call is stored as begun before it is sent, so that after a crash a call that ran
+            // never looks unmade.
+            let mut ready = Vec::new();
+            if goes_on {
+                ready.extend(calls.iter().filter_map(|call| self.prepare(call)));
+            }
             self.keep(Some(&exchanges)).await;
             tokio::select! {
-            _ = join_all(cleared.into_iter().map(|cleared| self.call(cleared))) => {}
-            never = self.keep_saving() => never,
+                _ = join_all(ready.into_iter().map(|call| self.call(call))) => {}
+                never = self.save_periodically() => never,
             }
             if !calls.is_empty() {
                 self.transcript.edit(|message| message.settle(finish));
@@ -152,20 +158,15 @@ impl<T: Toolbox> Turn<T> {
     ) -> Result<Finish, ProviderError> {
         let mut retries = 0;
         loop {
-            let ask = Ask {
+            let prompt = Prompt {
                 settings: &self.settings,
                 history,
                 tools: &self.tools,
                 is_last,
                 sends_images: *sends_images,
             };
-            let reading =
-                Reading { transcript: &self.transcript, name: &|message| self.name_tools(message) };
-            let error = match self
-                .provider
-                .stream(&ask, reading, exchanges.push_mut(Exchange::default()))
-                .await
-            {
+            let exchange = exchanges.push_mut(Exchange::default());
+            let error = match self.provider.stream(&prompt, &self.transcript, exchange).await {
                 Ok(finish) => return Ok(finish),
                 Err(error) => error,
             };
@@ -183,7 +184,7 @@ impl<T: Toolbox> Turn<T> {
                     self.transcript.edit(|message| message.waiting = None);
                     retries += 1;
                 }
-                ProviderError::NoImages(_) if *sends_images && ask.has_images() => {
+                ProviderError::NoImages(_) if *sends_images && prompt.has_images() => {
                     *sends_images = false;
                     let note = "This model does not take images, so they were left out.";
                     self.transcript.edit(|message| message.note = Some(note.into()));
@@ -193,17 +194,8 @@ impl<T: Toolbox> Turn<T> {
         }
     }
 
-    /// Maps each call's name back to its tool.
-    fn name_tools(&self, message: &mut Message) {
-        for call in &mut message.tool_calls {
-            let offered = self.tools.iter().find(|offered| offered.name == call.name);
-            call.tool = offered.map(|offered| offered.tool.clone());
-            (call.mcp_id, call.slug) = offered.map(|o| (o.mcp_id.clone(), o.slug.clone())).unzip();
-        }
-    }
-
-    /// Keeps each id that is good, and makes one where it is missing or has been used before.
-    fn identify(&self, message: &mut Message, history: &[Message]) {
+    /// Gives a new id to each call whose id is missing or already used in the conversation.
+    fn assign_call_ids(&self, message: &mut Message, history: &[Message]) {
         let mut taken: HashSet<_> =
             history.iter().flat_map(|m| &m.tool_calls).map(|call| call.id.clone()).collect();
         for call in &mut message.tool_calls {
@@ -211,11 +203,12 @@ impl<T: Toolbox> Turn<T> {
                 call.id = crate::message::new_id("call");
             }
         }
-        self.name_tools(message);
+        resolve_tools(message, &self.tools);
     }
 
-    /// Fails a call that cannot be made, and gives any other its first status.
-    fn clear<'a>(&'a self, call: &'a ToolCall) -> Option<Cleared<'a>> {
+    /// Fails a call that names no tool or has invalid arguments. Any other call gets its first
+    /// status.
+    fn prepare<'a>(&'a self, call: &'a ToolCall) -> Option<ReadyCall<'a>> {
         let slot = CallSlot { transcript: self.transcript.clone(), id: call.id.clone() };
         let Some(tool) = self.tools.iter().find(|offered| offered.name == call.name) else {
             let names: Vec<_> = self.tools.iter().map(|offered| offered.name.as_str()).collect();
@@ -228,7 +221,7 @@ impl<T: Toolbox> Turn<T> {
             slot.edit(|call| call.fail(&why));
             return None;
         };
-        let Some(arguments) = call.object() else {
+        let Some(arguments) = call.object_arguments() else {
             let why =
                 format!("The arguments are not a JSON object: {}", excerpt(&call.arguments, 500));
             slot.edit(|call| call.fail(&why));
@@ -242,51 +235,44 @@ impl<T: Toolbox> Turn<T> {
         let approval = waits.then(|| self.transcript.await_approval(&call.id));
         let status = if waits { CallStatus::AwaitingApproval } else { CallStatus::Calling };
         slot.edit(|call| call.status = status);
-        Some(Cleared { slot, tool, arguments, approval })
+        Some(ReadyCall { slot, tool, arguments, approval })
     }
 
-    async fn call(&self, Cleared { slot, tool, arguments, approval }: Cleared<'_>) {
+    async fn call(&self, ReadyCall { slot, tool, arguments, approval }: ReadyCall<'_>) {
         if let Some(answered) = approval {
-            tokio::select! {
-                            is_approved = answered => if is_approved != Ok(true) {
-                                return slot.edit(|call| call.fail("The user did not allow this call."));
-                            },
-                            () = self.transcript.stopped() => return,
+            let is_approved = tokio::select! {
+                answer = answered => answer == Ok(true),
+                () = self.transcript.stopped() => return,
+            };
+            if !is_approved {
+                return slot.edit(|call| call.fail("The user did not allow this call."));
             }
             slot.edit(|call| call.status = CallStatus::Calling);
             self.keep(None).await;
         }
-        let Ran { result, error, attempt, duration_ms } =
-            self.toolbox.call(tool, arguments, slot.clone()).await;
+        let ran = self.toolbox.call(tool, arguments, slot.clone()).await;
         slot.edit(|call| {
-            call.status = if error.is_some() { CallStatus::Error } else { CallStatus::Completed };
-            (call.result, call.error, call.attempt, call.duration_ms) =
-                (result, error, attempt, duration_ms);
-            (call.progress, call.questions) = (None, Vec::new());
+            call.status =
+                if ran.error.is_some() { CallStatus::Error } else { CallStatus::Completed };
+            call.result = ran.result;
+            call.error = ran.error;
+            call.attempt = ran.attempt;
+            call.duration_ms = ran.duration_ms;
+            call.progress = None;
+            call.questions.clear();
         });
     }
 
     async fn keep(&self, exchanges: Option<&[Exchange]>) {
-        if let Some((place, message)) = self.transcript.last() {
-            self.toolbox.keep(place, &message, exchanges).await;
+        if let Some((index, message)) = self.transcript.last() {
+            self.toolbox.keep(index, &message, exchanges).await;
         }
     }
 
-    async fn keep_saving<Never>(&self) -> Never {
+    async fn save_periodically<Never>(&self) -> Never {
         loop {
             tokio::time::sleep(SAVE_EVERY).await;
             self.keep(None).await;
-        }
-    }
-}
-
-impl ToolCall {
-    /// Its arguments, if they are an object. A model often writes nothing for a tool that takes
-    /// none.
-    pub(crate) fn object(&self) -> Option<&str> {
-        match self.arguments.trim() {
-            "" | "null" => Some("{}"),
-            text => Json::parse(text.as_bytes()).filter(|json| json.is_object()).map(Json::text),
         }
     }
 }

@@ -26,10 +26,10 @@ const ABOUT_IMAGES: [&str; 6] = ["image", "images", "image_url", "vision", "mult
 pub enum ProviderError {
     #[error("{0}")]
     Unreachable(String),
-    /// It is worth asking again, after the pause if it named one.
+    /// The request is worth retrying, after `pause` if the provider named one.
     #[error("{message}")]
     Busy { message: String, pause: Option<Duration> },
-    /// It may be worth asking again without images.
+    /// The request may succeed without its images.
     #[error("{0}")]
     NoImages(String),
     #[error("{0}")]
@@ -39,10 +39,8 @@ pub enum ProviderError {
 }
 
 pub fn unreachable(url: &Url, cause: &reqwest::Error) -> ProviderError {
-    let root = std::iter::successors(Some(cause as &dyn Error), |&error| error.source()).last();
-    let root = root
-        .filter(|_| cause.source().is_some())
-        .map_or("the request failed".into(), ToString::to_string);
+    let root = std::iter::successors(cause.source(), |&error| error.source()).last();
+    let root = root.map_or("the request failed".into(), ToString::to_string);
     ProviderError::Unreachable(format!(
         "Staple could not reach the provider at {}: {root}.",
         origin(url)
@@ -56,9 +54,10 @@ pub fn not_an_api(url: &Url) -> ProviderError {
 }
 
 pub fn refusal(response: &Response, body: &str, has_key: bool) -> ProviderError {
-    let (status, lower) = (response.status().as_u16(), body.to_lowercase());
+    let status = response.status().as_u16();
+    let lower = body.to_lowercase();
     let tell = |what: &str, advice: &str| {
-        format!("{what} (HTTP {status}). {}{advice}", said(body)).trim_end().to_owned()
+        format!("{what} (HTTP {status}). {}{advice}", quote_message(body)).trim_end().to_owned()
     };
     match status {
         401 | 403 if has_key => ProviderError::Refused(tell("The provider refused the key", "")),
@@ -85,10 +84,7 @@ pub fn refusal(response: &Response, body: &str, has_key: bool) -> ProviderError 
             }
         }
         _ if status == 413 || is_overflow(&lower) => ProviderError::Refused(overflow(body)),
-        _ if lower
-            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-            .any(|word| ABOUT_IMAGES.contains(&word)) =>
-        {
+        _ if mentions_images(&lower) => {
             ProviderError::NoImages(tell("The provider refused the request", ""))
         }
         404 => ProviderError::Refused(tell(
@@ -100,30 +96,36 @@ pub fn refusal(response: &Response, body: &str, has_key: bool) -> ProviderError 
     }
 }
 
-/// It is never tried again, since a part of the answer may have been shown.
+/// An error sent mid-stream. It is never retried, since part of the answer may have been shown.
 pub fn in_stream(error: &str) -> ProviderError {
-    ProviderError::Refused(match is_overflow(&error.to_lowercase()) {
-        true => overflow(error),
-        false => format!("The provider failed in the middle of its answer. {}", said(error))
-            .trim_end()
-            .into(),
-    })
+    if is_overflow(&error.to_lowercase()) {
+        return ProviderError::Refused(overflow(error));
+    }
+    let message =
+        format!("The provider failed in the middle of its answer. {}", quote_message(error));
+    ProviderError::Refused(message.trim_end().into())
 }
 
 fn is_overflow(lower: &str) -> bool {
     OVERFLOW.iter().any(|words| lower.contains(words))
 }
 
+fn mentions_images(lower: &str) -> bool {
+    let mut words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.any(|word| ABOUT_IMAGES.contains(&word))
+}
+
 fn overflow(body: &str) -> String {
     format!(
         "The conversation no longer fits in the model's context. {}Start a new one, select fewer \
          tools, or choose a model with a larger context.",
-        said(body)
+        quote_message(body)
     )
 }
 
-/// The provider's own words, with a space after them, wherever it has put them.
-fn said(body: &str) -> String {
+/// A sentence that quotes the provider's own message, with a trailing space. Empty if `body` has no
+/// message.
+fn quote_message(body: &str) -> String {
     let json =
         Json::parse(body.as_bytes()).map(|json| json.elements().first().copied().unwrap_or(json));
     let places: [&[&str]; 5] = [&["error", "message"], &["message"], &["error"], &["detail"], &[]];

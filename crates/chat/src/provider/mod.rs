@@ -1,6 +1,7 @@
-//! Talking to a model's provider over HTTP. What the two APIs share is here.
+//! A model's provider: its address, its key, and the HTTP client that reaches it.
 
 mod anthropic;
+mod codec;
 mod errors;
 mod openai;
 mod results;
@@ -13,20 +14,20 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use reqwest::{Client, Method, Response, redirect};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
+use staple_protocol::Json;
 use staple_protocol::lines::Capped;
 use staple_protocol::redact::{REDACTED, Redactor};
-use staple_protocol::{Json, MAX_SAFE_INTEGER};
 use url::{Host, Url};
 use utoipa::ToSchema;
 
-use crate::{Finish, Message, Offered, Settings, Transcript};
+pub(crate) use codec::Prompt;
 pub use errors::ProviderError;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// A local model can take minutes to load, and then to read a long prompt.
 const SILENCE_TIME: Duration = Duration::from_secs(600);
 const LIST_TIME: Duration = Duration::from_secs(15);
-/// How much of one answer is kept to be shown.
+/// How much of one response is stored for the user to inspect.
 const MAX_KEPT_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -61,41 +62,6 @@ pub struct Exchange {
     pub cut: bool,
 }
 
-/// What a model is asked.
-pub(crate) struct Ask<'a> {
-    pub settings: &'a Settings,
-    pub history: &'a [Message],
-    pub tools: &'a [Offered],
-    /// It is to answer, and call nothing more.
-    pub is_last: bool,
-    pub sends_images: bool,
-}
-
-/// Where its answer goes as it comes.
-pub(crate) struct Reading<'a> {
-    pub transcript: &'a Transcript,
-    /// Called whenever the message has gained a tool call.
-    pub name: &'a (dyn Fn(&mut Message) + Sync),
-}
-
-/// Puts one API's events together into a message.
-trait Assembler: Send {
-    /// The error is the JSON text of one that the provider sent in mid-stream.
-    fn take(&mut self, event: Json<'_>, message: &mut Message) -> Result<(), String>;
-
-    /// `None` if the stream ended before the message did.
-    fn finish(&mut self, said_done: bool, message: &mut Message) -> Option<Finish>;
-}
-
-impl Api {
-    fn assembler(self) -> Box<dyn Assembler> {
-        match self {
-            Self::Openai => Box::new(openai::Stream::default()),
-            Self::Anthropic => Box::new(anthropic::Stream::default()),
-        }
-    }
-}
-
 impl Provider {
     pub fn new(api: Api, base_url: Url, key: Option<SecretString>) -> Result<Self, ProviderError> {
         static CRYPTO: Once = Once::new();
@@ -128,7 +94,8 @@ impl Provider {
         })
     }
 
-    /// The ids of its models, which also shows that it can be reached and takes the key.
+    /// The ids of the provider's models. Success also shows that it can be reached and accepts the
+    /// key.
     pub async fn models(&self) -> Result<Vec<String>, ProviderError> {
         let mut url = self.url("models");
         if self.api == Api::Anthropic {
@@ -137,7 +104,7 @@ impl Provider {
         let request = self.request(Method::GET, url, &mut Exchange::default()).timeout(LIST_TIME);
         let mut response =
             request.send().await.map_err(|cause| errors::unreachable(&self.base_url, &cause))?;
-        let body = self.whole(&mut response).await;
+        let body = self.read_body(&mut response).await;
         if !response.status().is_success() {
             return Err(errors::refusal(&response, &body, self.key.is_some()));
         }
@@ -153,7 +120,8 @@ impl Provider {
     }
 
     fn url(&self, path: &str) -> Url {
-        let (mut url, base) = (self.base_url.clone(), self.base_url.path().trim_end_matches('/'));
+        let mut url = self.base_url.clone();
+        let base = self.base_url.path().trim_end_matches('/');
         // Anthropic's own SDKs are given the origin alone.
         url.set_path(&format!("{}/{path}", if base.is_empty() { "/v1" } else { base }));
         url
@@ -169,12 +137,12 @@ impl Provider {
             (USER_AGENT.as_str(), concat!("staple/", env!("CARGO_PKG_VERSION")).to_owned()),
             (ACCEPT.as_str(), "application/json, text/event-stream".into()),
         ];
-        headers.extend(
-            (method == Method::POST).then(|| (CONTENT_TYPE.as_str(), "application/json".into())),
-        );
-        headers.extend(
-            (self.api == Api::Anthropic).then(|| ("anthropic-version", "2023-06-01".into())),
-        );
+        if method == Method::POST {
+            headers.push((CONTENT_TYPE.as_str(), "application/json".into()));
+        }
+        if self.api == Api::Anthropic {
+            headers.push(("anthropic-version", "2023-06-01".into()));
+        }
         let (name, scheme) = match self.api {
             Api::Openai => (AUTHORIZATION.as_str(), "Bearer "),
             Api::Anthropic => ("x-api-key", ""),
@@ -183,15 +151,15 @@ impl Provider {
         exchange.request_headers =
             headers.iter().cloned().chain(shown).map(|(n, v)| (n.into(), v)).collect();
         exchange.url = Redactor::default().address(url.as_str()).unwrap_or(url.to_string());
-        headers.extend(
-            self.key.as_ref().map(|key| (name, format!("{scheme}{}", key.expose_secret()))),
-        );
+        if let Some(key) = &self.key {
+            headers.push((name, format!("{scheme}{}", key.expose_secret())));
+        }
         headers
             .into_iter()
             .fold(self.client.request(method, url), |request, (n, v)| request.header(n, v))
     }
 
-    async fn whole(&self, response: &mut Response) -> String {
+    async fn read_body(&self, response: &mut Response) -> String {
         let mut body = Capped::default();
         while !body.cut
             && let Ok(Some(chunk)) = response.chunk().await
@@ -209,21 +177,3 @@ impl Provider {
         redactor.without_credentials(String::from_utf8_lossy(bytes).into())
     }
 }
-
-/// The JSON text of an object, from names and JSON text.
-fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    let members: Vec<_> =
-        members.into_iter().map(|(key, value)| format!("{}:{value}", Json::quote(key))).collect();
-    format!("{{{}}}", members.join(","))
-}
-
-fn array(elements: impl IntoIterator<Item = String>) -> String {
-    format!("[{}]", elements.into_iter().collect::<Vec<_>>().join(","))
-}
-
-fn tokens(usage: Json<'_>, key: &str) -> Option<u64> {
-    Some(usage.get(key)?.as_i64()?.unsigned_abs().min(MAX_SAFE_INTEGER >> 16))
-}
-
-/// What is said to a model that has used up its rounds.
-const LAST_ROUND: &str = "There are no more tool calls. Give your final answer with what you have.";

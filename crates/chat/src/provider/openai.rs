@@ -2,41 +2,40 @@
 
 use staple_protocol::Json;
 
-use super::results::shown;
-use super::{Ask, Assembler, LAST_ROUND, array, object, tokens};
-use crate::names::{legal, legal_id};
+use super::codec::{Assembler, LAST_ROUND, Prompt, array, object, tokens};
+use super::results::render;
+use crate::names::{sanitize_id, sanitize_name};
 use crate::{Finish, Message, Role, ToolCall, Usage};
 
-const THINK: (&str, &str) = ("<think>", "</think>");
+const THINK_OPEN: &str = "<think>";
+const THINK_CLOSE: &str = "</think>";
 
-pub fn request(ask: &Ask<'_>, origin: &str) -> String {
+pub fn request(prompt: &Prompt<'_>, origin: &str) -> String {
     let plain = |role: &str, text: &str| {
         object([("role", Json::quote(role)), ("content", Json::quote(text))])
     };
-    let mut messages = Vec::from_iter(ask.settings.system().map(|text| plain("system", text)));
-    let mut said = Vec::new();
-    for message in ask.history {
+    let mut messages = Vec::from_iter(prompt.settings.system().map(|text| plain("system", text)));
+    let mut user_texts = Vec::new();
+    for message in prompt.history {
         match message.role {
             // Many chat templates insist that roles take turns, so two in a row go as one.
-            Role::User => said.push(message.text.as_str()),
+            Role::User => user_texts.push(message.text.as_str()),
             Role::Assistant if message.text.trim().is_empty() && message.tool_calls.is_empty() => {}
             Role::Assistant => {
-                messages.extend(
-                    (!said.is_empty())
-                        .then(|| plain("user", &std::mem::take(&mut said).join("\n\n"))),
-                );
-                messages.extend(round(message, origin, ask.sends_images));
+                if !user_texts.is_empty() {
+                    messages.push(plain("user", &std::mem::take(&mut user_texts).join("\n\n")));
+                }
+                messages.extend(round(message, origin, prompt.sends_images));
             }
         }
     }
-    said.extend(ask.is_last.then_some(LAST_ROUND));
-    messages.extend((!said.is_empty()).then(|| plain("user", &said.join("\n\n"))));
+    user_texts.extend(prompt.is_last.then_some(LAST_ROUND));
+    messages.extend((!user_texts.is_empty()).then(|| plain("user", &user_texts.join("\n\n"))));
 
-    let tools = ask.tools.iter().map(|tool| {
-        let (name, description) = (Json::quote(&tool.name), Json::quote(&tool.description()));
+    let tools = prompt.tools.iter().map(|tool| {
         let function = object([
-            ("name", name),
-            ("description", description),
+            ("name", Json::quote(&tool.name)),
+            ("description", Json::quote(&tool.description())),
             ("parameters", tool.schema().into()),
         ]);
         object([("type", Json::quote("function")), ("function", function)])
@@ -45,11 +44,11 @@ pub fn request(ask: &Ask<'_>, origin: &str) -> String {
     let limit =
         if origin == "https://api.openai.com" { "max_completion_tokens" } else { "max_tokens" };
     let members = [
-        ("model", Some(Json::quote(&ask.settings.model))),
+        ("model", Some(Json::quote(&prompt.settings.model))),
         ("messages", Some(array(messages))),
-        ("tools", (!ask.tools.is_empty()).then(|| array(tools))),
-        ("tool_choice", (ask.is_last && !ask.tools.is_empty()).then(|| Json::quote("none"))),
-        (limit, ask.settings.max_tokens.map(|most| most.to_string())),
+        ("tools", (!prompt.tools.is_empty()).then(|| array(tools))),
+        ("tool_choice", (prompt.is_last && !prompt.tools.is_empty()).then(|| Json::quote("none"))),
+        (limit, prompt.settings.max_tokens.map(|most| most.to_string())),
         ("stream", Some("true".into())),
         ("stream_options", Some(r#"{"include_usage":true}"#.into())),
     ];
@@ -60,30 +59,29 @@ pub fn request(ask: &Ask<'_>, origin: &str) -> String {
 fn round(message: &Message, origin: &str, sends_images: bool) -> Vec<String> {
     let carried = message.carried.as_ref().filter(|carried| carried.origin == origin);
     let id = |call: &ToolCall| {
-        Json::quote(&if carried.is_some() { call.id.clone() } else { legal_id(&call.id) })
+        Json::quote(&if carried.is_some() { call.id.clone() } else { sanitize_id(&call.id) })
     };
     let calls = message.tool_calls.iter().map(|call| {
-        // Some servers parse the history's arguments, and would fail for ever on a broken one.
-        let arguments = Json::quote(call.object().unwrap_or("{}"));
+        // Some servers parse the arguments in the history, so invalid JSON there would fail every
+        // later request.
+        let arguments = Json::quote(call.object_arguments().unwrap_or("{}"));
         let function =
-            object([("name", Json::quote(&legal(&call.name))), ("arguments", arguments)]);
+            object([("name", Json::quote(&sanitize_name(&call.name))), ("arguments", arguments)]);
         let own = [("id", id(call)), ("type", Json::quote("function")), ("function", function)];
-        let extras = call.extras.iter().filter(|_| carried.is_some());
+        let extras = if carried.is_some() { call.extras.iter() } else { Default::default() };
         object(own.into_iter().chain(extras.map(|(key, value)| (key.as_str(), value.clone()))))
     });
     let content = if message.text.is_empty() { "null".into() } else { Json::quote(&message.text) };
     let mut members = vec![("role", Json::quote("assistant")), ("content", content)];
     members.extend((!message.tool_calls.is_empty()).then(|| ("tool_calls", array(calls))));
-    members.extend(
-        carried
-            .iter()
-            .flat_map(|carried| &carried.members)
-            .map(|(key, value)| (key.as_str(), value.clone())),
-    );
+    if let Some(carried) = carried {
+        members.extend(carried.members.iter().map(|(key, value)| (key.as_str(), value.clone())));
+    }
 
-    let (mut messages, mut pictures) = (vec![object(members)], Vec::new());
+    let mut messages = vec![object(members)];
+    let mut pictures = Vec::new();
     for call in &message.tool_calls {
-        let result = shown(call, sends_images);
+        let result = render(call, sends_images);
         let text = if result.is_error { format!("Error: {}", result.text) } else { result.text };
         messages.push(object([
             ("role", Json::quote("tool")),
@@ -98,10 +96,9 @@ fn round(message: &Message, origin: &str, sends_images: bool) -> Vec<String> {
         }
     }
     // A tool message holds only text.
-    messages.extend(
-        (!pictures.is_empty())
-            .then(|| object([("role", Json::quote("user")), ("content", array(pictures))])),
-    );
+    if !pictures.is_empty() {
+        messages.push(object([("role", Json::quote("user")), ("content", array(pictures))]));
+    }
     messages
 }
 
@@ -112,7 +109,8 @@ pub struct Stream {
     finish: Option<Finish>,
     refuses: bool,
     thinking: Thinking,
-    /// It came as `reasoning_content`, whose providers want it back beside tool calls.
+    /// Whether the reasoning came as `reasoning_content`. Providers that use that name need it sent
+    /// back beside tool calls.
     returns_reasoning: bool,
     details: Vec<String>,
 }
@@ -171,21 +169,22 @@ impl Stream {
             }
             "content" => self.thinking.push(&text, message),
             "refusal" => {
-                (self.refuses, message.text) =
-                    (!text.is_empty() || self.refuses, message.text.clone() + &text)
+                self.refuses |= !text.is_empty();
+                message.text += &text;
             }
             "reasoning_content" => {
                 self.returns_reasoning = true;
                 message.reasoning += &text;
             }
-            // Some send the same words under both names.
+            // Some servers send the same reasoning under both names.
             "reasoning" if !self.returns_reasoning => message.reasoning += &text,
             "reasoning_details" => {
                 value.elements().into_iter().for_each(|detail| self.take_detail(detail))
             }
             "extra_content" => {
-                let members = message.carried.iter_mut().map(|carried| &mut carried.members);
-                members.for_each(|members| set(members, key, value));
+                if let Some(carried) = &mut message.carried {
+                    set(&mut carried.members, key, value);
+                }
             }
             "tool_calls" => {
                 value.elements().into_iter().for_each(|piece| self.take_call(piece, message))
@@ -224,49 +223,56 @@ impl Stream {
         let filled = |value: Option<Json<'_>>| {
             Some(value?.as_str()?.into_owned()).filter(|text| !text.is_empty())
         };
-        let (index, id, name) = (index.and_then(Json::as_i64), filled(id), filled(name));
+        let index = index.and_then(Json::as_i64);
+        let [id, name] = [id, name].map(filled);
         // Ollama has sent the arguments as an object, and not as its text.
         let arguments = arguments
             .filter(|a| !a.is_null())
             .map(|a| a.as_str().map_or(a.to_string(), Into::into));
 
         let calls = &mut message.tool_calls;
-        let fits = |place: &usize| {
-            (index.is_none() || self.indexes[*place] == index)
-                && id
-                    .as_ref()
-                    .is_none_or(|id| calls[*place].id.is_empty() || calls[*place].id == *id)
+        let fits = |position: &usize| {
+            let known_id = &calls[*position].id;
+            let index_fits = index.is_none() || self.indexes[*position] == index;
+            let id_fits = known_id.is_empty() || id.as_ref().is_none_or(|id| id == known_id);
+            index_fits && id_fits
         };
-        // With the same index and the same id or none, only a name after whole arguments tells a
-        // new call.
-        let begins_anew = |call: &ToolCall| {
-            let is_whole = Json::parse(call.arguments.as_bytes()).is_some();
-            let has_more = arguments.as_deref().is_some_and(|text| !text.trim().is_empty());
-            name.as_ref().is_some_and(|name| {
-                !call.name.is_empty() && *name != call.name
-                    || is_whole && (has_more || id.is_none() && index.is_none())
-            })
+        // When the index and the id match or are missing, a piece starts a new call only if it
+        // names another tool, or names one after the call's arguments are complete.
+        let starts_new_call = |call: &ToolCall| {
+            let Some(name) = &name else { return false };
+            let names_other_tool = !call.name.is_empty() && *name != call.name;
+            let is_complete = Json::parse(call.arguments.as_bytes()).is_some();
+            let has_arguments = arguments.as_deref().is_some_and(|text| !text.trim().is_empty());
+            let is_unlabelled = id.is_none() && index.is_none();
+            names_other_tool || (is_complete && (has_arguments || is_unlabelled))
         };
         let known = (0..calls.len()).rfind(fits);
-        // Some say a finished call again at the end, which must not run it twice.
+        // Some servers repeat a finished call at the end of the stream. The tool must not run
+        // twice.
         let repeats = |call: &ToolCall| {
             id.as_ref() == Some(&call.id)
                 && name.as_ref() == Some(&call.name)
                 && arguments.as_ref() == Some(&call.arguments)
                 && Json::parse(call.arguments.as_bytes()).is_some()
         };
-        if known.is_some_and(|place| repeats(&calls[place])) {
+        if known.is_some_and(|position| repeats(&calls[position])) {
             return;
         }
-        let known = known.filter(|place| !begins_anew(&calls[*place]));
+        let known = known.filter(|position| !starts_new_call(&calls[*position]));
         let call = match known {
-            Some(place) => &mut calls[place],
+            Some(position) => &mut calls[position],
             None => {
                 self.indexes.push(index);
                 calls.push_mut(ToolCall::default())
             }
         };
-        (call.id, call.name) = (id.unwrap_or(call.id.clone()), name.unwrap_or(call.name.clone()));
+        if let Some(id) = id {
+            call.id = id;
+        }
+        if let Some(name) = name {
+            call.name = name;
+        }
         call.arguments += arguments.as_deref().unwrap_or_default();
         for (key, value) in piece.members() {
             if !matches!(&*key, "index" | "id" | "type" | "function") && !value.is_null() {
@@ -284,7 +290,7 @@ fn set(members: &mut Vec<(String, String)>, key: &str, value: Json<'_>) {
 /// Tells apart reasoning that a model puts in `<think>` tags at the start of its text.
 #[derive(Default)]
 struct Thinking {
-    /// What may turn out to be the start of a tag.
+    /// Text that is held back because it may be the start of a tag.
     held: String,
     is_inside: bool,
     is_past: bool,
@@ -292,24 +298,28 @@ struct Thinking {
 
 impl Thinking {
     fn push(&mut self, text: &str, message: &mut Message) {
-        let (opening, closing) = THINK;
         self.held += text;
         if !self.is_past && !self.is_inside {
-            match self.held.trim_start().strip_prefix(opening) {
-                Some(rest) => (self.held, self.is_inside) = (rest.into(), true),
-                None if opening.starts_with(self.held.trim_start()) => return,
+            match self.held.trim_start().strip_prefix(THINK_OPEN) {
+                Some(rest) => {
+                    self.held = rest.into();
+                    self.is_inside = true;
+                }
+                None if THINK_OPEN.starts_with(self.held.trim_start()) => return,
                 None => self.is_past = true,
             }
         }
         if self.is_inside {
-            if let Some((thought, rest)) = self.held.split_once(closing) {
+            if let Some((thought, rest)) = self.held.split_once(THINK_CLOSE) {
                 message.reasoning += thought;
-                (self.held, self.is_inside, self.is_past) = (rest.trim_start().into(), false, true);
+                self.held = rest.trim_start().into();
+                self.is_inside = false;
+                self.is_past = true;
             } else {
-                let tail = self.held.rfind('<').filter(|at| closing.starts_with(&self.held[*at..]));
-                return message
-                    .reasoning
-                    .extend(self.held.drain(..tail.unwrap_or(self.held.len())));
+                let tail =
+                    self.held.rfind('<').filter(|at| THINK_CLOSE.starts_with(&self.held[*at..]));
+                let end = tail.unwrap_or(self.held.len());
+                return message.reasoning.extend(self.held.drain(..end));
             }
         }
         if message.text.is_empty() && !message.reasoning.is_empty() {
@@ -319,8 +329,8 @@ impl Thinking {
     }
 
     fn flush(&mut self, message: &mut Message) {
-        if self.is_inside { &mut message.reasoning } else { &mut message.text }
-            .extend(self.held.drain(..));
+        let target = if self.is_inside { &mut message.reasoning } else { &mut message.text };
+        target.extend(self.held.drain(..));
     }
 }
 
@@ -332,7 +342,8 @@ mod tests {
     fn think_tags_are_found_wherever_the_chunks_end() {
         let whole = " <think>a < b</think>So <think>.";
         for size in 1..whole.len() {
-            let (mut thinking, mut message) = (Thinking::default(), Message::default());
+            let mut thinking = Thinking::default();
+            let mut message = Message::default();
             for chunk in whole.as_bytes().chunks(size) {
                 thinking.push(str::from_utf8(chunk).unwrap(), &mut message);
             }

@@ -2,27 +2,26 @@
 
 use staple_protocol::Json;
 
-use super::Ask;
 use crate::ToolCall;
 use crate::message::INTERRUPTED;
 
-/// The kinds that both APIs take.
+/// The media types that both APIs accept.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-pub struct Shown {
-    /// Never empty, as some providers refuse that.
+pub struct Rendered {
+    /// Never empty, since some providers refuse an empty result.
     pub text: String,
-    /// Each a media type, and base64.
+    /// Each image's media type and base64 data.
     pub images: Vec<(String, String)>,
     pub is_error: bool,
 }
 
-pub fn shown(call: &ToolCall, sends_images: bool) -> Shown {
+pub fn render(call: &ToolCall, sends_images: bool) -> Rendered {
     let result = call.result.as_deref().and_then(|text| Json::parse(text.as_bytes()));
-    let (mut lines, mut images) = (Vec::new(), Vec::new());
-    for block in
-        result.and_then(|result| result.get("content")).map(Json::elements).unwrap_or_default()
-    {
+    let content = result.and_then(|result| result.get("content"));
+    let mut lines = Vec::new();
+    let mut images = Vec::new();
+    for block in content.map(Json::elements).unwrap_or_default() {
         let inner = block.get("resource").unwrap_or(block);
         let [text, data, blob, kind, uri] =
             inner.pick(["text", "data", "blob", "mimeType", "uri"]).map(|m| m?.as_str());
@@ -51,14 +50,5 @@ pub fn shown(call: &ToolCall, sends_images: bool) -> Shown {
         _ if images.is_empty() => "The tool returned nothing.".into(),
         _ => "The tool returned an image.".into(),
     };
-    Shown { text, images, is_error }
-}
-
-impl Ask<'_> {
-    pub fn has_images(&self) -> bool {
-        self.history
-            .iter()
-            .flat_map(|message| &message.tool_calls)
-            .any(|call| !shown(call, true).images.is_empty())
-    }
+    Rendered { text, images, is_error }
 }

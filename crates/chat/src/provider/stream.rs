@@ -5,21 +5,32 @@ use staple_protocol::Json;
 use staple_protocol::lines::Capped;
 use staple_protocol::sse::SseParser;
 
-use super::{Api, Ask, Exchange, MAX_KEPT_BYTES, Provider, ProviderError, Reading};
-use super::{anthropic, errors, openai};
+use super::codec::{Assembler, Prompt};
+use super::{Api, Exchange, MAX_KEPT_BYTES, Provider, ProviderError, anthropic, errors, openai};
 use crate::message::Carried;
-use crate::{Finish, Message, Settings};
+use crate::names::resolve_tools;
+use crate::{Finish, Message, Settings, Transcript};
 
-/// How much of one answer is read at all.
+/// The most bytes that are read of one response.
 const MAX_READ_BYTES: usize = 128 << 20;
 
 impl Api {
-    /// The message in a whole stream, without a connection or a transcript. It is for fuzzing.
+    fn assembler(self) -> Box<dyn Assembler> {
+        match self {
+            Self::Openai => Box::new(openai::Stream::default()),
+            Self::Anthropic => Box::new(anthropic::Stream::default()),
+        }
+    }
+
+    /// Assembles the message in a complete stream, without a connection or a transcript. Used for
+    /// fuzzing.
     pub fn read_stream(self, stream: &[u8]) -> Message {
-        let (mut assembler, mut message) =
-            (self.assembler(), Message { carried: Some(Carried::default()), ..Message::default() });
+        let mut assembler = self.assembler();
+        let mut message = Message { carried: Some(Carried::default()), ..Message::default() };
         SseParser::new(MAX_KEPT_BYTES).push(stream, |event| {
-            Json::parse(&event.data.bytes).map(|event| assembler.take(event, &mut message));
+            if let Some(event) = Json::parse(&event.data.bytes) {
+                assembler.take(event, &mut message).ok();
+            }
         });
         assembler.finish(true, &mut message);
         message
@@ -27,39 +38,44 @@ impl Api {
 }
 
 impl Provider {
+    /// Sends the prompt, and appends the answer to the transcript's last message as it arrives.
     pub(crate) async fn stream(
         &self,
-        ask: &Ask<'_>,
-        reading: Reading<'_>,
+        prompt: &Prompt<'_>,
+        transcript: &Transcript,
         exchange: &mut Exchange,
     ) -> Result<Finish, ProviderError> {
         let origin = self.base_url.origin().ascii_serialization();
         let (path, body) = match self.api {
-            Api::Openai => ("chat/completions", openai::request(ask, &origin)),
-            Api::Anthropic => ("messages", anthropic::request(ask, &origin)),
+            Api::Openai => ("chat/completions", openai::request(prompt, &origin)),
+            Api::Anthropic => ("messages", anthropic::request(prompt, &origin)),
         };
         let mut assembler = self.api.assembler();
-        exchange.request = with_settings(body, ask.settings);
+        exchange.request = with_settings(body, prompt.settings);
         let request =
             self.request(Method::POST, self.url(path), exchange).body(exchange.request.clone());
         let mut response =
             request.send().await.map_err(|cause| errors::unreachable(&self.base_url, &cause))?;
         exchange.status = Some(response.status().as_u16());
         if !response.status().is_success() {
-            exchange.response = self.whole(&mut response).await;
+            exchange.response = self.read_body(&mut response).await;
             return Err(errors::refusal(&response, &exchange.response, self.key.is_some()));
         }
 
-        let (mut failure, mut said_done, mut events) = (None, false, 0);
+        let mut failure: Option<String> = None;
+        let mut said_done = false;
+        let mut events = 0;
+        // Takes one event's data, and returns whether the answer is over.
         let mut take = |data: &[u8]| {
+            if failure.is_some() {
+                return true;
+            }
             said_done |= data.trim_ascii() == b"[DONE]";
-            let Some(event) =
-                Json::parse(data).filter(|event| event.is_object() && failure.is_none())
-            else {
-                return said_done || failure.is_some();
+            let Some(event) = Json::parse(data).filter(|event| event.is_object()) else {
+                return said_done;
             };
             events += 1;
-            reading.transcript.extend(|message| {
+            transcript.extend(|message| {
                 let calls = message.tool_calls.len();
                 message.carried.get_or_insert_with(|| Carried {
                     origin: origin.clone(),
@@ -67,29 +83,34 @@ impl Provider {
                 });
                 failure = assembler.take(event, message).err();
                 let has_new_call = message.tool_calls.len() > calls;
-                has_new_call.then(|| (reading.name)(message)).is_some()
+                if has_new_call {
+                    resolve_tools(message, prompt.tools);
+                }
+                has_new_call
             });
             failure.is_some()
                 || event.get("type").is_some_and(|kind| kind.text() == "\"message_stop\"")
         };
-        let mut kept = Kept { provider: self, bytes: Capped::default(), exchange };
-        let (mut parser, mut read, mut is_over) = (SseParser::new(MAX_KEPT_BYTES), 0, false);
+        let mut capture = Capture { provider: self, bytes: Capped::default(), exchange };
+        let mut parser = SseParser::new(MAX_KEPT_BYTES);
+        let mut read = 0;
+        let mut is_over = false;
         while !is_over
             && read < MAX_READ_BYTES
             && let Ok(Some(chunk)) = response.chunk().await
         {
             read += chunk.len();
-            kept.bytes.extend(&chunk, MAX_KEPT_BYTES);
+            capture.bytes.extend(&chunk, MAX_KEPT_BYTES);
             parser.push(&chunk, |event| is_over |= take(&event.data.bytes));
         }
         // A last event may lack its blank line, and some providers answer without streaming at all.
         if let Some(event) = parser.finish() {
             take(&event.data.bytes);
         }
-        take(&kept.bytes.bytes);
+        take(&capture.bytes.bytes);
 
         let mut finish = None;
-        reading.transcript.edit(|message| {
+        transcript.edit(|message| {
             finish = assembler.finish(said_done, message);
             message.carried.take_if(|carried| {
                 carried.members.is_empty()
@@ -100,7 +121,7 @@ impl Provider {
         match (failure, finish) {
             (Some(error), _) => Err(errors::in_stream(&self.redacted(error.as_bytes()))),
             (None, Some(finish)) if events > 0 => Ok(finish),
-            _ if events == 0 && kept.bytes.bytes.trim_ascii_start().starts_with(b"<") => {
+            _ if events == 0 && capture.bytes.bytes.trim_ascii_start().starts_with(b"<") => {
                 Err(errors::not_an_api(&self.base_url))
             }
             _ => Err(ProviderError::Cut),
@@ -108,17 +129,18 @@ impl Provider {
     }
 }
 
-/// A response as far as it has come. It is put on record when dropped, as it is by a Stop.
-struct Kept<'a> {
+/// The response so far. Dropping it writes the response to the exchange, so that a stopped turn
+/// records it too.
+struct Capture<'a> {
     provider: &'a Provider,
     bytes: Capped,
     exchange: &'a mut Exchange,
 }
 
-impl Drop for Kept<'_> {
+impl Drop for Capture<'_> {
     fn drop(&mut self) {
-        (self.exchange.response, self.exchange.cut) =
-            (self.provider.redacted(&self.bytes.bytes), self.bytes.cut);
+        self.exchange.response = self.provider.redacted(&self.bytes.bytes);
+        self.exchange.cut = self.bytes.cut;
     }
 }
 

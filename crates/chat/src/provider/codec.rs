@@ -1,0 +1,53 @@
+//! What the two APIs share in writing a request and in reading the answer.
+
+use staple_protocol::{Json, MAX_SAFE_INTEGER};
+
+use super::results::render;
+use crate::{Finish, Message, Offered, Settings};
+
+/// What a model is asked.
+pub struct Prompt<'a> {
+    pub settings: &'a Settings,
+    pub history: &'a [Message],
+    pub tools: &'a [Offered],
+    /// Whether this is the last round, in which the model must answer and may call no tool.
+    pub is_last: bool,
+    pub sends_images: bool,
+}
+
+impl Prompt<'_> {
+    pub fn has_images(&self) -> bool {
+        let mut calls = self.history.iter().flat_map(|message| &message.tool_calls);
+        calls.any(|call| !render(call, true).images.is_empty())
+    }
+}
+
+/// Puts one API's events together into a message.
+pub trait Assembler: Send {
+    /// Adds one event to `message`. `Err` holds the text of an error that the provider sent
+    /// mid-stream.
+    fn take(&mut self, event: Json<'_>, message: &mut Message) -> Result<(), String>;
+
+    /// Completes `message`. `said_done` is whether `[DONE]` was sent. `None` if the stream ended
+    /// before the message did.
+    fn finish(&mut self, said_done: bool, message: &mut Message) -> Option<Finish>;
+}
+
+/// The JSON text of an object, from names and JSON text.
+pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let members: Vec<_> =
+        members.into_iter().map(|(key, value)| format!("{}:{value}", Json::quote(key))).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+pub fn array(elements: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", elements.into_iter().collect::<Vec<_>>().join(","))
+}
+
+pub fn tokens(usage: Json<'_>, key: &str) -> Option<u64> {
+    Some(usage.get(key)?.as_i64()?.unsigned_abs().min(MAX_SAFE_INTEGER >> 16))
+}
+
+/// What is said to a model that has used up its rounds.
+pub const LAST_ROUND: &str =
+    "There are no more tool calls. Give your final answer with what you have.";
