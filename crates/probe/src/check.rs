@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::clients::Client;
 
-/// Declares an area's checks, each under a name, and all of them as `CHECKS`.
+/// Declares each of an area's checks as a constant, and lists them all as `CHECKS`.
 macro_rules! checks {
     ($($name:ident = $check:expr;)*) => {
         $(pub const $name: $crate::check::Check = $check;)*
@@ -26,13 +26,16 @@ pub enum Severity {
     Info,
 }
 
+/// A heading in the report, and the checks under it.
+pub type Area = (&'static str, &'static [Check]);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Check {
     pub code: &'static str,
     pub severity: Severity,
-    /// It does not apply to a server that lacks one of these.
+    /// The check does not apply to a server that lacks any of these features.
     pub needs: &'static [Need],
-    /// A clause that follows what was seen, after a semicolon.
+    /// The rule, as a clause. A finding's message is what was seen, a semicolon, and this clause.
     pub expects: &'static str,
     pub fix: &'static str,
     pub clients: &'static [Client],
@@ -97,21 +100,21 @@ impl Check {
         let word = self.expects.split(' ').next().unwrap_or_default();
         let is_name =
             ["ping", "resource", "stdout"].contains(&word) || !word.chars().all(char::is_lowercase);
-        let mut letters = self.expects.chars();
-        let first = letters.next().unwrap_or_default();
+        let mut characters = self.expects.chars();
+        let first = characters.next().unwrap_or_default();
         let first = if is_name { first } else { first.to_ascii_uppercase() };
         CheckDescription {
             code: self.code.into(),
             area: area.into(),
             severity: self.severity,
-            rule: format!("{first}{}.", letters.as_str()),
+            rule: format!("{first}{}.", characters.as_str()),
             clients: self.clients.iter().map(|client| client.name().into()).collect(),
             source: self.source.map(Into::into),
         }
     }
 }
 
-/// Something that a server may or may not have.
+/// A feature that a server may have, and that a check may need in order to apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     Url,
@@ -147,7 +150,7 @@ pub enum Need {
 }
 
 impl Need {
-    /// Why a check does not apply to a server that lacks it.
+    /// The reason given when a check does not apply because the server lacks this feature.
     pub fn absence(self) -> &'static str {
         match self {
             Self::Url => "The server is a command.",

@@ -6,38 +6,37 @@ use parking_lot::Mutex;
 use staple_protocol::JsonPath;
 use staple_timeline::excerpt;
 
-use crate::areas::AREAS;
-use crate::check::{Check, Need};
-use crate::wire::{Reply, shorten_quotes};
+use crate::check::{Area, Check, Need};
+use crate::quote::shorten_quotes;
 use crate::{CheckResult, Finding, Heading, Report, Server, Status};
 
 const MAX_FINDINGS_PER_CHECK: usize = 100;
-const MAX_PROOFS: usize = 3;
+const MAX_EVIDENCE: usize = 3;
 
-/// A fault, as it was seen.
+/// One way in which the server failed a check. It becomes a finding in the report.
 #[derive(Clone, Debug, Default)]
-pub struct Seen {
-    /// A clause, which the check's own goes on from.
+pub struct Failure {
+    /// What was seen, as the first clause of the finding's message.
     text: String,
-    /// The exchanges that show it.
-    proofs: Vec<u64>,
+    /// The numbers of the exchanges that show the failure.
+    evidence: Vec<u64>,
     /// Tells apart several findings of one check.
     subject: Option<String>,
     tool: Option<String>,
     path: Option<String>,
 }
 
-impl Seen {
-    pub fn new(text: impl Into<String>, proof: u64) -> Self {
-        Self { text: text.into(), proofs: vec![proof], ..Self::default() }
+impl Failure {
+    pub fn new(text: impl Into<String>, evidence: u64) -> Self {
+        Self { text: text.into(), evidence: vec![evidence], ..Self::default() }
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub fn and(mut self, proof: u64) -> Self {
-        self.proofs.push(proof);
+    pub fn and(mut self, evidence: u64) -> Self {
+        self.evidence.push(evidence);
         self
     }
 
@@ -53,68 +52,57 @@ impl Seen {
         Self { path: Some(path.to_string()), ..self }
     }
 
-    fn place(&self) -> [Option<&str>; 3] {
+    fn location(&self) -> [Option<&str>; 3] {
         [&self.subject, &self.tool, &self.path].map(Option::as_deref)
     }
 }
 
-#[derive(Default)]
 pub struct Ledger(Mutex<Observations>);
 
 /// All that a run of the probe saw, before it is tied to the rows that were recorded of it.
 #[derive(Default)]
 pub struct Observations {
+    areas: &'static [Area],
     server: Server,
-    /// By code, for each check that has run.
-    faults: HashMap<&'static str, Vec<Seen>>,
-    /// Checks that have not seen, or cannot list, all that there is, and why.
+    /// The failures of each check that has run, by its code.
+    failures: HashMap<&'static str, Vec<Failure>>,
+    /// The checks that saw only part of the server or have too many failures to list, and why.
     partial: HashMap<&'static str, &'static str>,
     skipped: HashMap<&'static str, &'static str>,
     lacks: HashSet<Need>,
     has: HashSet<Need>,
-    obstacle: Option<&'static str>,
+    blocker: Option<&'static str>,
 }
 
 impl Ledger {
+    pub fn new(areas: &'static [Area]) -> Self {
+        Self(Mutex::new(Observations { areas, ..Observations::default() }))
+    }
     pub fn pass(&self, check: &Check) {
-        self.0.lock().faults.entry(check.code).or_default();
+        self.0.lock().failures.entry(check.code).or_default();
     }
 
-    /// The same fault seen again only adds to its evidence.
-    pub fn fail(&self, check: &Check, seen: Seen) {
-        let Observations { faults, partial, .. } = &mut *self.0.lock();
-        let faults = faults.entry(check.code).or_default();
-        match faults.iter().position(|known| known.place() == seen.place()) {
-            Some(known) => faults[known].proofs.extend(seen.proofs),
-            None if faults.len() < MAX_FINDINGS_PER_CHECK => faults.push(seen),
+    /// Records a failure. A repeat at the same location only adds to the evidence.
+    pub fn fail(&self, check: &Check, failure: Failure) {
+        let Observations { failures, partial, .. } = &mut *self.0.lock();
+        let failures = failures.entry(check.code).or_default();
+        match failures.iter().position(|known| known.location() == failure.location()) {
+            Some(known) => failures[known].evidence.extend(failure.evidence),
+            None if failures.len() < MAX_FINDINGS_PER_CHECK => failures.push(failure),
             None => {
                 partial.insert(check.code, "Only the first 100 are listed.");
             }
         }
     }
 
-    pub fn judge(&self, check: &Check, faults: impl IntoIterator<Item = Seen>) {
+    /// Records that a check ran, with its failures. With none, it passes.
+    pub fn judge(&self, check: &Check, failures: impl IntoIterator<Item = Failure>) {
         self.pass(check);
-        faults.into_iter().for_each(|seen| self.fail(check, seen));
-    }
-
-    /// As [`Self::expect`], where it takes more than the reply's own summary to say what is wrong.
-    pub fn expect_not(&self, check: &Check, reply: &Reply, fault: Option<&str>) {
-        if reply.is_telling() {
-            let seen = |fault| Seen::new(format!("{} {fault}", reply.label), reply.proof());
-            self.judge(check, fault.map(seen));
-        }
-    }
-
-    /// Judges by one reply, unless that is no answer to the question.
-    pub fn expect(&self, check: &Check, reply: &Reply, is_right: bool) {
-        if reply.is_telling() {
-            self.judge(check, (!is_right).then(|| reply.seen()));
-        }
+        failures.into_iter().for_each(|failure| self.fail(check, failure));
     }
 
     pub fn has_run(&self, check: &Check) -> bool {
-        self.0.lock().faults.contains_key(check.code)
+        self.0.lock().failures.contains_key(check.code)
     }
 
     pub fn has(&self, need: Need) -> bool {
@@ -122,32 +110,35 @@ impl Ledger {
     }
 
     pub fn has_failed(&self, check: &Check) -> bool {
-        self.0.lock().faults.get(check.code).is_some_and(|faults| !faults.is_empty())
+        self.0.lock().failures.get(check.code).is_some_and(|failures| !failures.is_empty())
     }
 
-    /// Notes whether the server has something, and gives that back. Having it once is enough.
-    pub fn finds(&self, need: Need, is_there: bool) -> bool {
+    /// Records whether the server has a feature, and returns `is_there`. A feature that was
+    /// detected once counts as present, whatever is recorded later.
+    pub fn detect(&self, need: Need, is_there: bool) -> bool {
         let Observations { has, lacks, .. } = &mut *self.0.lock();
-        if is_there { has } else { lacks }.insert(need);
+        let features = if is_there { has } else { lacks };
+        features.insert(need);
         is_there
     }
 
-    /// Says why a check is left undecided.
+    /// Records why one check was not run.
     pub fn skip(&self, check: &Check, why: &'static str) {
         self.0.lock().skipped.insert(check.code, why);
     }
 
     /// Keeps a check from counting as passed, since it has seen only a part of what there is.
-    pub fn saw_part(&self, check: &Check, why: &'static str) {
+    pub fn mark_partial(&self, check: &Check, why: &'static str) {
         self.0.lock().partial.insert(check.code, why);
     }
 
-    /// Says why all the others are. The first obstacle is the one that counts.
-    pub fn obstacle(&self, why: &'static str) {
-        self.0.lock().obstacle.get_or_insert(why);
+    /// Records why the probe could not go on, as the reason for every undecided check that has no
+    /// reason of its own. Only the first call counts.
+    pub fn blocker(&self, why: &'static str) {
+        self.0.lock().blocker.get_or_insert(why);
     }
 
-    pub fn describe<T>(&self, edit: impl FnOnce(&mut Server) -> T) -> T {
+    pub fn with_server<T>(&self, edit: impl FnOnce(&mut Server) -> T) -> T {
         edit(&mut self.0.lock().server)
     }
 
@@ -157,32 +148,39 @@ impl Ledger {
 }
 
 impl Observations {
-    /// `rows_of` gives the attempts of an exchange. All that the server said goes through `redact`.
+    /// `rows_of` gives the ids of an exchange's attempts. All text from the server goes through
+    /// `redact`.
     pub fn report(
         mut self,
         heading: Heading,
         rows_of: impl Fn(u64) -> Vec<String>,
         redact: impl Fn(String) -> String,
     ) -> Report {
-        let (mut findings, mut checks) = (Vec::new(), Vec::new());
-        for (area, check) in AREAS.iter().flat_map(|(area, all)| all.iter().map(move |c| (area, c)))
-        {
-            let (description, (status, reason)) = (check.describe(area), self.status(check));
-            for mut seen in self.faults.remove(check.code).unwrap_or_default() {
-                let place = seen.place().into_iter().flatten();
-                let key = [check.code].into_iter().chain(place).collect::<Vec<_>>().join(" ");
-                seen.proofs.dedup();
-                let evidence = seen.proofs.into_iter().flat_map(&rows_of).take(MAX_PROOFS);
+        let mut findings = Vec::new();
+        let mut checks = Vec::new();
+        let all = self.areas.iter().flat_map(|(area, all)| all.iter().map(move |c| (area, c)));
+        for (area, check) in all {
+            let description = check.describe(area);
+            let (status, reason) = self.status(check);
+            for mut failure in self.failures.remove(check.code).unwrap_or_default() {
+                let location = failure.location().into_iter().flatten();
+                let key = [check.code].into_iter().chain(location).collect::<Vec<_>>().join(" ");
+                failure.evidence.dedup();
+                let evidence = failure.evidence.into_iter().flat_map(&rows_of).take(MAX_EVIDENCE);
                 findings.push(Finding {
                     key: redact(key),
                     code: check.code.into(),
                     severity: check.severity,
-                    message: format!("{}; {}.", shorten_quotes(&redact(seen.text)), check.expects),
+                    message: format!(
+                        "{}; {}.",
+                        shorten_quotes(&redact(failure.text)),
+                        check.expects
+                    ),
                     fix: check.fix.into(),
                     clients: description.clients.clone(),
                     source: description.source.clone(),
-                    tool: seen.tool.map(&redact),
-                    path: seen.path.map(&redact),
+                    tool: failure.tool.map(&redact),
+                    path: failure.path.map(&redact),
                     evidence: evidence.collect(),
                     new: false,
                 });
@@ -190,13 +188,14 @@ impl Observations {
             checks.push(CheckResult { check: description, status, reason });
         }
         findings.sort_by_key(|finding| finding.severity);
-        for said in [&mut self.server.name, &mut self.server.version] {
-            *said = said.take().map(|text| excerpt(&redact(text), 100));
+        for field in [&mut self.server.name, &mut self.server.version] {
+            *field = field.take().map(|text| excerpt(&redact(text), 100));
         }
         self.server.revisions.sort();
         self.server.revisions.dedup();
-        let (fixed, verdicts) = Default::default();
-        let mut report = Report { heading, server: self.server, findings, fixed, verdicts, checks };
+        let server = self.server;
+        let mut report =
+            Report { heading, server, findings, fixed: vec![], verdicts: vec![], checks };
         report.sum_up();
         report
     }
@@ -204,13 +203,13 @@ impl Observations {
     fn status(&self, check: &Check) -> (Status, Option<String>) {
         let partial = self.partial.get(check.code).map(|why| why.to_string());
         let is_lacking = |need: &&Need| self.lacks.contains(need) && !self.has.contains(need);
-        match (self.faults.get(check.code), check.needs.iter().find(is_lacking)) {
-            (Some(faults), _) if !faults.is_empty() => (Status::Failed, partial),
+        match (self.failures.get(check.code), check.needs.iter().find(is_lacking)) {
+            (Some(failures), _) if !failures.is_empty() => (Status::Failed, partial),
             (_, Some(need)) => (Status::NotApplicable, Some(need.absence().into())),
             _ if partial.is_some() => (Status::NotRun, partial),
             (Some(_), None) => (Status::Passed, None),
             (None, None) => {
-                let why = self.skipped.get(check.code).copied().or(self.obstacle);
+                let why = self.skipped.get(check.code).copied().or(self.blocker);
                 (Status::NotRun, Some(why.unwrap_or("A step that it depends on failed.").into()))
             }
         }

@@ -1,20 +1,29 @@
 //! The probe: why a server works in one client and silently fails in another.
 //!
-//! It goes through the edge like any caller, never calls a tool, and leaves no MCP session or child
-//! behind. Each module of [`areas`] holds a table of checks, and the requests that decide them.
+//! The probe goes through the edge like any caller, never calls a tool, and leaves no MCP session
+//! or child process behind. `catalog` declares the checks. `areas` sends the requests that decide
+//! them over a `connection`, whose `inspector` also checks every message that comes back. The
+//! results collect in the `ledger`, which becomes the `report`.
 
 mod areas;
+mod catalog;
 mod check;
 mod clients;
+mod connection;
+mod context;
+mod inspector;
 mod junit;
 mod ledger;
+mod quote;
 mod report;
-mod visit;
+mod run;
 mod wire;
 
-pub use areas::{FOREIGN_HOST, catalog};
+pub use areas::FOREIGN_HOST;
+pub use catalog::catalog;
 pub use check::{CheckDescription, Severity};
-pub use clients::{Standing, Verdict};
+pub use context::{DEFAULT_PATIENCE, Probe};
 pub use ledger::Observations;
-pub use report::{CheckResult, Finding, Heading, Report, Server, Status, Tally, Transport};
-pub use visit::{DEFAULT_PATIENCE, Probe};
+pub use report::{
+    CheckResult, Finding, Heading, Report, Server, Standing, Status, Tally, Transport, Verdict,
+};

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CheckDescription, Severity, Verdict};
+use crate::catalog::opening::UNREACHABLE;
+use crate::check::{CheckDescription, Severity};
+use crate::clients::Client::{self, *};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -132,8 +134,31 @@ pub enum Status {
     NotApplicable,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Verdict {
+    pub client: String,
+    pub standing: Standing,
+    /// What the verdict rests on. The probe never runs the client itself.
+    pub basis: String,
+    /// The codes of the findings that it rests on.
+    pub codes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// A finding is one that this client is known to trip on.
+    Trips,
+    /// The probe could not get far enough to say.
+    Unknown,
+    /// The server breaks the specification, though not in a way known to stop this client.
+    AtRisk,
+    /// Nothing known stands in its way.
+    Clear,
+}
+
 impl Report {
-    /// Whether it has found or lost anything since the report before.
+    /// Whether any finding is new or fixed since the previous report.
     pub fn has_news(&self) -> bool {
         !self.fixed.is_empty() || self.findings.iter().any(|finding| finding.new)
     }
@@ -153,7 +178,7 @@ impl Report {
             })
         };
         let is_gone = |earlier: &Finding| self.findings.iter().all(|now| now.key != earlier.key);
-        // Nor can another caller, whom the server may treat differently.
+        // A run as another caller proves no fix, since the server may treat callers differently.
         let is_same_caller = self.heading.caller == previous.heading.caller;
         let is_fixed = |f: &Finding| is_same_caller && is_gone(f) && is_settled(&f.code);
         let fixed = previous.findings.into_iter().filter(is_fixed);
@@ -175,7 +200,7 @@ impl Report {
 
     /// Whether the server could not be reached or started at all.
     pub fn was_unreachable(&self) -> bool {
-        self.findings.iter().any(|finding| finding.code == crate::areas::opening::UNREACHABLE.code)
+        self.findings.iter().any(|finding| finding.code == UNREACHABLE.code)
     }
 
     /// Works out the tally and the verdicts from the findings and the checks.
@@ -193,6 +218,72 @@ impl Report {
             not_run: checks(Status::NotRun),
             not_applicable: checks(Status::NotApplicable),
         };
-        self.verdicts = crate::clients::verdicts(self);
+        self.verdicts = verdicts(self);
     }
+}
+
+/// The clients that always get a verdict. Any other client gets one when a finding names it.
+const COMMON: [Client; 9] =
+    [ClaudeAi, ClaudeDesktop, ClaudeCode, ChatGpt, Codex, Cursor, VsCode, GeminiCli, Grok];
+/// The clients that run in the cloud, and so cannot start a command.
+const HOSTED: [Client; 2] = [ClaudeAi, ChatGpt];
+
+fn verdicts(report: &Report) -> Vec<Verdict> {
+    let mut names: Vec<&str> = COMMON.iter().map(|client| client.name()).collect();
+    for name in report.findings.iter().flat_map(|finding| &finding.clients) {
+        if name != Every.name() && !names.contains(&name.as_str()) {
+            names.push(name);
+        }
+    }
+    names.into_iter().map(|name| verdict(report, name)).collect()
+}
+
+fn verdict(report: &Report, client: &str) -> Verdict {
+    let names_it = |clients: &[String]| clients.iter().any(|name| name == client);
+    let stops_it = |clients: &[String]| names_it(clients) || clients == [Every.name()];
+    let codes = |wanted: &dyn Fn(&Finding) -> bool| {
+        let mut codes: Vec<_> =
+            report.findings.iter().filter(|f| wanted(f)).map(|f| f.code.clone()).collect();
+        codes.dedup();
+        codes
+    };
+    let own_checks = |status| {
+        let own = report.checks.iter().filter(|result| names_it(&result.check.clients));
+        own.filter(|result| result.status == status).count()
+    };
+    let trips = codes(&|f| stops_it(&f.clients));
+    let errors = codes(&|f| f.severity == Severity::Error);
+    let passed = own_checks(Status::Passed);
+    let not_run = own_checks(Status::NotRun);
+    let faults = match (passed, not_run) {
+        (0, 0) => "No fault that it is known to trip on applies to this server".into(),
+        (0, _) => "None of the faults that it is known to trip on could be checked for".into(),
+        (_, 0) => format!("Checked for {} that it is known to trip on", count(passed, "fault")),
+        _ => format!(
+            "Checked for {passed} of the {} that it is known to trip on",
+            count(passed + not_run, "fault")
+        ),
+    };
+    let (standing, mut basis, codes) = if !trips.is_empty() {
+        let basis = format!("The server has {} that it trips on.", count(trips.len(), "fault"));
+        (Standing::Trips, basis, trips)
+    } else if report.server.tools.is_none() {
+        (Standing::Unknown, format!("{faults}. The probe did not get as far as the tools."), vec![])
+    } else if !errors.is_empty() {
+        let rules = count(errors.len(), "rule");
+        let basis = format!("{faults}. The server breaks {rules} of the specification.");
+        (Standing::AtRisk, basis, errors)
+    } else {
+        (Standing::Clear, format!("{faults}. Nothing breaks the specification."), vec![])
+    };
+    if report.server.transport == Some(Transport::Stdio)
+        && HOSTED.iter().any(|c| c.name() == client)
+    {
+        basis += " It cannot start a command, so it gets here only through a relay.";
+    }
+    Verdict { client: client.into(), standing, basis, codes }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -4,93 +4,57 @@ use staple_client::oauth;
 use staple_protocol::Json;
 use url::Url;
 
-use super::sign_in::{document, first_document};
-use crate::check::Need::{self, OAuth, SignIn};
-use crate::check::{Check, checks, error, info, warning};
-use crate::clients::Client::*;
-use crate::ledger::Seen;
-use crate::visit::Visit;
-use crate::wire::{Miss, Reply, quote};
-
-const NEEDS: &[Need] = &[Need::Url, SignIn, OAuth];
-
-checks! {
-    ISSUER_METADATA_MISSING = error("issuer_metadata_missing", NEEDS)
-        .expects("an authorization server must publish OAuth or OpenID Connect metadata")
-        .fix("List the issuer itself in authorization_servers, and serve \
-              /.well-known/oauth-authorization-server there.")
-        .trips(&[Every]);
-    ISSUER_MISMATCH = error("issuer_mismatch", NEEDS)
-        .expects("an issuer must be spelled alike in both documents, down to a trailing slash")
-        .fix("Copy the metadata's issuer into authorization_servers exactly.")
-        .trips(&[ClaudeAi, Grok])
-        .source("https://github.com/modelcontextprotocol/python-sdk/issues/1919");
-    ISSUER_METADATA_INVALID = error("issuer_metadata_invalid", NEEDS)
-        .expects("the metadata must give authorization_endpoint and token_endpoint, and have code \
-                  among response_types_supported")
-        .fix("Add what is missing.")
-        .trips(&[Every]);
-    PKCE_MISSING = error("pkce_missing", NEEDS)
-        .expects("code_challenge_methods_supported must have S256, or clients must refuse to go on")
-        .fix("Support PKCE, and say so in the metadata.");
-    ISSUER_INSECURE = error("issuer_insecure", NEEDS)
-        .expects("an authorization server's URLs must be https, unless they are on this machine")
-        .fix("Use https. Behind a proxy, honour X-Forwarded-Proto when you build them.");
-    REGISTRATION_MISSING = warning("registration_missing", NEEDS)
-        .expects("an authorization server should let a new client in, or each user has to enter \
-                  a client id by hand")
-        .fix("Support Client ID Metadata Documents, or dynamic client registration.")
-        .trips(&[ClaudeAi, ClaudeCode]);
-    CLIENT_METADATA_UNSUPPORTED = info("client_metadata_unsupported", NEEDS)
-        .expects("an authorization server should support Client ID Metadata Documents, which \
-                  replace dynamic registration")
-        .fix("Support them, and set client_id_metadata_document_supported.");
-    ISS_UNADVERTISED = info("iss_unadvertised", NEEDS)
-        .expects("an authorization server should send iss with each authorization response")
-        .fix("Send it, and set authorization_response_iss_parameter_supported.");
-}
+use super::metadata::{document, first_document};
+use crate::catalog::issuer::*;
+use crate::check::{Check, Need};
+use crate::context::Context;
+use crate::ledger::Failure;
+use crate::quote::quote;
+use crate::wire::{NoAnswer, Reply};
 
 const MAX_ISSUERS: usize = 3;
 
-/// `proof` is the exchange in which these issuers were named.
-pub async fn examine(visit: &Visit, issuers: &[String], proof: u64) {
-    let ledger = &visit.ledger;
-    ledger.finds(OAuth, !issuers.is_empty());
+/// `evidence` is the exchange in which these issuers were named.
+pub async fn examine(context: &Context, issuers: &[String], evidence: u64) {
+    let ledger = &context.ledger;
+    ledger.detect(Need::OAuth, !issuers.is_empty());
     for issuer in issuers.iter().take(MAX_ISSUERS) {
         let Some(url) = oauth::web_url(issuer).filter(oauth::is_secure) else {
             let text = format!("authorization_servers has {}", quote(issuer));
-            ledger.fail(&ISSUER_INSECURE, Seen::new(text, proof));
+            ledger.fail(&ISSUER_INSECURE, Failure::new(text, evidence));
             continue;
         };
-        let found = first_document(visit, oauth::issuer_metadata_urls(&url)).await;
+        let found = first_document(context, oauth::issuer_metadata_urls(&url)).await;
         let Some((_, reply)) = found else { continue };
-        match (document(&reply), &reply.miss) {
-            (Some(metadata), _) => examine_metadata(visit, issuer, metadata, &reply),
-            // It may be this machine that is offline, which is no fault of the server's.
-            (None, Some(Miss::Unreachable(_))) if !oauth::is_local(&url) => {
+        match (document(&reply), &reply.no_answer) {
+            (Some(metadata), _) => examine_metadata(context, issuer, metadata, &reply),
+            // This machine may be offline, which is not the server's fault.
+            (None, Some(NoAnswer::Unreachable(_))) if !oauth::is_local(&url) => {
                 let why = "The authorization server could not be reached from here.";
                 CHECKS.iter().for_each(|check| ledger.skip(check, why));
             }
-            (None, _) => ledger.fail(&ISSUER_METADATA_MISSING, reply.seen().about(issuer)),
+            (None, _) => ledger.fail(&ISSUER_METADATA_MISSING, reply.failure().about(issuer)),
         }
     }
 }
 
 /// Under 2025-03-26 a server was its own authorization server, and had no resource metadata.
-pub async fn examine_own(visit: &Visit, server: &Url) {
-    let found = first_document(visit, vec![oauth::legacy_issuer_url(server)]).await;
+pub async fn examine_own(context: &Context, server: &Url) {
+    let found = first_document(context, vec![oauth::legacy_issuer_url(server)]).await;
     let Some((_, reply)) = found else { return };
     let metadata = document(&reply);
     let issuer = metadata.and_then(|metadata| metadata.get("issuer")?.as_str());
-    visit.ledger.finds(OAuth, issuer.is_some());
+    context.ledger.detect(Need::OAuth, issuer.is_some());
     if let Some((metadata, issuer)) = metadata.zip(issuer) {
-        examine_metadata(visit, &issuer, metadata, &reply);
+        examine_metadata(context, &issuer, metadata, &reply);
     }
 }
 
-fn examine_metadata(visit: &Visit, issuer: &str, metadata: Json<'_>, reply: &Reply) {
+fn examine_metadata(context: &Context, issuer: &str, metadata: Json<'_>, reply: &Reply) {
     let judge = |check: &Check, fault: Option<String>| {
-        visit.ledger.judge(check, fault.map(|text| Seen::new(text, reply.proof()).about(issuer)));
+        context
+            .ledger
+            .judge(check, fault.map(|text| Failure::new(text, reply.evidence()).about(issuer)));
     };
     let text = |key| metadata.get(key).and_then(Json::as_str);
     let lists = |key, wanted| oauth::texts(metadata.get(key)).iter().any(|name| name == wanted);
@@ -101,14 +65,10 @@ fn examine_metadata(visit: &Visit, issuer: &str, metadata: Json<'_>, reply: &Rep
     judge(&ISSUER_METADATA_MISSING, None);
 
     let own = text("issuer").unwrap_or_default();
-    let differs = || {
-        format!(
-            "The metadata's issuer is {}, and authorization_servers has {}",
-            quote(&own),
-            quote(issuer)
-        )
-    };
-    judge(&ISSUER_MISMATCH, (own != issuer).then(differs));
+    let (own_name, listed_name) = (quote(&own), quote(issuer));
+    let differs =
+        format!("The metadata's issuer is {own_name}, and authorization_servers has {listed_name}");
+    judge(&ISSUER_MISMATCH, (own != issuer).then_some(differs));
 
     let needed = ["authorization_endpoint", "token_endpoint"];
     let missing = needed.into_iter().find(|key| text(key).is_none());
@@ -127,10 +87,10 @@ fn examine_metadata(visit: &Visit, issuer: &str, metadata: Json<'_>, reply: &Rep
     });
     judge(&ISSUER_INSECURE, insecure);
 
-    let (registers, reads_documents) =
-        (text("registration_endpoint").is_some(), says("client_id_metadata_document_supported"));
-    judge(&REGISTRATION_MISSING, lacks(!registers && !reads_documents, "any way to register"));
     let flag = "client_id_metadata_document_supported";
+    let reads_documents = says(flag);
+    let registers = text("registration_endpoint").is_some();
+    judge(&REGISTRATION_MISSING, lacks(!registers && !reads_documents, "any way to register"));
     judge(&CLIENT_METADATA_UNSUPPORTED, lacks(registers && !reads_documents, flag));
     let flag = "authorization_response_iss_parameter_supported";
     judge(&ISS_UNADVERTISED, lacks(!says(flag), flag));

@@ -1,4 +1,4 @@
-//! Finding a way in: the transport, and a legacy handshake over it.
+//! Finding the server's transport, and completing a legacy handshake over it.
 
 use std::time::Duration;
 
@@ -8,224 +8,215 @@ use staple_protocol::revision::{Revision, SESSION_HEADER};
 use staple_protocol::{Json, code};
 use tokio::time::Instant;
 
-use super::{door, errors, sessions, stdio, streams};
+use super::{access, errors, sessions, stdio, streams};
 use crate::Transport;
-use crate::check::Need::{self, *};
-use crate::check::{checks, error, info, warning};
-use crate::clients::Client::*;
-use crate::ledger::Seen;
-use crate::visit::Visit;
-use crate::wire::{CLIENT_INFO, Conversation, Duplex, Miss, Reply, quote};
-
-checks! {
-    UNREACHABLE = error("unreachable", &[])
-        .expects("a server must be running, or able to start")
-        .fix("Start the server, and check its address or command.")
-        .trips(&[Every]);
-    NOT_MCP = error("not_mcp", &[])
-        .expects("an MCP server must answer initialize or server/discover with a JSON-RPC result")
-        .fix("Give the URL of the MCP endpoint itself, which often ends in /mcp or /sse, or the \
-              command that serves MCP on stdio.")
-        .trips(&[Every]);
-    HANDSHAKE_FAILED = error("handshake_failed", &[])
-        .expects("a server must complete the handshake of at least one revision")
-        .fix("Open the linked row to see what was sent, and read your server's own log.")
-        .trips(&[Every]);
-    REDIRECTED = warning("redirected", &[Url])
-        .expects("the MCP endpoint should answer at its own URL, as many clients drop a POST or \
-                  its credentials on a redirect")
-        .fix("Give clients the final URL, or serve this one directly.");
-    HTTP_SSE_ONLY = warning("http_sse_only", &[Url])
-        .expects("a server should offer Streamable HTTP, which replaced HTTP+SSE in 2025-03-26")
-        .fix("Serve Streamable HTTP, and keep the old endpoints beside it for old clients.")
-        .trips(&[Codex]);
-    ENDPOINT_MISSING = error("endpoint_missing", &[HttpSse])
-        .expects("an HTTP+SSE stream must open with an endpoint event")
-        .fix("Send the endpoint event first, and flush it. Compression or a proxy may \
-              hold it back.")
-        .trips(&[Every]);
-    ENDPOINT_FOREIGN = warning("endpoint_foreign", &[HttpSse])
-        .expects("the endpoint should be on the origin that the client dialled")
-        .fix("Announce a path, such as /messages?sessionId=…, and not an absolute URL.")
-        .trips(&[TypeScriptSdk]);
-    SIGN_IN_NEEDED = info("sign_in_needed", &[Url])
-        .expects("the checks behind a sign-in need credentials to run")
-        .fix("Sign in with `staple mcps login` or on the MCP's page, or give the probe a \
-              header, and \
-              run it again.");
-    CREDENTIALS_REFUSED = error("credentials_refused", &[Url, Credentials])
-        .expects("the credentials that the probe was given must be accepted")
-        .fix("Check the token's spelling, its expiry and its audience.");
-}
+use crate::catalog::opening::*;
+use crate::catalog::versions::{VERSION_ECHOED, VERSION_UNKNOWN};
+use crate::check::Need;
+use crate::connection::{CLIENT_INFO, Connection};
+use crate::context::Context;
+use crate::ledger::Failure;
+use crate::quote::quote;
+use crate::wire::{Duplex, NoAnswer, Reply};
 
 /// A command may take this many times as long over its first answer, since it has to start.
 const START_FACTOR: u32 = 3;
-const SIGN_IN: &str = "It is behind a sign-in, and the probe had no credentials that work.";
+/// A protocol version that no revision has.
+pub const INVENTED: &str = "2099-01-01";
 
-/// An `initialize`, and the conversation that it began if it was accepted.
-pub struct Greeting<'a> {
-    pub conversation: Option<Conversation<'a>>,
+/// The reply to an `initialize`, and the connection if the server accepted it.
+pub struct Handshake<'a> {
+    pub connection: Option<Connection<'a>>,
     pub reply: Reply,
 }
 
-/// Offers the newest legacy revision, as most clients do. `None` means that there is no going on.
-pub async fn find_way_in(visit: &Visit) -> Option<Greeting<'_>> {
-    let (ledger, began) = (&visit.ledger, Instant::now());
+/// Offers the newest legacy revision, as most clients do. `None` means that the probe cannot go on.
+pub async fn connect(context: &Context) -> Option<Handshake<'_>> {
+    let ledger = &context.ledger;
+    let began = Instant::now();
     let offer = Revision::LATEST_LEGACY.name();
-    let mut greeting = greet(visit, offer, false).await;
-    if let Some(Miss::Unreachable(why)) = &greeting.reply.miss {
-        ledger.fail(&UNREACHABLE, Seen::new(why.trim_end_matches('.'), greeting.reply.proof()));
-        ledger.obstacle("The server could not be reached.");
+    let mut handshake = shake_hands(context, offer, false).await;
+    if let Some(NoAnswer::Unreachable(why)) = &handshake.reply.no_answer {
+        ledger.fail(
+            &UNREACHABLE,
+            Failure::new(why.trim_end_matches('.'), handshake.reply.evidence()),
+        );
+        ledger.blocker("The server could not be reached.");
         return None;
     }
     ledger.pass(&UNREACHABLE);
-    stdio::time_start(visit, &greeting.reply, began.elapsed());
+    stdio::time_start(context, &handshake.reply, began.elapsed());
     ledger.pass(&REDIRECTED);
-    if greeting.reply.exchange.status.is_some_and(|status| status.is_redirection()) {
-        follow(visit, &greeting.reply)?;
-        greeting = greet(visit, offer, false).await;
+    if handshake.reply.exchange.status.is_some_and(|status| status.is_redirection()) {
+        follow(context, &handshake.reply)?;
+        handshake = shake_hands(context, offer, false).await;
     }
-    let is_modern_refusal = greeting.reply.error_code().is_some_and(code::is_modern);
-    if matches!(greeting.reply.status(), Some(400 | 404 | 405)) && !is_modern_refusal {
-        greeting = try_http_sse(visit, offer).await.unwrap_or(greeting);
+    let is_modern_refusal = handshake.reply.error_code().is_some_and(code::is_modern);
+    if matches!(handshake.reply.status(), Some(400 | 404 | 405)) && !is_modern_refusal {
+        handshake = try_http_sse(context, offer).await.unwrap_or(handshake);
     }
-    if visit.transport() == Transport::Stdio {
-        ledger.finds(Streamable, false);
-        ledger.finds(HttpSse, false);
+    if context.transport() == Transport::Stdio {
+        ledger.detect(Need::Streamable, false);
+        ledger.detect(Need::HttpSse, false);
     }
-    Some(greeting)
+    Some(handshake)
 }
 
-/// Moves to the other spelling of the path. The edge leads nowhere else.
-fn follow(visit: &Visit, redirect: &Reply) -> Option<()> {
+/// Follows a redirect that adds or removes the path's trailing slash. The edge allows no other, so
+/// any other redirect gives `None`.
+fn follow(context: &Context, redirect: &Reply) -> Option<()> {
     let location = redirect.exchange.header(LOCATION).unwrap_or_default();
-    let text = format!("{} to {}", redirect.seen().text(), quote(location.split('?').next()?));
-    let (uri, seen) = (visit.state.lock().uri.clone(), Seen::new(text, redirect.proof()));
-    let other = door::other_spelling(&uri).filter(|other| {
+    let text = format!("{} to {}", redirect.failure().text(), quote(location.split('?').next()?));
+    let uri = context.state.lock().uri.clone();
+    let other = access::other_spelling(&uri).filter(|other| {
         staple_client::resolve(&uri, &location).is_some_and(|next| next.path() == other.path())
     });
-    visit.ledger.fail(&REDIRECTED, seen);
+    context.ledger.fail(&REDIRECTED, Failure::new(text, redirect.evidence()));
     if other.is_none() {
-        visit.ledger.obstacle("The server redirects elsewhere. Probe that URL.");
+        context.ledger.blocker("The server redirects elsewhere. Probe that URL.");
     }
-    visit.state.lock().uri = other?;
+    context.state.lock().uri = other?;
     Some(())
 }
 
-async fn try_http_sse<'a>(visit: &'a Visit, offer: &str) -> Option<Greeting<'a>> {
-    let ledger = &visit.ledger;
-    let duplex = match Duplex::open(visit, false).await {
+async fn try_http_sse<'a>(context: &'a Context, offer: &str) -> Option<Handshake<'a>> {
+    let ledger = &context.ledger;
+    let duplex = match Duplex::open(context, false).await {
         Ok(duplex) => duplex,
         Err(reply) if reply.status() == Some(401) => {
-            visit.state.lock().challenge = Some((reply.exchange.headers.clone(), reply.proof()));
-            visit.state.lock().transport = Transport::HttpSse;
-            return Some(Greeting { conversation: None, reply: *reply });
+            context.state.lock().challenge =
+                Some((reply.exchange.headers.clone(), reply.evidence()));
+            context.state.lock().transport = Transport::HttpSse;
+            return Some(Handshake { connection: None, reply: *reply });
         }
         Err(reply) => {
             if reply.exchange.is_success() && reply.exchange.is_labelled_stream() {
                 let text = "A GET opened an event stream that announced no endpoint";
-                ledger.fail(&ENDPOINT_MISSING, Seen::new(text, reply.proof()));
+                ledger.fail(&ENDPOINT_MISSING, Failure::new(text, reply.evidence()));
             }
             return None;
         }
     };
-    visit.state.lock().transport = Transport::HttpSse;
-    let proof = duplex.stream.proof();
+    context.state.lock().transport = Transport::HttpSse;
+    let evidence = duplex.stream.evidence();
     ledger.pass(&ENDPOINT_MISSING);
-    ledger.fail(&HTTP_SSE_ONLY, Seen::new("The server speaks HTTP+SSE at this URL", proof));
-    let dialled = visit.url()?;
+    ledger.fail(&HTTP_SSE_ONLY, Failure::new("The server speaks HTTP+SSE at this URL", evidence));
+    let dialled = context.url()?;
     let origin = dialled.join(&duplex.announced).ok()?.origin();
     let foreign = (origin != dialled.origin()).then(|| {
-        Seen::new(format!("The endpoint event names {}", origin.ascii_serialization()), proof)
+        Failure::new(format!("The endpoint event names {}", origin.ascii_serialization()), evidence)
     });
     ledger.judge(&ENDPOINT_FOREIGN, foreign);
-    Some(initialize(Conversation::new(visit, Revision::LATEST_LEGACY, Some(duplex)), offer).await)
+    Some(initialize(Connection::new(context, Revision::LATEST_LEGACY, Some(duplex)), offer).await)
 }
 
-/// Opens a conversation by offering a version, which need not be a real one.
-pub async fn greet<'a>(visit: &'a Visit, offer: &str, bare_environment: bool) -> Greeting<'a> {
-    match Conversation::open(visit, Revision::LATEST_LEGACY, bare_environment).await {
-        Ok(conversation) => initialize(conversation, offer).await,
-        Err(reply) => Greeting { conversation: None, reply: *reply },
+/// Opens a connection and offers a version, which need not be a real one.
+pub async fn shake_hands<'a>(
+    context: &'a Context,
+    offer: &str,
+    bare_environment: bool,
+) -> Handshake<'a> {
+    match Connection::open(context, Revision::LATEST_LEGACY, bare_environment).await {
+        Ok(connection) => initialize(connection, offer).await,
+        Err(reply) => Handshake { connection: None, reply: *reply },
     }
 }
 
-async fn initialize<'a>(mut conversation: Conversation<'a>, offer: &str) -> Greeting<'a> {
-    let (visit, version) = (conversation.visit, Json::quote(offer));
+async fn initialize<'a>(mut connection: Connection<'a>, offer: &str) -> Handshake<'a> {
+    let context = connection.context;
+    let version = Json::quote(offer);
     let params = format!(
         r#"{{"protocolVersion":{version},"capabilities":{{}},"clientInfo":{CLIENT_INFO}}}"#
     );
-    let draft = conversation.draft("initialize", &params).within(first_patience(visit));
+    let draft = connection.draft("initialize", &params).within(first_timeout(context));
     let reply =
-        conversation.send(draft.labelled(format!("An initialize for {offer}")).provoking()).await;
+        connection.send(draft.labelled(format!("An initialize for {offer}")).allow_failure()).await;
     let Some(result) = reply.result() else {
-        conversation.close().await;
-        return Greeting { conversation: None, reply };
+        connection.close().await;
+        return Handshake { connection: None, reply };
     };
     let agreed = result.get("protocolVersion").and_then(Json::as_str);
-    conversation
-        .agree(agreed.and_then(|name| Revision::named(&name)).unwrap_or(conversation.revision));
-    introduce(&mut conversation, result.get("serverInfo"), result.get("capabilities"));
-    if let Some(id) = reply.exchange.headers.get(SESSION_HEADER).filter(|_| !reply.is_duplex) {
-        sessions::vet_id(visit, id, reply.proof());
-        conversation.session.insert(HeaderName::from_static(SESSION_HEADER), id.clone());
+    connection.agree(agreed.and_then(|name| Revision::named(&name)).unwrap_or(connection.revision));
+    record_identity(&mut connection, result.get("serverInfo"), result.get("capabilities"));
+    if !reply.is_duplex
+        && let Some(id) = reply.exchange.headers.get(SESSION_HEADER)
+    {
+        sessions::check_id(context, id, reply.evidence());
+        connection.session.insert(HeaderName::from_static(SESSION_HEADER), id.clone());
     }
-    super::versions::vet_agreement(visit, offer, &reply);
-    streams::note_answer_style(visit, &reply);
-    errors::notify(&mut conversation, "notifications/initialized").await;
-    Greeting { conversation: Some(conversation), reply }
+    check_agreement(context, offer, &reply);
+    streams::note_answer_style(context, &reply);
+    errors::notify(&mut connection, "notifications/initialized").await;
+    Handshake { connection: Some(connection), reply }
 }
 
-pub fn first_patience(visit: &Visit) -> Duration {
-    let factor = if visit.transport() == Transport::Stdio { START_FACTOR } else { 1 };
-    visit.probe.patience.saturating_mul(factor)
+pub fn first_timeout(context: &Context) -> Duration {
+    let factor = if context.transport() == Transport::Stdio { START_FACTOR } else { 1 };
+    context.probe.patience.saturating_mul(factor)
 }
 
-/// Takes in what the server says of itself.
-pub fn introduce(talk: &mut Conversation<'_>, info: Option<Json>, capabilities: Option<Json>) {
-    talk.capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
+/// Records the name, version and capabilities that the server gives.
+pub fn record_identity(
+    connection: &mut Connection<'_>,
+    info: Option<Json>,
+    capabilities: Option<Json>,
+) {
+    connection.capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
     let said = |key| Some(info?.get(key)?.as_str()?.into_owned());
-    let transport = talk.visit.transport();
-    talk.visit.ledger.describe(|server| {
+    let transport = connection.context.transport();
+    connection.context.ledger.with_server(|server| {
         server.transport = Some(transport);
         server.name = server.name.take().or(said("name"));
         server.version = server.version.take().or(said("version"));
     });
 }
 
-/// Whether a request was turned away for want of credentials.
-pub fn wants_sign_in(visit: &Visit, hello: &Reply) -> bool {
-    let has_credentials = visit.probe.credentials.authenticate();
-    let is_shut = hello.status() == Some(401);
-    let check = if has_credentials { CREDENTIALS_REFUSED } else { SIGN_IN_NEEDED };
-    if is_shut {
-        visit.ledger.fail(&check, hello.seen());
-        visit.ledger.obstacle(SIGN_IN);
-    }
-    is_shut
-}
-
-pub fn got_through(visit: &Visit) {
-    let ledger = &visit.ledger;
+/// Passes the checks that a completed handshake decides.
+pub fn record_success(context: &Context) {
+    let ledger = &context.ledger;
     for check in [NOT_MCP, HANDSHAKE_FAILED, HTTP_SSE_ONLY, SIGN_IN_NEEDED, CREDENTIALS_REFUSED] {
         ledger.pass(&check);
     }
-    ledger.finds(Streamable, visit.transport() == Transport::StreamableHttp);
-    ledger.finds(Need::HttpSse, visit.transport() == Transport::HttpSse);
+    ledger.detect(Need::Streamable, context.transport() == Transport::StreamableHttp);
+    ledger.detect(Need::HttpSse, context.transport() == Transport::HttpSse);
 }
 
-/// Says why no revision's handshake worked.
-pub fn explain(visit: &Visit, hello: &Reply) {
-    let ledger = &visit.ledger;
-    let is_something_else = match (&hello.miss, hello.status()) {
-        (None, Some(200..=299 | 404 | 405 | 501)) => hello.answer.is_none(),
+/// Records why no revision's handshake worked.
+pub fn record_failure(context: &Context, first_reply: &Reply) {
+    let ledger = &context.ledger;
+    let is_something_else = match (&first_reply.no_answer, first_reply.status()) {
+        (None, Some(200..=299 | 404 | 405 | 501)) => first_reply.answer.is_none(),
         _ => false,
     };
-    match hello.status() {
-        Some(429) => ledger.obstacle("The server asked the probe to slow down."),
-        _ => ledger.obstacle("The server did not complete a handshake."),
+    match first_reply.status() {
+        Some(429) => ledger.blocker("The server asked the probe to slow down."),
+        _ => ledger.blocker("The server did not complete a handshake."),
     }
     if !ledger.has_failed(&ENDPOINT_MISSING) {
-        ledger.fail(if is_something_else { &NOT_MCP } else { &HANDSHAKE_FAILED }, hello.seen());
+        ledger.fail(
+            if is_something_else { &NOT_MCP } else { &HANDSHAKE_FAILED },
+            first_reply.failure(),
+        );
     }
+}
+
+/// Judges the version in an `initialize` result.
+fn check_agreement(context: &Context, offer: &str, reply: &Reply) {
+    let Some(agreed) = agreed(reply) else { return };
+    let ledger = &context.ledger;
+    let revision = Revision::named(&agreed);
+    let failure = |text: String| Failure::new(format!("{} {text}", reply.label), reply.evidence());
+    if offer == INVENTED {
+        let echoed = || failure("was agreed to, though there is no such revision".into());
+        ledger.judge(&VERSION_ECHOED, (agreed == offer).then(echoed));
+    }
+    let unknown = || failure(format!("was answered with the version {}", quote(&agreed)));
+    ledger.judge(&VERSION_UNKNOWN, (revision.is_none() && agreed != INVENTED).then(unknown));
+    if revision.is_some_and(|revision| !revision.is_modern()) {
+        ledger.with_server(|server| server.revisions.push(agreed));
+    }
+}
+
+pub fn agreed(reply: &Reply) -> Option<String> {
+    reply.result()?.get("protocolVersion").and_then(Json::as_str).map(Into::into)
 }

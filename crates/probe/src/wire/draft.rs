@@ -6,39 +6,40 @@ use http::header::{ACCEPT, AsHeaderName, CONTENT_TYPE, IntoHeaderName, USER_AGEN
 use http::{HeaderMap, HeaderValue, Method, Request, Uri};
 use staple_client::header_map;
 
-use crate::visit::Visit;
+use crate::context::Context;
 
 const OWN_USER_AGENT: &str = concat!("staple-probe/", env!("CARGO_PKG_VERSION"));
 
 #[derive(Clone)]
 pub struct Draft {
-    /// How a finding's sentence begins, if it is about this request.
+    /// Names the request at the start of a finding's message.
     pub label: String,
     pub request: Request<String>,
-    pub patience: Duration,
-    /// A server may well fail to answer it, and whoever sent it will judge that.
-    pub provokes: bool,
+    pub timeout: Duration,
+    /// Whether the sender judges a missing answer itself, so that the inspector does not report it.
+    pub may_fail: bool,
 }
 
 impl Draft {
     /// A request to the MCP endpoint, with the probe's credentials and no body.
-    pub fn bare(visit: &Visit, method: Method, label: impl Into<String>) -> Self {
+    pub fn bare(context: &Context, method: Method, label: impl Into<String>) -> Self {
         let mut request = Request::new(String::new());
-        (*request.method_mut(), *request.uri_mut()) = (method, visit.state.lock().uri.clone());
-        Self { label: label.into(), request, patience: visit.probe.patience, provokes: false }
+        *request.method_mut() = method;
+        *request.uri_mut() = context.state.lock().uri.clone();
+        Self { label: label.into(), request, timeout: context.probe.patience, may_fail: false }
             .header(USER_AGENT, OWN_USER_AGENT)
             .header(ACCEPT, "application/json, text/event-stream")
-            .headers(&header_map(visit.probe.credentials.headers.iter().cloned()))
+            .headers(&header_map(context.probe.credentials.headers.iter().cloned()))
     }
 
-    pub fn post(visit: &Visit, label: impl Into<String>, body: impl Into<String>) -> Self {
-        let mut draft = Self::bare(visit, Method::POST, label);
+    pub fn post(context: &Context, label: impl Into<String>, body: impl Into<String>) -> Self {
+        let mut draft = Self::bare(context, Method::POST, label);
         *draft.request.body_mut() = body.into();
         draft.header(CONTENT_TYPE, "application/json")
     }
 
-    pub fn stream(visit: &Visit, label: impl Into<String>) -> Self {
-        Self::bare(visit, Method::GET, label).header(ACCEPT, "text/event-stream")
+    pub fn stream(context: &Context, label: impl Into<String>) -> Self {
+        Self::bare(context, Method::GET, label).header(ACCEPT, "text/event-stream")
     }
 
     pub fn header(mut self, name: impl IntoHeaderName, value: &str) -> Self {
@@ -59,8 +60,9 @@ impl Draft {
     }
 
     /// Takes off the probe's credentials.
-    pub fn anonymous(self, visit: &Visit) -> Self {
-        let (credentials, uri) = (&visit.probe.credentials, self.request.uri());
+    pub fn anonymous(self, context: &Context) -> Self {
+        let credentials = &context.probe.credentials;
+        let uri = self.request.uri();
         let fields = uri.query().into_iter().flat_map(|query| query.split('&'));
         let plain: Vec<_> =
             fields.filter(|field| credentials.query.iter().all(|own| own != field)).collect();
@@ -78,11 +80,11 @@ impl Draft {
         Self { label: label.into(), ..self }
     }
 
-    pub fn within(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    pub fn within(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
-    pub fn provoking(self) -> Self {
-        Self { provokes: true, ..self }
+    pub fn allow_failure(self) -> Self {
+        Self { may_fail: true, ..self }
     }
 }

@@ -1,6 +1,6 @@
 //! A transport on which every answer comes down one stream.
 //!
-//! That is HTTP+SSE, and also how the edge gives the probe a command's own lines.
+//! HTTP+SSE works this way, and the edge presents a command's stdout to the probe in the same way.
 
 use std::time::Duration;
 
@@ -10,28 +10,30 @@ use staple_edge::{BareEnvironment, Farewell};
 use staple_protocol::sse::SseEvent;
 use tokio::time::Instant;
 
-use super::{Draft, Miss, Reply, quote};
-use crate::visit::Visit;
+use super::{Draft, Ending, NoAnswer, Reply};
+use crate::context::Context;
+use crate::quote::quote;
 
 pub struct Duplex {
-    /// The GET that opened it.
+    /// The reply to the GET that opened the stream.
     pub stream: Reply,
-    /// As the server wrote it.
+    /// The endpoint as the server announced it.
     pub announced: String,
     pub endpoint: Uri,
     /// How the command ended, once it has.
-    exit: Option<Miss>,
+    exit: Option<NoAnswer>,
 }
 
 impl Duplex {
-    /// Gives back the GET's reply if it announces no endpoint.
-    pub async fn open(visit: &Visit, bare_environment: bool) -> Result<Self, Box<Reply>> {
-        let mut draft = Draft::stream(visit, "A GET of the event stream");
+    /// Opens the stream. `Err` holds the reply to the GET if the stream announces no endpoint.
+    pub async fn open(context: &Context, bare_environment: bool) -> Result<Self, Box<Reply>> {
+        let mut draft = Draft::stream(context, "A GET of the event stream");
         if bare_environment {
             draft.request.extensions_mut().insert(BareEnvironment);
         }
-        let (base, deadline) = (draft.request.uri().clone(), Instant::now() + draft.patience);
-        let mut stream = visit.fetch(draft).await;
+        let base = draft.request.uri().clone();
+        let deadline = Instant::now() + draft.timeout;
+        let mut stream = context.fetch(draft).await;
         while stream.exchange.is_success()
             && let Some(event) = stream.exchange.next(deadline).await
         {
@@ -46,33 +48,38 @@ impl Duplex {
         Err(Box::new(stream))
     }
 
-    /// The next event, or why there is none. A deadline that passes is not a reason.
-    pub async fn next(&mut self, deadline: Instant) -> Result<Option<SseEvent>, Miss> {
+    /// The next event. `Ok(None)` means that the deadline passed, and `Err` that the stream is
+    /// over.
+    pub async fn next(&mut self, deadline: Instant) -> Result<Option<SseEvent>, NoAnswer> {
         let event = self.stream.exchange.next(deadline).await;
         if let Some(Farewell { exit, stderr }) = event.as_ref().and_then(Farewell::read) {
-            let last_words = telling_line(&stderr).map(|line| format!(" after {}", quote(line)));
-            self.exit = Some(Miss::Exited(exit.sentence() + &last_words.unwrap_or_default()));
+            let last_words = error_line(&stderr).map(|line| format!(" after {}", quote(line)));
+            self.exit = Some(NoAnswer::Exited(exit.sentence() + &last_words.unwrap_or_default()));
         }
         match (&self.exit, &event, self.stream.exchange.ending) {
             (Some(exit), ..) => Err(exit.clone()),
-            (None, None, Some(super::Ending::Flooded)) => Err(Miss::Endless),
-            (None, None, Some(_)) => Err(Miss::Closed),
+            (None, None, Some(Ending::Flooded)) => Err(NoAnswer::Endless),
+            (None, None, Some(_)) => Err(NoAnswer::Closed),
             _ => Ok(event),
         }
     }
 
-    /// Closes a command's stdin, and gives how long it then took to exit, if it was still running.
-    pub async fn close_stdin(&mut self, visit: &Visit) -> Option<(Duration, u64)> {
-        self.exit.is_none().then_some(())?;
-        let (began, draft) = (Instant::now(), Draft::bare(visit, Method::DELETE, "Closing stdin"));
-        let proof = visit.fetch(draft.to(self.endpoint.clone())).await.proof();
-        while let Ok(Some(_)) = self.next(began + visit.probe.patience).await {}
-        Some((began.elapsed(), proof))
+    /// Closes a command's stdin. Returns how long the command took to exit and the exchange that
+    /// shows it, or `None` if it had already exited.
+    pub async fn close_stdin(&mut self, context: &Context) -> Option<(Duration, u64)> {
+        if self.exit.is_some() {
+            return None;
+        }
+        let began = Instant::now();
+        let draft = Draft::bare(context, Method::DELETE, "Closing stdin");
+        let evidence = context.fetch(draft.to(self.endpoint.clone())).await.evidence();
+        while let Ok(Some(_)) = self.next(began + context.probe.patience).await {}
+        Some((began.elapsed(), evidence))
     }
 }
 
-/// The line of a stack trace that says what went wrong, or failing that the last.
-fn telling_line(stderr: &str) -> Option<&str> {
+/// The line of stderr that names an error, or else the last line.
+fn error_line(stderr: &str) -> Option<&str> {
     let lines = || stderr.lines().map(str::trim).rev().filter(|line| !line.is_empty());
     let names_error =
         |line: &&str| ["Error:", "Error [", "error:"].iter().any(|w| line.contains(w));

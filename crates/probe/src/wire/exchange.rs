@@ -1,7 +1,7 @@
 //! One HTTP exchange, read a piece at a time and never past a deadline.
 //!
-//! A body's framing is told from its bytes, so that a wrong `Content-Type` is one finding and not
-//! the end of the probe.
+//! A body's framing is detected from its bytes, so that a wrong `Content-Type` is one finding and
+//! does not end the probe.
 
 use std::collections::VecDeque;
 
@@ -16,9 +16,9 @@ use staple_timeline::{Fault, Origin};
 use tokio::time::{Instant, timeout_at};
 
 use super::Draft;
-use crate::visit::Visit;
+use crate::context::Context;
 
-/// A response that goes past either of these without an answer is taken to go on for ever.
+/// A response that passes either limit without an answer is treated as endless.
 const MAX_BYTES: usize = 64 << 20;
 const MAX_EVENTS: usize = 1_000;
 const SSE_OPENINGS: [&[u8]; 5] = [b"data:", b"event:", b"id:", b"retry:", b":"];
@@ -49,15 +49,17 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub async fn open(visit: &Visit, draft: &Draft, deadline: Instant) -> Self {
+    pub async fn open(context: &Context, draft: &Draft, deadline: Instant) -> Self {
         let caller = Caller::from(Origin::Probe);
-        let (number, response) = visit.probe.edge.begin(draft.request.clone().map(whole), caller);
+        let (number, response) = context.probe.edge.begin(draft.request.clone().map(whole), caller);
         let mut exchange = Self::unsent(number);
         if let Ok(response) = timeout_at(deadline, response).await {
             let (mut head, body) = response.into_parts();
             exchange.fault = head.extensions.remove();
             exchange.status = exchange.fault.is_none().then_some(head.status);
-            (exchange.headers, exchange.body, exchange.ending) = (head.headers, body.into(), None);
+            exchange.headers = head.headers;
+            exchange.body = body.into();
+            exchange.ending = None;
         }
         if exchange.fault.is_some() {
             while exchange.next(deadline).await.is_some() {}
@@ -98,17 +100,18 @@ impl Exchange {
         self.media_type().as_deref() == Some("text/event-stream")
     }
 
-    /// Whether what has been read of it is an event stream, whatever its label.
+    /// Whether the bytes read so far are an event stream, whatever the `Content-Type` says.
     pub fn is_stream(&self) -> bool {
         self.parser.is_some()
     }
 
-    /// On a stream that carries many answers, each has the whole allowance.
-    pub fn renew_allowance(&mut self) {
-        (self.bytes_read, self.events_read) = (0, 0);
+    /// Resets the limits on bytes and events, so that they apply to each answer on a shared stream.
+    pub fn reset_limits(&mut self) {
+        self.bytes_read = 0;
+        self.events_read = 0;
     }
 
-    /// The next event. A body that is not an event stream comes whole, as one.
+    /// The next event. A body that is not an event stream is returned whole, as one event.
     pub async fn next(&mut self, deadline: Instant) -> Option<SseEvent> {
         while self.events.is_empty() && self.read(deadline).await {}
         self.events.pop_front()
@@ -146,15 +149,17 @@ impl Exchange {
             });
         }
         if self.bytes_read > MAX_BYTES || self.events_read > MAX_EVENTS {
-            (self.ending, self.body, self.plain) =
-                (Some(Ending::Flooded), Mutex::default(), vec![]);
+            self.ending = Some(Ending::Flooded);
+            self.body = Mutex::default();
+            self.plain = Vec::new();
         }
     }
 
     fn opens_as_stream(&self) -> bool {
         let start = self.plain.strip_prefix(staple_protocol::BOM).unwrap_or(&self.plain);
         let start = start.trim_ascii_start();
-        SSE_OPENINGS.iter().any(|opening| start.starts_with(opening))
-            || self.is_labelled_stream() && start.first().is_some_and(u8::is_ascii_alphabetic)
+        let has_field = SSE_OPENINGS.iter().any(|opening| start.starts_with(opening));
+        let has_letter = start.first().is_some_and(u8::is_ascii_alphabetic);
+        has_field || (has_letter && self.is_labelled_stream())
     }
 }

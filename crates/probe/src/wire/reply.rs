@@ -2,60 +2,71 @@
 
 use std::time::Duration;
 
-use http::StatusCode;
+use http::{HeaderMap, Method, StatusCode};
+use staple_protocol::revision::SESSION_HEADER;
 use staple_protocol::{Json, Message, Shape};
 use staple_timeline::FaultCode;
 use tokio::time::Instant;
 
-use super::{Draft, Ending, Exchange, quote};
-use crate::ledger::Seen;
-use crate::visit::Visit;
+use super::{Draft, Ending, Exchange};
+use crate::check::Check;
+use crate::context::Context;
+use crate::ledger::{Failure, Ledger};
+use crate::quote::quote;
 
 pub struct Reply {
     pub label: String,
-    /// Dropping it hangs up, if the response is not over.
+    /// Dropping the exchange closes a response that is not over.
     pub exchange: Exchange,
-    /// The JSON-RPC message that answers it.
+    /// The JSON-RPC message that answers the request.
     pub answer: Option<String>,
-    /// What came instead, if that was not JSON-RPC.
+    /// The response's body, where it was not JSON-RPC.
     pub text: String,
-    pub miss: Option<Miss>,
-    /// It went over a transport on which the HTTP status says nothing of the answer.
+    pub no_answer: Option<NoAnswer>,
+    /// Whether the request went over a transport on which the HTTP status says nothing of the
+    /// answer.
     pub is_duplex: bool,
-    patience: Duration,
+    timeout: Duration,
 }
 
-/// The ways of getting nothing that could be judged.
+/// Why a request has no answer to judge.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Miss {
+pub enum NoAnswer {
     /// The server had already stopped answering.
     NotSent,
     Unreachable(String),
     Silent,
     Endless,
     Closed,
-    /// How the process ended, and its last words.
+    /// How the process ended, with a line of its stderr.
     Exited(String),
 }
 
 impl Reply {
-    /// A reply as far as its response's head.
+    /// A reply whose body has not been read yet.
     pub fn begin(draft: &Draft, exchange: Exchange) -> Self {
-        let miss = match (&exchange.fault, exchange.status) {
-            (Some(fault), _) if fault.code == FaultCode::ConnectionLost => Some(Miss::Closed),
-            (Some(fault), _) => Some(Miss::Unreachable(fault.message.clone())),
-            (None, None) => Some(Miss::Silent),
+        let no_answer = match (&exchange.fault, exchange.status) {
+            (Some(fault), _) if fault.code == FaultCode::ConnectionLost => Some(NoAnswer::Closed),
+            (Some(fault), _) => Some(NoAnswer::Unreachable(fault.message.clone())),
+            (None, None) => Some(NoAnswer::Silent),
             (None, Some(_)) => None,
         };
-        let (label, patience, text) = (draft.label.clone(), draft.patience, String::new());
-        Self { label, exchange, answer: None, text, miss, is_duplex: false, patience }
+        Self {
+            label: draft.label.clone(),
+            exchange,
+            answer: None,
+            text: String::new(),
+            no_answer,
+            is_duplex: false,
+            timeout: draft.timeout,
+        }
     }
 
-    pub fn missed(draft: &Draft, proof: u64, miss: Miss) -> Self {
-        Self { miss: Some(miss), ..Self::begin(draft, Exchange::unsent(proof)) }
+    pub fn unanswered(draft: &Draft, evidence: u64, no_answer: NoAnswer) -> Self {
+        Self { no_answer: Some(no_answer), ..Self::begin(draft, Exchange::unsent(evidence)) }
     }
 
-    pub fn proof(&self) -> u64 {
+    pub fn evidence(&self) -> u64 {
         self.exchange.number
     }
 
@@ -63,7 +74,7 @@ impl Reply {
         self.exchange.status.map(|status| status.as_u16())
     }
 
-    /// Whether it has this HTTP status, or came by a transport that has none.
+    /// Whether the reply has this HTTP status, or came by a transport that has no statuses.
     pub fn has_status_if_any(&self, status: u16) -> bool {
         self.is_duplex || self.status() == Some(status)
     }
@@ -73,7 +84,7 @@ impl Reply {
     }
 
     pub fn result(&self) -> Option<Json<'_>> {
-        self.message()?.result().filter(|_| self.exchange.is_success())
+        if self.exchange.is_success() { self.message()?.result() } else { None }
     }
 
     pub fn error(&self) -> Option<Json<'_>> {
@@ -87,27 +98,29 @@ impl Reply {
         self.message()?.error_code()
     }
 
-    /// Whether the server took up the question. One that wants a sign-in or a pause did not.
-    pub fn is_telling(&self) -> bool {
-        let evasions = [StatusCode::UNAUTHORIZED, StatusCode::TOO_MANY_REQUESTS];
-        self.miss.is_none() && self.exchange.status.is_none_or(|status| !evasions.contains(&status))
+    /// Whether the reply can decide a check. A missing answer, a 401 and a 429 cannot.
+    pub fn is_conclusive(&self) -> bool {
+        let refusals = [StatusCode::UNAUTHORIZED, StatusCode::TOO_MANY_REQUESTS];
+        self.no_answer.is_none()
+            && self.exchange.status.is_none_or(|status| !refusals.contains(&status))
     }
 
-    pub fn seen(&self) -> Seen {
-        Seen::new(format!("{} {}", self.label, self.fate()), self.proof())
+    pub fn failure(&self) -> Failure {
+        Failure::new(format!("{} {}", self.label, self.outcome()), self.evidence())
     }
 
-    pub fn fate(&self) -> String {
-        let status = self.status().filter(|_| !self.is_duplex || !self.exchange.is_success());
-        match (&self.miss, status, self.content()) {
-            (Some(Miss::NotSent), ..) => "was not sent".into(),
-            (Some(Miss::Unreachable(why)), ..) => {
+    pub fn outcome(&self) -> String {
+        let is_mere_receipt = self.is_duplex && self.exchange.is_success();
+        let status = if is_mere_receipt { None } else { self.status() };
+        match (&self.no_answer, status, self.content()) {
+            (Some(NoAnswer::NotSent), ..) => "was not sent".into(),
+            (Some(NoAnswer::Unreachable(why)), ..) => {
                 format!("could not be sent ({})", why.trim_end_matches('.'))
             }
-            (Some(Miss::Silent), ..) => format!("got no answer within {:?}", self.patience),
-            (Some(Miss::Endless), ..) => "got a flood of other output, and no answer".into(),
-            (Some(Miss::Closed), ..) => "had its connection closed without an answer".into(),
-            (Some(Miss::Exited(how)), ..) => format!("got no answer, as the server {how}"),
+            (Some(NoAnswer::Silent), ..) => format!("got no answer within {:?}", self.timeout),
+            (Some(NoAnswer::Endless), ..) => "got a flood of other output, and no answer".into(),
+            (Some(NoAnswer::Closed), ..) => "had its connection closed without an answer".into(),
+            (Some(NoAnswer::Exited(how)), ..) => format!("got no answer, as the server {how}"),
             (None, Some(200), Some(content)) if self.error().is_some() => {
                 format!("got HTTP 200 with {content}")
             }
@@ -137,19 +150,43 @@ impl Reply {
     }
 }
 
-impl Visit {
-    /// Sends a request that is not an MCP message. A stream that it opens is left unread.
+impl Context {
+    pub async fn end_session(&self, session: HeaderMap) -> Reply {
+        self.state.lock().sessions.retain(|open| Some(open) != session.get(SESSION_HEADER));
+        let deletion = Draft::bare(self, Method::DELETE, "A DELETE of the MCP session");
+        self.fetch(deletion.headers(&session)).await
+    }
+
+    /// Sends a plain HTTP request. If the response is an event stream, it is left unread.
     pub async fn fetch(&self, draft: Draft) -> Reply {
-        let deadline = Instant::now() + draft.patience;
+        let deadline = Instant::now() + draft.timeout;
         let mut reply = Reply::begin(&draft, Exchange::open(self, &draft, deadline).await);
-        if reply.miss.is_none() && !reply.exchange.is_labelled_stream() {
+        if reply.no_answer.is_none() && !reply.exchange.is_labelled_stream() {
             let body = reply.exchange.next(deadline).await.unwrap_or_default().data.bytes;
             reply.text = String::from_utf8_lossy(&body).into();
             reply.answer = Message::parse(&reply.text).map(|message| message.json.to_string());
             if reply.exchange.ending == Some(Ending::Flooded) {
-                reply.miss = Some(Miss::Endless);
+                reply.no_answer = Some(NoAnswer::Endless);
             }
         }
         reply
+    }
+}
+
+impl Ledger {
+    /// As [`Self::expect`], with the failure worded by the caller. `None` passes.
+    pub fn expect_no_fault(&self, check: &Check, reply: &Reply, fault: Option<&str>) {
+        if reply.is_conclusive() {
+            let failure =
+                |fault| Failure::new(format!("{} {fault}", reply.label), reply.evidence());
+            self.judge(check, fault.map(failure));
+        }
+    }
+
+    /// Passes or fails a check by one reply, unless the reply is inconclusive.
+    pub fn expect(&self, check: &Check, reply: &Reply, is_right: bool) {
+        if reply.is_conclusive() {
+            self.judge(check, (!is_right).then(|| reply.failure()));
+        }
     }
 }

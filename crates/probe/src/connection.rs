@@ -1,6 +1,6 @@
-//! One conversation with the server under one revision, over any transport.
+//! One MCP connection to the server under one revision, over any transport.
 //!
-//! Everything that it hears is put to the checks in [`messages`] on the way.
+//! Everything that the server sends passes through an [`Inspector`].
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -9,13 +9,14 @@ use http::{HeaderMap, HeaderValue};
 use staple_client::header_map;
 use staple_protocol::revision::{self, RESUME_HEADER, Revision, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::sse::SseEvent;
-use staple_protocol::{Json, Message, Payload, RequestId, code, error_reply, mirror, result_reply};
+use staple_protocol::{Json, Message, Payload, RequestId, code, mirror};
+use staple_protocol::{error_reply, notification, request, result_reply};
 use tokio::time::Instant;
 
-use super::{Draft, Duplex, Ending, Exchange, Miss, Reply};
 use crate::Transport;
-use crate::areas::{messages, streams};
-use crate::visit::Visit;
+use crate::context::Context;
+use crate::inspector::Inspector;
+use crate::wire::{Draft, Duplex, Ending, Exchange, NoAnswer, Reply};
 
 pub const CLIENT_INFO: &str =
     concat!(r#"{"name":"staple-probe","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
@@ -23,14 +24,14 @@ const ACKNOWLEDGEMENT: &str = "notifications/subscriptions/acknowledged";
 /// After this many requests in a row without an answer, no more are sent.
 const MAX_SILENCES: usize = 2;
 
-pub struct Conversation<'a> {
-    pub visit: &'a Visit,
+pub struct Connection<'a> {
+    pub context: &'a Context,
     pub revision: Revision,
-    /// The MCP session's id and version, once there are any.
+    /// The MCP session's id and version headers, once they are agreed.
     pub session: HeaderMap,
     /// The JSON text of what the server says it can do.
     pub capabilities: String,
-    /// A method that the server has answered, and that does nothing.
+    /// A method without side effects that the server has already answered.
     pub harmless: Option<&'static str>,
     /// An exchange in which the server sent a log message.
     pub logged: Option<u64>,
@@ -40,14 +41,14 @@ pub struct Conversation<'a> {
     silences: usize,
     /// Requests whose answers may still turn up.
     abandoned: Vec<RequestId>,
-    /// While there is a list, an answer to nothing that was asked goes into it.
+    /// While this is `Some`, it collects the answers that match no pending request.
     strays: Option<Vec<String>>,
 }
 
-impl<'a> Conversation<'a> {
-    pub fn new(visit: &'a Visit, revision: Revision, duplex: Option<Duplex>) -> Self {
+impl<'a> Connection<'a> {
+    pub fn new(context: &'a Context, revision: Revision, duplex: Option<Duplex>) -> Self {
         Self {
-            visit,
+            context,
             revision,
             session: HeaderMap::new(),
             capabilities: "{}".into(),
@@ -62,20 +63,20 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    /// On a command, this starts a child.
+    /// Opens a connection. If the server is a command, this starts a child process.
     pub async fn open(
-        visit: &'a Visit,
+        context: &'a Context,
         revision: Revision,
         bare_environment: bool,
     ) -> Result<Self, Box<Reply>> {
-        let duplex = match visit.transport() {
+        let duplex = match context.transport() {
             Transport::StreamableHttp => None,
-            _ => Some(Duplex::open(visit, bare_environment).await?),
+            _ => Some(Duplex::open(context, bare_environment).await?),
         };
-        Ok(Self::new(visit, revision, duplex))
+        Ok(Self::new(context, revision, duplex))
     }
 
-    /// Goes on under the revision that `initialize` came to.
+    /// Switches to the revision that `initialize` agreed on.
     pub fn agree(&mut self, revision: Revision) {
         self.revision = revision;
         if revision >= Revision::June2025 {
@@ -88,14 +89,14 @@ impl<'a> Conversation<'a> {
         declared.filter(|value| !value.is_null() && value.text() != "false")
     }
 
-    /// A well-formed request. Ids count from 0 as real clients' do, which some servers take for
-    /// none.
+    /// A well-formed request. Ids count from 0 as real clients' do, since some servers mistake 0
+    /// for no id.
     pub fn draft(&mut self, method: &str, params: &str) -> Draft {
         let version = self.revision.is_modern().then(|| self.revision.name());
         self.draft_under(version, method, params)
     }
 
-    /// A request that names this version in its `_meta`, as modern ones do.
+    /// A request that names this version in its `_meta`, as requests under 2026-07-28 do.
     pub fn draft_under(&mut self, version: Option<&str>, method: &str, params: &str) -> Draft {
         let mut params = params.to_owned();
         let meta = version.map(|version| {
@@ -111,14 +112,17 @@ impl<'a> Conversation<'a> {
         }
         let id = self.requests;
         self.requests += 1;
-        let body =
-            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#);
-        self.draft_raw(method, body)
+        self.draft_raw(method, request(id, method, Some(&params)))
+    }
+
+    /// A request that changes nothing on the server.
+    pub fn draft_harmless(&mut self) -> Draft {
+        self.draft(self.harmless.unwrap_or("ping"), "{}")
     }
 
     pub fn draft_raw(&self, label: &str, body: String) -> Draft {
         let mirrored = Message::parse(&body).map(|request| mirror::standard(&request));
-        let draft = Draft::post(self.visit, label, body).headers(&self.session);
+        let draft = Draft::post(self.context, label, body).headers(&self.session);
         let draft = draft.headers(&header_map(mirrored.unwrap_or_default()));
         match &self.duplex {
             Some(duplex) => draft.to(duplex.endpoint.clone()),
@@ -136,87 +140,99 @@ impl<'a> Conversation<'a> {
         let request = Message::parse(draft.request.body());
         let method = request.as_ref().and_then(Message::method).unwrap_or_default();
         let id = request.as_ref().and_then(Message::request_id);
-        if self.silences >= MAX_SILENCES || self.visit.state.lock().hung.contains(&draft.label) {
-            return Reply::missed(&draft, 0, Miss::NotSent);
+        if self.silences >= MAX_SILENCES || self.context.state.lock().hung.contains(&draft.label) {
+            return Reply::unanswered(&draft, 0, NoAnswer::NotSent);
         }
-        let deadline = Instant::now() + draft.patience;
+        let deadline = Instant::now() + draft.timeout;
         let mut reply = self.post(&draft, deadline).await;
-        if reply.miss.is_none() {
-            reply.miss = match reply.is_duplex && reply.exchange.is_success() {
+        if reply.no_answer.is_none() {
+            reply.no_answer = match reply.is_duplex && reply.exchange.is_success() {
                 true => self.listen(&mut reply, id.as_ref(), deadline).await,
                 false => self.read(&mut reply, deadline).await,
             };
         }
-        match &reply.miss {
+        match &reply.no_answer {
             None => self.silences = 0,
-            Some(Miss::Silent | Miss::Endless) => {
+            Some(NoAnswer::Silent | NoAnswer::Endless) => {
                 self.silences += 1;
                 self.abandoned.extend(id.clone());
-                self.visit.state.lock().hung.insert(draft.label.clone());
+                self.context.state.lock().hung.insert(draft.label.clone());
             }
-            Some(Miss::Closed) if !reply.is_duplex => self.silences += 1,
+            Some(NoAnswer::Closed) if !reply.is_duplex => self.silences += 1,
             Some(_) => self.silences = MAX_SILENCES,
         }
-        messages::vet_reply(self, &draft, method, id.as_ref(), &reply);
+        self.inspector().check_reply(&draft, method, id.as_ref(), &reply);
         reply
     }
 
     /// Sends what may or may not be answered: a notification, a batch, or something malformed.
     ///
-    /// On a duplex transport it is followed by a request, whose answer shows that it has been read.
-    /// `grace` is how much longer its own answer is then waited for.
-    pub async fn send_aside(&mut self, draft: Draft, grace: Duration) -> Reply {
+    /// On a duplex transport a request follows the message, and its answer shows that the server
+    /// has read both. `grace` is how much longer to wait then for an answer to the message itself.
+    pub async fn send_one_way(&mut self, draft: Draft, grace: Duration) -> Reply {
         if self.duplex.is_none() || self.silences >= MAX_SILENCES {
             return self.send(draft).await;
         }
-        let mut reply = self.post(&draft, Instant::now() + draft.patience).await;
+        let mut reply = self.post(&draft, Instant::now() + draft.timeout).await;
         self.strays = Some(Vec::new());
-        let mut fence = self.draft(self.harmless.unwrap_or("ping"), "{}");
-        fence.provokes = draft.provokes;
+        let mut fence = self.draft_harmless();
+        fence.may_fail = draft.may_fail;
         let fenced = self.send(fence).await;
-        if self.strays.as_ref().is_some_and(Vec::is_empty) && fenced.miss.is_none() {
+        if self.strays.as_ref().is_some_and(Vec::is_empty) && fenced.no_answer.is_none() {
             self.listen(&mut reply, None, Instant::now() + grace).await;
         }
         reply.answer = self.strays.take().into_iter().flatten().next();
-        reply.miss = reply.miss.or(fenced.miss);
+        reply.no_answer = reply.no_answer.or(fenced.no_answer);
         reply
     }
 
-    /// Ends a request that would otherwise go on, on a transport where hanging up does not.
+    /// Cancels a pending request on a transport where closing its response would not.
     pub async fn cancel(&mut self, id: Json<'_>) {
         self.abandoned.push(RequestId::new(id));
         let method = "notifications/cancelled";
-        let body =
-            format!(r#"{{"jsonrpc":"2.0","method":"{method}","params":{{"requestId":{id}}}}}"#);
-        self.send_aside(self.draft_raw(method, body), Duration::ZERO).await;
+        let body = notification(method, Some(&format!(r#"{{"requestId":{id}}}"#)));
+        self.send_one_way(self.draft_raw(method, body), Duration::ZERO).await;
     }
 
-    /// Hangs up, and ends the MCP session if there is one. A command is left to exit.
+    /// Closes the connection, and ends the MCP session if there is one. A command has its stdin
+    /// closed.
     pub async fn close(mut self) {
         if self.session.contains_key(SESSION_HEADER) {
-            self.visit.end_session(std::mem::take(&mut self.session)).await;
+            self.context.end_session(std::mem::take(&mut self.session)).await;
         }
         if let Some(duplex) = &mut self.duplex
-            && self.visit.transport() == Transport::Stdio
+            && self.context.transport() == Transport::Stdio
         {
-            duplex.close_stdin(self.visit).await;
+            duplex.close_stdin(self.context).await;
+        }
+    }
+
+    fn inspector(&self) -> Inspector<'a> {
+        Inspector {
+            context: self.context,
+            revision: self.revision,
+            has_session_headers: !self.session.is_empty(),
+            is_established: self.harmless.is_some(),
         }
     }
 
     async fn post(&mut self, draft: &Draft, deadline: Instant) -> Reply {
-        let mut reply = Reply::begin(draft, Exchange::open(self.visit, draft, deadline).await);
+        let mut reply = Reply::begin(draft, Exchange::open(self.context, draft, deadline).await);
         reply.is_duplex = self.duplex.is_some();
-        self.duplex.iter_mut().for_each(|duplex| duplex.stream.exchange.renew_allowance());
-        let (headers, proof) = (&reply.exchange.headers, reply.proof());
+        if let Some(duplex) = &mut self.duplex {
+            duplex.stream.exchange.reset_limits();
+        }
+        let headers = &reply.exchange.headers;
         if reply.status() == Some(401) {
-            self.visit.state.lock().challenge.get_or_insert_with(|| (headers.clone(), proof));
+            self.context.state.lock().challenge.get_or_insert((headers.clone(), reply.evidence()));
         }
         // Any answer can carry a new MCP session, and each has to be ended.
-        if let Some(id) = headers.get(SESSION_HEADER).filter(|_| !reply.is_duplex)
+        if !reply.is_duplex
+            && let Some(id) = headers.get(SESSION_HEADER)
             && draft.request.headers().get(SESSION_HEADER) != Some(id)
             && reply.exchange.is_success()
         {
-            self.visit.state.lock().sessions.push(id.clone());
+            self.context.state.lock().sessions.push(id.clone());
         }
         if reply.is_duplex && reply.exchange.is_success() {
             while reply.exchange.read(deadline).await {}
@@ -225,37 +241,40 @@ impl<'a> Conversation<'a> {
     }
 
     /// Reads a request's own response.
-    async fn read(&mut self, reply: &mut Reply, deadline: Instant) -> Option<Miss> {
-        let (mut resumed, mut position, mut retry_ms) = (None, None, 0);
+    async fn read(&mut self, reply: &mut Reply, deadline: Instant) -> Option<NoAnswer> {
+        let mut resumed: Option<Exchange> = None;
+        let mut last_event_id: Option<String> = None;
+        let mut retry_ms = 0;
         loop {
-            let (proof, exchange) =
-                (reply.proof(), resumed.as_mut().unwrap_or(&mut reply.exchange));
+            let evidence = reply.evidence();
+            let exchange = resumed.as_mut().unwrap_or(&mut reply.exchange);
             let Some(event) = exchange.next(deadline).await else {
                 let is_cut_short = exchange.is_success() && exchange.is_labelled_stream();
-                match (exchange.ending, position.take()) {
-                    (None, _) => return Some(Miss::Silent),
-                    (Some(Ending::Flooded), _) => return Some(Miss::Endless),
-                    (_, Some(position)) if !self.revision.is_modern() => {
-                        resumed = Some(self.resume(position, retry_ms, deadline).await);
+                match (exchange.ending, last_event_id.take()) {
+                    (None, _) => return Some(NoAnswer::Silent),
+                    (Some(Ending::Flooded), _) => return Some(NoAnswer::Endless),
+                    (_, Some(last_event_id)) if !self.revision.is_modern() => {
+                        resumed = Some(self.resume(last_event_id, retry_ms, deadline).await);
                         continue;
                     }
                     (Some(Ending::Finished), _) if !is_cut_short || reply.status() == Some(202) => {
                         return None;
                     }
-                    _ => return Some(Miss::Closed),
+                    _ => return Some(NoAnswer::Closed),
                 }
             };
-            streams::vet_event(self, &event, position.is_none() && resumed.is_none(), proof);
-            position = event.id.clone().or(position);
+            let is_first = last_event_id.is_none() && resumed.is_none();
+            self.inspector().check_event(&event, is_first, &mut self.event_ids, evidence);
+            last_event_id = event.id.clone().or(last_event_id);
             retry_ms = event.retry_ms.unwrap_or(retry_ms);
             if event.is_message() && Payload::parse(&event.data.bytes).messages().is_empty() {
                 reply.text = String::from_utf8_lossy(&event.data.bytes).into();
                 return None;
             }
-            reply.answer = self.hear(&event, proof).await.into_iter().next();
+            reply.answer = self.handle_event(&event, evidence).await.into_iter().next();
             if reply.answer.is_some() {
                 if reply.message().is_some_and(|answer| answer.is_response()) {
-                    streams::await_end(self, reply).await;
+                    self.inspector().await_end(reply).await;
                 }
                 return None;
             }
@@ -263,30 +282,31 @@ impl<'a> Conversation<'a> {
     }
 
     /// Asks for the rest of a stream that the server closed on purpose.
-    async fn resume(&self, position: String, retry_ms: u64, deadline: Instant) -> Exchange {
+    async fn resume(&self, last_event_id: String, retry_ms: u64, deadline: Instant) -> Exchange {
         let pause = Duration::from_millis(retry_ms.clamp(50, 60_000));
         tokio::time::sleep_until(deadline.min(Instant::now() + pause)).await;
-        let draft = Draft::stream(self.visit, "").headers(&self.session);
-        Exchange::open(self.visit, &draft.header(RESUME_HEADER, &position), deadline).await
+        let draft = Draft::stream(self.context, "").headers(&self.session);
+        Exchange::open(self.context, &draft.header(RESUME_HEADER, &last_event_id), deadline).await
     }
 
-    /// Reads the duplex stream until a request is answered, or without one, until a stray comes.
+    /// Reads the duplex stream until request `id` is answered or, with no id, until any stray
+    /// answer comes.
     async fn listen(
         &mut self,
         reply: &mut Reply,
         id: Option<&RequestId>,
         deadline: Instant,
-    ) -> Option<Miss> {
+    ) -> Option<NoAnswer> {
         loop {
             let duplex = self.duplex.as_mut()?;
-            let proof = duplex.stream.proof();
+            let evidence = duplex.stream.evidence();
             let event = match duplex.next(deadline).await {
                 Ok(Some(event)) => event,
-                Ok(None) => return Some(Miss::Silent),
-                Err(miss) => return Some(miss),
+                Ok(None) => return Some(NoAnswer::Silent),
+                Err(no_answer) => return Some(no_answer),
             };
-            messages::vet_line(self.visit, &event, proof);
-            for answer in self.hear(&event, proof).await {
+            self.inspector().check_line(&event, evidence);
+            for answer in self.handle_event(&event, evidence).await {
                 let answered = Message::parse(&answer).and_then(|answer| answer.request_id());
                 match &mut self.strays {
                     _ if answered.as_ref().is_some_and(|id| self.abandoned.contains(id)) => {}
@@ -295,18 +315,18 @@ impl<'a> Conversation<'a> {
                 }
             }
             let has_stray = self.strays.as_ref().is_some_and(|strays| !strays.is_empty());
-            if reply.answer.is_some() || id.is_none() && has_stray {
+            if reply.answer.is_some() || (id.is_none() && has_stray) {
                 return None;
             }
         }
     }
 
-    /// Deals with what the server says of its own accord, and gives whatever is an answer.
-    async fn hear(&mut self, event: &SseEvent, proof: u64) -> Vec<String> {
+    /// Inspects an event's messages, replies to the server's own requests, and returns the answers.
+    async fn handle_event(&mut self, event: &SseEvent, evidence: u64) -> Vec<String> {
         let payload = Payload::parse(if event.is_message() { &event.data.bytes } else { &[] });
         let mut answers = Vec::new();
         for message in payload.messages() {
-            messages::vet_message(self, message, proof);
+            self.inspector().check_message(message, evidence);
             match (message.method(), message.id) {
                 (None | Some(ACKNOWLEDGEMENT), _) => answers.push(message.json.to_string()),
                 (Some(method), Some(id)) => {
@@ -318,7 +338,10 @@ impl<'a> Conversation<'a> {
                             "The probe has no such thing.",
                         ),
                     };
-                    self.visit.fetch(self.draft_raw(method, response)).await;
+                    self.context.fetch(self.draft_raw(method, response)).await;
+                }
+                (Some("notifications/message"), None) if !self.revision.is_modern() => {
+                    self.logged = Some(evidence);
                 }
                 (Some(_), None) => {}
             }

@@ -1,0 +1,294 @@
+//! The checks that apply to everything a server sends, whichever request it came by.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use staple_protocol::revision::Revision;
+use staple_protocol::shape::{self, Mismatch, Step};
+use staple_protocol::sse::SseEvent;
+use staple_protocol::{Json, JsonPath, Message, Payload, RequestId, Shape, code};
+use staple_timeline::excerpt;
+use tokio::time::Instant;
+
+use crate::Transport;
+use crate::catalog::messages::*;
+use crate::catalog::opening::{CREDENTIALS_REFUSED, SIGN_IN_NEEDED};
+use crate::catalog::streams::{EVENT_ID_REPEATED, STREAM_LEFT_OPEN, STREAM_UNPRIMED};
+use crate::catalog::versions::VERSION_UNKNOWN;
+use crate::catalog::{modern, schemas, stdio};
+use crate::check::{Check, Need};
+use crate::context::Context;
+use crate::ledger::Failure;
+use crate::quote::quote;
+use crate::wire::{Draft, NoAnswer, Reply};
+
+/// How long a stream is given to end after its answer.
+pub const LINGER: Duration = Duration::from_millis(500);
+
+/// Checks what arrives on one connection, given the state that the connection is in.
+#[derive(Clone, Copy)]
+pub struct Inspector<'a> {
+    pub context: &'a Context,
+    pub revision: Revision,
+    /// Whether requests carry an MCP session's id or version.
+    pub has_session_headers: bool,
+    /// Whether the server has answered a harmless request on this connection.
+    pub is_established: bool,
+}
+
+impl Inspector<'_> {
+    /// Checks one message from the server on its own.
+    pub fn check_message(self, message: &Message<'_>, evidence: u64) {
+        let ledger = &self.context.ledger;
+        let is_modern = self.revision.is_modern();
+        let failure = |text: String| Failure::new(text, evidence);
+        let [result, error] = message.json.pick(["result", "error"]);
+        let envelope = if !message.has_version {
+            Some("A message lacks \"jsonrpc\":\"2.0\"")
+        } else if result.is_some() && error.is_some() {
+            Some("An answer has both result and error")
+        } else {
+            None
+        };
+        ledger.judge(&INVALID_ENVELOPE, envelope.map(|text| failure(text.into())));
+        ledger.pass(&UNINVITED_REQUEST);
+        ledger.pass(&UNINVITED_LOG);
+        match &message.shape {
+            Shape::Result(_) => {}
+            Shape::Error(error) => {
+                let is_whole = message.error_code().is_some()
+                    && error.get("message").is_some_and(Json::is_string);
+                let broken =
+                    || failure(format!("The server sent the error {}", quote(error.text())));
+                ledger.judge(&INVALID_ERROR, (!is_whole).then(broken));
+            }
+            Shape::Call { method, .. } if message.is_request() => {
+                if is_modern || method != "ping" {
+                    let text = format!("The server sent the request {}", quote(method));
+                    ledger.fail(&UNINVITED_REQUEST, failure(text));
+                }
+            }
+            Shape::Call { method, params } => {
+                for Mismatch { steps, why, found } in
+                    shape::of_notification(method, *params, self.revision)
+                {
+                    let path = JsonPath::of(&steps);
+                    let found = describe_value(found);
+                    let text = format!("In the parameters of {method}, {path} {why}{found}");
+                    ledger.fail(&INVALID_MESSAGE, failure(text).about(method).at(&path));
+                }
+                if is_modern && method == "notifications/message" {
+                    ledger.fail(&UNINVITED_LOG, failure("The server sent a log message".into()));
+                }
+            }
+        }
+    }
+
+    /// Checks one event of a duplex stream. For a command, an event is one line of its stdout.
+    pub fn check_line(self, event: &SseEvent, evidence: u64) {
+        let is_noise =
+            event.is_message() && Payload::parse(&event.data.bytes).messages().is_empty();
+        let noise = is_noise.then(|| quote(&String::from_utf8_lossy(&event.data.bytes)));
+        let (check, place) = match self.context.transport() {
+            Transport::Stdio => (stdio::STDOUT_NOISE, "stdout"),
+            _ => (INVALID_ENVELOPE, "its stream"),
+        };
+        let failure = |line| Failure::new(format!("The server wrote {line} to {place}"), evidence);
+        self.context.ledger.judge(&check, noise.map(failure));
+    }
+
+    /// Checks how a request was answered.
+    pub fn check_reply(self, draft: &Draft, method: &str, id: Option<&RequestId>, reply: &Reply) {
+        let ledger = &self.context.ledger;
+        match (&reply.no_answer, reply.status()) {
+            _ if draft.may_fail => {}
+            (Some(NoAnswer::Exited(_)), _) => ledger.fail(&stdio::SERVER_EXITED, reply.failure()),
+            (Some(_), _) => ledger.fail(&NO_ANSWER, reply.failure().about(&draft.label)),
+            (None, Some(200..=299)) if id.is_some() && reply.answer.is_none() => {
+                ledger.fail(&NO_ANSWER, reply.failure().about(&draft.label));
+            }
+            (None, Some(401)) => drop(wants_sign_in(self.context, reply)),
+            (None, Some(429)) => ledger.blocker("The server asked the probe to slow down."),
+            _ => ledger.pass(&NO_ANSWER),
+        }
+        if reply.no_answer.is_some() && !draft.may_fail {
+            ledger.blocker("The server did not answer a request that it depends on.");
+        }
+        let answer = reply.message().filter(Message::is_response);
+        let Some((id, answer)) = id.zip(answer) else { return };
+        if reply.exchange.is_success() {
+            self.check_content_type(reply);
+            let given = answer
+                .json
+                .get("id")
+                .map_or("had none".into(), |id| format!("had {}", excerpt(id.text(), 40)));
+            let text =
+                format!("{} had the id {}, and its answer {given}", reply.label, id.as_str());
+            // How an older server refuses server/discover has a check of its own.
+            let is_wrong = answer.request_id().as_ref() != Some(id)
+                && (answer.result().is_some() || method != "server/discover");
+            ledger.judge(&WRONG_ID, is_wrong.then(|| Failure::new(text, reply.evidence())));
+        }
+        if self.revision.is_modern() && self.is_established {
+            let is_reserved = |code| matches!(code, code::RESOURCE_NOT_FOUND | -32099..=-32023);
+            ledger.expect(
+                &RESERVED_ERROR_CODE,
+                reply,
+                !answer.error_code().is_some_and(is_reserved),
+            );
+        }
+        // An older server may answer an unknown method with any result at all. Another check covers
+        // that.
+        let is_stray = |result: &Json| {
+            method == "server/discover" && result.get("supportedVersions").is_none()
+        };
+        if let Some(result) = reply.result().filter(|result| !is_stray(result)) {
+            self.check_result(method, result, reply.evidence());
+        }
+    }
+
+    fn check_content_type(self, reply: &Reply) {
+        let (what, right) = match reply.exchange.is_stream() {
+            _ if reply.is_duplex => return,
+            true => ("an event stream", "text/event-stream"),
+            false => ("JSON", "application/json"),
+        };
+        let label = reply.exchange.media_type();
+        let failure = || {
+            let label = label
+                .as_deref()
+                .map_or("with no Content-Type".into(), |l| format!("labelled {}", quote(l)));
+            Failure::new(format!("{} got {what} {label}", reply.label), reply.evidence())
+        };
+        self.context.ledger.judge(&CONTENT_TYPE, (label.as_deref() != Some(right)).then(failure));
+    }
+
+    fn check_result(self, method: &str, result: Json<'_>, evidence: u64) {
+        let ledger = &self.context.ledger;
+        ledger.pass(&INVALID_MESSAGE);
+        if self.revision.is_modern() {
+            let kind = result.get("resultType").and_then(Json::as_str);
+            let failure =
+                || Failure::new(format!("The result of {method} has no resultType"), evidence);
+            ledger.judge(&modern::OLD_RESULT_SHAPE, kind.is_none().then(failure));
+            if let Some(kind) =
+                kind.filter(|kind| !matches!(&**kind, "complete" | "input_required" | "task"))
+            {
+                let text = format!("The result of {method} has the resultType {}", quote(&kind));
+                let path = JsonPath::root().key("resultType");
+                ledger.fail(&INVALID_MESSAGE, Failure::new(text, evidence).at(&path));
+            }
+            let extensions =
+                result.at(&["capabilities", "extensions"]).map(Json::members).unwrap_or_default();
+            if let Some((name, _)) = extensions.iter().find(|(name, _)| !name.contains('/')) {
+                let text =
+                    format!("The extension {} has no prefix such as com.example/", quote(name));
+                let path = JsonPath::root().key("capabilities").key("extensions").key(name);
+                ledger.fail(&INVALID_MESSAGE, Failure::new(text, evidence).at(&path));
+            }
+        }
+        let tools = result.get("tools").map(Json::elements).unwrap_or_default();
+        for Mismatch { steps, why, found } in shape::of_result(method, result, self.revision) {
+            let tool_at = |index: usize| tools.get(index)?.get("name")?.as_str();
+            let (tool, steps) = match steps.as_slice() {
+                [Step::Key("tools"), Step::Index(index), rest @ ..]
+                    if tool_at(*index).is_some() =>
+                {
+                    (tool_at(*index), rest)
+                }
+                steps => (None, steps),
+            };
+            let path = JsonPath::of(steps);
+            let found = describe_value(found);
+            let failure = match (&tool, steps) {
+                (Some(tool), _) => {
+                    let text = format!("In the tool {}, {path} {why}{found}", quote(tool));
+                    Failure::new(text, evidence).in_tool(tool).at(&path)
+                }
+                (None, steps) => {
+                    let text = format!("In the result of {method}, {path} {why}{found}");
+                    let failure = Failure::new(text, evidence);
+                    if is_caching_hint(steps) { failure } else { failure.about(method).at(&path) }
+                }
+            };
+            ledger.fail(&check_for(steps), failure);
+        }
+    }
+
+    /// Checks the id of one event in a request's own stream. `is_first` is whether the stream has had
+    /// no id before.
+    pub fn check_event(
+        self,
+        event: &SseEvent,
+        is_first: bool,
+        earlier_ids: &mut HashSet<String>,
+        evidence: u64,
+    ) {
+        let ledger = &self.context.ledger;
+        let id = match &event.id {
+            Some(id) if !id.is_empty() && !self.revision.is_modern() => id,
+            _ => return,
+        };
+        ledger.detect(Need::EventIds, true);
+        // Before the handshake ends, no revision is agreed and there is no MCP session to be unique in.
+        if !self.has_session_headers {
+            return;
+        }
+        let repeated = || Failure::new(format!("Two events had the id {}", quote(id)), evidence);
+        ledger.judge(&EVENT_ID_REPEATED, (!earlier_ids.insert(id.clone())).then(repeated));
+        // Some later requests leave out the version header on purpose, and may be served under an older
+        // revision.
+        let is_plain_request = !self.is_established && !ledger.has_failed(&VERSION_UNKNOWN);
+        if is_first && is_plain_request && self.revision == Revision::November2025 {
+            let unprimed =
+                || Failure::new("A stream's first id came with its first message", evidence);
+            ledger.judge(&STREAM_UNPRIMED, event.is_message().then(unprimed));
+        }
+    }
+
+    /// Checks that a request's stream ends soon after its answer.
+    pub async fn await_end(self, reply: &mut Reply) {
+        let ledger = &self.context.ledger;
+        let exchange = &mut reply.exchange;
+        if !exchange.is_stream() || ledger.has_failed(&STREAM_LEFT_OPEN) {
+            return;
+        }
+        let deadline = Instant::now() + LINGER;
+        while exchange.read(deadline).await {}
+        let text = format!("{} was answered on a stream that then stayed open", reply.label);
+        let is_open = exchange.ending.is_none();
+        ledger.judge(&STREAM_LEFT_OPEN, is_open.then(|| Failure::new(text, exchange.number)));
+    }
+}
+
+/// Whether a request was refused for lack of valid credentials. If so, this records the failure.
+pub fn wants_sign_in(context: &Context, reply: &Reply) -> bool {
+    if reply.status() != Some(401) {
+        return false;
+    }
+    let has_credentials = context.probe.credentials.authenticate();
+    let check = if has_credentials { CREDENTIALS_REFUSED } else { SIGN_IN_NEEDED };
+    context.ledger.fail(&check, reply.failure());
+    context.ledger.blocker("It is behind a sign-in, and the probe had no credentials that work.");
+    true
+}
+
+fn describe_value(found: Option<Json<'_>>) -> String {
+    found.map(|value| format!(", and is {}", quote(value.text()))).unwrap_or_default()
+}
+
+/// A few places in the schema are common enough faults to have checks of their own.
+fn check_for(steps: &[Step]) -> Check {
+    match steps {
+        [Step::Key("inputSchema")] | [Step::Key("inputSchema"), Step::Key("type")] => {
+            schemas::INPUT_SCHEMA_NOT_OBJECT
+        }
+        [Step::Key("outputSchema"), Step::Key("type")] => schemas::OUTPUT_SCHEMA_NOT_OBJECT,
+        _ if is_caching_hint(steps) => modern::OLD_RESULT_SHAPE,
+        _ => INVALID_MESSAGE,
+    }
+}
+
+fn is_caching_hint(steps: &[Step]) -> bool {
+    matches!(steps, [Step::Key("ttlMs" | "cacheScope")])
+}

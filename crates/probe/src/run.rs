@@ -1,0 +1,49 @@
+//! Running the probe within its time limit, and ending the MCP sessions that it leaves open.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use http::{HeaderMap, HeaderName};
+use parking_lot::Mutex;
+use staple_edge::Target;
+use staple_protocol::revision::SESSION_HEADER;
+
+use crate::catalog::AREAS;
+use crate::context::{Context, Probe, State};
+use crate::ledger::{Ledger, Observations};
+use crate::{Transport, areas};
+
+/// The whole run may take this many times as long as one answer.
+const RUN_FACTOR: u32 = 12;
+const CLEANUP_TIME: Duration = Duration::from_secs(2);
+
+impl Probe {
+    /// Runs every check. If `interrupted` resolves first, the probe cleans up and returns what it
+    /// has.
+    pub async fn run(self, interrupted: impl Future<Output = ()>) -> Observations {
+        let allowed =
+            self.patience.saturating_mul(RUN_FACTOR).saturating_add(self.idle.unwrap_or_default());
+        let state = State {
+            uri: self.credentials.address_of(&self.target).unwrap_or_default(),
+            transport: match self.target {
+                Target::Url(_) => Transport::StreamableHttp,
+                Target::Command(_) => Transport::Stdio,
+            },
+            sessions: Vec::new(),
+            session_ids: Vec::new(),
+            hung: HashSet::new(),
+            challenge: None,
+        };
+        let context = Context { probe: self, ledger: Ledger::new(AREAS), state: Mutex::new(state) };
+        tokio::select! {
+            () = Box::pin(areas::examine(&context)) => {}
+            () = tokio::time::sleep(allowed) => context.ledger.blocker("The probe ran out of time."),
+            () = interrupted => context.ledger.blocker("The probe was stopped."),
+        }
+        let left_open = std::mem::take(&mut context.state.lock().sessions);
+        let session = |id| HeaderMap::from_iter([(HeaderName::from_static(SESSION_HEADER), id)]);
+        let deletions = left_open.into_iter().map(|id| context.end_session(session(id)));
+        tokio::time::timeout(CLEANUP_TIME, futures_util::future::join_all(deletions)).await.ok();
+        context.ledger.close()
+    }
+}
