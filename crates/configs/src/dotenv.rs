@@ -1,7 +1,7 @@
 //! The values that a `.env` file may give its variables.
 //!
-//! Each language's loader has its own rules for quotes, `#` and `$`, and Staple does not know which one
-//! a server uses. So this gives every reading of a line, where a parser would choose one or refuse it.
+//! Each language's loader has its own rules for quotes, `#` and `$`, and Staple does not know which
+//! loader a server uses. So this module gives every possible reading of a line.
 
 use encoding_rs::UTF_8;
 

@@ -16,11 +16,13 @@ use tokio::time::Instant;
 use crate::Transport;
 use crate::context::Context;
 use crate::inspector::Inspector;
+use crate::ledger::Ledger;
 use crate::wire::{Draft, Duplex, Ending, Exchange, NoAnswer, Reply};
 
 pub const CLIENT_INFO: &str =
     concat!(r#"{"name":"staple-probe","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 const ACKNOWLEDGEMENT: &str = "notifications/subscriptions/acknowledged";
+const NO_SUCH_METHOD: &str = "The probe has no such thing.";
 /// After this many requests in a row without an answer, no more are sent.
 const MAX_SILENCES: usize = 2;
 
@@ -35,7 +37,7 @@ pub struct Connection<'a> {
     pub harmless: Option<&'static str>,
     /// An exchange in which the server sent a log message.
     pub logged: Option<u64>,
-    pub event_ids: HashSet<String>,
+    event_ids: HashSet<String>,
     pub duplex: Option<Duplex>,
     requests: u64,
     silences: usize,
@@ -74,6 +76,10 @@ impl<'a> Connection<'a> {
             _ => Some(Duplex::open(context, bare_environment).await?),
         };
         Ok(Self::new(context, revision, duplex))
+    }
+
+    pub fn ledger(&self) -> &'a Ledger {
+        &self.context.ledger
     }
 
     /// Switches to the revision that `initialize` agreed on.
@@ -194,8 +200,7 @@ impl<'a> Connection<'a> {
         self.send_one_way(self.draft_raw(method, body), Duration::ZERO).await;
     }
 
-    /// Closes the connection, and ends the MCP session if there is one. A command has its stdin
-    /// closed.
+    /// Ends the MCP session if there is one, and closes a command's stdin.
     pub async fn close(mut self) {
         if self.session.contains_key(SESSION_HEADER) {
             self.context.end_session(std::mem::take(&mut self.session)).await;
@@ -332,11 +337,7 @@ impl<'a> Connection<'a> {
                 (Some(method), Some(id)) => {
                     let response = match method {
                         "ping" => result_reply(id, "{}"),
-                        _ => error_reply(
-                            Some(id),
-                            code::METHOD_NOT_FOUND,
-                            "The probe has no such thing.",
-                        ),
+                        _ => error_reply(Some(id), code::METHOD_NOT_FOUND, NO_SUCH_METHOD),
                     };
                     self.context.fetch(self.draft_raw(method, response)).await;
                 }

@@ -15,6 +15,7 @@ use crate::ledger::Ledger;
 
 /// How long the server has for each answer.
 pub const DEFAULT_PATIENCE: Duration = Duration::from_secs(5);
+
 pub struct Probe {
     pub edge: Arc<Edge>,
     pub target: Target,
@@ -26,8 +27,7 @@ pub struct Probe {
     pub patience: Duration,
     /// How long to watch a quiet stream for a sign of life.
     pub idle: Option<Duration>,
-    /// Whether to leave out what is known to crash running servers, as in a run that nobody asked
-    /// for.
+    /// Leaves out what is known to crash running servers. Set for runs that nobody asked for.
     pub is_gentle: bool,
 }
 

@@ -108,11 +108,11 @@ impl Inspector<'_> {
                 ledger.fail(&NO_ANSWER, reply.failure().about(&draft.label));
             }
             (None, Some(401)) => drop(wants_sign_in(self.context, reply)),
-            (None, Some(429)) => ledger.blocker("The server asked the probe to slow down."),
+            (None, Some(429)) => ledger.block("The server asked the probe to slow down."),
             _ => ledger.pass(&NO_ANSWER),
         }
         if reply.no_answer.is_some() && !draft.may_fail {
-            ledger.blocker("The server did not answer a request that it depends on.");
+            ledger.block("The server did not answer a request that it depends on.");
         }
         let answer = reply.message().filter(Message::is_response);
         let Some((id, answer)) = id.zip(answer) else { return };
@@ -127,18 +127,14 @@ impl Inspector<'_> {
             // How an older server refuses server/discover has a check of its own.
             let is_wrong = answer.request_id().as_ref() != Some(id)
                 && (answer.result().is_some() || method != "server/discover");
-            ledger.judge(&WRONG_ID, is_wrong.then(|| Failure::new(text, reply.evidence())));
+            ledger.judge(&WRONG_ID, is_wrong.then(|| reply.shows(text)));
         }
         if self.revision.is_modern() && self.is_established {
             let is_reserved = |code| matches!(code, code::RESOURCE_NOT_FOUND | -32099..=-32023);
-            ledger.expect(
-                &RESERVED_ERROR_CODE,
-                reply,
-                !answer.error_code().is_some_and(is_reserved),
-            );
+            let is_allowed = !answer.error_code().is_some_and(is_reserved);
+            ledger.expect(&RESERVED_ERROR_CODE, reply, is_allowed);
         }
-        // An older server may answer an unknown method with any result at all. Another check covers
-        // that.
+        // Older servers may answer an unknown method with any result. Another check covers that.
         let is_stray = |result: &Json| {
             method == "server/discover" && result.get("supportedVersions").is_none()
         };
@@ -158,7 +154,7 @@ impl Inspector<'_> {
             let label = label
                 .as_deref()
                 .map_or("with no Content-Type".into(), |l| format!("labelled {}", quote(l)));
-            Failure::new(format!("{} got {what} {label}", reply.label), reply.evidence())
+            reply.shows(format!("{} got {what} {label}", reply.label))
         };
         self.context.ledger.judge(&CONTENT_TYPE, (label.as_deref() != Some(right)).then(failure));
     }
@@ -215,8 +211,7 @@ impl Inspector<'_> {
         }
     }
 
-    /// Checks the id of one event in a request's own stream. `is_first` is whether the stream has had
-    /// no id before.
+    /// Checks an event's id in a request's own stream. `is_first` means that no id came before.
     pub fn check_event(
         self,
         event: &SseEvent,
@@ -230,14 +225,13 @@ impl Inspector<'_> {
             _ => return,
         };
         ledger.detect(Need::EventIds, true);
-        // Before the handshake ends, no revision is agreed and there is no MCP session to be unique in.
+        // During the handshake there is no agreed revision, and no MCP session to be unique in.
         if !self.has_session_headers {
             return;
         }
         let repeated = || Failure::new(format!("Two events had the id {}", quote(id)), evidence);
         ledger.judge(&EVENT_ID_REPEATED, (!earlier_ids.insert(id.clone())).then(repeated));
-        // Some later requests leave out the version header on purpose, and may be served under an older
-        // revision.
+        // Later requests omit the version header on purpose, and may be served as older clients'.
         let is_plain_request = !self.is_established && !ledger.has_failed(&VERSION_UNKNOWN);
         if is_first && is_plain_request && self.revision == Revision::November2025 {
             let unprimed =
@@ -269,7 +263,7 @@ pub fn wants_sign_in(context: &Context, reply: &Reply) -> bool {
     let has_credentials = context.probe.credentials.authenticate();
     let check = if has_credentials { CREDENTIALS_REFUSED } else { SIGN_IN_NEEDED };
     context.ledger.fail(&check, reply.failure());
-    context.ledger.blocker("It is behind a sign-in, and the probe had no credentials that work.");
+    context.ledger.block("It is behind a sign-in, and the probe had no credentials that work.");
     true
 }
 

@@ -78,6 +78,7 @@ impl Ledger {
     pub fn new(areas: &'static [Area]) -> Self {
         Self(Mutex::new(Observations { areas, ..Observations::default() }))
     }
+
     pub fn pass(&self, check: &Check) {
         self.0.lock().failures.entry(check.code).or_default();
     }
@@ -134,7 +135,7 @@ impl Ledger {
 
     /// Records why the probe could not go on, as the reason for every undecided check that has no
     /// reason of its own. Only the first call counts.
-    pub fn blocker(&self, why: &'static str) {
+    pub fn block(&self, why: &'static str) {
         self.0.lock().blocker.get_or_insert(why);
     }
 
@@ -167,15 +168,12 @@ impl Observations {
                 let key = [check.code].into_iter().chain(location).collect::<Vec<_>>().join(" ");
                 failure.evidence.dedup();
                 let evidence = failure.evidence.into_iter().flat_map(&rows_of).take(MAX_EVIDENCE);
+                let observed = shorten_quotes(&redact(failure.text));
                 findings.push(Finding {
                     key: redact(key),
                     code: check.code.into(),
                     severity: check.severity,
-                    message: format!(
-                        "{}; {}.",
-                        shorten_quotes(&redact(failure.text)),
-                        check.expects
-                    ),
+                    message: format!("{observed}; {}.", check.expects),
                     fix: check.fix.into(),
                     clients: description.clients.clone(),
                     source: description.source.clone(),

@@ -18,8 +18,7 @@ const RUN_FACTOR: u32 = 12;
 const CLEANUP_TIME: Duration = Duration::from_secs(2);
 
 impl Probe {
-    /// Runs every check. If `interrupted` resolves first, the probe cleans up and returns what it
-    /// has.
+    /// Runs every check. If `interrupted` resolves first, it cleans up and returns early.
     pub async fn run(self, interrupted: impl Future<Output = ()>) -> Observations {
         let allowed =
             self.patience.saturating_mul(RUN_FACTOR).saturating_add(self.idle.unwrap_or_default());
@@ -37,8 +36,8 @@ impl Probe {
         let context = Context { probe: self, ledger: Ledger::new(AREAS), state: Mutex::new(state) };
         tokio::select! {
             () = Box::pin(areas::examine(&context)) => {}
-            () = tokio::time::sleep(allowed) => context.ledger.blocker("The probe ran out of time."),
-            () = interrupted => context.ledger.blocker("The probe was stopped."),
+            () = tokio::time::sleep(allowed) => context.ledger.block("The probe ran out of time."),
+            () = interrupted => context.ledger.block("The probe was stopped."),
         }
         let left_open = std::mem::take(&mut context.state.lock().sessions);
         let session = |id| HeaderMap::from_iter([(HeaderName::from_static(SESSION_HEADER), id)]);

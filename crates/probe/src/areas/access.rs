@@ -1,5 +1,4 @@
-//! Repeating one request with the path, Host, Origin or User-Agent that some real client would
-//! send.
+//! Repeating one request with the paths and headers that real clients send.
 
 use http::header::*;
 use http::{Method, Uri};
@@ -11,7 +10,6 @@ use crate::catalog::access::*;
 use crate::check::{Check, Need};
 use crate::connection::Connection;
 use crate::context::Context;
-use crate::ledger::Failure;
 use crate::wire::{Draft, Reply};
 
 /// These names are only ever written into headers. `.example` never resolves.
@@ -19,8 +17,7 @@ pub const FOREIGN_HOST: &str = "staple-probe.example";
 const FOREIGN_ORIGIN: &str = "https://staple-probe.example";
 const LOCAL_PAGE: &str = "http://localhost:6274";
 
-/// Whether the server lets the probe in. That decides which request is varied, and which answer is
-/// usual.
+/// Whether the server lets the probe in, which decides the ordinary request and its usual answer.
 pub enum Access<'a, 'v> {
     Granted(&'a mut Connection<'v>),
     /// The server needs a sign-in, and refuses an ordinary request with this status.
@@ -36,11 +33,7 @@ impl<'v> Access<'_, 'v> {
     }
 
     /// Sends the ordinary request, after `change` has altered it.
-    pub async fn send_variant(
-        &mut self,
-        label: &str,
-        change: impl FnOnce(Draft) -> Draft,
-    ) -> Reply {
+    pub async fn vary(&mut self, label: &str, change: impl FnOnce(Draft) -> Draft) -> Reply {
         let context = self.context();
         let change = |draft: Draft| change(draft.labelled(label).allow_failure());
         match self {
@@ -58,8 +51,7 @@ impl<'v> Access<'_, 'v> {
         }
     }
 
-    /// Whether a variant was answered as the ordinary request is. `None` if the reply is
-    /// inconclusive.
+    /// Whether a variant got the usual answer. `None` if the reply is inconclusive.
     fn is_as_usual(&self, reply: &Reply) -> Option<bool> {
         match (self, reply.status()?) {
             (_, 429) => None,
@@ -77,22 +69,23 @@ impl<'v> Access<'_, 'v> {
 
 pub async fn examine(access: &mut Access<'_, '_>) {
     let ledger = &access.context().ledger;
-    if matches!(access, Access::Granted(connection) if connection.harmless.is_none() && connection.duplex.is_none())
+    if let Access::Granted(connection) = access
+        && connection.harmless.is_none()
+        && connection.duplex.is_none()
     {
         return;
     }
     try_other_spelling(access).await;
     let as_claude = |draft: Draft| draft.header(USER_AGENT, "Claude-User");
-    let reply = access.send_variant("A request with the User-Agent Claude-User", as_claude).await;
+    let reply = access.vary("A request with the User-Agent Claude-User", as_claude).await;
     access.expect_usual(&USER_AGENT_FILTERED, &reply);
-    let reply = access
-        .send_variant("A request with no User-Agent", |draft| draft.without(USER_AGENT))
-        .await;
+    let reply =
+        access.vary("A request with no User-Agent", |draft| draft.without(USER_AGENT)).await;
     access.expect_usual(&USER_AGENT_FILTERED, &reply);
     if ledger.has(Need::Loopback) {
         try_host(access).await;
         let label = format!("A request from a page at {FOREIGN_ORIGIN}");
-        let reply = access.send_variant(&label, |draft| draft.header(ORIGIN, FOREIGN_ORIGIN)).await;
+        let reply = access.vary(&label, |draft| draft.header(ORIGIN, FOREIGN_ORIGIN)).await;
         ledger.expect(&ORIGIN_UNCHECKED, &reply, reply.status() == Some(403));
     }
     try_cors(access).await;
@@ -114,13 +107,12 @@ async fn try_other_spelling(access: &mut Access<'_, '_>) {
     let Some(other) = other else { return };
     let check = if other.path().ends_with('/') { SLASH_REFUSED } else { SLASH_REQUIRED };
     let label = format!("A request to {}", other.path());
-    let reply = access
-        .send_variant(&label, |draft| draft.to(other).header("x-forwarded-proto", "https"))
-        .await;
+    let reply =
+        access.vary(&label, |draft| draft.to(other).header("x-forwarded-proto", "https")).await;
     access.expect_usual(&check, &reply);
     if reply.exchange.header(LOCATION).is_some_and(|location| location.starts_with("http://")) {
         let text = format!("{label}, marked as having come by https, was redirected to http://");
-        context.ledger.fail(&REDIRECT_DOWNGRADES, Failure::new(text, reply.evidence()));
+        context.ledger.fail(&REDIRECT_DOWNGRADES, reply.shows(text));
     }
 }
 
@@ -130,7 +122,7 @@ async fn try_host(access: &mut Access<'_, '_>) {
     let (check, host) =
         public.map_or((FOREIGN_HOST_REFUSED, FOREIGN_HOST), |h| (PUBLIC_HOST_REFUSED, h));
     let label = format!("A request with the Host {host}");
-    let reply = access.send_variant(&label, |draft| draft.header(HOST, host)).await;
+    let reply = access.vary(&label, |draft| draft.header(HOST, host)).await;
     access.expect_usual(&check, &reply);
     if public.is_some() {
         access.context().ledger.pass(&FOREIGN_HOST_REFUSED);
@@ -140,12 +132,15 @@ async fn try_host(access: &mut Access<'_, '_>) {
 async fn try_cors(access: &mut Access<'_, '_>) {
     let context = access.context();
     let mut wanted = vec!["content-type", VERSION_HEADER];
-    let has_session = matches!(access, Access::Granted(connection) if connection.session.contains_key(SESSION_HEADER));
+    let connection = match &*access {
+        Access::Granted(connection) => Some(&**connection),
+        Access::Denied(..) => None,
+    };
+    let has_session = connection.is_some_and(|open| open.session.contains_key(SESSION_HEADER));
+    let is_modern = connection.is_some_and(|open| open.revision.is_modern());
+    let signs_in = connection.is_none() || context.probe.credentials.authenticate();
     wanted.extend(has_session.then_some(SESSION_HEADER));
-    wanted.extend(
-        matches!(access, Access::Granted(t) if t.revision.is_modern()).then_some("mcp-method"),
-    );
-    let signs_in = matches!(access, Access::Denied(..)) || context.probe.credentials.authenticate();
+    wanted.extend(is_modern.then_some("mcp-method"));
     wanted.extend(signs_in.then_some("authorization"));
     let preflight = Draft::bare(context, Method::OPTIONS, "A preflight")
         .anonymous(context)
@@ -158,21 +153,13 @@ async fn try_cors(access: &mut Access<'_, '_>) {
         return;
     }
     wanted.retain(|name| !lists(&reply, ACCESS_CONTROL_ALLOW_HEADERS, name));
-    let blocked = || {
-        Failure::new(
-            format!("The preflight does not allow {}", wanted.join(", ")),
-            reply.evidence(),
-        )
-    };
+    let blocked = || reply.shows(format!("The preflight does not allow {}", wanted.join(", ")));
     context.ledger.judge(&CORS_BLOCKS_HEADERS, (!wanted.is_empty()).then(blocked));
 
     if has_session {
-        let reply =
-            access.send_variant("A request from a page", |d| d.header(ORIGIN, LOCAL_PAGE)).await;
+        let reply = access.vary("A request from a page", |d| d.header(ORIGIN, LOCAL_PAGE)).await;
         let hides = !lists(&reply, ACCESS_CONTROL_EXPOSE_HEADERS, SESSION_HEADER);
-        let hidden = || {
-            Failure::new("The answer to a page does not expose Mcp-Session-Id", reply.evidence())
-        };
+        let hidden = || reply.shows("The answer to a page does not expose Mcp-Session-Id");
         if reply.exchange.is_success() {
             context.ledger.judge(&CORS_HIDES_SESSION, hides.then(hidden));
         }

@@ -14,7 +14,7 @@ const MISSING_PROMPT: &str = r#"{"name":"staple-probe-no-such-prompt"}"#;
 const COMPLETION: &str = r#"{"ref":{"type":"ref/prompt","name":"staple-probe-no-such-prompt"},"argument":{"name":"a","value":""}}"#;
 
 pub async fn examine(connection: &mut Connection<'_>) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     for (name, need) in
         [("tools", Need::Tools), ("prompts", Need::Prompts), ("resources", Need::Resources)]
     {
@@ -57,7 +57,7 @@ pub async fn examine(connection: &mut Connection<'_>) {
 }
 
 async fn examine_list(connection: &mut Connection<'_>, name: &'static str, need: Need) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     let is_declared = connection.capability(&[name]).is_some();
     let method = format!("{name}/list");
     let listing = lists::fetch_all(connection, &method, name).await;
@@ -74,7 +74,7 @@ async fn examine_list(connection: &mut Connection<'_>, name: &'static str, need:
     }
     let undeclared = (!is_declared && count > 0).then(|| {
         let text = format!("{method} lists some, though the capabilities have no {name}");
-        Failure::new(text, reply.evidence()).about(name)
+        reply.shows(text).about(name)
     });
     let check = if name == "tools" { TOOLS_UNDECLARED } else { CAPABILITY_UNDECLARED };
     ledger.judge(&check, undeclared);
@@ -98,9 +98,8 @@ async fn try_method(
     let mut reply = connection.send(draft).await;
     let is_missing = reply.error_code() == Some(code::METHOD_NOT_FOUND);
     if is_missing {
-        connection.context.ledger.fail(&CAPABILITY_BROKEN, reply.failure().about(method));
-        // The missing method is the only failure to report, so its error code is not judged as
-        // well.
+        connection.ledger().fail(&CAPABILITY_BROKEN, reply.failure().about(method));
+        // The missing method is the one failure to report, so the error code is not judged too.
         reply.answer = None;
     }
     reply
@@ -118,7 +117,7 @@ async fn read_missing_resource(connection: &mut Connection<'_>) {
     }
     let contents = reply.result().and_then(|result| result.get("contents")).map(Json::elements);
     let fault = contents.filter(Vec::is_empty).map(|_| "got empty contents");
-    connection.context.ledger.expect_no_fault(&MISSING_RESOURCE_EMPTY, &reply, fault);
+    connection.ledger().expect_no_fault(&MISSING_RESOURCE_EMPTY, &reply, fault);
     if let Some(code) = reply.error_code() {
         errors::expect_exactly(connection, &reply, code == code::INVALID_PARAMS);
     }

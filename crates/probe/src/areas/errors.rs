@@ -6,7 +6,6 @@ use staple_protocol::{Json, code, notification, request};
 
 use crate::catalog::errors::*;
 use crate::connection::Connection;
-use crate::ledger::Failure;
 use crate::quote::quote;
 use crate::wire::{NoAnswer, Reply};
 
@@ -18,7 +17,7 @@ pub async fn notify(connection: &mut Connection<'_>, method: &str) {
     let draft = connection.draft_raw(method, notification(method, None));
     let label = if is_known { method } else { "An unknown notification" };
     let reply = connection.send_one_way(draft.labelled(label), Duration::ZERO).await;
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     let exchange = &reply.exchange;
     // Over HTTP, a refusal may come with an error that has no id.
     ledger.expect(&NOTIFICATION_ANSWERED, &reply, reply.answer.is_none() || !exchange.is_success());
@@ -31,10 +30,7 @@ pub async fn notify(connection: &mut Connection<'_>, method: &str) {
     let is_odd = |kind: &String| !matches!(&**kind, "application/json" | "text/event-stream");
     if exchange.is_success() {
         let labelled = exchange.media_type().filter(is_odd).map(|kind| {
-            Failure::new(
-                format!("The answer to {method} is labelled {}", quote(&kind)),
-                reply.evidence(),
-            )
+            reply.shows(format!("The answer to {method} is labelled {}", quote(&kind)))
         });
         ledger.judge(&NOTIFICATION_LABELLED, labelled);
     }
@@ -46,9 +42,9 @@ pub async fn ping(connection: &mut Connection<'_>) {
     match reply.result().filter(|result| !result.is_object() || !is_empty(*result)) {
         Some(result) => {
             let fault = format!("got {}", quote(result.text()));
-            connection.context.ledger.expect_no_fault(&PING_FAILED, &reply, Some(&fault));
+            connection.ledger().expect_no_fault(&PING_FAILED, &reply, Some(&fault));
         }
-        None => connection.context.ledger.expect(&PING_FAILED, &reply, reply.result().is_some()),
+        None => connection.ledger().expect(&PING_FAILED, &reply, reply.result().is_some()),
     }
     if reply.result().is_some() {
         connection.harmless = Some("ping");
@@ -56,7 +52,7 @@ pub async fn ping(connection: &mut Connection<'_>) {
 }
 
 pub async fn examine(connection: &mut Connection<'_>) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     // This is the only request with a string id, so that both kinds of id are tried.
     let mut draft = connection.draft("staple/no-such-method", "{}").labelled("An unknown method");
     let body = Json::parse(draft.request.body().as_bytes()).map(|b| b.with(&["id"], "\"7\""));
@@ -77,7 +73,7 @@ pub async fn examine(connection: &mut Connection<'_>) {
 pub fn expect_exactly(connection: &Connection<'_>, reply: &Reply, is_right: bool) {
     if reply.is_conclusive() {
         let wrong = (!is_right).then(|| reply.failure().about(&reply.label));
-        connection.context.ledger.judge(&WRONG_ERROR, wrong);
+        connection.ledger().judge(&WRONG_ERROR, wrong);
     }
 }
 
@@ -87,7 +83,7 @@ pub fn advise(connection: &Connection<'_>, reply: &Reply, recommended: i64) {
     if reply.is_conclusive() && (reply.error_code().is_some() || is_accepted) {
         let unusual =
             (reply.error_code() != Some(recommended)).then(|| reply.failure().about(&reply.label));
-        connection.context.ledger.judge(&UNUSUAL_ERROR_CODE, unusual);
+        connection.ledger().judge(&UNUSUAL_ERROR_CODE, unusual);
     }
 }
 
@@ -101,8 +97,8 @@ pub async fn send_bad_json(connection: &mut Connection<'_>) {
         reply.status().is_some_and(|status| status < 500) && (reply.is_duplex || is_refusal);
     match reply.no_answer {
         Some(NoAnswer::NotSent) => {}
-        Some(_) => connection.context.ledger.fail(&BAD_JSON_MISHANDLED, reply.failure()),
-        None => connection.context.ledger.expect(&BAD_JSON_MISHANDLED, &reply, is_right),
+        Some(_) => connection.ledger().fail(&BAD_JSON_MISHANDLED, reply.failure()),
+        None => connection.ledger().expect(&BAD_JSON_MISHANDLED, &reply, is_right),
     }
 }
 
@@ -112,6 +108,6 @@ pub async fn send_batch(connection: &mut Connection<'_>) {
     let reply = connection.send_one_way(draft.allow_failure(), BATCH_GRACE).await;
     let was_taken = reply.message().is_some_and(|answer| answer.id.is_some_and(Json::is_string));
     if reply.no_answer != Some(NoAnswer::NotSent) {
-        connection.context.ledger.judge(&BATCH_REFUSED, (!was_taken).then(|| reply.failure()));
+        connection.ledger().judge(&BATCH_REFUSED, (!was_taken).then(|| reply.failure()));
     }
 }

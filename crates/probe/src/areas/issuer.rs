@@ -52,9 +52,7 @@ pub async fn examine_own(context: &Context, server: &Url) {
 
 fn examine_metadata(context: &Context, issuer: &str, metadata: Json<'_>, reply: &Reply) {
     let judge = |check: &Check, fault: Option<String>| {
-        context
-            .ledger
-            .judge(check, fault.map(|text| Failure::new(text, reply.evidence()).about(issuer)));
+        context.ledger.judge(check, fault.map(|text| reply.shows(text).about(issuer)));
     };
     let text = |key| metadata.get(key).and_then(Json::as_str);
     let lists = |key, wanted| oauth::texts(metadata.get(key)).iter().any(|name| name == wanted);
@@ -65,7 +63,7 @@ fn examine_metadata(context: &Context, issuer: &str, metadata: Json<'_>, reply: 
     judge(&ISSUER_METADATA_MISSING, None);
 
     let own = text("issuer").unwrap_or_default();
-    let (own_name, listed_name) = (quote(&own), quote(issuer));
+    let [own_name, listed_name] = [&*own, issuer].map(quote);
     let differs =
         format!("The metadata's issuer is {own_name}, and authorization_servers has {listed_name}");
     judge(&ISSUER_MISMATCH, (own != issuer).then_some(differs));

@@ -27,7 +27,7 @@ pub struct Listing {
 
 /// Follows a list to its end. `key` is the member of each result that holds the items.
 pub async fn fetch_all(connection: &mut Connection<'_>, method: &str, key: &str) -> Listing {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     let deadline = Instant::now() + connection.context.probe.patience * TIME_FACTOR;
     let first = connection.ask(method, "{}").await;
     let mut items = Vec::new();
@@ -37,7 +37,7 @@ pub async fn fetch_all(connection: &mut Connection<'_>, method: &str, key: &str)
     let scope = |reply: &Reply| Some(reply.result()?.get("cacheScope")?.to_string());
     let is_whole = loop {
         let page: &Reply = later.as_ref().unwrap_or(&first);
-        let failure = |text: String| Failure::new(text, page.evidence()).about(method);
+        let failure = |text: String| page.shows(text).about(method);
         let Some([listed, next]) = page.result().map(|result| result.pick([key, "nextCursor"]))
         else {
             break false;
@@ -99,5 +99,5 @@ pub fn examine_resources(connection: &Connection<'_>, listing: &Listing) {
             Failure::new(format!("resources/list gives the uri {}", quote(&uri)), *evidence)
         })
     });
-    connection.context.ledger.judge(&RESOURCE_URI_INVALID, invalid);
+    connection.ledger().judge(&RESOURCE_URI_INVALID, invalid);
 }

@@ -11,11 +11,9 @@ use crate::catalog::modern::*;
 use crate::check::Need;
 use crate::connection::Connection;
 use crate::context::Context;
-use crate::ledger::Failure;
 use crate::wire::{Draft, NoAnswer, Reply};
 
-/// Opens as a 2026-07-28 client does. The connection is returned if the server speaks that
-/// revision.
+/// Opens as a 2026-07-28 client does. Returns the connection if the server speaks that revision.
 pub async fn discover(context: &Context) -> (Reply, Option<Connection<'_>>) {
     let mut connection = match Connection::open(context, Revision::July2026, false).await {
         Ok(connection) => connection,
@@ -32,12 +30,11 @@ pub async fn discover(context: &Context) -> (Reply, Option<Connection<'_>>) {
     let result = discovery.result().filter(|result| result.get("supportedVersions").is_some());
     if let Some(result) = result.filter(|result| lists(*result, Revision::July2026)) {
         let info = result.at(&["_meta", revision::META_SERVER_INFO]);
-        let unnamed = || Failure::new("server/discover names no server", discovery.evidence());
+        let unnamed = || discovery.shows("server/discover names no server");
         context.ledger.judge(&SERVER_INFO_MISSING, info.is_none().then(unnamed));
         record_identity(&mut connection, info, result.get("capabilities"));
-        context
-            .ledger
-            .with_server(|server| server.revisions.push(Revision::July2026.name().into()));
+        let name = Revision::July2026.name();
+        context.ledger.with_server(|server| server.revisions.push(name.into()));
         streams::note_answer_style(context, &discovery);
         connection.harmless = Some("server/discover");
         return (discovery, Some(connection));
@@ -64,7 +61,7 @@ fn lists(discovered: Json<'_>, revision: Revision) -> bool {
 pub fn judge_discovery(context: &Context, discovery: &Reply, is_modern: bool) {
     let ledger = &context.ledger;
     if matches!(discovery.no_answer, Some(NoAnswer::Unreachable(_))) {
-        return ledger.blocker("The server went away while it was being probed.");
+        return ledger.block("The server went away while it was being probed.");
     }
     ledger.detect(Need::Modern, is_modern);
     if !ledger.detect(Need::LegacyOnly, !is_modern) {
@@ -90,7 +87,7 @@ pub fn judge_claims(context: &Context, discovery: &Reply) {
     let Some(result) = discovery.result().filter(|result| lists(*result, Revision::July2026))
     else {
         if ledger.has(Need::Modern) {
-            ledger.blocker(
+            ledger.block(
                 "The server agrees to 2026-07-28 in initialize, and not as that revision says.",
             );
             ledger.fail(&DISCOVER_MISSING, discovery.failure());
@@ -100,14 +97,14 @@ pub fn judge_claims(context: &Context, discovery: &Reply) {
     let is_false = |r: &Revision| lists(result, *r) && spoken.iter().all(|name| name != r.name());
     let claims = Revision::ALL.into_iter().filter(is_false).map(|revision| {
         let text = format!("server/discover lists {revision}, which initialize does not agree to");
-        Failure::new(text, discovery.evidence()).about(revision.name())
+        discovery.shows(text).about(revision.name())
     });
     ledger.judge(&VERSION_CLAIM_FALSE, claims);
 }
 
 /// `refusal` is how the server turned down `initialize`, if it did.
 pub async fn examine(connection: &mut Connection<'_>, refusal: Option<&Reply>) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     ledger.judge(&MODERN_ONLY, refusal.map(Reply::failure));
     if let Some(refusal) = refusal {
         let said = refusal.answer.as_deref().unwrap_or(&refusal.text);
@@ -177,7 +174,7 @@ async fn mismatch_headers(connection: &mut Connection<'_>, is_modern_only: bool)
         let reply =
             connection.send(encoded.labelled("A request whose Mcp-Name is in base64")).await;
         let was_decoded = reply.error_code() != Some(code::HEADER_MISMATCH);
-        connection.context.ledger.expect(&HEADER_ENCODING_REFUSED, &reply, was_decoded);
+        connection.ledger().expect(&HEADER_ENCODING_REFUSED, &reply, was_decoded);
         let draft = connection.draft("prompts/get", r#"{"name":"staple-probe-missing"}"#);
         drafts
             .push(draft.header("mcp-name", "other").labelled("A request with the wrong Mcp-Name"));
@@ -186,7 +183,7 @@ async fn mismatch_headers(connection: &mut Connection<'_>, is_modern_only: bool)
         let reply = connection.send(draft).await;
         let is_right =
             reply.status() == Some(400) && reply.error_code() == Some(code::HEADER_MISMATCH);
-        connection.context.ledger.expect(&HEADER_MISMATCH_ACCEPTED, &reply, is_right);
+        connection.ledger().expect(&HEADER_MISMATCH_ACCEPTED, &reply, is_right);
     }
 }
 
@@ -198,9 +195,5 @@ async fn offer_session(connection: &mut Connection<'_>) {
     if has_session {
         reply.label += " was given one back, and";
     }
-    connection.context.ledger.expect(
-        &MODERN_SESSION,
-        &reply,
-        reply.result().is_some() && !has_session,
-    );
+    connection.ledger().expect(&MODERN_SESSION, &reply, reply.result().is_some() && !has_session);
 }

@@ -37,11 +37,8 @@ pub async fn connect(context: &Context) -> Option<Handshake<'_>> {
     let offer = Revision::LATEST_LEGACY.name();
     let mut handshake = shake_hands(context, offer, false).await;
     if let Some(NoAnswer::Unreachable(why)) = &handshake.reply.no_answer {
-        ledger.fail(
-            &UNREACHABLE,
-            Failure::new(why.trim_end_matches('.'), handshake.reply.evidence()),
-        );
-        ledger.blocker("The server could not be reached.");
+        ledger.fail(&UNREACHABLE, handshake.reply.shows(why.trim_end_matches('.')));
+        ledger.block("The server could not be reached.");
         return None;
     }
     ledger.pass(&UNREACHABLE);
@@ -71,9 +68,9 @@ fn follow(context: &Context, redirect: &Reply) -> Option<()> {
     let other = access::other_spelling(&uri).filter(|other| {
         staple_client::resolve(&uri, &location).is_some_and(|next| next.path() == other.path())
     });
-    context.ledger.fail(&REDIRECTED, Failure::new(text, redirect.evidence()));
+    context.ledger.fail(&REDIRECTED, redirect.shows(text));
     if other.is_none() {
-        context.ledger.blocker("The server redirects elsewhere. Probe that URL.");
+        context.ledger.block("The server redirects elsewhere. Probe that URL.");
     }
     context.state.lock().uri = other?;
     Some(())
@@ -92,7 +89,7 @@ async fn try_http_sse<'a>(context: &'a Context, offer: &str) -> Option<Handshake
         Err(reply) => {
             if reply.exchange.is_success() && reply.exchange.is_labelled_stream() {
                 let text = "A GET opened an event stream that announced no endpoint";
-                ledger.fail(&ENDPOINT_MISSING, Failure::new(text, reply.evidence()));
+                ledger.fail(&ENDPOINT_MISSING, reply.shows(text));
             }
             return None;
         }
@@ -164,7 +161,7 @@ pub fn record_identity(
     connection.capabilities = capabilities.unwrap_or(Json::EMPTY_OBJECT).to_string();
     let said = |key| Some(info?.get(key)?.as_str()?.into_owned());
     let transport = connection.context.transport();
-    connection.context.ledger.with_server(|server| {
+    connection.ledger().with_server(|server| {
         server.transport = Some(transport);
         server.name = server.name.take().or(said("name"));
         server.version = server.version.take().or(said("version"));
@@ -189,14 +186,12 @@ pub fn record_failure(context: &Context, first_reply: &Reply) {
         _ => false,
     };
     match first_reply.status() {
-        Some(429) => ledger.blocker("The server asked the probe to slow down."),
-        _ => ledger.blocker("The server did not complete a handshake."),
+        Some(429) => ledger.block("The server asked the probe to slow down."),
+        _ => ledger.block("The server did not complete a handshake."),
     }
     if !ledger.has_failed(&ENDPOINT_MISSING) {
-        ledger.fail(
-            if is_something_else { &NOT_MCP } else { &HANDSHAKE_FAILED },
-            first_reply.failure(),
-        );
+        let check = if is_something_else { NOT_MCP } else { HANDSHAKE_FAILED };
+        ledger.fail(&check, first_reply.failure());
     }
 }
 
@@ -205,7 +200,7 @@ fn check_agreement(context: &Context, offer: &str, reply: &Reply) {
     let Some(agreed) = agreed(reply) else { return };
     let ledger = &context.ledger;
     let revision = Revision::named(&agreed);
-    let failure = |text: String| Failure::new(format!("{} {text}", reply.label), reply.evidence());
+    let failure = |text: String| reply.shows(format!("{} {text}", reply.label));
     if offer == INVENTED {
         let echoed = || failure("was agreed to, though there is no such revision".into());
         ledger.judge(&VERSION_ECHOED, (agreed == offer).then(echoed));

@@ -32,7 +32,7 @@ pub fn check_id(context: &Context, id: &HeaderValue, evidence: u64) {
 }
 
 pub async fn examine(connection: &mut Connection<'_>) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     let has_session =
         ledger.detect(Need::Sessions, connection.session.contains_key(SESSION_HEADER));
     if connection.duplex.is_some() || connection.harmless.is_none() {
@@ -63,7 +63,7 @@ pub async fn examine(connection: &mut Connection<'_>) {
 
 /// Ends the connection's MCP session, and checks that the server has forgotten it.
 pub async fn end(connection: &mut Connection<'_>) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     if !connection.session.contains_key(SESSION_HEADER) {
         return;
     }

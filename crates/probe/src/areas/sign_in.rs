@@ -27,8 +27,7 @@ pub async fn examine<'v>(context: &'v Context, connection: Option<&mut Connectio
     let mut challenge = context.state.lock().challenge.clone();
     let mut is_guarded = challenge.is_some();
     if was_let_in && context.probe.credentials.authenticate() {
-        let reply =
-            access.send_variant("A request without credentials", |d| d.anonymous(context)).await;
+        let reply = access.vary("A request without credentials", |d| d.anonymous(context)).await;
         let Some(status) = reply.status() else { return };
         is_guarded |= !reply.exchange.is_success();
         ledger.judge(&SIGN_IN_STATUS, (is_guarded && status != 401).then(|| reply.failure()));
@@ -40,15 +39,12 @@ pub async fn examine<'v>(context: &'v Context, connection: Option<&mut Connectio
         let reply = get(context, &oauth::legacy_issuer_url(&url)).await;
         let is_metadata = document(&reply).is_some_and(|found| found.get("issuer").is_some());
         let text = format!("The server is open, yet {} gives metadata", reply.label);
-        return ledger.judge(
-            &OPEN_WITH_OAUTH_METADATA,
-            is_metadata.then(|| Failure::new(text, reply.evidence())),
-        );
+        return ledger.judge(&OPEN_WITH_OAUTH_METADATA, is_metadata.then(|| reply.shows(text)));
     }
     if !was_let_in || context.probe.credentials.authenticate() {
         let forged =
             |d: Draft| d.anonymous(context).header(AUTHORIZATION, "Bearer staple-probe-invalid");
-        let reply = access.send_variant("A request with an invalid token", forged).await;
+        let reply = access.vary("A request with an invalid token", forged).await;
         if let Some(status) = reply.status().filter(|status| *status != 429) {
             ledger.judge(&SIGN_IN_STATUS, (status != 401).then(|| reply.failure().about("token")));
         }
@@ -64,10 +60,8 @@ async fn follow_challenge(context: &Context, url: &Url, challenge: Option<(Heade
     let pointer = parsed.as_ref().and_then(|challenge| challenge.resource_metadata.as_deref());
     let absolute = pointer.and_then(oauth::web_url);
     if challenge.is_some() {
-        ledger.judge(
-            &CHALLENGE_MISSING,
-            parsed.is_none().then(|| failure("The 401 has no challenge")),
-        );
+        let missing = parsed.is_none().then(|| failure("The 401 has no challenge"));
+        ledger.judge(&CHALLENGE_MISSING, missing);
         let lacks_pointer = parsed.is_some() && pointer.is_none();
         let lacking = || failure("WWW-Authenticate has no resource_metadata");
         ledger.judge(&CHALLENGE_WITHOUT_METADATA, lacks_pointer.then(lacking));
@@ -99,9 +93,8 @@ async fn follow_challenge(context: &Context, url: &Url, challenge: Option<(Heade
     let scopes = oauth::texts(metadata.get("scopes_supported"));
     let lacking = [(resource.is_none(), "resource"), (issuers.is_empty(), "authorization_servers")];
     let lacking = lacking.into_iter().find(|(lacks, _)| *lacks);
-    let lacking = lacking.map(|(_, name)| {
-        Failure::new(format!("The resource metadata has no {name}"), reply.evidence())
-    });
+    let lacking =
+        lacking.map(|(_, name)| reply.shows(format!("The resource metadata has no {name}")));
     ledger.judge(&RESOURCE_METADATA_INVALID, lacking);
     if let Some(resource) = resource {
         examine_resource(context, url, &resource, &at, reply.evidence()).await;
@@ -109,14 +102,11 @@ async fn follow_challenge(context: &Context, url: &Url, challenge: Option<(Heade
     let is_unnamed =
         parsed.as_ref().is_some_and(|challenge| challenge.scope.is_none()) && scopes.len() > 1;
     let scope = parsed.and_then(|challenge| challenge.scope);
-    ledger.judge(
-        &CHALLENGE_WITHOUT_SCOPE,
-        is_unnamed.then(|| failure("WWW-Authenticate has no scope")),
-    );
+    let unnamed = is_unnamed.then(|| failure("WWW-Authenticate has no scope"));
+    ledger.judge(&CHALLENGE_WITHOUT_SCOPE, unnamed);
     let mut named =
         scopes.iter().map(String::as_str).chain(scope.iter().flat_map(|s| s.split(' ')));
-    let offline =
-        || Failure::new("The server lists offline_access among its scopes", reply.evidence());
+    let offline = || reply.shows("The server lists offline_access among its scopes");
     ledger
         .judge(&OFFLINE_ACCESS_REQUIRED, named.any(|name| name == "offline_access").then(offline));
     issuer::examine(context, &issuers, reply.evidence()).await;
@@ -140,7 +130,7 @@ async fn examine_resource(context: &Context, url: &Url, resource: &str, at: &Url
     let given = document(&reply).and_then(|metadata| metadata.get("resource")?.as_str());
     let differs = given.filter(|given| !oauth::names(given, agent_url)).map(|given| {
         let text = format!("The resource is {}, and agents dial {agent_url}", quote(&given));
-        Failure::new(text, reply.evidence())
+        reply.shows(text)
     });
     ledger.judge(&RESOURCE_NOT_AGENT_URL, differs);
 }

@@ -16,7 +16,7 @@ const QUICK_EXIT: Duration = Duration::from_secs(1);
 pub fn time_start(context: &Context, first_reply: &Reply, took: Duration) {
     if first_reply.answer.is_some() && context.transport() == Transport::Stdio {
         let text = format!("The first answer took {:.1} seconds", took.as_secs_f64());
-        let slow = (took > QUICK_START).then(|| Failure::new(text, first_reply.evidence()));
+        let slow = (took > QUICK_START).then(|| first_reply.shows(text));
         context.ledger.judge(&SLOW_START, slow);
     }
 }
@@ -26,7 +26,7 @@ pub fn time_start(context: &Context, first_reply: &Reply, took: Duration) {
 pub fn judge_environment(context: &Context, death: Option<&Reply>) {
     let failure = death.map(|reply| {
         let text = format!("Without the shell's variables, the handshake {}", reply.outcome());
-        Failure::new(text, reply.evidence())
+        reply.shows(text)
     });
     context.ledger.judge(&NEEDS_SHELL_ENVIRONMENT, failure);
 }

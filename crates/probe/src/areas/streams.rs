@@ -58,11 +58,8 @@ pub async fn examine(connection: &mut Connection<'_>) {
                 Draft::stream(context, "A GET").headers(&connection.session).within(timeout);
             let reply = context.fetch(draft).await;
             let is_stream = reply.exchange.is_success() && reply.exchange.is_labelled_stream();
-            context.ledger.expect(
-                &GET_MISHANDLED,
-                &reply,
-                is_stream || reply.status() == Some(405),
-            );
+            let is_right = is_stream || reply.status() == Some(405);
+            context.ledger.expect(&GET_MISHANDLED, &reply, is_right);
             Some(reply).filter(|reply| is_stream || reply.no_answer == Some(NoAnswer::Silent))
         }
     };
@@ -79,7 +76,7 @@ pub async fn examine(connection: &mut Connection<'_>) {
 }
 
 async fn subscribe(connection: &mut Connection<'_>) -> Option<Reply> {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     let changing = ["tools", "prompts", "resources"].into_iter();
     let changing = changing.filter(|name| connection.capability(&[name, "listChanged"]).is_some());
     let wanted: Vec<_> = changing.map(|name| format!(r#""{name}ListChanged":true"#)).collect();

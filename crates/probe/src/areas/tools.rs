@@ -10,7 +10,6 @@ use crate::catalog::capabilities::CAPABILITY_UNDECLARED;
 use crate::catalog::lists::TOOL_LIST_VARIES;
 use crate::catalog::tools::*;
 use crate::connection::Connection;
-use crate::ledger::Failure;
 use crate::quote::quote;
 use crate::wire::Reply;
 
@@ -19,11 +18,11 @@ const MAX_PREFIX_CHARS: usize = 16;
 const MAX_DESCRIPTION_CHARS: usize = 2_048;
 
 async fn examine_definitions(connection: &Connection<'_>, listing: &Listing) {
-    let ledger = &connection.context.ledger;
+    let ledger = connection.ledger();
     let count = listing.items.len();
     ledger.with_server(|server| server.tools = server.tools.max(Some(count)));
     let is_empty = count == 0 && connection.capability(&["tools"]).is_some();
-    let empty = || Failure::new("tools/list is empty", listing.first.evidence());
+    let empty = || listing.first.shows("tools/list is empty");
     ledger.judge(&NO_TOOLS, is_empty.then(empty));
 
     // Users choose a server's name in their client, and most choose the name that the server gives.
@@ -114,10 +113,9 @@ pub async fn examine(connection: &mut Connection<'_>, listing: &Listing) {
     };
     if let Some(now) = names(&again) {
         let text = "Two requests for tools/list, one after the other, got different lists";
-        let failure = || Failure::new(text, listing.first.evidence()).and(again.evidence());
+        let failure = || listing.first.shows(text).and(again.evidence());
         connection
-            .context
-            .ledger
+            .ledger()
             .judge(&TOOL_LIST_VARIES, (Some(now) != names(&listing.first)).then(failure));
     }
 }

@@ -11,7 +11,6 @@ use crate::catalog::versions::*;
 use crate::check::Need;
 use crate::connection::Connection;
 use crate::context::Context;
-use crate::ledger::Failure;
 use crate::wire::{NoAnswer, Reply};
 
 /// Connects under the newest older revision that the server accepts, after it has refused the
@@ -63,10 +62,7 @@ pub async fn examine(context: &Context) {
             && answers.len() > 1
             && answers.iter().all(|(agreed, _)| agreed == first);
         let text = format!("Every initialize was answered with {first}, whatever it offered");
-        ledger.judge(
-            &VERSION_ALWAYS_NEWEST,
-            never_yields.then(|| Failure::new(text, reply.evidence())),
-        );
+        ledger.judge(&VERSION_ALWAYS_NEWEST, never_yields.then(|| reply.shows(text)));
     }
     let speaks = |revision: Revision| {
         ledger.with_server(|server| server.revisions.iter().any(|name| name == revision.name()))

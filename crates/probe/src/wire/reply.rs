@@ -105,8 +105,14 @@ impl Reply {
             && self.exchange.status.is_none_or(|status| !refusals.contains(&status))
     }
 
+    /// A failure that names the request and says what came of it.
     pub fn failure(&self) -> Failure {
-        Failure::new(format!("{} {}", self.label, self.outcome()), self.evidence())
+        self.shows(format!("{} {}", self.label, self.outcome()))
+    }
+
+    /// A failure with this wording, and this reply as its evidence.
+    pub fn shows(&self, text: impl Into<String>) -> Failure {
+        Failure::new(text, self.evidence())
     }
 
     pub fn outcome(&self) -> String {
@@ -177,8 +183,7 @@ impl Ledger {
     /// As [`Self::expect`], with the failure worded by the caller. `None` passes.
     pub fn expect_no_fault(&self, check: &Check, reply: &Reply, fault: Option<&str>) {
         if reply.is_conclusive() {
-            let failure =
-                |fault| Failure::new(format!("{} {fault}", reply.label), reply.evidence());
+            let failure = |fault| reply.shows(format!("{} {fault}", reply.label));
             self.judge(check, fault.map(failure));
         }
     }

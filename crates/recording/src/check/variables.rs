@@ -17,8 +17,8 @@ pub(super) struct VariableNames {
 }
 
 impl VariableNames {
-    /// The parameters of a call of `subject`, with a placeholder for each `[redacted]`. `real` is the
-    /// same parameters with their secrets, where those are known.
+    /// The parameters of a call to `subject`, with a placeholder for each `[redacted]`. `real` is
+    /// the same parameters with their secrets, if known.
     pub fn with_placeholders(
         &mut self,
         subject: &str,
@@ -99,7 +99,7 @@ fn variable_name(words: &str) -> String {
     let plain =
         words.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
     let name: String = plain.take(60).collect();
-    // Staple's own variables are never filled in, and a shell takes no name that begins with a digit.
+    // Staple's own variables are never filled in, and a shell refuses a name with a leading digit.
     let is_usable = name.starts_with(char::is_alphabetic) && !name.starts_with("STAPLE_");
     if is_usable { name } else { format!("SECRET_{name}") }
 }
