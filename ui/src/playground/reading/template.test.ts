@@ -15,6 +15,15 @@ test.each([
   expect(expand(template, (name) => VALUES[name])).toBe(uri);
 });
 
+test.each([
+  ["docs://café/{a}", "1", "docs://café/1"],
+  ["file:///{+a}", "50%discount list", "file:///50%25discount%20list"],
+  ["x:{a:1}", "😀😁", "x:%F0%9F%98%80"],
+  ["x:{?gone, a}", "1", "x:?a=1"],
+])("%s with %s is %s", (template, value, uri) => {
+  expect(expand(template, (name) => (name === "a" ? value : undefined))).toBe(uri);
+});
+
 test("each variable is asked for once", () => {
   expect(variablesOf("x:{id}/{id}{?page,tag*}")).toEqual([
     { name: "id", required: true },

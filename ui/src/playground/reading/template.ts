@@ -1,4 +1,7 @@
 // Expands a resource's URI template (RFC 6570) with one string for each variable.
+//
+// The url-template package gets some URIs wrong: it re-encodes the server's literal text, leaves a
+// value such as "50%discount" unencoded, and throws when a prefix ends inside an emoji.
 
 const EXPRESSION = /\{([+#./;?&]?)([^{}]+)\}/g;
 
