@@ -18,7 +18,7 @@ export default defineConfig({
   // The bundle is committed: file names are stable, and libraries sit in a file of their own so
   // that editing the pages changes little.
   build: {
-    outDir: "../crates/workbench/assets",
+    outDir: "../crates/api/assets",
     emptyOutDir: true,
     license: { fileName: "licenses.txt" },
     modulePreload: { polyfill: false },
