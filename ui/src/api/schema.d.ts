@@ -1357,6 +1357,8 @@ export interface components {
             glyph: string;
             /** @description `<session>-<seq>`, and `.<part>` for the later members of a batch. */
             id: string;
+            /** @description The call can be kept for a test file. */
+            keepable: boolean;
             /**
              * Format: double
              * @description The round trip, as seen from the edge.
@@ -1415,9 +1417,13 @@ export interface components {
              *     destructive. So ask before replaying it.
              */
             destructive: boolean;
+            /** @description The outcome of the newest replay on save. */
+            last_try: components["schemas"]["Attempt"] | null;
             marks: string[];
             /** @description The server marks its tool as read-only, so a save replays it while it is red. */
             read_only: boolean;
+            /** @description Whether a save replays the call anyway, or only once it is marked. Null if it cannot. */
+            replay_on_save: "automatic" | "optional" | null;
             /** @description The outcome of each time that it was tried again, oldest first. */
             replays: components["schemas"]["Attempt"][];
             sent: components["schemas"]["Half"] | null;
@@ -1742,7 +1748,7 @@ export interface components {
         /** @enum {string} */
         ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "too_many" | "unreachable" | "disabled" | "server_failed" | "sign_in_needed" | "sign_in_failed" | "store";
         /** @enum {string} */
-        EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
+        EventKind: string;
         ExchangeList: {
             /** @description More than one if the provider was asked again. */
             exchanges: components["schemas"]["ModelExchange"][];
@@ -1818,6 +1824,12 @@ export interface components {
             /** @description In place of `body`, if that is not UTF-8. */
             body_base64: string | null;
             cut: boolean;
+            /** @description What was delivered in place of `body`, if a rule of Staple's changed the message. */
+            delivered: {
+                /** @description The exact text. */
+                body: string;
+                rule: string;
+            } | null;
             direction: components["schemas"]["Direction"];
             /** @description Pairs of name and value, redacted. */
             headers: [
@@ -2180,7 +2192,7 @@ export interface components {
          * @description Who sent a request. Staple knows its own from inside, never from a header.
          * @enum {string}
          */
-        Origin: "agent" | "app" | "probe" | "replay" | "playground" | "chat";
+        Origin: string;
         /** @enum {string} */
         Outcome: "ok" | "failed" | "benign" | "pending" | "cancelled";
         /** @description A header or a variable. */

@@ -1,7 +1,7 @@
 // What can be done with an open row, by its user, by a guest, and in an imported session.
 
 import { Link } from "wouter";
-import type { Attempt, AttemptDetail } from "../api/model";
+import type { AttemptDetail } from "../api/model";
 import { Code } from "../controls/Code";
 import { CopyAction } from "../controls/CopyAction";
 import { CopyButton } from "../controls/CopyButton";
@@ -15,11 +15,11 @@ import { TryAgain } from "./replay/TryAgain";
 
 interface Props {
   detail: AttemptDetail;
-  replays: Attempt[];
   imported?: boolean;
 }
 
-export function Actions({ detail, replays, imported }: Props) {
+export function Actions({ detail, imported }: Props) {
+  const { replays } = detail;
   const { id, replayable } = detail.attempt;
   const past = replays.length > 0 && <ReplayList replays={replays} />;
   if (useIsGuest()) {
@@ -49,7 +49,7 @@ export function Actions({ detail, replays, imported }: Props) {
       <Identity detail={detail} />
     </>
   );
-  return <TryAgain detail={detail} known={replays} aside={aside} />;
+  return <TryAgain detail={detail} aside={aside} />;
 }
 
 function ReplayElsewhere({ id }: { id: string }) {

@@ -12,24 +12,19 @@ import { separateOutput } from "./output";
 import { useAttemptDetail } from "./queries";
 import { Difference } from "./replay/Difference";
 import { LatestRecheck } from "./replay/Recheck";
-import { replaysOf } from "./replay/replays";
 import { Secrets, useRevealing } from "./Secrets";
 import { ServerOutput } from "./ServerOutput";
 
 interface Props {
   attempt: Attempt;
-  /** The timeline's rows, among which replays of this attempt turn up as they happen. */
-  liveRows: readonly Attempt[];
-  /** A filter may keep some replays out of `liveRows`, as Problems does the one that says "fixed". */
-  narrowed: boolean;
+  /** Changes whenever the live feed brings news of a replay of this attempt. */
+  replayUpdates: number;
   /** Its session came from a file, and so has no server to try it again on. */
   imported?: boolean;
 }
 
-export function AttemptPanel({ attempt, liveRows, narrowed, imported }: Props) {
-  const poll = narrowed && !imported && attempt.problem && attempt.replayable;
-  const { data: detail, error, refetch } = useAttemptDetail(attempt, { poll });
-  const replays = replaysOf(attempt.id, [...(detail?.replays ?? []), ...liveRows]);
+export function AttemptPanel({ attempt, replayUpdates, imported }: Props) {
+  const { data: detail, error, refetch } = useAttemptDetail(attempt, replayUpdates);
   const panel = useRef<HTMLElement>(null);
   // The replays are the last thing in it.
   const showReplays = () => panel.current?.scrollIntoView({ block: "end" });
@@ -42,7 +37,7 @@ export function AttemptPanel({ attempt, liveRows, narrowed, imported }: Props) {
       <p aria-hidden="true" className="wrap-anywhere md:hidden">
         {[attempt.text, attempt.outcome_text, attempt.verdict].filter(Boolean).join(" · ")}
       </p>
-      <LatestRecheck replays={replays} onShow={showReplays} />
+      <LatestRecheck latest={detail?.last_try ?? null} onShow={showReplays} />
       <Diagnosis attempt={attempt} />
       {error && !detail && (
         <Failure title="Could not load this attempt" error={error} onRetry={refetch} />
@@ -59,7 +54,7 @@ export function AttemptPanel({ attempt, liveRows, narrowed, imported }: Props) {
             </div>
           )}
           <Events detail={detail} />
-          <Actions detail={detail} replays={replays} imported={imported} />
+          <Actions detail={detail} imported={imported} />
         </>
       )}
     </section>

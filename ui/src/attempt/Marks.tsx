@@ -11,17 +11,15 @@ import { download } from "../sessions/changes";
 import { useSession } from "../sessions/queries";
 import { type Marking, useMark } from "./useMark";
 
-const TESTABLE_METHODS = ["tools/call", "resources/read", "prompts/get"];
-
 interface KeepProps {
   detail: AttemptDetail;
   label?: string;
 }
 
 export function KeepAsTest({ detail, label = "Keep as a test" }: KeepProps) {
-  const { session, method, outcome, replayable } = detail.attempt;
+  const { session, outcome, keepable } = detail.attempt;
   const kept = useMark(detail, "kept");
-  if (!replayable || outcome === "pending" || !TESTABLE_METHODS.includes(method ?? "")) {
+  if (!keepable) {
     return null;
   }
   return (
@@ -39,14 +37,12 @@ export function KeepAsTest({ detail, label = "Keep as a test" }: KeepProps) {
   );
 }
 
-/** Offered for the calls that a save looks at: an agent's tool calls that are red. */
 export function ReplayOnSave({ detail }: { detail: AttemptDetail }) {
-  const { method, problem, replayable, replay_of } = detail.attempt;
   const optedIn = useMark(detail, "replay_on_save");
-  if (!replayable || !problem || method !== "tools/call" || replay_of !== null) {
+  if (detail.replay_on_save === null) {
     return null;
   }
-  return detail.read_only ? (
+  return detail.replay_on_save === "automatic" ? (
     <p title="While staple up runs with --watch or --run" className="px-1 text-xs text-muted">
       Read-only, so <Code>--watch</Code> replays it on save
     </p>

@@ -7,10 +7,10 @@ import { AttemptPanel } from "../attempt/AttemptPanel";
 import { Icon } from "../controls/Icon";
 import { formatCount, formatNumber } from "../format/quantities";
 import { addressOf, type View } from "./address";
-import { isSearch } from "./filter";
 import { ColumnHeadings, Row } from "./Row";
 import { hasNewer, hasOlder, type Stretch } from "./stretch";
 import type { Timeline, TimelineState } from "./timeline";
+import { useReplayUpdates } from "./useReplayUpdates";
 import { useRowKeys } from "./useRowKeys";
 import { useRowScroll } from "./useRowScroll";
 
@@ -35,7 +35,7 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
     openIndex,
     reachesTail: !hasNewer(stretch),
   });
-  const narrowed = view.filter.problems || isSearch(view.filter);
+  const replayUpdates = useReplayUpdates(view, state, imported ? undefined : rows[openIndex]);
   const items = virtualizer.getVirtualItems();
   const { startIndex = 0, endIndex = 0 } = virtualizer.range ?? {};
 
@@ -110,8 +110,7 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
                   {open && (
                     <AttemptPanel
                       attempt={attempt}
-                      liveRows={stretch.rows}
-                      narrowed={narrowed}
+                      replayUpdates={replayUpdates}
                       imported={imported}
                     />
                   )}

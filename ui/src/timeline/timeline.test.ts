@@ -39,6 +39,31 @@ describe("the live feed", () => {
     expect(timeline.state.problems).toBe(1);
   });
 
+  test("tells of the open row's replays, and of no others", async () => {
+    const { source, timeline, held } = await start([1, 2]);
+    timeline.open("s-1");
+    const before = timeline.state.replayUpdates;
+    source.write(3, { replay_of: "s-2" });
+    source.write(4);
+    await expect.poll(held).toEqual([1, 2, 3, 4]);
+    expect(timeline.state.replayUpdates).toBe(before);
+
+    source.write(5, { replay_of: "s-1", outcome: "pending" });
+    await expect.poll(() => timeline.state.replayUpdates).toBe(before + 1);
+    source.write(5, { outcome: "ok" });
+    await expect.poll(() => timeline.state.replayUpdates).toBe(before + 2);
+  });
+
+  test("tells of a replay that it may have skipped", async () => {
+    const { source, timeline } = await start([1]);
+    timeline.open("s-1");
+    const before = timeline.state.replayUpdates;
+    source.backlog = 1;
+    source.write(2, { replay_of: "s-1" });
+    source.write(3);
+    await expect.poll(() => timeline.state.replayUpdates).toBeGreaterThan(before);
+  });
+
   test("keeps the members of a batch apart and in order", async () => {
     const { source, timeline } = await start([1, 2]);
     source.write(1, { part: 10 });

@@ -19,6 +19,8 @@ export interface TimelineState {
   readonly arrivals: number;
   /** How often the feed skipped rows that `arrivals` could not count. */
   readonly skips: number;
+  /** Grows whenever the feed brings a replay of the open row, or may have skipped one. */
+  readonly replayUpdates: number;
   /** How much of the session a search has looked through, from 0 to 1. */
   readonly progress: number;
   /** Why the rows are not live. The timeline is already trying again. */
@@ -36,6 +38,7 @@ export class Timeline {
     problems: null,
     arrivals: 0,
     skips: 0,
+    replayUpdates: 0,
     progress: 0,
     connectionError: null,
     paging: false,
@@ -196,6 +199,8 @@ export class Timeline {
     this.#newestSeq = hasNewer(stretch) ? cursor : (rows.at(-1)?.seq ?? 0);
     this.#beyond = { older: 0, newer: 0 };
     this.#update({ stretch, problems, missing, progress: this.#cover(page), pagingError: null });
+    // The feed takes over from this page, and so will not bring the replays that came before it.
+    this.#countReplayUpdate();
     return cursor;
   }
 
@@ -217,6 +222,9 @@ export class Timeline {
     if (attempts.some(({ id }) => id === missing)) {
       this.#update({ missing: null });
     }
+    if (this.#open !== null && attempts.some(({ replay_of }) => replay_of === this.#open)) {
+      this.#countReplayUpdate();
+    }
     const added = attempts.filter(this.#isArrival);
     this.#newestSeq = Math.max(this.#newestSeq, ...added.map(({ seq }) => seq));
     this.#changedWhilePaging?.push(update);
@@ -225,6 +233,10 @@ export class Timeline {
       problems,
       arrivals: this.#state.arrivals + added.length,
     });
+  }
+
+  #countReplayUpdate(): void {
+    this.#update({ replayUpdates: this.#state.replayUpdates + 1 });
   }
 
   /** The feed only names a row that has stopped matching, so the open one has to be read. */

@@ -5,7 +5,10 @@ import type { View } from "./address";
 import { apiSource } from "./source";
 import { Timeline, type TimelineState } from "./timeline";
 
-export function useTimeline({ session, filter, open }: View): [Timeline, TimelineState] {
+export function useTimeline(
+  { session, filter, open }: View,
+  enabled = true,
+): [Timeline, TimelineState] {
   const timeline = useMemo(
     () => new Timeline(apiSource(session, filter), filter),
     [session, filter],
@@ -15,6 +18,9 @@ export function useTimeline({ session, filter, open }: View): [Timeline, Timelin
 
   // A browser allows six connections to an origin, so hidden tabs must not hold on to theirs.
   useEffect(() => {
+    if (!enabled) {
+      return;
+    }
     const followVisibility = () => (document.hidden ? timeline.disconnect() : timeline.connect());
     followVisibility();
     document.addEventListener("visibilitychange", followVisibility);
@@ -22,7 +28,7 @@ export function useTimeline({ session, filter, open }: View): [Timeline, Timelin
       document.removeEventListener("visibilitychange", followVisibility);
       timeline.disconnect();
     };
-  }, [timeline]);
+  }, [timeline, enabled]);
 
   const subscribe = useCallback(
     (redraw: () => void) => {

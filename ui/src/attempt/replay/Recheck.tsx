@@ -1,9 +1,8 @@
-// What a replay after a save found: fixed, still failing, or now failing differently.
+// What a replay on save found: fixed, still failing, or now failing differently.
 
 import type { Attempt } from "../../api/model";
 import { Badge, type Tone } from "../../controls/Badge";
 import { ClockTime } from "../../format/Time";
-import { isByAnotherCaller } from "./replays";
 
 const TONE_OF: Record<NonNullable<Attempt["recheck"]>, Tone> = {
   fixed: "good",
@@ -16,16 +15,10 @@ export function RecheckBadge({ replay: { recheck, verdict } }: { replay: Attempt
 }
 
 /**
- * Heads the original's panel, unless it has been replayed as it is, by hand, since that save. It
- * stays in sight while the panel scrolls, since a save comes wherever the reader happens to be.
+ * Heads the original's panel. The line stays in sight while the panel scrolls, since a save can come
+ * wherever the reader happens to be.
  */
-export function LatestRecheck({ replays, onShow }: { replays: Attempt[]; onShow: () => void }) {
-  const latest = replays.find(
-    (replay) =>
-      !replay.edited &&
-      replay.outcome !== "pending" &&
-      (replay.recheck || !isByAnotherCaller(replay)),
-  );
+export function LatestRecheck({ latest, onShow }: { latest: Attempt | null; onShow: () => void }) {
   return (
     <p
       role="status"
@@ -36,7 +29,7 @@ export function LatestRecheck({ replays, onShow }: { replays: Attempt[]; onShow:
         <>
           <RecheckBadge replay={latest} />
           <span className="text-muted">
-            <span className="max-md:sr-only">Replayed after a save, at </span>
+            <span className="max-md:sr-only">Replayed on save at </span>
             <ClockTime time={latest.time} />
           </span>
           <button type="button" className="link text-xs" onClick={onShow}>

@@ -15,12 +15,12 @@ import { OutcomeMark, outcomeTone } from "../Outcome";
 import { useAttemptDetail } from "../queries";
 import { Difference } from "./Difference";
 import { RecheckBadge } from "./Recheck";
-import { isByAnotherCaller } from "./replays";
 
+/** `replays` are oldest first, as the API gives them. */
 export function ReplayList({ replays }: { replays: Attempt[] }) {
   return (
     <ol aria-label="Replays" className="relative flex max-h-96 flex-col gap-2 overflow-auto">
-      {replays.map((replay, index) => (
+      {replays.toReversed().map((replay, index) => (
         <li
           key={replay.id}
           data-outcome={replay.outcome}
@@ -44,7 +44,11 @@ export function ReplayList({ replays }: { replays: Attempt[] }) {
   );
 }
 
-/** Green would read as "fixed". */
+function isByAnotherCaller({ notes }: Attempt): boolean {
+  return notes.some(({ code }) => code === "other_caller");
+}
+
+/** A replay that worked for another caller is not green, since green would read as "fixed". */
 function toneOf(replay: Attempt): Tone {
   return replay.outcome === "ok" && isByAnotherCaller(replay)
     ? "warn"
@@ -82,7 +86,7 @@ function Headline({ replay }: { replay: Attempt }) {
 /** Drawn only on demand, since it reads the replay's payloads. */
 function Result({ replay }: { replay: Attempt }) {
   const { data: detail, error, refetch } = useAttemptDetail(replay);
-  const canKeep = !useIsGuest() && replay.outcome === "ok" && !replay.supporting;
+  const canKeep = !useIsGuest() && replay.outcome === "ok";
   return (
     <>
       {replay.notes.map((note) => (

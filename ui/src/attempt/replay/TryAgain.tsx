@@ -1,7 +1,7 @@
 // "Try it again", as it was or edited, with the outcome of every replay so far beside the editor.
 
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { Attempt, AttemptDetail, ReplayRequest } from "../../api/model";
+import type { AttemptDetail, ReplayRequest } from "../../api/model";
 import { CallerPicker } from "../../callers/CallerPicker";
 import { TONES } from "../../controls/Badge";
 import { Button } from "../../controls/Button";
@@ -11,23 +11,17 @@ import { useSession } from "../../sessions/queries";
 import { useReplay } from "../queries";
 import { ArgumentsEditor } from "./ArgumentsEditor";
 import { ReplayList } from "./ReplayList";
-import { replaysOf } from "./replays";
 import { useReplayDraft } from "./useReplayDraft";
 
 interface Props {
   detail: AttemptDetail;
-  /** Its replays so far, as far as the page has heard of them. */
-  known: Attempt[];
   /** Shares the buttons' line. */
   aside: ReactNode;
 }
 
-export function TryAgain({ detail, known, aside }: Props) {
-  const { attempt, destructive } = detail;
-  // A replay may land in another session, where this page's feed would never hear of it.
-  const [ended, setEnded] = useState<Attempt[]>([]);
-  const replay = useReplay(attempt.id, (result) => setEnded((earlier) => [...earlier, result]));
-  const replays = replaysOf(attempt.id, [...known, ...ended]);
+export function TryAgain({ detail, aside }: Props) {
+  const { attempt, destructive, replays } = detail;
+  const replay = useReplay(attempt.id);
   const [unconfirmed, setUnconfirmed] = useState<ReplayRequest | null>(null);
   const [editing, setEditing] = useState(false);
   const [draft, setDraft] = useReplayDraft(detail);
@@ -54,8 +48,13 @@ export function TryAgain({ detail, known, aside }: Props) {
   }, [editing, replay.submittedAt]);
 
   function send(request: ReplayRequest) {
-    if (!replay.isPending) {
-      (destructive ? setUnconfirmed : replay.mutate)({ ...request, caller });
+    if (replay.isPending) {
+      return;
+    }
+    if (destructive) {
+      setUnconfirmed({ ...request, caller });
+    } else {
+      replay.mutate({ ...request, caller });
     }
   }
 
