@@ -2,12 +2,14 @@
 
 import { useState } from "react";
 import type { Half } from "../api/model";
+import { Badge } from "../controls/Badge";
 import { Button } from "../controls/Button";
 import { Disclosure } from "../controls/Disclosure";
 import { ScrollArea } from "../controls/ScrollArea";
 import { formatCount, formatNumber } from "../format/quantities";
 import { ClockTime } from "../format/Time";
-import { HalfContent, RecordFlags } from "./HalfPanel";
+import { useVersionChoice } from "./Delivered";
+import { HalfContent, RecordFlags, UnknownKind } from "./HalfPanel";
 
 const EVENTS_AT_A_TIME = 200;
 const PREVIEW_LENGTH = 300;
@@ -25,7 +27,7 @@ export function Between({ events }: { events: Half[] }) {
           {events.slice(0, shown).map((event) => (
             <li key={event.seq}>
               <Disclosure summary={<EventSummary event={event} />}>
-                <HalfContent name={event.label} half={event} />
+                <EventContent event={event} />
               </Disclosure>
             </li>
           ))}
@@ -42,12 +44,19 @@ export function Between({ events }: { events: Half[] }) {
   );
 }
 
+function EventContent({ event }: { event: Half }) {
+  const choice = useVersionChoice(event);
+  return <HalfContent name={event.label} half={event} choice={choice} />;
+}
+
 function EventSummary({ event }: { event: Half }) {
   return (
     <>
       <ClockTime time={event.time} />
       <span className="max-w-1/2 shrink-0 truncate font-medium">{event.label}</span>
       <code className="flex-1 truncate text-muted">{event.body?.slice(0, PREVIEW_LENGTH)}</code>
+      <UnknownKind kind={event.kind} />
+      {event.delivered && <Badge tone="warn">Changed by Staple</Badge>}
       <RecordFlags half={event} />
     </>
   );

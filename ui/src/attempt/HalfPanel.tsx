@@ -2,11 +2,13 @@
 
 import { Fragment } from "react";
 import type { Half } from "../api/model";
+import { isUnknownKind } from "../api/newer-values";
 import { Badge } from "../controls/Badge";
 import { CopyButton } from "../controls/CopyButton";
 import { Disclosure } from "../controls/Disclosure";
 import { ScrollArea } from "../controls/ScrollArea";
 import { Payload } from "../payload/Payload";
+import { Delivered, useVersionChoice, type VersionChoice } from "./Delivered";
 
 interface Props {
   title: string;
@@ -16,6 +18,7 @@ interface Props {
 }
 
 export function HalfPanel({ title, half, absence }: Props) {
+  const choice = useVersionChoice(half);
   return (
     <section
       aria-label={title}
@@ -26,13 +29,14 @@ export function HalfPanel({ title, half, absence }: Props) {
         {half && (
           <>
             <code className="flex-1 truncate text-xs text-muted">{caption(half)}</code>
+            <UnknownKind kind={half.kind} />
             <RecordFlags half={half} />
-            {half.body && <CopyButton what="the exact payload" text={half.body} />}
+            {choice.body && <CopyButton what="the exact payload" text={choice.body} />}
           </>
         )}
       </div>
       {half ? (
-        <HalfContent name={title} half={half} />
+        <HalfContent name={title} half={half} choice={choice} />
       ) : (
         <p className="px-3 py-2 text-muted">{absence}</p>
       )}
@@ -40,12 +44,34 @@ export function HalfPanel({ title, half, absence }: Props) {
   );
 }
 
-export function HalfContent({ name, half }: { name: string; half: Half }) {
+interface ContentProps {
+  name: string;
+  half: Half;
+  choice: VersionChoice;
+}
+
+export function HalfContent({ name, half, choice }: ContentProps) {
   return (
     <>
+      {half.delivered && <Delivered rule={half.delivered.rule} choice={choice} />}
       {half.headers.length > 0 && <Headers name={name} headers={half.headers} />}
-      <Payload name={name} text={half.body} base64={half.body_base64} cut={half.cut} />
+      <Payload
+        key={choice.version}
+        name={name}
+        text={choice.body}
+        base64={half.body_base64}
+        cut={half.cut}
+      />
     </>
+  );
+}
+
+/** Names an event's kind if these pages do not know it. */
+export function UnknownKind({ kind }: { kind: string }) {
+  return (
+    isUnknownKind(kind) && (
+      <Badge title="This version of Staple does not know this kind of event">{kind}</Badge>
+    )
   );
 }
 

@@ -2,6 +2,7 @@
 
 import { memo } from "react";
 import type { Attempt, Note } from "../api/model";
+import { isUnknownOrigin } from "../api/newer-values";
 import { OutcomeMark, outcomeColour } from "../attempt/Outcome";
 import { RecheckBadge } from "../attempt/replay/Recheck";
 import { Badge } from "../controls/Badge";
@@ -78,6 +79,9 @@ function Sentence({ attempt }: { attempt: Attempt }) {
         </span>
       )}
       {origin === "replay" && <KindOfReplay replay={attempt} />}
+      {isUnknownOrigin(origin) && (
+        <Badge title="This version of Staple does not know this origin">{origin}</Badge>
+      )}
     </span>
   );
 }
