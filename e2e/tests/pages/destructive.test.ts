@@ -1,4 +1,4 @@
-// A tool that says it writes, and does not deny being destructive.
+// A tool that says it writes, and without marking it non-destructive.
 
 import { expectCount, expectShown } from "../../harness/browser.ts";
 import { expect, test } from "../../harness/index.ts";
@@ -17,8 +17,8 @@ test("a tool that writes is flagged and asks before a replay, unlike a silent on
   await expectShown(badge);
 
   await execute(page, "Success");
-  await page.getByRole("link", { name: "See it in the timeline" }).click();
+  await page.getByRole("link", { name: "See it in Activity" }).click();
   await button(page, "Try it again").click();
-  await expectText(page.getByRole("alertdialog")).toContain("does not deny being destructive");
+  await expectText(page.getByRole("alertdialog")).toContain("without marking it non-destructive");
   expect(bank.received("tools/call")).toHaveLength(1);
 });

@@ -64,7 +64,7 @@ test("Execute runs once, and a double click opens a menu and its dialog for good
   });
   expect(calls).toHaveLength(1);
 
-  await page.getByRole("link", { name: "Timeline", exact: true }).click();
+  await page.getByRole("link", { name: "Activity", exact: true }).click();
   const rename = page.getByRole("menuitem", { name: "Rename" });
   await doubleClick(page.getByRole("button", { name: /^Actions for/ }), () => expectShown(rename));
   await doubleClick(rename, () => expectFocused(field(dialog(page), "Name")));

@@ -29,7 +29,7 @@ export function NewTokenDialog({ onClose }: { onClose: () => void }) {
     >
       <TextBox
         label="Name"
-        hint="What will use it, so that you know which one to revoke."
+        hint="Say what will use this token, so that you know later which token to revoke."
         required
         pattern=".*\S.*"
         value={name}

@@ -12,7 +12,7 @@ import { useChangePassword } from "./queries";
 export function PasswordSection({ account }: { account: User }) {
   const [stage, setStage] = useState<"closed" | "open" | "changed">("closed");
   return (
-    <Section title="Password" purpose="A new one signs your other browsers out.">
+    <Section title="Password" purpose="A new password signs your other browsers out.">
       <div className="flex flex-wrap items-center gap-3">
         <Button icon="lock" onClick={() => setStage("open")}>
           Change the password

@@ -33,13 +33,14 @@ function ApiTokens({ tokens }: { tokens: Token[] }) {
   return (
     <Section
       title="API tokens"
-      purpose="For your terminal and scripts. Each can do all that you can."
+      purpose="For your terminal and scripts. A token has all of your permissions."
     >
       {tokens.length > 0 ? (
         <TokenList label="API tokens" tokens={tokens} />
       ) : (
         <p className="text-muted wrap-anywhere">
-          You have none. <Code>{`staple login ${location.origin}`}</Code> makes one by itself.
+          You have no API tokens. <Code>{`staple login ${location.origin}`}</Code> creates one for
+          you.
         </p>
       )}
       <div className="flex">
@@ -103,8 +104,8 @@ function RevokeDialog({ token: { id, name }, onClose }: { token: Token; onClose:
     >
       <p className="text-muted">
         {name === null
-          ? "It will need your password to come back."
-          : "It stops working at once, and the tunnels that were opened with it are cut."}
+          ? "That browser will need your password to sign in again."
+          : "The token stops working at once, and the tunnels that were opened with it are closed."}
       </p>
     </FormDialog>
   );

@@ -40,7 +40,7 @@ export function AppsPage() {
       <p role="status" className="px-3 py-3 text-center text-muted wrap-anywhere">
         {revoked && (
           <>
-            You revoked the access of <bdi>{revoked.app.name}</bdi>. It has to ask again.
+            You revoked the access of <bdi>{revoked.app.name}</bdi>. The app has to ask again.
           </>
         )}
       </p>
@@ -100,16 +100,16 @@ function NoApps() {
   return (
     <Placeholder icon="lock" title="No app has access">
       <p>
-        To let one in, open an endpoint on the edit page of one of{" "}
+        To let an app in, open an endpoint on the edit page of one of{" "}
         <Link href={MCPS} className="link">
-          your MCPs
+          your servers
         </Link>
         {!isRelay && (
           <>
             , or with <Code>staple mcps set SLUG --apps</Code>
           </>
         )}
-        . Give its URL to any MCP client, which will then ask for your approval.
+        . Give the endpoint's URL to any MCP client, which will then ask for your approval.
       </p>
     </Placeholder>
   );

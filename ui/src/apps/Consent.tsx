@@ -13,7 +13,8 @@ import { useArmed } from "./useArmed";
 
 const WHO_RECEIVES: Record<Destination["kind"], string> = {
   site: "Whoever runs that site gets the access.",
-  loopback: "That is a program on your own computer, and it could be any of them.",
+  loopback:
+    "That address belongs to a program on your own computer. Staple cannot tell which program.",
   scheme: "That is whichever program on your computer opens such links.",
 };
 
@@ -51,7 +52,7 @@ export function Consent({ request, answer }: Props) {
             {app.has_metadata_document
               ? "Staple read that name from the publisher's site, and cannot vouch for it."
               : "The app chose that name, and nobody has checked it."}{" "}
-            Approve only if you have just connected it yourself.
+            Approve only if you have just connected this app yourself.
           </p>
         </div>
         <Part title="Your answer goes to">
@@ -64,8 +65,8 @@ export function Consent({ request, answer }: Props) {
             <OneMcp id={mcp_id} />
           )}
           <p className="text-muted">
-            It acts with the credentials that you gave Staple, but never sees them. Its calls appear
-            in your timeline, and you can revoke its access at any time.
+            The app acts with the credentials that you gave Staple, but never sees them. Its calls
+            appear in Activity, and you can revoke its access at any time.
           </p>
         </Part>
         <div className="flex flex-col gap-3">
@@ -83,7 +84,7 @@ export function Consent({ request, answer }: Props) {
               weight="primary"
               icon={spinnerOf(true)}
               aria-disabled={!canApprove}
-              title={hasSomethingToGive ? undefined : "Pick at least one MCP"}
+              title={hasSomethingToGive ? undefined : "Pick at least one server"}
               onClick={approve}
             >
               Approve

@@ -1,4 +1,4 @@
-// The part of an MCP's edit page that opens its endpoint for apps, shows its URL, and closes it.
+// The part of a server's edit page that opens its endpoint for apps, shows its URL, and closes it.
 
 import { useState } from "react";
 import { Link } from "wouter";
@@ -31,15 +31,18 @@ export function EndpointSection({ mcp: { id, app_url } }: { mcp: Mcp }) {
   }
 
   return (
-    <Section title="Apps" purpose="A URL for MCP clients that you approve. It needs no Save.">
+    <Section
+      title="Apps"
+      purpose="A URL for MCP clients that you approve. Changes here take effect without Save."
+    >
       {isOpen && (
         <div className="flex">
           <CodeLine copyAs="the endpoint's URL">{app_url}</CodeLine>
         </div>
       )}
       <p className="text-muted">
-        A client that connects has to ask for your approval. It is held to the tool filter, and uses
-        this MCP's credentials without seeing them.
+        A client that connects has to ask for your approval. The tool filter applies to that client,
+        which uses this server's credentials without seeing them.
       </p>
       <div className="flex flex-wrap items-center gap-3">
         <Button

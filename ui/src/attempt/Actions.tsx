@@ -56,13 +56,14 @@ function ReplayElsewhere({ id }: { id: string }) {
   if (useIsRelay()) {
     return (
       <p className="text-muted">
-        An imported session has no server. To try this again, import it on your own machine.
+        An imported session has no server. To try this call again, import the session on your own
+        machine.
       </p>
     );
   }
   return (
     <p className="text-muted">
-      An imported session has no server of its own. To try this again, name one:{" "}
+      An imported session has no server of its own. To try this call again, name a server:{" "}
       <Code>{`staple replay ${id} --on TARGET`}</Code>
     </p>
   );

@@ -80,7 +80,7 @@ export function RecordFlags({ half }: { half: Pick<Half, "cut" | "redacted"> }) 
   return (
     <>
       {half.cut && (
-        <Badge tone="warn" title="Forwarded whole, but only its start was recorded">
+        <Badge tone="warn" title="The whole message was forwarded, but only its start was recorded">
           Cut
         </Badge>
       )}

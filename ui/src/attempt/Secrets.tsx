@@ -49,11 +49,11 @@ export function Secrets({ detail, revealing }: { detail: AttemptDetail; revealin
         </span>
         <p role="status" className={`text-xs ${revealed ? "text-warn" : "text-muted"}`}>
           {revealed
-            ? "This row's secrets are showing, until you hide them or close it."
+            ? "This row's secrets are showing, until you hide them or close the row."
             : "This row's secrets are sealed, and read [redacted]."}
         </p>
       </div>
-      {error && <Problem>Could not reveal them. {error.message}</Problem>}
+      {error && <Problem>Could not reveal the secrets. {error.message}</Problem>}
     </>
   );
 }

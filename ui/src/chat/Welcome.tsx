@@ -14,7 +14,7 @@ export function Welcome() {
           {enabled === 0
             ? "No tool is enabled yet. Choose some with the plug button below."
             : `The model can call ${formatCount(enabled, "tool")}.`}{" "}
-          Each call is recorded in the timeline, where you can replay it.
+          Each call is recorded in Activity, where you can replay it.
         </p>
       </Placeholder>
     </div>

@@ -1,4 +1,4 @@
-// The Clients tab: how far each client got, and where one that stalls differs from one that works.
+// The Clients tab: how far each client got, and where a client that stalls differs from a client that works.
 
 import type { Client, Session } from "../api/model";
 import { Loaded } from "../controls/Loaded";
@@ -18,7 +18,7 @@ export function Clients({ session, connectionError }: TabProps) {
           <Comparison session={session} clients={clients} />
         ) : (
           <Placeholder icon="plug" title="No client has connected">
-            <p>Each client that does gets a column here, which shows how far it got.</p>
+            <p>Each client that connects gets a column here, which shows how far it got.</p>
             {!session.imported && <ConnectButton session={session} weight="primary" />}
           </Placeholder>
         )
@@ -34,8 +34,8 @@ function Comparison({ session, clients }: { session: Session; clients: Client[] 
       <ClientTable session={session.id} clients={clients} />
       {clients.length === 1 && (
         <p className="text-muted">
-          With a second client, this page also shows where one that stalls differs from one that
-          works.
+          With a second client, this page also shows where a client that stalls differs from a
+          client that works.
         </p>
       )}
       {clients.some(({ divergence }) => divergence) && (

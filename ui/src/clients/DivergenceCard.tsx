@@ -39,8 +39,8 @@ export function DivergenceCard({ client, divergence }: { client: string; diverge
           {contrasts.length === 0 && (
             <tr>
               <td colSpan={3} className="text-muted">
-                Nothing in their transports, versions, capabilities or telling headers. The payloads
-                of the two rows are the next place to look.
+                The two clients have the same transport, versions, capabilities and relevant
+                headers. The payloads of the two rows are the next place to look.
               </td>
             </tr>
           )}

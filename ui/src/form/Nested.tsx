@@ -13,7 +13,7 @@ import { warningsWithin } from "./warnings";
 
 type Within = Pick<FieldProps, "path" | "value" | "onChange" | "depth" | "warnings">;
 
-const UNDECLARED: Shape = { ...ANYTHING, description: "The schema does not name this." };
+const UNDECLARED: Shape = { ...ANYTHING, description: "The schema does not declare this field." };
 
 export function Members({ properties, ...within }: Within & { properties: Property[] }) {
   const { path, value, onChange, depth, warnings } = within;

@@ -22,7 +22,7 @@ export function ChecksNotRun({ checks }: { checks: CheckResult[] }) {
       <Section
         title="Not run"
         mark={STATUSES.not_run}
-        note="The probe could not find out, so these have neither passed nor failed"
+        note="The probe could not run these checks, so they have neither passed nor failed"
       >
         <FramedList>
           {groupBy(notRun, ({ reason }) => reason).map(([reason, alike]) => (

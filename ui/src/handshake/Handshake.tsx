@@ -62,8 +62,8 @@ function InstanceReports({ session, connectionError, instance }: TabProps & { in
               ) : (
                 session.probing === "waiting" && (
                   <Banner>
-                    Your server is not listening yet, so this report is from before. The probe will
-                    run as soon as it is.
+                    Your server is not listening yet, so this report is from an earlier run. The
+                    probe will run as soon as the server is listening.
                   </Banner>
                 )
               )}

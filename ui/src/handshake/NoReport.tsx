@@ -41,7 +41,7 @@ export function NoReport({ session, running, buttons }: Props) {
 export function NoServer() {
   return (
     <Placeholder icon="plug" title="An imported session has no server to check">
-      <p>Reports stay with the server that they are about. To check one that you can reach:</p>
+      <p>Reports stay with the server that they are about. To check a server that you can reach:</p>
       <CodeLine copyAs="the command">staple probe localhost:3000/mcp</CodeLine>
     </Placeholder>
   );

@@ -33,7 +33,8 @@ export function RunDialog({ run, onClose }: { run: Run; onClose: () => void }) {
           className="field h-auto! py-1.5 font-mono"
         />
         <span className="text-xs text-muted">
-          One to a line, for a server behind a sign-in. They are kept in this page's memory only.
+          One header per line, for a server that needs a sign-in. The headers are kept in this
+          page's memory only.
         </span>
       </label>
       <Seconds

@@ -48,7 +48,8 @@ export function Summary({ report, buttons }: { report: Report; buttons: ReactNod
       {server.needs_sign_in && stoppedShort && (
         <p className={`flex gap-2 border-t border-line px-3 py-2 md:px-4 ${TONES.accent}`}>
           <Icon name="lock" className="mt-0.5 size-4" />
-          This server asks for a sign-in. To check what is behind it, give a header under Options.
+          This server asks for a sign-in. To check the rest of the server, give a header under
+          Options.
         </p>
       )}
       <dl className="flex flex-wrap gap-x-8 gap-y-1 border-t border-line bg-panel px-3 py-2 md:px-4">

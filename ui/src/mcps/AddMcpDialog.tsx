@@ -50,7 +50,7 @@ export function AddMcpDialog({ server, onClose }: Props) {
 
   if (!manages && chosen === undefined) {
     return (
-      <Dialog title="Add an MCP" onClose={onClose}>
+      <Dialog title="Add a server" onClose={onClose}>
         <Loaded what="the catalog" reading={catalog}>
           {() => (
             <p className="text-muted wrap-anywhere">
@@ -63,10 +63,10 @@ export function AddMcpDialog({ server, onClose }: Props) {
     );
   }
   return (
-    <FormDialog title="Add an MCP" action="Add" status={add} onSubmit={submit} onClose={onClose}>
+    <FormDialog title="Add a server" action="Add" status={add} onSubmit={submit} onClose={onClose}>
       {manages && cards.length > 1 && (
         <RadioCards
-          label="Where its server is"
+          label="Where the server is"
           cards={cards}
           value={chosen === undefined ? target.kind : FROM_CATALOG.value}
           onChange={(kind) => {
@@ -78,7 +78,10 @@ export function AddMcpDialog({ server, onClose }: Props) {
       {chosen === undefined ? (
         <TargetFields target={target} onChange={setTarget} />
       ) : (
-        <Labelled label="Server" hint="Each MCP of a server has its own credentials and filter.">
+        <Labelled
+          label="Catalog entry"
+          hint="Servers that share an entry each have their own credentials and tool filter."
+        >
           {(link) => (
             <select
               {...link}

@@ -19,24 +19,24 @@ export function McpListPage() {
   const isRelay = useIsRelay();
   const add = (
     <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
-      Add an MCP
+      Add a server
     </Button>
   );
   return (
-    <SetUpPage title="MCPs" actions={add}>
-      <Loaded what="your MCPs" reading={useMcps()}>
+    <SetUpPage title="Servers" actions={add}>
+      <Loaded what="your servers" reading={useMcps()}>
         {({ mcps }) =>
           mcps.length > 0 ? (
-            <SetUpList label="MCPs">
+            <SetUpList label="Servers">
               {mcps.map((mcp) => (
                 <McpRow key={mcp.id} mcp={mcp} />
               ))}
             </SetUpList>
           ) : isRelay ? (
-            <Placeholder icon="plug" title="You have no MCP yet">
+            <Placeholder icon="plug" title="You have no servers yet">
               <OpenATunnel />
               <p>
-                Or use one of the servers in{" "}
+                Or add a server from{" "}
                 <Link href={SERVERS} className="link">
                   the catalog
                 </Link>
@@ -44,7 +44,7 @@ export function McpListPage() {
               </p>
             </Placeholder>
           ) : (
-            <Placeholder icon="plug" title="You have no MCP yet">
+            <Placeholder icon="plug" title="You have no servers yet">
               <p>Give a server's URL or command, and try its tools in the Playground.</p>
               {add}
               <p>

@@ -72,7 +72,7 @@ function DeleteMcpDialog({ mcp, onClose }: { mcp: Mcp; onClose: () => void }) {
           . Its URL stops working, and a running <Code>staple up</Code> exits.
         </>
       ) : (
-        ", and so does its server in the catalog."
+        ", and so does its catalog entry."
       )}
     </DeleteDialog>
   );

@@ -35,7 +35,7 @@ const ON_A_LAPTOP = {
   example: "localhost:3000/mcp",
 };
 const ON_A_RELAY = {
-  hint: "The relay connects to it, and lists it in the catalog for every user.",
+  hint: "The relay connects to this URL, and lists it in the catalog for every user.",
   example: "https://mcp.example.com/mcp",
 };
 
@@ -66,7 +66,10 @@ export function TargetFields({ target, current, onChange }: Props) {
     <>
       <TextBox
         label="Command line"
-        hint={keeping ?? "Quote as in a shell. None runs it, so pipes and $NAME do not work."}
+        hint={
+          keeping ??
+          "Quote as in a shell. No shell runs the command, so pipes and $NAME do not work."
+        }
         placeholder={kept?.target ?? "node server.js"}
         required={!kept}
         mono
@@ -75,7 +78,7 @@ export function TargetFields({ target, current, onChange }: Props) {
       />
       <TextBox
         label="Folder"
-        placeholder={kept?.folder ?? "The one Staple was started in"}
+        placeholder={kept?.folder ?? "The folder Staple was started in"}
         mono
         value={target.folder}
         onChange={(folder) => onChange({ ...target, folder })}

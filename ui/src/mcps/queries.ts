@@ -37,7 +37,7 @@ export function useMcp(id: string) {
   );
 }
 
-/** The API lists the user's own tunnels too, which the pages show only as MCPs. */
+/** The API lists the user's own tunnels too, which the pages show only as servers. */
 export function useCatalog() {
   return useReading(
     useQuery({

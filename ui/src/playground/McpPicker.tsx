@@ -10,16 +10,16 @@ import { addressOfView } from "./address";
 
 export function McpPicker() {
   return (
-    <Loaded what="your MCPs" reading={useMcps()}>
+    <Loaded what="your servers" reading={useMcps()}>
       {({ mcps }) =>
         mcps.length === 0 ? (
-          <Placeholder icon="plug" title="There is no MCP to try yet">
+          <Placeholder icon="plug" title="There is no server to try yet">
             <Link href={MCPS} className="link">
               Add or import one
             </Link>
           </Placeholder>
         ) : (
-          <Placeholder icon="play" title="Pick an MCP to try">
+          <Placeholder icon="play" title="Pick a server to try">
             <ul className="w-full divide-y divide-line rounded-lg border border-line text-left">
               {mcps.map(({ id, name, enabled, server }) => (
                 <li key={id}>

@@ -40,7 +40,7 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
   if (hasStatus(reading.error, 404)) {
     return (
       <Page title="Playground">
-        <Placeholder icon="search" title="There is no such MCP">
+        <Placeholder icon="search" title="There is no such server">
           <p className="wrap-anywhere">
             <Code>{view.id}</Code> may have been deleted.
           </p>
@@ -63,7 +63,7 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
       }
       actions={mcp && <Elsewhere mcp={mcp} />}
     >
-      <Loaded what="this MCP" reading={reading}>
+      <Loaded what="this server" reading={reading}>
         {(mcp) => (
           <>
             <Disabled mcp={mcp} />
@@ -78,10 +78,10 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
 
 function Elsewhere({ mcp: { id, session } }: { mcp: Mcp }) {
   return (
-    <nav aria-label="This MCP" className="flex">
+    <nav aria-label="This server" className="flex">
       {session !== null && (
         <NavLink shape="pill" href={addressOf({ session })} current={false}>
-          Timeline
+          Activity
         </NavLink>
       )}
       <NavLink shape="pill" href={addressFor(EDIT, id)} current={false}>
@@ -96,7 +96,8 @@ function Disabled({ mcp: { id, enabled, server } }: { mcp: Mcp }) {
   return (
     !(enabled && server.enabled) && (
       <Banner>
-        {server.enabled ? "This MCP" : "This MCP's server"} is disabled, so its calls are rejected.{" "}
+        {server.enabled ? "This server" : "This server's catalog entry"} is disabled, so its calls
+        are rejected.{" "}
         {canEnable ? (
           <Link href={server.enabled ? addressFor(EDIT, id) : SERVERS} className="link">
             Enable it

@@ -38,7 +38,7 @@ export function Workspace({ mcp, view }: { mcp: Mcp; view: View & { list: List }
         : `No ${noun} to select yet`;
       return (
         <Placeholder icon="play" title={title}>
-          Calls go to the real server, and each becomes a row in its timeline.
+          Calls go to the real server, and each becomes a row in Activity.
         </Placeholder>
       );
     }

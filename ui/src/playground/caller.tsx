@@ -35,7 +35,7 @@ export function CallerHint({ mcpId }: { mcpId: string }) {
     <p className="text-muted">
       {caller === undefined
         ? "Or use the credentials of an agent that has connected: pick it under "
-        : "A sign-in is for this MCP's own credentials, and an agent is picked under "}
+        : "Signing in sets this server's own credentials. You are calling as an agent, picked under "}
       <button
         type="button"
         className="link"

@@ -76,7 +76,7 @@ function NoAddress() {
   return (
     <Placeholder icon="plug" title="Staple is not in front of this server">
       <p>
-        Run <UpCommand /> on the same target, and what to paste will appear here.
+        Run <UpCommand /> for this server again, and the settings to paste will appear here.
       </p>
     </Placeholder>
   );

@@ -12,7 +12,7 @@ function formatsOf({ kept }: Session): Card<ExportFormat>[] {
   const test =
     kept > 0
       ? `The ${formatCount(kept, "call")} kept as a test, for staple check.`
-      : "Each call that agents made and got an answer to, for staple check. One that failed is expected to fail again, unless its replay is green.";
+      : "Each call that agents made and got an answer to, for staple check. A call that failed is expected to fail again, unless its replay worked.";
   return [
     {
       value: "jsonl",

@@ -73,8 +73,8 @@ function NewSessionDialog({ session: { mcp_id }, onClose }: DialogProps) {
       onClose={onClose}
     >
       <p className="text-muted">
-        From now on, this server's traffic goes to a new, empty session. This one is kept, and the
-        agent URL stays the same.
+        From now on, this server's traffic goes to a new, empty session. This session is kept, and
+        the agent URL stays the same.
       </p>
     </FormDialog>
   );

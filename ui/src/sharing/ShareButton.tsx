@@ -49,7 +49,10 @@ function ShareDialog({ session, onClose }: { session: Session; onClose: () => vo
       ) : (
         session.shared &&
         !sharing.isPending && (
-          <p>It is shared now. That link cannot be shown again, and a new one replaces it.</p>
+          <p>
+            This session is already shared. Its link cannot be shown again, and a new link replaces
+            the old one.
+          </p>
         )
       )}
       {error && <Problem>{error.message}</Problem>}

@@ -86,7 +86,7 @@ function JoinForm({ invitation, name: known, admin, reset }: JoinProps) {
       footer={
         signedInAs &&
         signedInAs !== known &&
-        `This browser is signed in as ${signedInAs}. Going on uses the link up, and switches accounts.`
+        `This browser is signed in as ${signedInAs}. If you continue, the link is used up and this browser switches accounts.`
       }
     >
       <TextBox

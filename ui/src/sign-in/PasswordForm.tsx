@@ -20,7 +20,7 @@ export function PasswordForm() {
       action="Sign in"
       status={signIn}
       onSubmit={signIn.mutate}
-      footer="No account, or a forgotten password? Ask one of its administrators for a link."
+      footer="No account, or a forgotten password? Ask one of this relay's administrators for a link."
     >
       <TextBox
         label="Name"

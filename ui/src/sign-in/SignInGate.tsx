@@ -55,9 +55,7 @@ function SignedIn({ as, children }: { as: Me; children: ReactNode }) {
 function SignedOut({ staleLink }: { staleLink: boolean }) {
   return (
     <Placeholder icon="lock" title="You are signed out">
-      {staleLink && (
-        <p>That link no longer works: its code ends with the Staple that printed it.</p>
-      )}
+      {staleLink && <p>That link no longer works: the Staple that printed it has stopped.</p>}
       <p>
         To sign in, open the link that <Code>staple up</Code> printed in your terminal. It looks
         like this:

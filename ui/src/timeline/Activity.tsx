@@ -111,7 +111,7 @@ function MissingRow({ view: { session, filter }, id }: { view: View; id: string 
     <Banner>
       <Code>{id}</Code> is not among the {among}.{" "}
       <Link href={addressOf({ session, filter: wider, open: id })} className="link">
-        Look for it in {isNarrowed ? "the whole session" : "Staple's own check"}
+        Look for it {isNarrowed ? "in the whole session" : "among the probe's rows"}
       </Link>
     </Banner>
   );

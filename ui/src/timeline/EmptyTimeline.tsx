@@ -70,8 +70,8 @@ export function NoAttempts({ session }: { session: Session }) {
         <p>The file that this session came from held no traffic.</p>
       ) : (
         <p>
-          Run <UpCommand /> on the same target again, and paste the agent URL that it prints into
-          your MCP client.
+          Run <UpCommand /> for this server again, and paste the agent URL that it prints into your
+          MCP client.
         </p>
       )}
     </Placeholder>

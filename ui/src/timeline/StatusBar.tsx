@@ -58,6 +58,7 @@ export function StatusBar({ session, filter, matches, state }: Props) {
             session: session.id,
             filter: { ...filter, all: !filter.all || undefined },
           })}
+          title="The requests that Staple's probe sent to make the Handshake report"
           className="link"
         >
           {filter.all ? "Hide" : "Show"} Staple's own check

@@ -19,7 +19,7 @@ export function useReplayUpdates(
   openRow: Attempt | undefined,
 ): number {
   const isFiltered = filter.problems === true || isSearch(filter);
-  const awaitsFix = openRow !== undefined && openRow.problem && openRow.replayable;
+  const awaitsFix = openRow?.problem === true && openRow.replayable;
   const view = { session, filter: NO_FILTER, open: openRow?.id ?? null };
   const [, unfiltered] = useTimeline(view, isFiltered && awaitsFix);
   return state.replayUpdates + unfiltered.replayUpdates;

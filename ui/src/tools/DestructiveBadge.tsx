@@ -6,7 +6,7 @@ export function DestructiveBadge() {
   return (
     <Badge
       tone="warn"
-      title="The server says so, or says that it writes and does not deny being destructive"
+      title="The server marks this tool as destructive, or as a tool that writes without marking it non-destructive"
     >
       Destructive
     </Badge>

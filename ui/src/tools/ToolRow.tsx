@@ -90,7 +90,7 @@ function Mistakes({ mistakes }: Pick<Tool, "mistakes">) {
       {mistakes.map(({ path, count, message, attempt }) => (
         <li key={path}>
           <Code>{path}</Code>{" "}
-          <Link href={addressOfAttempt(attempt)} title="See the latest" className="link">
+          <Link href={addressOfAttempt(attempt)} title="See the latest such call" className="link">
             {count === 1 ? "once" : formatCount(count, "time")}
           </Link>
           <span title={message} className="line-clamp-2 text-xs/5 text-muted">

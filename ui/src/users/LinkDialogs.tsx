@@ -24,7 +24,7 @@ export function InviteDialog({ onClose }: { onClose: () => void }) {
     >
       <TextBox
         label="Note"
-        hint="Who it is for. Only administrators see this."
+        hint="Who the invitation is for. Only administrators see this."
         placeholder="Optional"
         value={note}
         onChange={setNote}
@@ -48,8 +48,8 @@ export function ResetDialog({ user, onClose }: { user: User; onClose: () => void
       onClose={onClose}
     >
       <p className="text-muted">
-        Whoever has the link can choose this account's password. Nothing changes until it is used,
-        and then all of the account's tokens end.
+        Whoever has the link can choose this account's password. Nothing changes until the link is
+        used, and then all of the account's tokens are revoked.
       </p>
     </FormDialog>
   );

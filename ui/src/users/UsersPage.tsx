@@ -34,7 +34,10 @@ function Everyone() {
               Invite someone
             </Button>
           </div>
-          <Section title="Open links" purpose="Invitations and password resets. Each works once.">
+          <Section
+            title="Open links"
+            purpose="Invitations and password resets. Each link works once."
+          >
             {invitations.length === 0 ? (
               <p className="text-muted">No link is waiting to be used.</p>
             ) : (
@@ -49,7 +52,10 @@ function Everyone() {
               </ItemList>
             )}
           </Section>
-          <Section title="Users" purpose="Each sees only their own MCPs, sessions and chats.">
+          <Section
+            title="Users"
+            purpose="Each user sees only their own servers, sessions and chats."
+          >
             <ItemList label="Users">
               {users.map((user) => (
                 <UserRow key={user.id} user={user} />

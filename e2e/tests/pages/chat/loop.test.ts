@@ -64,7 +64,7 @@ test("calls run side by side over several rounds, and a reload picks the turn up
   await header(toolCall(page, "describe_branch")).click();
   await expectText(toolCall(page, "describe_branch")).toContain('"till": 9007199254740993');
 
-  await placed.getByRole("link", { name: "See it in the timeline" }).click();
+  await placed.getByRole("link", { name: "See it in Activity" }).click();
   await expectText(region(page, "Came back")).toContain("Ordered 1 × stapler");
 });
 
@@ -75,7 +75,7 @@ test("an unannotated call waits for approval, and its server's questions are ans
   const { model, page } = await openChat(staple, shop);
   await enableShop(page);
   await changeSettings(page, async (dialog) => {
-    await expectText(dialog).toContain("a tool with no annotations asks");
+    await expectText(dialog).toContain("asks before it runs a tool with no annotations");
     await expectAccessible(page);
   });
   model.script([{ call: "restock" }, { call: "refund" }], "That is refunded.");

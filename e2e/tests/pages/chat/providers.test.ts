@@ -36,7 +36,7 @@ test("a provider is added from a preset, tested, corrected, used and deleted", a
   ).toBe("Ollama");
 
   await page.getByRole("link", { name: "Providers" }).click();
-  await expectShown(page.getByText("You have none yet."));
+  await expectShown(page.getByText("You have no providers yet."));
   await button(page, "Anthropic").click();
   expect(await field(page, "Base URL").inputValue()).toContain("api.anthropic.com");
   await field(page, "Base URL").fill(model.url);
@@ -73,7 +73,7 @@ test("a provider is added from a preset, tested, corrected, used and deleted", a
   await page.getByRole("link", { name: "Providers" }).click();
   await choose(page, "Anthropic", "Delete");
   await button(page, "Delete").click();
-  await expectShown(page.getByText("You have none yet."));
+  await expectShown(page.getByText("You have no providers yet."));
 });
 
 test("a conversation whose provider is gone says so, and waits for another to be chosen", async ({

@@ -112,7 +112,7 @@ test("a replay that dies in its handshake says why", async ({ staple, shop }) =>
   await button(page, "Try it again").click();
 
   await expectShown(newest(page).getByText("Half-finished edit").first());
-  await expectShown(newest(page).getByText("It never got as far as the call."));
+  await expectShown(newest(page).getByText("The replay stopped before the call was sent."));
 });
 
 test("a destructive tool asks before either kind of replay", async ({ staple }) => {

@@ -89,7 +89,7 @@ export async function execute(page: Page, badge: "Success" | "Error", action = "
 
 /** The id of the result's row in the timeline. */
 export async function attemptOf(page: Page): Promise<string> {
-  const link = result(page).getByRole("link", { name: "See it in the timeline" });
+  const link = result(page).getByRole("link", { name: "See it in Activity" });
   return (await link.getAttribute("href"))?.split("open=")[1] ?? "";
 }
 

@@ -66,7 +66,7 @@ test("a tool is picked, executed and read in three tabs", async ({ staple }) => 
   await button(result(page), "Copy").click();
   await expectClipboard(page).toBe(await message.textContent());
 
-  await page.getByRole("link", { name: "See it in the timeline" }).click();
+  await page.getByRole("link", { name: "See it in Activity" }).click();
   await expectText(region(page, "Came back")).toContain("Input validation error");
   await page.goBack();
   await outcome(page, "Error");
@@ -84,7 +84,7 @@ test("a filter dims tools, and a disabled instance rejects calls", async ({ stap
   await expectAccessible(page);
 
   await changeMcp(node, { enabled: false });
-  await expectShown(page.getByText("This MCP is disabled"));
+  await expectShown(page.getByText("This server is disabled"));
   await select(page, "describe_branch");
   await expectCount(page.getByText(NOT_WHITELISTED), 0);
   await expectText(await execute(page, "Error")).toMatch(/disabled/i);

@@ -13,8 +13,8 @@ export function Difference({ replay }: { replay: AttemptDetail }) {
   const { attempt, comparison } = replay;
   if (comparison === null) {
     const reason = attempt.supporting
-      ? "It never got as far as the call."
-      : "There is no original to compare it with.";
+      ? "The replay stopped before the call was sent."
+      : "There is no original to compare this replay with.";
     return <p className="px-3 py-2 text-muted">{reason}</p>;
   }
   const pending = attempt.outcome === "pending";
@@ -59,7 +59,9 @@ function Changes({ title, changes }: { title: string; changes: Change[] }) {
             {before !== null && <Side side="before" text={before} other={after} />}
             {after !== null && <Side side="after" text={after} other={before} />}
             {before === after && (
-              <dd className="font-sans text-muted">They differ further on than is shown.</dd>
+              <dd className="font-sans text-muted">
+                The two values differ after the part that is shown.
+              </dd>
             )}
           </div>
         ))}

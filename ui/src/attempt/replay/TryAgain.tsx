@@ -137,9 +137,9 @@ export function TryAgain({ detail, aside }: Props) {
           }}
         >
           <p>
-            Your server marks <Code>{attempt.tool ?? "this tool"}</Code> as destructive, or says
-            that it writes and does not deny being destructive. A replay is a real call: what it
-            deletes or overwrites, Staple cannot undo.
+            Your server marks <Code>{attempt.tool ?? "this tool"}</Code> as destructive, or as a
+            tool that writes without marking it non-destructive. A replay is a real call, and Staple
+            cannot undo what it deletes or overwrites.
           </p>
         </ConfirmDialog>
       )}

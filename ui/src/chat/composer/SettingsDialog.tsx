@@ -95,8 +95,8 @@ export function SettingsDialog({ settings, onSave, onClose }: Props) {
           onChange={(approval) => change({ approval })}
         />
         <p className="text-xs text-muted">
-          A tool counts as destructive unless its server marks it read-only or not destructive. So a
-          tool with no annotations asks.
+          A tool counts as destructive unless its server marks it read-only or not destructive. So
+          Staple asks before it runs a tool with no annotations.
         </p>
       </div>
       <div className="flex items-center justify-between gap-3 py-1">

@@ -102,7 +102,7 @@ function Delete({ conversation, isOpen, onClose }: DialogProps) {
       onClose={onClose}
     >
       <p className="text-muted">
-        Its messages will be gone for good. Its tool calls stay in the timeline.
+        Its messages will be gone for good. Its tool calls stay in Activity.
       </p>
     </FormDialog>
   );

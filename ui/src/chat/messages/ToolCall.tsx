@@ -66,8 +66,8 @@ export const ToolCall = memo(function ToolCall({ conversation, call }: Props) {
         {attempt && (
           <Link
             href={addressOfAttempt(attempt)}
-            aria-label="See it in the timeline"
-            title="See it in the timeline"
+            aria-label="See it in Activity"
+            title="See it in Activity"
             className="mr-1 -ml-1 grid size-7 shrink-0 place-items-center rounded-md text-muted hover:bg-hover hover:text-ink"
           >
             <Icon name="outside" />

@@ -31,7 +31,8 @@ export function Presets({ presets }: { presets: Preset[] }) {
     <div className="flex flex-col gap-3">
       {isRelay && (
         <p className="text-muted">
-          Every user of this relay can chat with a provider that you add, at the cost of its key.
+          Every user of this relay can chat with a provider that you add. Their chats are billed to
+          the provider's API key.
         </p>
       )}
       <Way title={`Free, on ${isRelay ? "the relay's" : "your"} machine`} buttons={buttons(true)}>

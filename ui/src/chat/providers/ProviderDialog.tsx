@@ -79,8 +79,8 @@ const KEEPING =
 
 function adviceOnKey(from: Preset | Provider): string {
   if ("local" in from && from.local) {
-    return "A local server usually needs none.";
+    return "A local server usually needs no key.";
   }
   const fallback = from.key_variable ? ` Leave it empty to use ${from.key_variable}.` : "";
-  return `It is stored sealed, and sent only to this provider.${fallback}`;
+  return `The key is stored sealed, and sent only to this provider.${fallback}`;
 }

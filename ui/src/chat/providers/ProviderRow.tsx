@@ -71,8 +71,8 @@ export function ProviderRow({ provider }: { provider: Provider }) {
           onClose={close}
         >
           <p className="text-muted">
-            Its stored key goes with it. Its conversations stay, and go on once another provider is
-            chosen for them.
+            The provider's stored key is deleted too. Its conversations stay, and can continue once
+            another provider is chosen for them.
           </p>
         </FormDialog>
       )}
@@ -82,7 +82,9 @@ export function ProviderRow({ provider }: { provider: Provider }) {
 
 function Models({ models }: { models: string[] }) {
   if (models.length === 0) {
-    return <p className="text-muted">It answers, but lists no model. Download or load one.</p>;
+    return (
+      <p className="text-muted">The provider answers, but lists no model. Download or load one.</p>
+    );
   }
   return (
     <div className="overflow-hidden rounded-md bg-panel">

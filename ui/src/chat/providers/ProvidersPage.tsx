@@ -28,8 +28,8 @@ export function ProvidersPage() {
             {providers.length === 0 ? (
               <p className="text-muted">
                 {manages
-                  ? "You have none yet. Add one below, and the chat can begin."
-                  : "There is none yet. Only an administrator can add one."}
+                  ? "You have no providers yet. Add one below, and the chat can begin."
+                  : "There are no providers yet. Only an administrator can add one."}
               </p>
             ) : (
               <ul

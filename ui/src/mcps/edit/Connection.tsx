@@ -9,7 +9,10 @@ const REVISIONS = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024
 export function Connection({ mcp, draft, edit }: Editing) {
   const { revision } = { ...mcp, ...draft };
   return (
-    <Section title="Protocol" purpose="For Staple's own calls. Agents choose for themselves.">
+    <Section
+      title="Protocol"
+      purpose="For Staple's own calls. Agents use their own protocol settings."
+    >
       <Labelled label="Revision">
         {(link) => (
           <select
@@ -25,7 +28,7 @@ export function Connection({ mcp, draft, edit }: Editing) {
           </select>
         )}
       </Labelled>
-      <Labelled label="Roots" hint="One to a line, for a server that asks where it may work.">
+      <Labelled label="Roots" hint="One root per line, for a server that asks where it may work.">
         {(link) => (
           <textarea
             {...link}

@@ -26,11 +26,11 @@ export function Credentials(editing: Editing) {
   return (
     <Section
       title="Credentials"
-      purpose="For the Playground, the chat, replays and apps. They are stored sealed, and never added to an agent's request."
+      purpose="For the Playground, the chat, replays and apps. The credentials are stored sealed, and never added to an agent's request."
     >
       <RadioCards label="Kind" cards={WAYS} value={auth} onChange={(auth) => edit({ auth })} />
       {forgotten.length > 0 && (
-        <p className="text-warn">Saving forgets {forgotten.join(" and ")}.</p>
+        <p className="text-warn">Saving removes {forgotten.join(" and ")}.</p>
       )}
       {auth === "oauth" && (
         <>
@@ -99,7 +99,7 @@ function OAuthClient({ mcp: { oauth }, draft, edit }: Editing) {
             {...bind("client_metadata_url")}
           />
           <TextBox label="Scope" hint="By default, what the server asks for." {...bind("scope")} />
-          <Labelled label="Callback port" hint="If the client's redirect URI has a fixed one.">
+          <Labelled label="Callback port" hint="If the client's redirect URI has a fixed port.">
             {(link) => (
               <NumberBox
                 {...link}

@@ -25,16 +25,16 @@ export function EditPage() {
   const id = useSearchParams()[0].get("id") || "-";
   const reading = useMcp(id);
   return (
-    <SetUpPage title={reading.data ? `Edit ${reading.data.name}` : "Edit an MCP"}>
+    <SetUpPage title={reading.data ? `Edit ${reading.data.name}` : "Edit a server"}>
       {hasStatus(reading.error, 404) ? (
-        <Placeholder icon="search" title="There is no such MCP">
+        <Placeholder icon="search" title="There is no such server">
           <p>It may have been deleted.</p>
           <Link href={MCPS} className="link">
-            See your MCPs
+            See your servers
           </Link>
         </Placeholder>
       ) : (
-        <Loaded what="this MCP" reading={reading}>
+        <Loaded what="this server" reading={reading}>
           {(mcp) => <Editor key={mcp.id} mcp={mcp} />}
         </Loaded>
       )}
@@ -132,7 +132,7 @@ function Heading({ mcp: { id, name, server }, save }: Editing) {
         </p>
         {!server.enabled && (
           <p className="text-warn">
-            Its server is disabled in{" "}
+            This server is disabled in{" "}
             <Link href={SERVERS} className="link">
               the catalog
             </Link>

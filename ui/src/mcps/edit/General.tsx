@@ -10,7 +10,7 @@ export function General({ mcp, draft, edit }: Editing) {
   const id = useId();
   const { name, slug, enabled } = { ...mcp, ...draft };
   return (
-    <Section title="General" purpose="The slug stands for this MCP in commands.">
+    <Section title="General" purpose="The slug is this server's name on the command line.">
       <div className="grid gap-3 sm:grid-cols-2">
         <TextBox label="Name" required value={name} onChange={(name) => edit({ name })} />
         <TextBox label="Slug" required mono value={slug} onChange={(slug) => edit({ slug })} />
@@ -20,7 +20,9 @@ export function General({ mcp, draft, edit }: Editing) {
         <label htmlFor={id} className="font-medium">
           Enabled
         </label>
-        {!enabled && <span className="text-muted">While it is off, every call is refused.</span>}
+        {!enabled && (
+          <span className="text-muted">While the server is disabled, every call is refused.</span>
+        )}
       </div>
     </Section>
   );

@@ -36,7 +36,7 @@ export function Tools(editing: Editing) {
   return (
     <Section
       title="Tools"
-      purpose="The filter holds for every caller. Agents are not shown the other tools, and calls to them are refused."
+      purpose="The filter applies to every caller. Agents are not shown the other tools, and calls to them are refused."
     >
       <Fetch {...editing} />
       {error && <Problem>{error.message}</Problem>}

@@ -47,7 +47,7 @@ function Importer() {
           Nothing in the list is run, and your file is left as it is. Secrets are stored sealed
           {isRelay
             ? ". A relay takes only the servers that have a URL."
-            : ", and a variable stays a variable."}
+            : ", and references to environment variables are kept as references."}
         </p>
       </div>
       {importing.data ? (
@@ -150,7 +150,7 @@ function Imported({ outcome, onAgain }: { outcome: ImportOutcome; onAgain: () =>
       <Entries entries={outcome.entries} stored />
       <div className="flex items-center justify-end gap-4">
         <Link href={MCPS} className="link">
-          See your MCPs
+          See your servers
         </Link>
         <Button onClick={onAgain}>Import another list</Button>
       </div>

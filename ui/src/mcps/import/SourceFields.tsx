@@ -91,7 +91,7 @@ export function SourceFields({ source, onChange }: Props) {
         </Labelled>
       )}
       <div className="grid gap-3 sm:grid-cols-2">
-        <Labelled label="Client" hint="Each has its own way to write a variable.">
+        <Labelled label="Client" hint="Each client has its own way to write a variable.">
           {(link) => (
             <select
               {...link}
@@ -101,7 +101,7 @@ export function SourceFields({ source, onChange }: Props) {
               }
               className="field h-8!"
             >
-              <option value="">Tell from the list</option>
+              <option value="">Detect from the list</option>
               {Object.entries(CLIENTS).map(([client, name]) => (
                 <option key={client} value={client}>
                   {name}

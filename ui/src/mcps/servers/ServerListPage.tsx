@@ -17,7 +17,7 @@ import { useCatalog } from "../queries";
 import { SetUpList, SetUpPage } from "../SetUpPage";
 import { DeleteServerDialog, ServerDialog } from "./ServerDialogs";
 
-const USE = { name: "Add an MCP", Dialog: AddMcpDialog };
+const USE = { name: "Add a server", Dialog: AddMcpDialog };
 
 const ITEMS = [
   USE,
@@ -30,7 +30,7 @@ export function ServerListPage() {
   const isRelay = useIsRelay();
   const add = useManages() && (
     <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
-      Add a server
+      Add an entry
     </Button>
   );
   return (
@@ -38,7 +38,7 @@ export function ServerListPage() {
       <Loaded what="the catalog" reading={useCatalog()}>
         {({ servers }) =>
           servers.length > 0 ? (
-            <SetUpList label="Servers">
+            <SetUpList label="Catalog entries">
               {servers.map((server) => (
                 <ServerRow key={server.id} server={server} />
               ))}
@@ -47,9 +47,9 @@ export function ServerListPage() {
             <Placeholder icon="plug" title="The catalog is empty">
               <p>
                 {isRelay
-                  ? "Administrators list servers here, by URL, for all of this relay's users."
-                  : "A server is a URL or a command."}{" "}
-                Each MCP is one use of a server.
+                  ? "Administrators list URLs here for all of this relay's users."
+                  : "An entry is a URL or a command."}{" "}
+                Several servers can share an entry, each with its own credentials and tool filter.
               </p>
               {add}
             </Placeholder>
@@ -72,14 +72,14 @@ function ServerRow({ server }: { server: Server }) {
       <div className="flex min-w-0 flex-1 flex-col gap-1">
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <span className="truncate font-semibold">{server.name}</span>
-          <span className="text-xs text-muted">{formatCount(server.mcps, "MCP")}</span>
-          {!server.enabled && <Badge tone="warn">Disabled for all its MCPs</Badge>}
+          <span className="text-xs text-muted">{formatCount(server.mcps, "server")}</span>
+          {!server.enabled && <Badge tone="warn">Disabled for all its servers</Badge>}
           {isPrivate && <Badge>Private</Badge>}
         </div>
         {isPrivate && (
           <p className="text-xs text-muted">
-            A command on a laptop stored it, so this relay's other users do not see it. It is listed
-            for everyone once an administrator adds its URL to the catalog.
+            This entry was added from a command line, so this relay's other users do not see it. The
+            entry is listed for everyone once an administrator adds its URL to the catalog.
           </p>
         )}
         {server.description && <p className="wrap-anywhere">{server.description}</p>}
@@ -102,10 +102,10 @@ function ServerRow({ server }: { server: Server }) {
       ) : (
         <Button
           icon="plus"
-          aria-label={`Add an MCP for ${server.name}`}
+          aria-label={`Add a server from ${server.name}`}
           onClick={() => setChosen(USE)}
         >
-          Add an MCP
+          Add a server
         </Button>
       )}
       {chosen && <chosen.Dialog server={server} onClose={() => setChosen(null)} />}

@@ -27,8 +27,8 @@ function RotateDialog({ mcp, onClose }: Props) {
       onClose={onClose}
     >
       <p className="text-muted">
-        The present one stops working at once, so each agent has to be given the new one. A running{" "}
-        <Code>staple up</Code> goes on.
+        The current URL stops working at once, so each agent has to be given the new one. A running{" "}
+        <Code>staple up</Code> keeps running.
       </p>
     </FormDialog>
   );
@@ -46,8 +46,8 @@ function RevokeDialog({ mcp, onClose }: Props) {
       onClose={onClose}
     >
       <p className="text-muted">
-        It stops working at once, and a running <Code>staple up</Code> exits. The next one gets a
-        new URL. Recordings and settings stay.
+        The URL stops working at once, and a running <Code>staple up</Code> exits. The next run gets
+        a new URL. Recordings and settings stay.
       </p>
     </FormDialog>
   );

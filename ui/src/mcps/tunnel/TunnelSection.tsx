@@ -13,7 +13,10 @@ export function TunnelSection({ mcp }: { mcp: Mcp }) {
   const [chosen, setChosen] = useState<(typeof TUNNEL_ACTIONS)[number] | null>(null);
   const url = mcp.tunnel_url;
   return (
-    <Section title="Tunnel" purpose="The URL for agents. It is hard to guess, but is no password.">
+    <Section
+      title="Tunnel"
+      purpose="The URL for agents. It is hard to guess, but do not rely on it as a password."
+    >
       <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
         {url !== null && <CodeLine copyAs="the tunnel's URL">{url}</CodeLine>}
         <span role="status" className="flex">
@@ -23,7 +26,9 @@ export function TunnelSection({ mcp }: { mcp: Mcp }) {
       {(url === null || !mcp.live) && (
         <p className="text-muted wrap-anywhere">
           Run <UpCommand /> as you did before,{" "}
-          {url === null ? "and it gets a new URL." : "and it comes back on this URL."}
+          {url === null
+            ? "and the tunnel gets a new URL."
+            : "and the tunnel comes back on this URL."}
         </p>
       )}
       {url !== null && (

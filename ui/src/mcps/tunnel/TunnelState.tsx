@@ -5,7 +5,7 @@ import { Badge } from "../../controls/Badge";
 
 export function TunnelState({ mcp: { live, tunnel_url } }: { mcp: Mcp }) {
   if (tunnel_url === null) {
-    return <Badge title="It has no URL until staple up runs again">Revoked</Badge>;
+    return <Badge title="The tunnel has no URL until staple up runs again">Revoked</Badge>;
   }
   return live ? (
     <Badge tone="good" title="A running staple up holds this tunnel">

@@ -41,7 +41,7 @@ export function Result({ mcp, call, end }: Props) {
           {durationMs !== undefined && formatDuration(durationMs)}
           {attempt && (
             <Link href={addressOfAttempt(attempt)} className="link">
-              See it in the timeline
+              See it in Activity
             </Link>
           )}
           <CopyAction read={() => json?.indented ?? (tab === "Response" ? error : "")}>

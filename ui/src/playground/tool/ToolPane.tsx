@@ -37,7 +37,7 @@ export interface Habits {
 }
 
 const BLOCKED = {
-  Excluded: "This tool is excluded in this MCP's filter, so its calls are rejected.",
+  Excluded: "This tool is excluded in this server's filter, so its calls are rejected.",
   "Not whitelisted": "This tool is not whitelisted. Execution may be rejected by the server.",
 };
 
@@ -113,7 +113,7 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
       )}
       <label
         htmlFor={timeoutId}
-        title="How long the server may stay silent. Progress starts it again."
+        title="How long the server may stay silent. Each progress notification restarts the timeout."
         className="-mr-1.5 ml-auto text-xs text-muted"
       >
         Timeout in seconds

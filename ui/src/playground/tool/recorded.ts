@@ -16,7 +16,7 @@ export async function readRecorded(attempt: string, signal: AbortSignal): Promis
   const real = stored.sent?.sealed ? await readRevealed(attempt, signal) : stored;
   const value = Json.read(Json.read(real.arguments ?? "")?.compact ?? "");
   if (value?.type !== "object") {
-    throw new Error("Its arguments are not a JSON object. Try it again from its row.");
+    throw new Error("The call's arguments are not a JSON object. Try it again from its row.");
   }
 
   // An agent's own credentials are never stored, so nothing can take their place.
