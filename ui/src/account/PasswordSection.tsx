@@ -52,7 +52,7 @@ function PasswordDialog({ account, onChanged, onClose }: DialogProps) {
       }
       onClose={onClose}
     >
-      {/* It tells a password manager whose password this is. */}
+      {/* This field tells a password manager whose password this is. */}
       <input hidden readOnly autoComplete="username" value={account.name} />
       {account.has_password && (
         <TextBox

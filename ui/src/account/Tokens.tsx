@@ -1,4 +1,4 @@
-// All that can act as the user: API tokens and signed-in browsers.
+// Lists the user's API tokens and signed-in browsers, and revokes them.
 
 import { useState } from "react";
 import type { Token } from "../api/model";

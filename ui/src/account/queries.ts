@@ -11,7 +11,7 @@ import { forgetUser } from "../sign-in/sign-in";
 
 const REFRESH_MS = 5000;
 
-/** Under the user's key, since a new password signs other browsers out. */
+/** Nested under the user's query key, since a new password signs other browsers out. */
 const TOKENS_KEY = [...ME_KEY, "tokens"];
 
 export function useTokens() {
@@ -40,7 +40,9 @@ export function useChangePassword() {
   );
 }
 
-/** The browser forgets its token even if the relay cannot be told, as the user may be leaving it. */
+/**
+ * The browser forgets its token even if the relay cannot be told, since the computer may be shared.
+ */
 export function useSignOut() {
   const id = useContext(MeContext)?.token_id;
   return useMutation({ mutationFn: async () => id && revoke(id), onSettled: forgetUser });

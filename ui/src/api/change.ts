@@ -1,8 +1,8 @@
-// A change made through the API, after which what it affects is read again.
+// Makes a change through the API, and then rereads the queries that the change affects.
 
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 
-/** It is pending until the pages show it, so that no control flicks back meanwhile. */
+/** The mutation stays pending until the reread ends, so that no control flicks back meanwhile. */
 export function useChangeOf<Result, Input = void>(
   queryKey: string[],
   mutationFn: (input: Input) => Promise<Result>,

@@ -28,7 +28,7 @@ export function AccessRequestPage({ id }: { id: string }) {
   );
 }
 
-/** It stays in sight if the app is a program that the browser hands the address to. */
+/** This view stays on screen if the browser hands the return address to another program. */
 function Answered({ approved, url }: { approved: boolean; url: string }) {
   return (
     <Placeholder

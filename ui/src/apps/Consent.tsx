@@ -23,7 +23,7 @@ interface Props {
   answer: Answering;
 }
 
-/** It is no form and takes no focus, so that no key meant for something else can approve. */
+/** The page is not a form and takes no focus, so that a stray key press cannot approve. */
 export function Consent({ request, answer }: Props) {
   const { app, mcp_id, expires_at } = request;
   const [picked, setPicked] = useState<string[]>([]);

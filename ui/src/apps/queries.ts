@@ -9,12 +9,14 @@ import { MCPS_KEY } from "../mcps/queries";
 
 const REFRESH_MS = 2000;
 
-/** Under the instances' key, since closing an endpoint or deleting an instance ends grants. */
+/**
+ * Nested under the servers' query key, since closing an endpoint or deleting a server ends grants.
+ */
 const GRANTS_KEY = [...MCPS_KEY, "grants"];
 
 const at = (id: string) => ({ params: { path: { id } } });
 
-/** Read until it is gone, since Staple's clock decides when it expires and the browser's does not. */
+/** Polls the request until it is gone, since Staple's clock decides when it expires. */
 export function useAccessRequest(id: string) {
   return useReading(
     useQuery({

@@ -2,7 +2,7 @@
 
 import { useEffect, useState } from "react";
 
-/** Longer than the gap in a double click, whose first half another site may have asked for. */
+/** Longer than the gap in a double click, since another site may have asked for the first click. */
 const DELAY_MS = 500;
 
 export function useArmed(): boolean {

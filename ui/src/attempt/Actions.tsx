@@ -69,7 +69,7 @@ function ReplayElsewhere({ id }: { id: string }) {
   );
 }
 
-/** The ways to take an attempt elsewhere: its original, the Playground, curl and `staple show`. */
+/** The attempt's id, and links to its original, the Playground and a curl command. */
 function Identity({ detail }: { detail: AttemptDetail }) {
   const { attempt, sent } = detail;
   const { id, replay_of, edited } = attempt;

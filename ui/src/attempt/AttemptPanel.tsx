@@ -1,4 +1,4 @@
-// What an open row shows: what went wrong, both halves, all that lay between, and "Try it again".
+// An open row: what went wrong, the request and response, the events between, and "Try it again".
 
 import { useMemo, useRef } from "react";
 import type { Attempt, AttemptDetail } from "../api/model";
@@ -19,14 +19,14 @@ interface Props {
   attempt: Attempt;
   /** Changes whenever the live feed brings news of a replay of this attempt. */
   replayUpdates: number;
-  /** Its session came from a file, and so has no server to try it again on. */
+  /** The session came from a file, and so has no server to replay the call on. */
   imported?: boolean;
 }
 
 export function AttemptPanel({ attempt, replayUpdates, imported }: Props) {
   const { data: detail, error, refetch } = useAttemptDetail(attempt, replayUpdates);
   const panel = useRef<HTMLElement>(null);
-  // The replays are the last thing in it.
+  // The replays are at the end of the panel.
   const showReplays = () => panel.current?.scrollIntoView({ block: "end" });
   return (
     <section

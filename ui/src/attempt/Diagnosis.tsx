@@ -32,7 +32,7 @@ export function Diagnosis({ attempt: { error, notes, outcome } }: { attempt: Att
 
 export const noteKey = ({ code, path, message }: Note) => `${code} ${path} ${message}`;
 
-/** `said` is an error that stands above it, and that it need not repeat. */
+/** `said` is an error that is already shown above the note, which the note does not repeat. */
 export function NoteText({ note, said }: { note: Note; said?: string }) {
   return (
     <div className="flex items-start gap-x-2 gap-y-1 border-l-2 border-warn pl-3 max-md:flex-col">

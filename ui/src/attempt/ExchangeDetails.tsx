@@ -1,4 +1,4 @@
-// The attempt in protocol terms, for both of its halves.
+// An attempt's request and response in protocol terms.
 
 import type { ReactNode } from "react";
 import type { Attempt, AttemptDetail, Half } from "../api/model";

@@ -1,4 +1,4 @@
-// One half of an attempt: how it travelled, its headers and its payload.
+// An attempt's request or its response: how it travelled, its headers and its payload.
 
 import { Fragment } from "react";
 import type { Half } from "../api/model";
@@ -13,7 +13,7 @@ import { Delivered, useVersionChoice, type VersionChoice } from "./Delivered";
 interface Props {
   title: string;
   half: Half | null;
-  /** What to say when there is no such half. */
+  /** What to say when `half` is null. */
   absence: string;
 }
 

@@ -1,4 +1,4 @@
-// Reads an attempt's halves and its curl command, and replays it.
+// Reads an attempt's detail and its curl command, and replays the attempt.
 
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";

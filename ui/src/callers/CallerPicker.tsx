@@ -10,14 +10,14 @@ const OWN_NAME = "This server's own credentials";
 const SHORT_ID_LENGTH = 6;
 
 interface Props {
-  /** Of the drop-down, for whatever leads to it. */
+  /** The id of the drop-down, so that another control can focus it. */
   id?: string;
   mcpId: string | null | undefined;
-  /** Whom a call is made as while nothing is picked. */
+  /** Whose credentials a call uses while no agent is picked. */
   usual?: "own" | "original";
   value: string | undefined;
   onChange: (caller: string | undefined) => void;
-  /** Places it, since a wrapper would stay behind where there is no choice. */
+  /** Classes that position the picker. A wrapper would be left empty when the picker is hidden. */
   className?: string;
 }
 
@@ -31,7 +31,7 @@ export function CallerPicker({ id, mcpId, usual = "own", value, onChange, classN
   if (usual === "original") {
     options.unshift([OWN, OWN_NAME]);
   }
-  // A pick stays when its agent goes, so that the call fails instead of being made as another.
+  // Keep a pick whose agent has gone, so that the call fails and is not made as someone else.
   if (value !== undefined && !options.some(([each]) => each === value)) {
     options.push([value, `Agent ${shortId(value)}${agents ? " · no longer listed" : ""}`]);
   }

@@ -1,4 +1,4 @@
-// Reads the agents whose credentials the running Staple holds for an instance.
+// Reads the agents whose credentials the running Staple holds for a server.
 
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";
@@ -7,7 +7,7 @@ import type { AgentCaller } from "../api/model";
 
 const REFRESH_MS = 3000;
 
-/** The latest first. Undefined until they have been read, and without an instance. */
+/** The agents, most recently seen first. Undefined while loading, or if there is no `id`. */
 export function useAgentCallers(id: string | null | undefined): AgentCaller[] | undefined {
   const { data } = useQuery({
     queryKey: ["callers", id],

@@ -36,7 +36,7 @@ export function Messages({ messages, ...linking }: Linking & { messages: Json })
   );
 }
 
-/** What a resource was read as. */
+/** Draws the contents of a resource that was read. */
 export function Contents({ contents }: { contents: Json }) {
   return <Series items={contents.items}>{(resource) => <Resource resource={resource} />}</Series>;
 }

@@ -61,7 +61,7 @@ function decode(base64: string): Uint8Array<ArrayBuffer> | undefined {
 }
 
 function download(bytes: Uint8Array<ArrayBuffer>, fileName: string): void {
-  // Under the server's own type, the address of the blob could be a page on this origin.
+  // With the server's own media type, the blob's URL could open as a page on this origin.
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   URL.revokeObjectURL(href);

@@ -5,7 +5,7 @@ import { TableFrame } from "../controls/TableFrame";
 import type { Json } from "../payload/json/value";
 import { Payload } from "../payload/Payload";
 
-/** Anything longer gets the viewer that draws only what is in sight. */
+/** Longer content goes to the payload viewer, which draws only the rows in sight. */
 const MAX_LENGTH = 20_000;
 const MAX_COLUMNS = 12;
 const MAX_DEPTH = 3;

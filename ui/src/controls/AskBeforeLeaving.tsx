@@ -9,7 +9,7 @@ type Destination = { kind: "link"; address: string } | { kind: "history" };
 
 const addressOf = ({ pathname, search }: Location | HTMLAnchorElement): string => pathname + search;
 
-/** The router redraws as soon as it hears of a move in the history, so this listens before it does. */
+/** The router redraws as soon as the history changes, so this target must get the event first. */
 const beforeRouter = new EventTarget();
 addEventListener("popstate", () => beforeRouter.dispatchEvent(new Event("popstate")));
 

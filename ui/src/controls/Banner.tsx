@@ -1,4 +1,4 @@
-// A strip across a page, for something that holds until the user or the network changes it.
+// A strip across a page, for a condition that lasts until the user or the network changes it.
 
 import type { ReactNode } from "react";
 import { ApiError } from "../api/failure";

@@ -15,7 +15,7 @@ interface Props extends Omit<ComponentProps<"button">, "className"> {
   icon?: IconName;
 }
 
-/** With `aria-disabled` it keeps the keyboard's focus, but neither acts nor submits its form. */
+/** With `aria-disabled` the button keeps the keyboard's focus, but neither acts nor submits. */
 export function Button({ weight = "normal", icon, onClick, children, ...button }: Props) {
   function press(event: MouseEvent<HTMLButtonElement>): void {
     if (button["aria-disabled"] === true) {

@@ -8,7 +8,9 @@ interface Props {
   title: string;
   role?: "dialog" | "alertdialog";
   wide?: boolean;
-  /** For what cannot be shown again, which a stray click beside the dialog must not close. */
+  /**
+   * Set for content that cannot be shown again, so that a stray click does not close the dialog.
+   */
   ignoresBackdrop?: boolean;
   onClose: () => void;
   children: ReactNode;
@@ -46,7 +48,7 @@ interface ActionsProps {
   children: ReactNode;
 }
 
-/** Cancel, then the buttons that go ahead. Cancel comes first, so it is what takes the focus. */
+/** Cancel, then the buttons that go ahead. Cancel comes first so that it takes the focus. */
 export function DialogActions({ refusal = "Cancel", onCancel, children }: ActionsProps) {
   return (
     <div className="mt-2 flex justify-end gap-2">
@@ -68,7 +70,7 @@ interface ConfirmProps {
   children: ReactNode;
 }
 
-/** Asks before something that cannot be undone. Confirming does not close it. */
+/** Asks before an action that cannot be undone. The caller closes the dialog after `onConfirm`. */
 export function ConfirmDialog({
   title,
   action,

@@ -17,17 +17,17 @@ interface Props {
   title: string;
   /** The label of the button that goes ahead. */
   action: string;
-  /** It cannot be undone. */
+  /** The action cannot be undone. */
   dangerous?: boolean;
   status: { isPending: boolean; error: Error | null };
-  /** Takes the form's place. A second dialog would not know where to give the focus back. */
+  /** Shown in place of the form. A second dialog would not know where to return the focus. */
   result?: Result;
   onSubmit: () => void;
   onClose: () => void;
   children: ReactNode;
 }
 
-/** Once text has been typed into it, only Cancel closes it without asking. */
+/** Once the user has typed text, only Cancel closes the dialog without asking. */
 export function FormDialog(props: Props) {
   const { title, action, dangerous, status, result, onSubmit, onClose, children } = props;
   const [hasTyped, setHasTyped] = useState(false);
@@ -57,7 +57,7 @@ export function FormDialog(props: Props) {
         onInput={({ target }) => setHasTyped(hasTyped || isTextBox(target))}
         onSubmit={(event) => {
           event.preventDefault();
-          // React would pass it on to a form that the dialog was opened from.
+          // React would bubble the submit event to a form that the dialog was opened from.
           event.stopPropagation();
           if (!status.isPending) {
             onSubmit();

@@ -14,10 +14,10 @@ export function ItemList({ label, children }: { label: string; children: ReactNo
 interface ItemProps {
   name: string;
   badges?: ReactNode;
-  /** An element for each. */
+  /** One element for each fact. */
   facts: ReactNode;
   error?: Error | null;
-  /** Its controls. */
+  /** The item's controls. */
   children: ReactNode;
 }
 

@@ -5,7 +5,7 @@ import { type ComponentProps, type ReactNode, useId } from "react";
 interface Props {
   label: string;
   hint?: ReactNode;
-  /** Must spread what it is given onto the control. */
+  /** Draws the control, and must spread `link` onto it. */
   children: (link: { id: string; "aria-describedby": string | undefined }) => ReactNode;
 }
 
@@ -30,7 +30,7 @@ export function Labelled({ label, hint, children }: Props) {
 interface TextBoxProps
   extends Omit<Props, "children">,
     Omit<ComponentProps<"input">, "className" | "onChange"> {
-  /** Set it as code. */
+  /** Show the value in a monospace font. */
   mono?: boolean;
   onChange: (value: string) => void;
 }

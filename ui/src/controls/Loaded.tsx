@@ -1,4 +1,4 @@
-// Draws what was read from the API, or in its place that it is loading or has failed.
+// Draws data from the API, or a placeholder while the read is loading or has failed.
 
 import type { ReactNode } from "react";
 import type { Reading } from "../api/reading";

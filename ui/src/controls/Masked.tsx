@@ -9,9 +9,9 @@ export interface Masking {
 }
 
 interface Props {
-  /** Goes into the button's name. */
+  /** The field's name, used in the accessible name of the Show button. */
   name: string;
-  /** Must spread what it is given onto the input. */
+  /** Draws the input, and must spread `masking` onto it. */
   children: (masking: Masking) => ReactNode;
 }
 

@@ -6,12 +6,12 @@ import { type Limits, numberProblem } from "./number";
 
 interface Props extends Omit<ComponentProps<"input">, "value" | "onChange" | "ref"> {
   limits: Limits;
-  /** As it was typed. */
+  /** The text as the user typed it. */
   value: string;
   onChange: (value: string) => void;
 }
 
-/** What is wrong follows the box, and takes a line of its own in a row that wraps. */
+/** The error message follows the box, and takes a line of its own in a row that wraps. */
 export function NumberBox({ limits, onChange, ...input }: Props) {
   const problemId = useId();
   const problem = numberProblem(input.value, limits);

@@ -5,7 +5,7 @@ import { type ReactNode, useRef } from "react";
 
 interface Props {
   title: string;
-  /** Stands across from the title. */
+  /** Drawn at the far end of the title's line. */
   aside: ReactNode;
   /** The button's name. */
   label: string;
@@ -13,7 +13,7 @@ interface Props {
   face: ReactNode;
   open?: boolean;
   onOpenChange?: (open: boolean) => void;
-  /** One with `data-autofocus` takes the focus. */
+  /** The panel's content. An element with `data-autofocus` takes the focus. */
   children: ReactNode;
 }
 

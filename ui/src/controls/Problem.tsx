@@ -1,4 +1,4 @@
-// Says, next to what was tried, why it failed.
+// An error message, shown next to the action that failed.
 
 import type { ReactNode } from "react";
 

@@ -12,7 +12,7 @@ interface Props<Value> {
   label: string;
   cards: readonly Card<Value>[];
   value: Value;
-  /** One under another, whatever the room. */
+  /** Stack the cards vertically, however wide the page is. */
   stacked?: boolean;
   onChange: (value: Value) => void;
 }

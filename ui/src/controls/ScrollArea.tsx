@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 
 interface Props {
   label: string;
-  /** Must bound the height. */
+  /** These classes must limit the height. */
   className: string;
   children: ReactNode;
 }

@@ -5,7 +5,7 @@ import { Icon } from "./Icon";
 interface Props {
   id?: string;
   label: string;
-  /** What choosing nothing is called. */
+  /** The label of the empty choice. */
   none: string;
   options: readonly (readonly [value: string, name: string])[];
   value: string | undefined;

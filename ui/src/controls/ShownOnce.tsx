@@ -7,11 +7,11 @@ interface Props {
   /** Completes "Copy…". */
   what: string;
   secret: string;
-  /** What to do with it. */
+  /** Instructions on how to use the secret. */
   children?: ReactNode;
 }
 
-/** Its copy button takes the focus. */
+/** The copy button takes the focus. */
 export function ShownOnce({ what, secret, children }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => frame.current?.querySelector("button")?.focus(), []);

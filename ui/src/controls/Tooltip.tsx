@@ -9,7 +9,7 @@ export function Tooltip({ text, children }: { text: string; children: ReactNode 
     <Base.Root open={open} onOpenChange={setOpen} disableHoverablePopup>
       <div className="relative flex min-w-0 flex-1">
         {children}
-        {/* It lies over them, since disabled controls take neither the focus nor the pointer. */}
+        {/* The trigger covers the children, since disabled controls take neither focus nor pointer. */}
         <Base.Trigger
           aria-label={text}
           delay={100}

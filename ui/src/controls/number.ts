@@ -20,7 +20,9 @@ export function spellingProblem(text: string): string | undefined {
     : "This is not a number.";
 }
 
-/** An empty box has no problem. Without one, `Number(typed)` is the number that the user sees. */
+/**
+ * Undefined for an empty or valid text. For a valid text, `Number(typed)` is what the user sees.
+ */
 export function numberProblem(typed: string, limits: Limits): string | undefined {
   const { min, max = Number.MAX_SAFE_INTEGER, whole = false } = limits;
   const text = typed.trim();

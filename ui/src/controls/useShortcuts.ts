@@ -10,7 +10,7 @@ const WORD_PAUSE_MS = 1000;
 
 /** `actions` is keyed by `KeyboardEvent.key`. */
 export function useShortcuts(actions: Record<string, (event: KeyboardEvent) => void>): void {
-  /** A letter that is no shortcut begins a word, typed by someone who thinks a box has the focus. */
+  /** When shortcuts resume. Any other letter suggests that the user is typing a word by mistake. */
   const wordLastsUntil = useRef(0);
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {

@@ -18,7 +18,7 @@ import { useVariant } from "./useVariant";
 import { WarningList } from "./WarningList";
 import type { Warning } from "./warnings";
 
-/** Deeper objects wait to be asked for, which is what ends a schema that contains itself. */
+/** Deeper objects unfold only on request, so that a recursive schema does not draw for ever. */
 const UNFOLDED_DEPTH = 1;
 /** A longer list would be slow to draw, and easier to edit as text. */
 const MAX_ITEMS = 100;
@@ -35,7 +35,7 @@ export interface FieldProps extends Pick<InputProps, "path" | "value" | "onChang
   shape: Shape;
   required?: boolean;
   secret?: boolean;
-  /** How many objects lie between it and the form. */
+  /** How many objects this field is nested in. */
   depth: number;
   warnings: Warning[];
   /** Takes an item out of its list. */
@@ -137,7 +137,7 @@ export function Field(props: FieldProps) {
 interface ControlProps extends InputProps {
   variant: Variant;
   nullable: boolean;
-  /** Stands in the row of an object or a list, whose own fields come below. */
+  /** Drawn in the row of an object or a list, whose own fields come below. */
   children: ReactNode;
 }
 

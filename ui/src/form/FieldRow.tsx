@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 interface Props {
-  /** The control's. The label has `<id>-label`, and the helper text `<id>-help`. */
+  /** The control's id. The label has `<id>-label`, and the helper text `<id>-help`. */
   id: string;
   label: string;
   required?: boolean;
@@ -14,7 +14,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** Goes inside an `@container`. */
+/** Must be drawn inside an `@container`. */
 export function FieldRow({ id, label, required, expectation, help, menu, children }: Props) {
   return (
     <div className="grid grid-cols-1 items-start gap-x-3 @md:grid-cols-[9rem_minmax(0,1fr)] @3xl:grid-cols-[11rem_minmax(0,1fr)_minmax(0,1fr)]">

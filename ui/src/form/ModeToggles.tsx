@@ -12,7 +12,10 @@ interface Props {
   onChange: (mode: Mode) => void;
 }
 
-/** While a box is invalid it points at that box, since the other mode would show an older value. */
+/**
+ * While a box is invalid, switching only points at that box: the other mode would show an older
+ * value.
+ */
 export function ModeToggles({ label, value, onChange }: Props) {
   const toggles = useRef<HTMLFieldSetElement>(null);
   function change(mode: Mode): void {

@@ -1,4 +1,4 @@
-// The fields inside an object or a list. Emptying either leaves it out.
+// The fields inside an object or a list. An object or a list that is emptied is left out.
 
 import { useState } from "react";
 import { Button } from "../controls/Button";
@@ -18,7 +18,7 @@ const UNDECLARED: Shape = { ...ANYTHING, description: "The schema does not decla
 export function Members({ properties, ...within }: Within & { properties: Property[] }) {
   const { path, value, onChange, depth, warnings } = within;
   const declared = new Set(properties.map(({ name }) => name));
-  // Whatever would be sent is shown, and stays while it is cleared and typed again.
+  // Members that the schema does not declare get a field too, which stays while it is empty.
   const [undeclared, setUndeclared] = useState<string[]>([]);
   const strangers = [...(value?.members.keys() ?? [])].filter((name) => !declared.has(name));
   if (strangers.some((name) => !undeclared.includes(name))) {

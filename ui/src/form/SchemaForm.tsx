@@ -1,4 +1,4 @@
-// Edits an object by its JSON Schema, in fields or as JSON. Its text is the only state behind both.
+// Edits an object by its JSON Schema, in fields or as JSON. Both modes edit the same JSON text.
 
 import { type ReactNode, useId, useMemo } from "react";
 import type { Slot } from "../kept/store";
@@ -20,7 +20,7 @@ import type { Warning } from "./warnings";
 interface Props {
   shape: Shape;
   mode?: Mode;
-  /** Where the caller keeps `text`. What is not JSON yet is kept beside that. */
+  /** Where the caller keeps `text`. Typed text that is not yet JSON is kept beside it. */
   slot: Slot;
   /** A JSON object, without spacing. */
   text: string;
@@ -30,7 +30,7 @@ interface Props {
   children?: ReactNode;
 }
 
-/** Goes inside a `<form>`, which cannot be submitted while something typed is not JSON. */
+/** Must be drawn inside a `<form>`, which cannot be submitted while a typed text is not JSON. */
 export function SchemaForm({ slot, ...props }: Props) {
   const hasSecrets = useMemo(() => hasSecretField(props.shape), [props.shape]);
   return (

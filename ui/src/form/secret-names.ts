@@ -3,7 +3,7 @@
 const SECRET =
   /(?:^pass|password|passphrase|passwd|secret|token|credential|authorization|(?:access|api|auth|encryption|master|private|secret|signing)key)$/;
 
-/** Tokens that are a place in a list or a name for a request. */
+/** Names of tokens that are not secret, such as page cursors and request ids. */
 const PUBLIC =
   /(?:cancellation|continuation|cursor|idempotency|next|page|pagination|progress|sync)token$/;
 

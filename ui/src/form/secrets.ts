@@ -47,7 +47,7 @@ function publicPartOf(value: Json, shape: Shape): string {
   });
 }
 
-/** A question with one field is about that field, so its message may be all that names a password. */
+/** Marks a question's only field as a password if the question's message asks for one. */
 export function askedBy(message: string, shape: Shape): Shape {
   const [variant] = shape.variants;
   const [only, another] = propertiesIn(variant);

@@ -47,7 +47,7 @@ export function readJson(typed: string): Typed {
   return document ? { value: printCompact(document) } : { problem: describeFault(typed, fault) };
 }
 
-/** Nothing at all is the empty object. */
+/** An empty text reads as the empty object. */
 export function readObject(typed: string): Typed {
   const read = readJson(typed.trim() === "" ? "{}" : typed);
   return read.problem === undefined && read.value?.startsWith("{") === false

@@ -9,11 +9,13 @@ import { namesASecret } from "./secret-names";
 export interface Draft {
   typed: string;
   problem?: string;
-  /** The value that the box had meanwhile. Once that changes, the draft is out of date. */
+  /**
+   * The box's value when the draft was typed. Once that value changes, the draft is out of date.
+   */
   over?: string;
 }
 
-/** By the path of the box. */
+/** The drafts, keyed by the path of their box. */
 type Drafts = Record<string, Draft | undefined>;
 
 /** The path of the whole form, and so of its JSON editor. */

@@ -19,7 +19,7 @@ export function warningAt({ path, message }: { path: string; message: string }):
   return { steps, message };
 }
 
-/** Those about one member or item, as seen from there. */
+/** The warnings about one member or item, with paths relative to it. */
 export function warningsWithin(warnings: Warning[], step: string): Warning[] {
   return warnings
     .filter(({ steps }) => steps[0] === step)

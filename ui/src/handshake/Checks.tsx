@@ -7,7 +7,7 @@ import { formatCount } from "../format/quantities";
 import { groupBy } from "./groups";
 import { FramedList, Section } from "./Section";
 
-/** In the order in which an area's counts are given. */
+/** The statuses, in the order in which an area's counts are given. */
 const STATUSES: Record<CheckStatus, { name: string; icon: IconName; colour: string }> = {
   failed: { name: "failed", icon: "cross", colour: "text-bad" },
   not_run: { name: "not run", icon: "unknown", colour: "text-warn" },

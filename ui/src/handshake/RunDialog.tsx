@@ -58,7 +58,7 @@ export function RunDialog({ run, onClose }: { run: Run; onClose: () => void }) {
 interface SecondsProps {
   label: string;
   hint: string;
-  /** What leaving it empty comes to. */
+  /** The placeholder, which says what an empty box means. */
   unset: string;
   value: string;
   onChange: (value: string) => void;

@@ -5,9 +5,9 @@ import { Icon, type IconName } from "../controls/Icon";
 
 interface Props {
   title: string;
-  /** Goes before the title. */
+  /** An icon before the title. */
   mark?: { icon: IconName; colour: string };
-  /** What the reader needs to know in order to read it. */
+  /** A sentence that explains the section. */
   note?: ReactNode;
   children: ReactNode;
 }

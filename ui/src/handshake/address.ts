@@ -27,7 +27,7 @@ export function addressOfReport({ session, report, client }: ReportView): string
   return query.size === 0 ? path : `${path}?${query}`;
 }
 
-/** Where one of the probe's rows is open. Activity hides those unless it is asked for them. */
+/** The URL that opens one of the probe's rows, which Activity hides by default. */
 export function addressOfEvidence(id: string): string {
   const attempt = parseAttemptId(id);
   return attempt ? addressOf({ session: attempt.session, filter: { all: true }, open: id }) : "/";

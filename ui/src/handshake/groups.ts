@@ -5,7 +5,7 @@ import type { CheckResult, Finding } from "../api/model";
 type Several<Item> = [Item, ...Item[]];
 
 export interface FindingGroup {
-  /** They share a code, and with it a severity, a fix, clients and a source. */
+  /** These findings share a code, and with it a severity, a fix, clients and a source. */
   findings: Several<Finding>;
   /** Absent for a fixed finding whose check Staple no longer has. */
   check: CheckResult | undefined;
@@ -21,7 +21,7 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key) {
   return [...groups];
 }
 
-/** What is new comes first in its group, so that folding a long group does not hide it. */
+/** New findings come first in their group, so that folding a long group does not hide them. */
 export function groupFindings(findings: Finding[], checks: CheckResult[]): FindingGroup[] {
   return groupBy(findings, ({ code }) => code).map(([code, alike]) => ({
     findings: alike.sort((a, b) => Number(b.new) - Number(a.new)),
@@ -29,7 +29,10 @@ export function groupFindings(findings: Finding[], checks: CheckResult[]): Findi
   }));
 }
 
-/** A finding's sentence without its check's rule, which ends it and which a group says once. */
+/**
+ * Removes the check's rule from the end of a finding's message, since the group shows the rule
+ * once.
+ */
 export function withoutRule(message: string, rule: string): string {
   const ending = `; ${rule}`;
   const endsInRule = message.slice(-ending.length).toLowerCase() === ending.toLowerCase();

@@ -7,7 +7,7 @@ import { useReading } from "../api/reading";
 
 const RETRY_MS = 2000;
 
-/** Read once, or again and again until Staple is back. What was shown stays until then. */
+/** Query options: read once, and retry until Staple answers. The old data is shown meanwhile. */
 const SETTLED = {
   staleTime: Infinity,
   placeholderData: keepPreviousData,
@@ -31,7 +31,7 @@ export function useReport(id: string | null) {
   );
 }
 
-/** An instance's reports, read again whenever `newest` changes. */
+/** A server's reports, read again whenever `newest` changes. */
 export function useHistory(id: string, newest: string | null) {
   return useReading(
     useQuery({

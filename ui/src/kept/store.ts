@@ -3,7 +3,7 @@
 
 import { readItem, removeAllBut, writeItem } from "../sign-in/storage";
 
-/** For every tab, for this tab through its reloads, or for this page only. */
+/** Where a text is kept: for every tab, for this tab through its reloads, or for this page only. */
 export type Place = "localStorage" | "sessionStorage" | "memory";
 
 /** Where one text is kept. */
@@ -13,7 +13,9 @@ export interface Slot {
 }
 
 export class UserStore {
-  /** All that this page has read or written. It stands in where storage is off or full. */
+  /**
+   * Every text that this page has read or written. The map also serves when storage is off or full.
+   */
   readonly #texts = new Map<string, string | undefined>();
   readonly #storedInPart = new Set<string>();
   readonly #listeners = new Set<() => void>();
@@ -69,7 +71,7 @@ export function storeOf(user: string | null): UserStore {
   return store;
 }
 
-/** Erases what the browser holds for anyone else on a relay, or with null for everyone. */
+/** Erases the stores of all of a relay's users but `user`. With null, erases every user's store. */
 export function forgetUsersBut(user: string | null): void {
   for (const other of stores.keys()) {
     if (other !== user) {

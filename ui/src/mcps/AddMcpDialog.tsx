@@ -1,4 +1,4 @@
-// Makes an instance in one step, and its server too unless the catalog has it, then fetches its tools.
+// Adds a server, with a new catalog entry unless one is chosen, and then fetches its tools.
 
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -18,7 +18,7 @@ import { changesOf, NO_TARGET, TargetFields, useKinds } from "./TargetFields";
 const FROM_CATALOG = { value: "catalog", name: "Catalog" } as const;
 
 interface Props {
-  /** The server of the catalog to start from. */
+  /** The catalog entry to start from. */
   server?: Server;
   onClose: () => void;
 }

@@ -1,4 +1,4 @@
-// Asks before a server or an instance is deleted.
+// Asks before a server or a catalog entry is deleted.
 
 import type { ReactNode } from "react";
 import { FormDialog } from "../controls/FormDialog";
@@ -8,7 +8,7 @@ interface Props {
   from: Parameters<typeof useDelete>[0];
   item: { id: string; name: string };
   onClose: () => void;
-  /** What goes with it. */
+  /** Says what else will be deleted. */
   children: ReactNode;
 }
 

@@ -1,4 +1,4 @@
-// The switch at the head of a listed server or instance, which takes effect as it is pressed.
+// The switch of a listed server or catalog entry, which takes effect as it is pressed.
 
 import { Switch } from "../controls/Switch";
 

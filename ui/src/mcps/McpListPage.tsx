@@ -1,4 +1,4 @@
-// The page at /ui/mcps: the user's instances, whichever command or page made them.
+// The page at /ui/mcps: the user's servers, whichever command or page made them.
 
 import { useState } from "react";
 import { Link } from "wouter";

@@ -1,4 +1,4 @@
-// One instance in the list: what it reaches, what it allows, and the ways into it.
+// One server in the list: what it reaches, what it allows, and the ways into it.
 
 import { useState } from "react";
 import { Link } from "wouter";

@@ -1,4 +1,4 @@
-// Leads from a failure to the rows that show how far it got.
+// A link from an error message to the rows that show how far the request got.
 
 import { Link } from "wouter";
 import type { Mcp } from "../api/model";

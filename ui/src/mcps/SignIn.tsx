@@ -1,4 +1,4 @@
-// Signs an instance in to its server with OAuth, which the user approves in another tab.
+// Signs in to a server with OAuth, which the user approves in another tab.
 
 import { useEffect, useEffectEvent, useRef } from "react";
 import type { Mcp } from "../api/model";
@@ -10,7 +10,7 @@ import { RowsLink } from "./RowsLink";
 import { SignInBadge } from "./SignInBadge";
 
 interface Props {
-  /** From `useMcp`, whose polling brings the outcome. */
+  /** Must come from `useMcp`, whose polling brings the outcome of the sign-in. */
   mcp: Mcp;
   onSignedIn?: () => void;
   /** Runs before a sign-in, which goes ahead only if this answers true. */

@@ -8,7 +8,7 @@ import { Page } from "../shell/Page";
 
 export function SignedInPage() {
   const query = new URLSearchParams(location.hash.slice(1)).get("redirect") ?? "";
-  // A code is good once, so this is never sent again.
+  // An authorization code works only once, so this request is never repeated.
   const { isPending, error } = useQuery({
     queryKey: ["signed-in", query],
     queryFn: () => successOf(api.POST("/api/v1/sign-ins/finish", { body: { query } })),

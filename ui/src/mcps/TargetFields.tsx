@@ -18,13 +18,13 @@ const KINDS = [
   { value: "command", name: "Command" },
 ] as const;
 
-/** A relay runs no command. */
+/** The kinds of server that can be added. A relay runs no command, and so offers only a URL. */
 export function useKinds() {
   const isRelay = useIsRelay();
   return KINDS.filter(({ value }) => !isRelay || value !== "command");
 }
 
-/** Blank fields are left out, which keeps what a server already has. */
+/** Blank fields are left out, which keeps the catalog entry's present values. */
 export function changesOf({ kind, url, command, folder }: Target): ServerChanges {
   const given = (text: string) => text.trim() || undefined;
   return kind === "url" ? { url: given(url) } : { command: given(command), folder: given(folder) };
@@ -41,7 +41,7 @@ const ON_A_RELAY = {
 
 interface Props {
   target: Target;
-  /** The server being edited. Its target is known only redacted, so no field starts with it. */
+  /** The catalog entry being edited. Its URL or command is redacted, so no field starts with it. */
   current?: Server;
   onChange: (target: Target) => void;
 }
@@ -53,7 +53,7 @@ export function TargetFields({ target, current, onChange }: Props) {
   return target.kind === "url" ? (
     <TextBox
       label="Server URL"
-      // Only as a dialog opens: later the user may be moving through the kinds by keyboard.
+      // Focus only as the dialog opens: later the user may be moving through the kinds by keyboard.
       autoFocus={target === NO_TARGET}
       hint={keeping ?? advice.hint}
       placeholder={kept?.target ?? advice.example}

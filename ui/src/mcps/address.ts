@@ -7,7 +7,7 @@ export const EDIT = `${MCPS}/edit`;
 export const PLAYGROUND = `${MCPS}/playground`;
 export const SIGNED_IN = "/ui/signed-in";
 
-/** `page`, opened on one instance. */
+/** `page`, opened on one server. */
 export function addressFor(page: typeof EDIT | typeof PLAYGROUND, id: string): string {
   return `${page}?${new URLSearchParams({ id })}`;
 }

@@ -1,4 +1,4 @@
-// Works out and words what an instance's whitelist and its excluded tools let through.
+// Works out and describes which tools a server's whitelist and exclusions allow.
 
 import type { Mcp } from "../api/model";
 import { formatCount, formatNumber } from "../format/quantities";

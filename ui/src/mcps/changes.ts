@@ -1,4 +1,4 @@
-// Everything that the set-up pages change: servers, instances, sign-ins and cached tools.
+// Everything that the set-up pages change: catalog entries, servers, sign-ins and cached tools.
 
 import { type MutationState, useMutationState } from "@tanstack/react-query";
 import { useChangeOf } from "../api/change";
@@ -11,7 +11,7 @@ const FETCH_TOOLS_KEY = ["fetch tools"];
 
 const at = (id: string) => ({ params: { path: { id } } });
 
-/** Without an `id`, the changes make a new server. */
+/** Without an `id`, the changes make a new catalog entry. */
 export function useChangeServer(id?: string) {
   return useChange((body: ServerChanges) =>
     id === undefined
@@ -20,7 +20,7 @@ export function useChangeServer(id?: string) {
   );
 }
 
-/** `server` is the id of one in the catalog, or a new one. */
+/** `server` is the id of a catalog entry, or the fields of a new entry. */
 export function useAddMcp() {
   return useChange(async ({ server, name }: { server: string | ServerChanges; name?: string }) => {
     const server_id = typeof server === "string" ? server : (await addServer(server)).id;
@@ -42,7 +42,7 @@ export function useSignIn(id: string) {
   return useChange(() => dataOf(api.POST("/api/v1/mcps/{id}/sign-in", at(id))));
 }
 
-/** Gives up a sign-in that is waiting. An earlier one goes on working. */
+/** Cancels a sign-in that is waiting. An earlier sign-in goes on working. */
 export function useCancelSignIn(id: string) {
   return useChange(() => dataOf(api.POST("/api/v1/mcps/{id}/sign-in/cancel", at(id))));
 }
@@ -61,7 +61,7 @@ export function useImportMcps() {
 
 interface ToolFetch {
   id: string;
-  /** An agent whose credentials to use in place of the instance's own. */
+  /** An agent whose credentials to use in place of the server's own. */
   caller?: string;
 }
 
@@ -79,7 +79,7 @@ export function useFetchTools() {
   );
 }
 
-/** How the latest fetch of an instance's tools fares, whichever page began it. */
+/** The state of the latest fetch of a server's tools, whichever page began the fetch. */
 export function useLatestFetch(id: string) {
   const fetches = useMutationState<MutationState<unknown, Error, ToolFetch>>({
     filters: { mutationKey: FETCH_TOOLS_KEY },

@@ -1,4 +1,4 @@
-// Reads the catalog and the user's instances, and keeps them fresh: any node may change them.
+// Reads the catalog and the user's servers, and keeps them fresh: any node may change them.
 
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";
@@ -8,10 +8,14 @@ import { useReading } from "../api/reading";
 import { Json } from "../payload/json/value";
 
 const REFRESH_MS = 2000;
-/** The user is in another tab, and should find the outcome here on coming back. */
+/**
+ * Polling is fast during a sign-in, so that the user finds the outcome on returning to this tab.
+ */
 const SIGN_IN_REFRESH_MS = 500;
 
-/** Covers the catalog too, since a change to either shows in the other. */
+/**
+ * This key covers the catalog too, since a change to a server or to an entry shows in both lists.
+ */
 export const MCPS_KEY = ["mcps"];
 
 export function useMcps() {
@@ -37,7 +41,7 @@ export function useMcp(id: string) {
   );
 }
 
-/** The API lists the user's own tunnels too, which the pages show only as servers. */
+/** The API's catalog includes the user's own tunnels, which the pages list only as servers. */
 export function useCatalog() {
   return useReading(
     useQuery({

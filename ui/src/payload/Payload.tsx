@@ -14,7 +14,7 @@ type View = "Tree" | "Raw" | "Hex";
 const PAGES = { Raw: pagesOfText, Hex: pagesOfUtf8 };
 
 interface Props {
-  /** Goes into the names of its controls: "Filter Sent", "Sent: payload". */
+  /** Used in the accessible names of the viewer's controls: "Filter Sent", "Sent: payload". */
   name: string;
   text: string | null;
   /** In place of `text`, for a body that is not UTF-8. */
@@ -71,7 +71,7 @@ function Text({ name, text, cut }: { name: string; text: string; cut: boolean })
         ))}
       </fieldset>
       {result.document && (
-        // Hidden rather than dropped, so that its folds, filter and place outlast a look at the bytes.
+        // The tree is only hidden, so that it keeps its folds, filter and scroll position.
         <div
           className={`flex grow flex-col ${view === "Tree" ? "" : "invisible absolute inset-0 overflow-hidden"}`}
         >

@@ -10,7 +10,7 @@ import { Payload } from "../payload/Payload";
 import { DestructiveBadge } from "../tools/DestructiveBadge";
 import type { PaneProps } from "./call/Stage";
 
-/** The rule by which a replay asks first. A tool that says nothing gets no warning. */
+/** The same rule as a replay's confirmation uses. A tool with no annotations gets no warning. */
 function warnsOfDestruction(annotations: Json | undefined): boolean {
   const readOnly = annotations?.get("readOnlyHint")?.text;
   const destructive = annotations?.get("destructiveHint")?.text;

@@ -1,4 +1,4 @@
-// Offers the user's instances, for a Playground that was opened without one.
+// Offers the user's servers, for a Playground that was opened without one.
 
 import { Link } from "wouter";
 import { Badge } from "../controls/Badge";

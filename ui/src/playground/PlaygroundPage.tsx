@@ -1,4 +1,4 @@
-// The page at /ui/mcps/playground?id=<mcpId>, where an instance's tools are tried by hand.
+// The page at /ui/mcps/playground?id=<mcpId>, where a server's tools are tried by hand.
 
 import { Link, Redirect } from "wouter";
 import { useSearch } from "wouter/use-browser-location";

@@ -1,4 +1,4 @@
-// Whose credentials the Playground calls with: the picker, and the way to it from a refusal.
+// Whose credentials the Playground calls with: the picker, and a hint that points to it.
 
 import { CallerPicker } from "../callers/CallerPicker";
 import { usePick } from "../callers/picks";
@@ -6,7 +6,7 @@ import { useAgentCallers } from "../callers/queries";
 
 const PICKER_ID = "playground-caller";
 
-/** The id of the picked agent, or undefined for the instance's own credentials. */
+/** The id of the picked agent, or undefined for the server's own credentials. */
 export function useCaller(mcpId: string): string | undefined {
   return usePick("playground", mcpId)[0];
 }
@@ -24,7 +24,7 @@ export function CallerBar({ mcpId }: { mcpId: string }) {
   );
 }
 
-/** Goes beside the offer to sign in. */
+/** A hint that is drawn beside the offer to sign in. */
 export function CallerHint({ mcpId }: { mcpId: string }) {
   const caller = useCaller(mcpId);
   const agents = useAgentCallers(mcpId);

@@ -11,9 +11,9 @@ import { keyOf, type Selection } from "./address";
 
 /** What is known of values that came from a recorded call. */
 export interface Provenance {
-  /** A sealed secret is among them. An edit could move it to any field, so none is stored. */
+  /** The values hold a sealed secret. An edit could move it to any field, so no value is stored. */
   isRevealed: boolean;
-  /** The paths of those that were left out, since Staple has them only redacted. */
+  /** The paths of the values that were left out, since Staple has them only redacted. */
   lost: string[];
 }
 
@@ -46,7 +46,7 @@ export function clearValues(store: UserStore, slot: Slot): void {
   store.write(provenanceSlot(slot), undefined);
 }
 
-/** They go to memory only. The form stores those that it may, once it has the schema. */
+/** Puts a recorded call's values in memory only. The form stores the non-secret values later. */
 export function takeRecorded(store: UserStore, slot: Slot, text: string, from: Provenance): void {
   clearValues(store, slot);
   store.write(provenanceSlot(slot), JSON.stringify(from));

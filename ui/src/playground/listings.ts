@@ -14,12 +14,12 @@ import { useCaller } from "./caller";
 export interface Entry extends Selection {
   title: string | undefined;
   description: string | undefined;
-  /** As the server gave it. */
+  /** The entry's JSON, as the server gave it. */
   definition: Json;
 }
 
 export interface Listing {
-  /** Undefined until they have been fetched once. */
+  /** Undefined until the list has been fetched once. */
   entries: Entry[] | undefined;
   refreshedAt: string | null;
   refreshing: boolean;
@@ -28,7 +28,10 @@ export interface Listing {
   refresh: () => void;
 }
 
-/** For each kind: the member of a result that lists them, and the member that names one. */
+/**
+ * For each kind of entry: the result's member that holds the list, and the member that names an
+ * entry.
+ */
 const MEMBERS = {
   tool: ["tools", "name"],
   resource: ["resources", "uri"],
@@ -81,7 +84,8 @@ function useTools({ id, tools_refreshed_at: refreshedAt }: Mcp): Listing {
     }
   }, [refreshedAt]);
 
-  // Picking a caller is how the user answers a refusal.
+  // Fetch again if the last fetch failed as another caller, since the user picks one to get past
+  // that.
   const failedAsAnother = latest?.status === "error" && latest.variables?.caller !== caller;
   useEffect(() => {
     if (failedAsAnother) {

@@ -4,7 +4,7 @@ import { exactBody } from "../api/exact";
 import { objectOf, quote } from "../payload/json/value";
 import type { Answer } from "./Frame";
 
-/** Spread into a call's options. */
+/** Spread the result into the options of an API call. */
 export function answerBody(question: string, answer: Answer) {
   const members = "result" in answer ? answer : { error: quote(answer.error) };
   return exactBody(objectOf(Object.entries({ question: quote(question), ...members })));

@@ -30,9 +30,9 @@ interface Tab {
   name: string;
   path: string;
   View: ComponentType<TabProps>;
-  /** Follows the name. */
+  /** Draws a count after the tab's name. */
   Count?: ComponentType<{ session: Session }>;
-  /** It shows more than the session, and so is not for a guest. */
+  /** The tab shows more than the session, and so is hidden from a guest. */
   ownerOnly?: boolean;
 }
 

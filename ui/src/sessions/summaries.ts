@@ -8,7 +8,7 @@ import type { Session } from "../api/model";
 import { type Reading, useReading } from "../api/reading";
 
 const SHORTEST_REST_MS = 1500;
-/** How many times as long as a read took goes by before the next. */
+/** The pause before the next read, as a multiple of the last read's duration. */
 const REST_PER_READ = 20;
 
 type Request = { params: { path: { id: string } }; signal: AbortSignal };

@@ -61,7 +61,7 @@ export function Page({ title, subject, actions, tabs, children }: Props) {
   );
 }
 
-/** A subject needs the room on a phone, where the logo leads back to the sections. */
+/** On a phone, a page with a subject hides these links, and the logo leads back to them. */
 function Sections({ crowded }: { crowded: boolean }) {
   const [location] = useLocation();
   const me = useContext(MeContext);
@@ -95,7 +95,7 @@ function Sections({ crowded }: { crowded: boolean }) {
   );
 }
 
-/** The pages load anew at an address that no share link covers, and so as the browser's own user. */
+/** Leaves the shared session by a full page load, which signs in as the browser's own user. */
 function GuestExit() {
   const name = storedToken() === null ? "Sign in" : "Your sessions";
   return (

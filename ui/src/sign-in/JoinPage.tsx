@@ -55,7 +55,7 @@ function Invited({ invitation }: { invitation: string }) {
 
 interface JoinProps {
   invitation: string;
-  /** Of the account, if it exists already. */
+  /** The account's name, if the account exists already. */
   name: string | null;
   admin: boolean;
   /** The account has a password already, and so keeps its name. */

@@ -22,7 +22,9 @@ export function useAccount(): Me["user"] {
   return me?.relay ? me.user : null;
 }
 
-/** May edit the catalog and the providers: a relay's administrator, or a laptop's one user. */
+/**
+ * Whether the user may edit the catalog and providers: a relay's administrator, or a laptop's user.
+ */
 export function useManages(): boolean {
   const me = useContext(MeContext);
   return me !== null && (!me.relay || me.user?.admin === true);

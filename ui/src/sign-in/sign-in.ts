@@ -42,7 +42,7 @@ export function startSignIn(): void {
   }
   addEventListener("hashchange", followLink);
   addEventListener("storage", ({ key }) => {
-    // No key means that all was cleared, as signing out does.
+    // A null key means that the whole storage was cleared, as signing out does.
     if (key === null) {
       changeUser(null);
     }
@@ -123,7 +123,10 @@ async function asUser(token: string | null): Promise<SignIn> {
     : { state: "signed-out", relay: await isRelay(), staleLink: false };
 }
 
-/** A user's token is not taken, or a link could put its reader to work in someone else's account. */
+/**
+ * Accepts only a guest's token. Otherwise a link could sign its reader in to someone else's
+ * account.
+ */
 async function asGuest(token: string): Promise<SignIn> {
   const me = await holderOf(token);
   return me?.shared_session ? { state: "signed-in", token, me } : { state: "share-ended" };
@@ -162,7 +165,10 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-/** A refused token is no change of user, so that the same user can sign in and find their drafts. */
+/**
+ * A refused token is not a change of user, so the same user can sign in again and find their
+ * drafts.
+ */
 function changeUser(user: string | null): void {
   lastUser = user;
   forgetUsersBut(user);

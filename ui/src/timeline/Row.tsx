@@ -59,7 +59,7 @@ export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
   );
 });
 
-/** Short of room, the words around the subject give way before the subject does. */
+/** When the row is too narrow, the words around the subject are truncated before the subject is. */
 function Sentence({ attempt }: { attempt: Attempt }) {
   const { text, subject, origin, recheck } = attempt;
   const author = unnamedAuthor(attempt);
@@ -86,7 +86,9 @@ function Sentence({ attempt }: { attempt: Attempt }) {
   );
 }
 
-/** A phone has no column for the verdict, which is all that a replay on save is there to give. */
+/**
+ * A phone has no column for the verdict, so there a replay on save shows its verdict as the badge.
+ */
 function KindOfReplay({ replay }: { replay: Attempt }) {
   if (!replay.recheck) {
     return <Badge tone="accent">{replay.edited ? "Edited replay" : "Replay"}</Badge>;

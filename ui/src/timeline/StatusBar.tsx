@@ -68,7 +68,9 @@ export function StatusBar({ session, filter, matches, state }: Props) {
   );
 }
 
-/** The session's own count includes supporting rows, so it stands in only while some are unloaded. */
+/**
+ * The session's count includes background rows, so it is used only while some rows are not loaded.
+ */
 function Count({ session, matches, state: { stretch } }: Omit<Props, "filter">) {
   const hasAll = stretch !== null && isWhole(stretch);
   return (

@@ -5,7 +5,7 @@ import type { Attempt, Outcome } from "../api/model";
 /** Named as the API's parameters are. A row has to meet every part that is given. */
 export interface Filter {
   problems?: boolean;
-  /** Takes in the probe's rows, which are otherwise left out. */
+  /** Includes the probe's rows, which are otherwise left out. */
   all?: boolean;
   text?: string;
   client?: string;
@@ -23,7 +23,7 @@ export const OUTCOME_NAMES: Record<Outcome, string> = {
   cancelled: "Cancelled",
 };
 
-/** Whether it asks for more than All or Problems. */
+/** Whether the filter narrows the rows further than All or Problems does. */
 export function isSearch({ problems, all, ...search }: Filter): boolean {
   return Object.values(search).some((part) => part !== undefined);
 }
@@ -32,7 +32,9 @@ export function withoutSearch({ problems, all }: Filter): Filter {
   return { problems, all };
 }
 
-/** A supporting row, such as a replay's handshake, is worth a line only when it went wrong. */
+/**
+ * A background row (`supporting`), such as a replay's handshake, is listed only if it went wrong.
+ */
 export function isListed(attempt: Attempt): boolean {
   return attempt.problem || !attempt.supporting;
 }

@@ -32,7 +32,7 @@ export interface Page extends Stretch {
   readonly beyond: { older?: number; newer?: number };
 }
 
-/** Before Infinity is the tail. */
+/** Reads the page before `seq`. With Infinity, that is the newest page. */
 export async function pageBefore(source: Source, seq: number, signal: AbortSignal): Promise<Page> {
   const query = { before: seq === Infinity ? undefined : seq, limit: PAGE_ROWS };
   const { attempts, next, progress, cursor, problems } = await source.attempts(query, signal);

@@ -2,7 +2,7 @@
 
 import type { Attempt } from "../api/model";
 
-/** The client behind a row such as `GET /mcp`, which would else be read as the one above's. */
+/** The client that sent a row such as `GET /mcp`, whose sentence does not name the client. */
 export function unnamedAuthor({ text, client, origin, direction }: Attempt): string | null {
   const sentByClient = client !== null && direction === "to_server" && origin !== "replay";
   return sentByClient && !text.startsWith(`${client} `) ? client : null;

@@ -41,7 +41,7 @@ export function upsert(stretch: Stretch, attempts: readonly Attempt[], wanted: W
   return rows ? { ...stretch, rows } : stretch;
 }
 
-/** Lets rows go. Returns the same stretch if it held none of them. */
+/** Removes rows. Returns the same stretch if it held none of them. */
 export function remove(stretch: Stretch, ids: readonly string[]): Stretch {
   const unwanted = new Set(ids);
   const rows =

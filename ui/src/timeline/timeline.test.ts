@@ -73,7 +73,7 @@ describe("the live feed", () => {
     await expect.poll(ids).toEqual(["s-1", "s-1.2", "s-1.10", "s-2"]);
   });
 
-  test("leaves out a supporting row until it is a problem", async () => {
+  test("leaves out a background row until it is a problem", async () => {
     const { source, held } = await start([]);
     source.write(1, { supporting: true });
     source.write(2);

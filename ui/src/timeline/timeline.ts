@@ -90,7 +90,10 @@ export class Timeline {
     this.#update({ paging: false, pagingError: null });
   }
 
-  /** Says which `seq` the user is at, or Infinity for the tail. Rows far from it are let go first. */
+  /**
+   * Says which `seq` the user is at, or Infinity for the tail. Rows far from there are evicted
+   * first.
+   */
   readAt(seq: number): void {
     this.#reading = seq;
   }
@@ -204,7 +207,10 @@ export class Timeline {
     return cursor;
   }
 
-  /** Of the rows that the feed skipped, only those that were loaded in their place are known. */
+  /**
+   * Counts the new rows after the feed skipped ahead. Only the rows that were then loaded are
+   * known.
+   */
   #countSkipped(stretch: Stretch): void {
     const { arrivals, skips } = this.#state;
     const found = stretch.rows.filter(this.#isArrival).length;
@@ -239,7 +245,10 @@ export class Timeline {
     this.#update({ replayUpdates: this.#state.replayUpdates + 1 });
   }
 
-  /** The feed only names a row that has stopped matching, so the open one has to be read. */
+  /**
+   * The feed gives only the id of a row that has stopped matching, so the open row is read
+   * separately.
+   */
   async #refreshLingering({ attempts, removed }: FeedUpdate, signal: AbortSignal): Promise<void> {
     const open = this.#state.stretch?.rows.find(({ id }) => id === this.#open);
     if (open && removed.includes(open.id)) {

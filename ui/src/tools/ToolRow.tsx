@@ -15,7 +15,7 @@ interface Props {
   tool: Tool;
   /** The highest p95 among all the tools, which sets the scale of their charts. */
   slowest: number;
-  /** Some client has listed the tools, so one without a definition was not among them. */
+  /** A client has listed the tools, so a tool without a definition was missing from that list. */
   listKnown: boolean;
 }
 

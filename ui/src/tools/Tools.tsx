@@ -1,4 +1,4 @@
-// The Tools tab: how often each tool is called, how it fares, and what it costs a model to know of.
+// The Tools tab: each tool's calls, failures and latency, and the tokens that its definition takes.
 
 import { Link } from "wouter";
 import type { ToolSummary } from "../api/model";

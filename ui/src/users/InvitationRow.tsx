@@ -9,7 +9,7 @@ import { useWithdraw } from "./queries";
 
 interface Props {
   invitation: Invitation;
-  /** Whose password it sets. */
+  /** The user whose password the link resets, if the link is a reset. */
   user: User | undefined;
 }
 

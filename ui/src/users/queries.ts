@@ -9,12 +9,12 @@ import { ME_KEY } from "../sign-in/me";
 
 const REFRESH_MS = 2000;
 
-/** Under the user's key, since administrators can demote themselves. */
+/** Nested under the signed-in user's query key, since administrators can demote themselves. */
 const USERS_KEY = [...ME_KEY, "users"];
 
 const at = (id: string) => ({ params: { path: { id } } });
 
-/** Read together, since joining turns one into the other. */
+/** Reads both lists together, since joining turns an invitation into a user. */
 export function useUsersAndInvitations() {
   return useReading(
     useQuery({

@@ -15,7 +15,7 @@ import { useReplayDraft } from "./useReplayDraft";
 
 interface Props {
   detail: AttemptDetail;
-  /** Shares the buttons' line. */
+  /** More controls, drawn on the same line as the buttons. */
   aside: ReactNode;
 }
 
@@ -30,7 +30,7 @@ export function TryAgain({ detail, aside }: Props) {
   const editButton = useRef<HTMLButtonElement>(null);
   const workspace = useRef<HTMLDivElement>(null);
 
-  // The outcome may not fit below the button. A user who then scrolls away is left in peace.
+  // Scrolls the outcome into view as it grows, unless the user has scrolled away.
   useEffect(() => {
     const element = workspace.current;
     if (!element || (!editing && replay.submittedAt === 0)) {

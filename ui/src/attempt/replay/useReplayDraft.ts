@@ -1,4 +1,4 @@
-// Keeps a row's edited arguments for the tab, or only for the page if they may hold a secret.
+// Keeps a row's edited arguments in sessionStorage, or only in memory if they may hold a secret.
 
 import type { AttemptDetail } from "../../api/model";
 import { namesASecret } from "../../form/secret-names";

@@ -22,7 +22,7 @@ export function Composer({ conversation, state, onSend, onStop, children }: Prop
   const form = useId();
   const box = useRef<HTMLTextAreaElement>(null);
   const key = conversation ?? "new";
-  // By conversation, so that a look at the timeline or at another chat loses nothing.
+  // Each conversation keeps its own draft, so that a visit to another page loses nothing.
   const slot: Slot = { place: "sessionStorage", key: `staple.chat.draft ${key}` };
   const store = useUserStore();
   const [text = "", keep] = useKeptText(slot);
@@ -39,7 +39,7 @@ export function Composer({ conversation, state, onSend, onStop, children }: Prop
 
   function send() {
     box.current?.focus();
-    // A refusal is shown by whoever sends. What was typed meanwhile begins the next message.
+    // The caller of `onSend` shows any error. Text typed during the send starts the next message.
     onSend(text).then(
       () => write(store.read(slot)?.replace(text, "") ?? ""),
       () => {},

@@ -7,7 +7,7 @@ interface Props extends Omit<ComponentProps<"textarea">, "className" | "onChange
   onEscape?: () => void;
 }
 
-/** The frame that such a box shares with its buttons. */
+/** The classes of the frame around a message box and its buttons. */
 export const MESSAGE_FRAME =
   "rounded-xl border border-line bg-page shadow-sm has-[textarea:focus]:border-accent";
 

@@ -7,7 +7,9 @@ import { useModels } from "../providers/queries";
 
 const NOTHING_CHOSEN: ChatSettings = { provider: "", model: "" };
 
-/** `own` are those of the conversation's last turn. The model is empty until there is one to use. */
+/**
+ * `own` holds the settings of the conversation's last turn. The model is empty until one is chosen.
+ */
 export function useSettings(
   conversation: string | null,
   own: ChatSettings | null | undefined,

@@ -1,4 +1,4 @@
-// The conversations, newest first, under the way to begin another.
+// The conversations, newest first, under the "New chat" link.
 
 import { memo } from "react";
 import { Link } from "wouter";
@@ -10,7 +10,7 @@ import { ConversationMenu, titleOf } from "./ConversationMenu";
 interface Props {
   conversations: ConversationHeading[] | undefined;
   current: string | null;
-  /** A link was followed. */
+  /** Called when the user follows a link of the list. */
   onLeave?: () => void;
 }
 

@@ -22,7 +22,7 @@ export const titleOf = ({ title }: ConversationHeading) => title || "New chat";
 
 interface Props {
   conversation: ConversationHeading;
-  /** It is the one on the page. */
+  /** This conversation is the one that the page shows. */
   isOpen: boolean;
 }
 

@@ -28,7 +28,7 @@ export async function beginTurn(id: string | null, body: TurnRequest): Promise<C
   try {
     return await beginTurn(opened.id, body);
   } catch (refusal) {
-    // Nothing was said in it, and the refusal matters more than a failure to tidy up.
+    // Delete the empty conversation. The turn's error matters more than a failure to delete.
     await deleteConversation(opened.id).catch(() => {});
     throw refusal;
   }

@@ -16,7 +16,7 @@ interface Followed extends Reading<Conversation> {
   adopt: (conversation: Conversation) => void;
 }
 
-/** `listed` is what the list says of it, which is how a turn begun elsewhere is noticed. */
+/** `listed` is the conversation's entry in the list, which reveals a turn begun in another tab. */
 export function useConversation(id: string | null, listed?: ConversationHeading): Followed {
   const queries = useQueryClient();
   const [held, setHeld] = useState<Conversation>();

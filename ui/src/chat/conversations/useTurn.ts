@@ -10,7 +10,7 @@ import { useSelection } from "../tools/selection";
 import { CONVERSATIONS_KEY } from "./queries";
 import { beginTurn } from "./requests";
 
-/** With nothing said, the model is asked again. */
+/** The user's message. Without one, the model is asked to answer again. */
 export type Said = Pick<TurnRequest, "text" | "replace">;
 
 export function useTurn(

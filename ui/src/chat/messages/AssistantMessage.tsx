@@ -24,7 +24,7 @@ const ENDINGS: Partial<Record<NonNullable<ChatMessage["finish"]>, string>> = {
 interface Props {
   conversation: string;
   message: ChatMessage;
-  /** Only for the last message, once its turn has ended. */
+  /** Given only for the last message, once its turn has ended. */
   onResend: Resend | undefined;
 }
 

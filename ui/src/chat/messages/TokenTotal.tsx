@@ -1,4 +1,4 @@
-// Words token use, for one round and for a whole conversation.
+// Describes token use, for one round and for a whole conversation.
 
 import type { ChatMessage } from "../../api/model";
 import { formatNumber } from "../../format/quantities";

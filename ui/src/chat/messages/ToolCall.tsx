@@ -34,7 +34,7 @@ export const ToolCall = memo(function ToolCall({ conversation, call }: Props) {
   const name = call.tool ?? call.name;
   const state = STATES[status];
   const active = status !== "completed" && status !== "error";
-  // A click holds until the call's status next changes.
+  // The user's fold or unfold lasts until the call's status next changes.
   const [clicked, setClicked] = useState<{ status: string; open: boolean }>();
   const open = clicked?.status === status ? clicked.open : active;
 

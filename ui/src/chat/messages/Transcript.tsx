@@ -7,7 +7,7 @@ import type { Said } from "../conversations/useTurn";
 import { AssistantMessage } from "./AssistantMessage";
 import { UserMessage } from "./UserMessage";
 
-/** This near to the end counts as being at it. */
+/** A scroll position within this distance of the end counts as the end. */
 const SLACK_PX = 24;
 
 export type Resend = (said: Said) => Promise<unknown>;

@@ -21,7 +21,7 @@ export function useProviders() {
   );
 }
 
-/** Each read is a request to the provider, and so a test of the connection. No `id` reads nothing. */
+/** Lists a provider's models, which also tests the connection. Without an `id`, reads nothing. */
 export function useModels(id: string | undefined) {
   return useQuery({
     queryKey: modelsKey(id),

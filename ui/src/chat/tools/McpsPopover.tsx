@@ -1,4 +1,4 @@
-// The plug button, and its list of the instances whose tools the model may be given.
+// The plug button, and its list of the servers whose tools the model may be given.
 
 import { Link } from "wouter";
 import { Icon } from "../../controls/Icon";

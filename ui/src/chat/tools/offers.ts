@@ -1,4 +1,4 @@
-// Works out what an instance has to offer the model, or why it has nothing.
+// Works out what a server has to offer the model, or why it has nothing.
 
 import type { Mcp } from "../../api/model";
 import { blockOf, blocksAll } from "../../mcps/allowance";
@@ -6,14 +6,14 @@ import type { ToolName } from "../../mcps/queries";
 
 export interface Offer {
   mcp: Mcp;
-  /** The tools that its filter allows. */
+  /** The tools that the server's filter allows. */
   tools: ToolName[];
-  /** The names of those that the model will be given. */
+  /** The names of the tools that the model will be given. */
   enabled: string[];
   unavailable: ReturnType<typeof reasonAgainst>;
 }
 
-/** `cached` is undefined while it is being read. `selected` may name tools that have gone. */
+/** `cached` is undefined while the tools are loading. `selected` may name tools that have gone. */
 export function offerOf(mcp: Mcp, cached: ToolName[] | undefined, selected: string[] = []): Offer {
   const byName = new Map(cached?.map((tool) => [tool.name, tool]));
   const tools = [...byName.values()].filter(({ name }) => blockOf(mcp, name) === null);

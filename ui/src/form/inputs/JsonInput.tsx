@@ -9,7 +9,7 @@ const MAX_ROWS = 12;
 
 interface Props extends InputProps {
   read?: (typed: string) => Typed;
-  /** It is the whole editor, and not one field among others. */
+  /** The textarea is the whole editor, and not one field among others. */
   roomy?: boolean;
 }
 

@@ -24,7 +24,7 @@ export function TextInput({ element, placeholder, secretName, value, onChange }:
     }
   }, [multiline]);
 
-  /** An input would drop the line breaks. */
+  /** Inserts text that has line breaks, which an `<input>` would drop. */
   function insertLines(
     event: ClipboardEvent<HTMLInputElement> | KeyboardEvent<HTMLInputElement>,
     lines: string,

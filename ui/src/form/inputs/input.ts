@@ -10,7 +10,7 @@ export interface InputProps {
     "aria-required"?: boolean;
     "aria-invalid"?: boolean;
   };
-  /** Tells the control from the others of its form, from one visit to the next. */
+  /** Identifies the control within its form, and stays the same between visits. */
   path: string;
   placeholder?: string;
   /** The field's name, if its value is a secret and so is masked. */

@@ -1,4 +1,4 @@
-// Words what a schema expects of a value, and finds the values that it suggests.
+// Describes what a schema expects of a value, and finds the values that the schema suggests.
 
 import { objectOf, quote } from "../../payload/json/value";
 import { keyword } from "./parts";
@@ -7,7 +7,7 @@ import { propertiesIn } from "./variants";
 
 interface Format {
   example: string;
-  /** A way to get such a value without typing it. */
+  /** A menu item that fills in a value of this format. */
   offer?: { name: string; make: () => string };
 }
 

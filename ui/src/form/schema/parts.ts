@@ -20,7 +20,7 @@ export function gather(schemas: Parts, root: Json): Parts {
 }
 
 export interface Alternative {
-  /** What holds for every alternative, and then this one's own. */
+  /** The schemas that all alternatives share, followed by this alternative's own. */
   parts: Parts;
   own: Parts;
 }

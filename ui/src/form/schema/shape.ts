@@ -18,9 +18,9 @@ export interface Shape {
   default?: Json;
   deprecated: boolean;
   nullable: boolean;
-  /** The schema declares it, or each of its items, a password or write-only. */
+  /** The schema declares the value, or each of its items, a password or write-only. */
   password: boolean;
-  /** What else than null the value may be. A union has several. */
+  /** The forms that the value can take, apart from null. A union has several. */
   variants: [Variant, ...Variant[]];
 }
 
@@ -40,7 +40,7 @@ type Control =
   | { control: "list"; item: () => Shape };
 
 export interface Option {
-  /** Its JSON text. */
+  /** The option's JSON text. */
   value: string;
   name: string;
 }
@@ -66,7 +66,7 @@ export function shapeOf(schema: Json | undefined): Shape {
   return schema ? describe([schema], schema) : ANYTHING;
 }
 
-/** The type of the values that a variant holds, unless it holds any. */
+/** The JSON type of a variant's values, or undefined if the variant allows any type. */
 export function valueTypeOf({ type }: Variant): ValueType | undefined {
   const types: ValueType[] = ["object", "array", "string", "number", "boolean"];
   return type === "integer" ? "number" : types.find((each) => each === type);
@@ -82,7 +82,7 @@ function describe(schemas: Parts, root: Json): Shape {
     ...(values.length > 0 ? choice : []),
     ...all.filter(({ control, type }) => control !== "choice" && type !== "null"),
   ];
-  // `Optional[Model]` keeps its words in the one branch that is not null.
+  // `Optional[Model]` has its title and description in the one branch that is not null.
   const parts = rest.length === 0 ? [...shared, ...first.parts] : shared;
   return {
     title: keyword(schemas, "title")?.string,
@@ -191,7 +191,7 @@ function propertiesOf(parts: Parts, root: Json): Property[] {
   }));
 }
 
-/** Only ticking options and filling in records beat typing an array. */
+/** An array of options or of objects gets controls. Any other array is easier to type as JSON. */
 function controlForArray(parts: Parts, root: Json): Control {
   const schemas = keyword(parts, "prefixItems") ? [] : everyKeyword(parts, "items");
   const kinds = alternativesOf(gather(schemas, root), root).map((each) => each.parts);

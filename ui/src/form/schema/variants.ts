@@ -18,7 +18,7 @@ export function canShow(variant: Variant, value: Json): boolean {
   }
 }
 
-/** The variant that `value` fits best. Of equals it is `preferred`, or else the first. */
+/** The variant that `value` fits best. A tie goes to `preferred`, or else to the first variant. */
 export function variantFor(shape: Shape, value: Json | undefined, preferred?: Variant): Variant {
   const candidates = [preferred ?? shape.variants[0], ...shape.variants];
   return candidates.reduce((best, each) =>

@@ -1,4 +1,4 @@
-// The page at /ui/mcps/edit?id=<mcpId>: all of one instance's settings, saved together.
+// The page at /ui/mcps/edit?id=<mcpId>: all of one server's settings, saved together.
 
 import { useRef, useState } from "react";
 import { Link, useSearchParams } from "wouter";

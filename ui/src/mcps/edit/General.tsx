@@ -1,4 +1,4 @@
-// What an instance is called, and its own switch.
+// What a server is called, and its own switch.
 
 import { useId } from "react";
 import { TextBox } from "../../controls/Labelled";

@@ -3,11 +3,13 @@
 import type { ToolName } from "../queries";
 
 export interface Choice extends ToolName {
-  /** The filter names it, but the server's cached list does not. */
+  /** The filter names this tool, but the server's cached list does not. */
   unlisted: boolean;
 }
 
-/** Each name once: first those that only the filter has `named`, which are the likeliest to need a look. */
+/**
+ * Each tool once. Tools that are `named` but not `listed` come first, since they may be mistakes.
+ */
 export function choicesOf(listed: ToolName[], named: string[]): Choice[] {
   const byName = new Map(listed.map((tool) => [tool.name, { ...tool, unlisted: false }]));
   const unlisted = [...new Set(named)].filter((name) => !byName.has(name));

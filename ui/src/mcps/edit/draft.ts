@@ -24,7 +24,7 @@ export interface Draft extends Partial<Pick<Mcp, "name" | "slug" | "enabled" | "
   tools_excluded?: Mcp["tools_excluded"];
   headers?: Pair[];
   variables?: Pair[];
-  /** One to a line. */
+  /** One root per line. */
   roots?: string;
   oauth?: Partial<Record<OAuthField, string>>;
 }
@@ -68,7 +68,7 @@ export function changesIn({ headers, variables, roots, oauth, ...plain }: Draft)
   };
 }
 
-/** What is left to save once `saved` has been: whatever was edited while that was under way. */
+/** The edits that were made while `saved` was being saved, and so are still unsaved. */
 export function without(draft: Draft, saved: Draft): Draft {
   return Object.fromEntries(
     Object.entries(draft).filter(([field, value]) => saved[field as keyof Draft] !== value),

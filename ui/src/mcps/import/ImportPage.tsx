@@ -158,7 +158,7 @@ function Imported({ outcome, onAgain }: { outcome: ImportOutcome; onAgain: () =>
   );
 }
 
-/** The button that had the focus has gone. */
+/** Focuses the result, since the button that had the focus is no longer drawn. */
 function takeFocus(element: HTMLElement | null) {
   element?.focus();
 }

@@ -17,7 +17,7 @@ export function usePreview(request: ImportRequest) {
       return dataOf(api.POST("/api/v1/mcps/import", { body, signal }));
     },
     placeholderData: keepPreviousData,
-    // The key holds the list's secrets.
+    // Cache nothing, since the query key holds the list's secrets.
     gcTime: 0,
   });
   return { outcome: data, error, current: !isPlaceholderData };

@@ -1,4 +1,4 @@
-// The dialogs that add a server to the catalog, edit it and delete it.
+// The dialogs that add, edit and delete a catalog entry.
 
 import { useState } from "react";
 import type { Server } from "../../api/model";
@@ -11,7 +11,7 @@ import { useChangeServer } from "../changes";
 import { DeleteDialog } from "../DeleteDialog";
 import { changesOf, NO_TARGET, type Target, TargetFields, useKinds } from "../TargetFields";
 
-/** Without a `server`, it adds one. */
+/** Edits the catalog entry `server`, or adds an entry if there is none. */
 export function ServerDialog({ server, onClose }: { server?: Server; onClose: () => void }) {
   const [target, setTarget] = useState<Target>({
     ...NO_TARGET,
@@ -51,7 +51,7 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose: ()
   );
 }
 
-/** It is there from the start, so that Save does not move once something has been typed. */
+/** The warning is drawn from the start, so that Save does not move once the user types. */
 function CostOfMoving({ target }: { target: Target }) {
   const { url, command } = changesOf(target);
   const isTyped = url !== undefined || command !== undefined;

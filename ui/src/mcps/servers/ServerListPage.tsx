@@ -1,4 +1,4 @@
-// The page at /ui/mcps/servers: the catalog, of which each instance uses one server.
+// The page at /ui/mcps/servers: the catalog. Each of the user's servers uses one of its entries.
 
 import { useState } from "react";
 import type { Server } from "../../api/model";

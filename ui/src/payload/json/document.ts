@@ -12,7 +12,7 @@ export const ROOT: Node = 0;
 export const NO_NODE: Node = -1;
 export const MAX_DEPTH = 128;
 
-/** In place of a key's offset. No key can start a text. */
+/** The key offset of a value that has no key. No real key is at offset 0. */
 export const NO_KEY = 0;
 
 const TYPES: Record<string, ValueType> = {
@@ -37,7 +37,7 @@ export class JsonDocument {
   readonly #position: Int32Array;
   readonly #after: Int32Array;
 
-  /** Room for the densest text of that length, which costs no memory until it is written to. */
+  /** Allocates room for the densest text of that length. Unwritten room costs no memory. */
   constructor(textLength: number) {
     const column = () => new Int32Array(Math.ceil(textLength / 2) + MAX_DEPTH + 1);
     this.#source = column();
@@ -79,12 +79,12 @@ export class JsonDocument {
     return this.#parent[node] ?? NO_NODE;
   }
 
-  /** Its index among its parent's children. */
+  /** The node's index among its parent's children. */
   position(node: Node): number {
     return this.#position[node] ?? 0;
   }
 
-  /** The first node that is not inside it. */
+  /** The first later node that is not inside `node`. */
   after(node: Node): Node {
     return this.#after[node] ?? this.length;
   }
@@ -93,7 +93,7 @@ export class JsonDocument {
     return TYPES[this.#sourceOf(node).charAt(this.#start[node] ?? 0)] ?? "number";
   }
 
-  /** How many children it has. */
+  /** How many children the node has. */
   size(node: Node): number {
     let last = this.after(node) - 1;
     if (last === node) {
@@ -105,7 +105,7 @@ export class JsonDocument {
     return this.position(last) + 1;
   }
 
-  /** Its children, or those of them that are `wanted`. */
+  /** The node's children, or only the `wanted` children. */
   children(node: Node, wanted?: (child: Node) => boolean): Int32Array {
     const children = new Int32Array(this.size(node));
     let count = 0;
@@ -117,24 +117,24 @@ export class JsonDocument {
     return children.subarray(0, count);
   }
 
-  /** Its exact JSON text. */
+  /** The node's exact JSON text. */
   text(node: Node): string {
     return this.#sourceOf(node).slice(this.#start[node], this.#end[node]);
   }
 
-  /** The exact text of its key, quotes and all, if it is a member of an object. */
+  /** The exact text of the node's key, quotes and all, if the node is a member of an object. */
   key(node: Node): string | null {
     const start = this.#key[node] ?? NO_KEY;
     const source = this.#sourceOf(node);
     return start === NO_KEY ? null : source.slice(start, endOfString(source, start));
   }
 
-  /** What a user means by its value: a string's content, or else the exact JSON text. */
+  /** The node's value as a user would copy it: a string's content, or else the exact JSON text. */
   value(node: Node): string {
     return this.type(node) === "string" ? decodeString(this.text(node)) : this.text(node);
   }
 
-  /** Such as `$.a[0]["b c"]`. It runs on through a string that holds JSON. */
+  /** The node's path, such as `$.a[0]["b c"]`. A path continues into a string that holds JSON. */
   path(node: Node): string {
     const parent = this.parent(node);
     if (parent === NO_NODE) {

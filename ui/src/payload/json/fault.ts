@@ -1,4 +1,4 @@
-// Words the place at which a text stops being JSON.
+// Describes the place at which a text stops being JSON.
 
 import { formatNumber } from "../../format/quantities";
 import type { Fault } from "./scan";

@@ -2,7 +2,7 @@
 
 import { type JsonDocument, type Node, ROOT } from "./document";
 
-/** A member to a line. */
+/** Prints one member per line. */
 export const printIndented = (document: JsonDocument, node = ROOT) => print(document, node, "\n");
 
 /** On one line, with no space between tokens. */

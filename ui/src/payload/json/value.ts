@@ -6,7 +6,9 @@ import { printCompact, printIndented } from "./print";
 import { scan } from "./scan";
 import { decodeString } from "./tokens";
 
-/** One value in a document. Asking it for what it is not gives nothing, and never throws. */
+/**
+ * One value in a document. An accessor for another type gives undefined or empty, and never throws.
+ */
 export class Json {
   #members?: Map<string, Json>;
   #items?: Json[];
@@ -38,7 +40,7 @@ export class Json {
     return printIndented(this.document, this.node);
   }
 
-  /** What a user means by it: a string's content, or else its JSON. */
+  /** The value as a user would read it: a string's content, or else the JSON text. */
   get plain(): string {
     return this.string ?? this.compact;
   }
@@ -47,7 +49,7 @@ export class Json {
     return this.type === "string" ? decodeString(this.text) : undefined;
   }
 
-  /** Rounded, and so only for what is drawn to scale or counted. */
+  /** The number as a float. It may be rounded, so use it only for charts and counts. */
   get approximate(): number | undefined {
     return this.type === "number" ? Number(this.text) : undefined;
   }

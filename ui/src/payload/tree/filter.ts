@@ -6,12 +6,12 @@ import type { Work } from "../work";
 
 export interface Filtered {
   document: JsonDocument;
-  /** Finds the query in a token. It has no state, and its whole match is its one group. */
+  /** Finds the query in a token. The pattern has no state, and its one group is the whole match. */
   pattern: RegExp;
   matches: number;
   hidden: number;
   keeps(node: Node): boolean;
-  /** Whether there is a match somewhere inside it. */
+  /** Whether there is a match somewhere inside the node. */
   isTrail(node: Node): boolean;
   keyMatches(node: Node): boolean;
 }

@@ -9,7 +9,7 @@ const MAX_BLOCK_KEYS = 8;
 
 export interface Image {
   mimeType: string;
-  /** The string that holds its base64. */
+  /** The string node that holds the picture's base64. */
   data: Node;
 }
 

@@ -18,7 +18,7 @@ export interface Row {
   item: Item;
   depth: number;
   parent: Row | null;
-  /** Its place among its `siblings`, from 1. */
+  /** The row's place among its `siblings`, from 1. */
   position: number;
   siblings: number;
   /** Undefined for a row that does not fold. */
@@ -52,7 +52,9 @@ export class Outline {
     return this.document.after(node) > node + 1 || this.isProse(node);
   }
 
-  /** Whether it is a string that reads better unfolded: a long one, or one of several lines. */
+  /**
+   * Whether the node is a string that reads better unfolded: a long one, or one of several lines.
+   */
   isProse(node: Node): boolean {
     if (this.document.type(node) !== "string" || this.document.size(node) > 0) {
       return false;

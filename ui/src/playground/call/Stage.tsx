@@ -16,7 +16,7 @@ import type { Request } from "./requests";
 export interface PaneProps {
   mcp: Mcp;
   selection: Selection;
-  /** Undefined if the server does not list it. */
+  /** The selected item as the server lists it, or undefined if the server does not list it. */
   entry: Entry | undefined;
 }
 
@@ -24,7 +24,7 @@ interface Props extends PaneProps {
   /** The label of the button that sends `request`. */
   action: string;
   request: Request;
-  /** Shares that button's line. */
+  /** More controls, drawn on the same line as that button. */
   options?: ReactNode;
   children: ReactNode;
 }

@@ -1,4 +1,4 @@
-// The state of one call, and what each of its events makes of that.
+// The state of one call, and how each of the call's events changes that state.
 
 import type { CallEvent } from "../../api/model";
 import { Json } from "../../payload/json/value";
@@ -9,11 +9,11 @@ const MAX_LOG_LINES = 200;
 const MAX_LINE_LENGTH = 2000;
 
 export interface Call {
-  /** Tells it from an earlier call of the same tool. */
+  /** Distinguishes this call from an earlier call of the same tool. */
   serial: number;
   /** JSON text. */
   request: string;
-  /** Staple's name for it, once it has started. */
+  /** Staple's id for the call, once the call has started. */
   id?: string;
   progress?: { done?: Json; total?: Json; message?: string };
   task?: { status?: string; message?: string };

@@ -10,14 +10,14 @@ import { keyOf, type Selection } from "../address";
 import { advance, type Call } from "./call";
 import { describeRequest, follow, postAnswer, postCancel, type Request } from "./requests";
 
-/** A browser opens six connections to Staple. The timeline takes one, and cancelling another. */
+/** A browser opens six connections to Staple. Two are left for live feeds and for cancelling. */
 const MAX_RUNNING = 4;
 
 const TOO_MANY = `${MAX_RUNNING} calls are running already. Wait for one of them, or cancel it.`;
 const LOST =
   "Lost the connection to Staple. The call may have reached the server, so it was not sent again.";
 
-/** What a call is a call of. */
+/** Identifies the tool, resource or prompt that is called. */
 interface Subject {
   mcp: { id: string };
   selection: Selection;
@@ -91,7 +91,10 @@ export async function startCall(subject: Subject, request: Request): Promise<voi
   }
 }
 
-/** Asking gets an answer with the call's row in it. Hanging up works whatever else is wrong. */
+/**
+ * Asks Staple to cancel, so that the result links to the call's row. Failing that, aborts the
+ * request.
+ */
 export async function cancelCall(subject: Subject, { id }: Call): Promise<void> {
   const stop = running.get(keyFor(subject));
   const hangUp = () => stop?.abort();

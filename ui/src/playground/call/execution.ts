@@ -12,7 +12,7 @@ export interface Execution {
   code?: string;
   /** The server's own result or error object, beside an error. */
   reply?: Json;
-  /** The id of its row in the timeline. */
+  /** The id of the call's row in the timeline. */
   attempt?: string;
   durationMs?: number;
   notes: Note[];

@@ -10,7 +10,7 @@ import { answerBody } from "../../questions/answer";
 import type { Answer } from "../../questions/Frame";
 import { type Execution, readExecution } from "./execution";
 
-/** `params` is JSON text. Without a `caller`, it has the instance's own credentials. */
+/** `params` is JSON text. Without a `caller`, the request uses the server's own credentials. */
 export type Request = { params: string; timeoutMs?: number; caller?: string } & (
   | { tool: string; task?: boolean }
   | { method: string }
@@ -50,7 +50,7 @@ export async function* follow(
   }
 }
 
-/** Sends a request that has nothing to tell before its answer. */
+/** Sends a request and returns only its answer, with no progress or questions. */
 export async function ask(
   id: string,
   request: Request & { method: string },

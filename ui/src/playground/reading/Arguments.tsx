@@ -37,7 +37,9 @@ export function Arguments({ wanted, ...props }: Props & { wanted: Argument[] }) 
   );
 }
 
-/** It asks for no completions, which would send the server a password letter by letter. */
+/**
+ * A secret field asks for no completions, which would send the server a password letter by letter.
+ */
 function SecretField({ values, onChange, argument }: Props & { argument: Argument }) {
   const id = useId();
   const { name, required, description } = argument;

@@ -19,7 +19,7 @@ const OPERATORS: Record<string, [first: string, between: string, named: boolean]
 
 interface Variable {
   name: string;
-  /** Leaving it out would leave a hole in the URI. */
+  /** Leaving the variable out would leave a hole in the URI. */
   required: boolean;
 }
 

@@ -15,10 +15,10 @@ interface Props {
   label: string;
   entries: Entry[];
   selection: Selection | undefined;
-  /** `inPassing` is true of the keys, whose every step need not be a step of the history. */
+  /** `inPassing` is true for arrow keys, so that each key press does not add to the history. */
   onSelect: (entry: Entry, inPassing: boolean) => void;
   isDimmed: (entry: Entry) => boolean;
-  /** Follows an entry's name. */
+  /** Draws a badge after an entry's name. */
   mark: (entry: Entry) => ReactNode;
 }
 

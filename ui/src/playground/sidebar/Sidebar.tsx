@@ -1,4 +1,4 @@
-// The sidebar: an instance's tools, resources or prompts, to search, refresh and select from.
+// The sidebar: a server's tools, resources or prompts, to search, refresh and select from.
 
 import { useId, useMemo, useState } from "react";
 import { Link } from "wouter";
@@ -137,7 +137,7 @@ function Mark({ mcp, entry, block }: { mcp: Mcp; entry: Entry; block: string | n
   );
 }
 
-/** The entries that have every word, those that have them all in their names first. */
+/** The entries that match every word of the query. Entries that match by name alone come first. */
 function search(entries: Entry[], query: string): Entry[] {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const hasAll = (text: string) => words.every((word) => text.toLowerCase().includes(word));

@@ -32,7 +32,7 @@ const USUAL_TIMEOUT_SECONDS = 60;
 /** What the user chose for all tools alike. */
 export interface Habits {
   mode: Mode;
-  /** As it was typed. */
+  /** The timeout as the user typed it. */
   timeoutSeconds: string;
 }
 
@@ -60,7 +60,7 @@ export function ToolPane({ habits, onHabits, ...pane }: Props) {
   const slot = isHeldBack ? inMemory(usualSlot) : usualSlot;
   const [kept, setKept] = useKeptValues(slot, shape);
   const block = blockOf(mcp, tool);
-  // A server fills in its own defaults, except where it insists on being sent them.
+  // Prefill only the defaults of required parameters. The server applies the other defaults itself.
   const params = kept ?? defaultsOf(shape, ({ required }) => required);
   // Values from elsewhere start the fields afresh, without what was half typed in them.
   const [loads, setLoads] = useState(0);

@@ -8,7 +8,9 @@ import type { Mcp } from "../../api/model";
 import { useSettled } from "../../controls/useSettled";
 import { type Warning, warningAt } from "../../form/warnings";
 
-/** A check that cannot be made warns of nothing, since it would not stop the call either. */
+/**
+ * If the validation request fails there are no warnings, since warnings never stop a call anyway.
+ */
 export function useWarnings(mcp: Mcp, tool: string, params: string): Warning[] {
   const settled = useSettled(params);
   const { data } = useQuery({
