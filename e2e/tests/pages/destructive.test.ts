@@ -1,4 +1,4 @@
-// A tool that says it writes, and without marking it non-destructive.
+// A tool that says it writes, and does not deny being destructive.
 
 import { expectCount, expectShown } from "../../harness/browser.ts";
 import { expect, test } from "../../harness/index.ts";
