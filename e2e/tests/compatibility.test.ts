@@ -2,6 +2,7 @@
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
 import { e2eFolder, Staple, temporaryFolder } from "../harness/index.ts";
 import { breaksIn } from "../releases/openapi.ts";
@@ -59,6 +60,24 @@ test.for(releases)("the database of %s opens whole in both engines, and moves", 
   expect(migrationDigests()).toMatchObject(jsonOf(release, "migrations.json"));
 });
 
+test.for(releases)("a rebuild keeps the rows and marks of %s, in both engines", async (release) => {
+  const onSqlite = new Staple(undefined, FROZEN_ENV);
+  databaseOf(release, onSqlite.home);
+  const STAPLE_DATABASE = (await Postgres.start()).url;
+  const onPostgres = new Staple(undefined, { ...FROZEN_ENV, STAPLE_DATABASE });
+  await onPostgres.json(["restore", databaseOf(release, temporaryFolder())]);
+
+  const misjudged = new DatabaseSync(join(onSqlite.home, "staple.db"));
+  misjudged.exec("UPDATE attempts SET tool = 'misread' WHERE tool = 'pay'");
+  misjudged.close();
+
+  for (const staple of [onSqlite, onPostgres]) {
+    const [{ changed }] = await staple.json<{ changed: number }>(["sessions", "rebuild"]);
+    expect(changed > 0).toBe(staple === onSqlite);
+    expect(await contentsOf(staple)).toMatchObject(jsonOf(release, "contents.json"));
+  }
+});
+
 test.for(releases)("the export and the test file of %s are read", async (release, { staple }) => {
   await staple.json(["import", join(releasesFolder, release, "export.jsonl")]);
   const frozen = eventsIn(bytesOf(release, "export.jsonl").toString());
@@ -89,7 +108,7 @@ test.for(releases)("every command, flag and choice of %s is there", async (relea
 
 test.for(releases)("the API has only grown since %s", (release) => {
   const before = jsonOf(release, "openapi.json");
-  const now = JSON.parse(readFileSync(join(e2eFolder, "../crates/workbench/openapi.json"), "utf8"));
+  const now = JSON.parse(readFileSync(join(e2eFolder, "../crates/api/openapi.json"), "utf8"));
   expect(breaksIn(before, now)).toEqual([]);
 
   delete now.paths["/api/v1/sessions"].get;

@@ -12,9 +12,9 @@ mod transcript;
 mod turn;
 
 pub use message::{CallStatus, Finish, Message, OpenQuestion, Role, ToolCall, Usage};
-pub use names::{Offered, offer};
+pub use names::{OfferedTool, offer};
 pub use presets::{PRESETS, Preset};
 pub use provider::{Api, Exchange, Provider, ProviderError};
 pub use settings::{Approval, Settings};
-pub use transcript::{CallSlot, Change, Transcript};
-pub use turn::{Ran, Toolbox, Turn};
+pub use transcript::{CallSlot, Transcript, TranscriptChange};
+pub use turn::{CallResult, Toolbox, Turn};

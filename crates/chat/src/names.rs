@@ -11,7 +11,7 @@ const MAX_CHARS: usize = 64;
 
 /// A tool that a model may call.
 #[derive(Clone, Debug)]
-pub struct Offered {
+pub struct OfferedTool {
     /// The name that the model calls the tool by.
     pub name: String,
     pub tool: String,
@@ -21,7 +21,7 @@ pub struct Offered {
     pub definition: String,
 }
 
-impl Offered {
+impl OfferedTool {
     pub(crate) fn member(&self, path: &[&str]) -> Option<Json<'_>> {
         Json::parse(self.definition.as_bytes())?.at(path)
     }
@@ -44,7 +44,7 @@ impl Offered {
 
 /// Names the tools. A tool keeps its own name where possible, and is prefixed with its server's
 /// slug where two names clash.
-pub fn offer(mut tools: Vec<Offered>) -> Vec<Offered> {
+pub fn offer(mut tools: Vec<OfferedTool>) -> Vec<OfferedTool> {
     let mut seen = HashSet::new();
     tools.retain(|tool| seen.insert((tool.mcp_id.clone(), tool.tool.clone())));
     let plain: Vec<_> = tools.iter().map(|tool| sanitize_name(&tool.tool)).collect();
@@ -64,7 +64,7 @@ pub fn offer(mut tools: Vec<Offered>) -> Vec<Offered> {
 }
 
 /// Fills in the tool and the server that each call's name stands for.
-pub fn resolve_tools(message: &mut Message, tools: &[Offered]) {
+pub fn resolve_tools(message: &mut Message, tools: &[OfferedTool]) {
     for call in &mut message.tool_calls {
         let offered = tools.iter().find(|offered| offered.name == call.name);
         call.tool = offered.map(|offered| offered.tool.clone());
@@ -113,7 +113,7 @@ mod tests {
             ("a", &format!("{long}2")),
             ("b", "a__search"),
         ];
-        let tools = listed.map(|(slug, tool)| Offered {
+        let tools = listed.map(|(slug, tool)| OfferedTool {
             name: String::new(),
             tool: tool.into(),
             mcp_id: slug.into(),

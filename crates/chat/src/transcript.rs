@@ -13,7 +13,7 @@ use crate::{Message, ToolCall};
 const BACKLOG: usize = 4_096;
 
 #[derive(Clone, Debug)]
-pub enum Change {
+pub enum TranscriptChange {
     /// A new message, or one that replaces the message with the same id.
     Message(Box<Message>),
     /// More of the last message.
@@ -29,7 +29,7 @@ pub struct Transcript {
     /// Changes are sent while this lock is held, so that no change falls between a snapshot and its
     /// subscription.
     state: Mutex<State>,
-    changes: broadcast::Sender<Change>,
+    changes: broadcast::Sender<TranscriptChange>,
     stopped: watch::Sender<bool>,
 }
 
@@ -59,7 +59,7 @@ impl Transcript {
     }
 
     /// The messages as they stand, and unless the turn is over, every change from there on.
-    pub fn watch(&self) -> (Vec<Message>, Option<broadcast::Receiver<Change>>) {
+    pub fn watch(&self) -> (Vec<Message>, Option<broadcast::Receiver<TranscriptChange>>) {
         let state = self.state.lock();
         (state.messages.clone(), (!state.has_ended).then(|| self.changes.subscribe()))
     }
@@ -81,7 +81,7 @@ impl Transcript {
     pub fn end(&self) {
         let mut state = self.state.lock();
         state.has_ended = true;
-        self.changes.send(Change::Ended).ok();
+        self.changes.send(TranscriptChange::Ended).ok();
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
@@ -96,7 +96,7 @@ impl Transcript {
 
     pub(crate) fn push(&self, message: Message) {
         let mut state = self.state.lock();
-        self.changes.send(Change::Message(Box::new(message.clone()))).ok();
+        self.changes.send(TranscriptChange::Message(Box::new(message.clone()))).ok();
         state.messages.push(message);
     }
 
@@ -110,7 +110,7 @@ impl Transcript {
     pub(crate) fn edit(&self, edit: impl FnOnce(&mut Message)) {
         if let Some(last) = self.state.lock().messages.last_mut() {
             edit(last);
-            self.changes.send(Change::Message(Box::new(last.clone()))).ok();
+            self.changes.send(TranscriptChange::Message(Box::new(last.clone()))).ok();
         }
     }
 
@@ -123,12 +123,12 @@ impl Transcript {
         let sends_whole = edit(last);
         let change = match (last.text.get(text..), last.reasoning.get(reasoning..)) {
             (Some(""), Some("")) if !sends_whole => return,
-            (Some(text), Some(reasoning)) if !sends_whole => Change::Delta {
+            (Some(text), Some(reasoning)) if !sends_whole => TranscriptChange::Delta {
                 message: last.id.clone(),
                 text: text.into(),
                 reasoning: reasoning.into(),
             },
-            _ => Change::Message(Box::new(last.clone())),
+            _ => TranscriptChange::Message(Box::new(last.clone())),
         };
         self.changes.send(change).ok();
     }

@@ -11,7 +11,8 @@ use tokio::sync::oneshot;
 use crate::names::resolve_tools;
 use crate::provider::{Exchange, Prompt, Provider, ProviderError};
 use crate::{
-    Approval, CallSlot, CallStatus, Finish, Message, Offered, Role, Settings, ToolCall, Transcript,
+    Approval, CallSlot, CallStatus, Finish, Message, OfferedTool, Role, Settings, ToolCall,
+    Transcript,
 };
 
 const MAX_RETRIES: u32 = 3;
@@ -25,10 +26,10 @@ pub trait Toolbox: Sync {
     /// Calls a tool. The future must finish soon after [`CallSlot::stopped`] resolves.
     fn call(
         &self,
-        tool: &Offered,
+        tool: &OfferedTool,
         arguments: &str,
         slot: CallSlot,
-    ) -> impl Future<Output = Ran> + Send;
+    ) -> impl Future<Output = CallResult> + Send;
 
     /// Stores the message at this index of the conversation, with its exchanges with the provider
     /// if they are given.
@@ -42,7 +43,7 @@ pub trait Toolbox: Sync {
 
 /// How a tool call ended.
 #[derive(Default)]
-pub struct Ran {
+pub struct CallResult {
     /// JSON text.
     pub result: Option<String>,
     pub error: Option<String>,
@@ -53,7 +54,7 @@ pub struct Ran {
 pub struct Turn<T> {
     pub provider: Provider,
     pub settings: Settings,
-    pub tools: Vec<Offered>,
+    pub tools: Vec<OfferedTool>,
     pub toolbox: T,
     pub transcript: Arc<Transcript>,
     /// When this turn is a retry, the answer that it replaces. That answer stays stored unless the
@@ -64,7 +65,7 @@ pub struct Turn<T> {
 /// A valid call, which is made once it has any approval that it needs.
 struct ReadyCall<'a> {
     slot: CallSlot,
-    tool: &'a Offered,
+    tool: &'a OfferedTool,
     arguments: &'a str,
     approval: Option<oneshot::Receiver<bool>>,
 }

@@ -10,8 +10,8 @@ use axum::http::StatusCode;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use staple_chat::{
-    Api, CallSlot, CallStatus, Change, Exchange, Finish, Message, Offered, Provider, Ran, Settings,
-    Toolbox, Transcript, Turn,
+    Api, CallResult, CallSlot, CallStatus, Exchange, Finish, Message, OfferedTool, Provider,
+    Settings, Toolbox, Transcript, TranscriptChange, Turn,
 };
 use tokio::net::TcpListener;
 
@@ -40,13 +40,13 @@ struct FakeToolbox {
 }
 
 impl Toolbox for FakeToolbox {
-    async fn call(&self, tool: &Offered, arguments: &str, _: CallSlot) -> Ran {
+    async fn call(&self, tool: &OfferedTool, arguments: &str, _: CallSlot) -> CallResult {
         self.called.lock().push(tool.tool.clone());
         if tool.tool == "broken" {
-            return Ran { error: Some("Out of stock.".into()), ..Ran::default() };
+            return CallResult { error: Some("Out of stock.".into()), ..CallResult::default() };
         }
         let result = json!({ "content": [{ "type": "text", "text": arguments }] });
-        Ran { result: Some(result.to_string()), ..Ran::default() }
+        CallResult { result: Some(result.to_string()), ..CallResult::default() }
     }
 
     async fn keep(&self, index: usize, message: &Message, _: Option<&[Exchange]>) {
@@ -63,8 +63,8 @@ struct Outcome {
     stored: Vec<Message>,
 }
 
-fn tool(name: &str, is_read_only: bool) -> Offered {
-    Offered {
+fn tool(name: &str, is_read_only: bool) -> OfferedTool {
+    OfferedTool {
         name: name.into(),
         tool: name.into(),
         mcp_id: "mcp_1".into(),
@@ -92,7 +92,7 @@ async fn run(script: Vec<Response>) -> Outcome {
     let user = transcript.clone();
     tokio::spawn(async move {
         while let Ok(change) = changes.recv().await {
-            if let Change::Message(message) = change
+            if let TranscriptChange::Message(message) = change
                 && let Some(call) = message.tool_calls.first()
                 && call.status == CallStatus::AwaitingApproval
             {

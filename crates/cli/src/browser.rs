@@ -15,7 +15,7 @@ pub fn open(url: &str) {
     let chosen = std::env::var("BROWSER").ok().filter(|program| !program.is_empty());
     let words = chosen.as_deref().map_or(OPENER.to_vec(), |program| vec![program]);
     let mut command = Command::new(words[0]);
-    for name in staple_workbench::SECRET_VARIABLES {
+    for name in staple_edge::SECRET_VARIABLES {
         command.env_remove(name);
     }
     command

@@ -2,8 +2,8 @@
 
 use std::io;
 
+use staple_error::{Error, ErrorKind};
 use staple_timeline::Exit;
-use staple_workbench::{Error, ErrorKind};
 
 use crate::terminal;
 

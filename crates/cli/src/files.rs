@@ -13,8 +13,8 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Without a path, standard input.
 pub fn read(path: Option<&Path>) -> Result<Vec<u8>> {
-    let (mut bytes, name) =
-        (Vec::new(), path.map_or("Standard input".into(), Path::to_string_lossy));
+    let mut bytes = Vec::new();
+    let name = path.map_or("Standard input".into(), Path::to_string_lossy);
     let input: io::Result<Box<dyn Read>> = match path {
         Some(path) => fs::File::open(path).map(|file| Box::new(file) as _),
         None => Ok(Box::new(io::stdin())),

@@ -4,7 +4,12 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use staple_workbench::{ErrorKind, Limits, RelayLimits, Result, Settings, StoreConfig};
+use staple_accounts::RelayLimits;
+use staple_apps::Lifetimes;
+use staple_edge::Limits;
+use staple_error::{ErrorKind, Result};
+use staple_node::Settings;
+use staple_store::Config as StoreConfig;
 
 const TEN_MINUTES: Duration = Duration::from_secs(600);
 const MIB: usize = 1 << 20;
@@ -14,7 +19,7 @@ const DEFAULT_RETENTION_MIB: usize = 10 * 1024;
 pub fn from_environment(database: Option<String>, folder: Option<PathBuf>) -> Result<Settings> {
     let defaults = Limits::default();
     let mebibytes = |name, default: usize| {
-        Ok::<_, staple_workbench::Error>(number(name, default)?.saturating_mul(MIB))
+        Ok::<_, staple_error::Error>(number(name, default)?.saturating_mul(MIB))
     };
     Ok(Settings {
         store: StoreConfig {
@@ -29,8 +34,10 @@ pub fn from_environment(database: Option<String>, folder: Option<PathBuf>) -> Re
         },
         retention_bytes: mebibytes("STAPLE_MAX_STORE_MIB", DEFAULT_RETENTION_MIB)? as u64,
         owner_token: text("STAPLE_TOKEN").map(Into::into),
-        access_request_life: seconds("STAPLE_ACCESS_REQUEST_SECONDS", TEN_MINUTES)?,
-        app_token_life: seconds("STAPLE_APP_TOKEN_SECONDS", TEN_MINUTES)?,
+        app_lifetimes: Lifetimes {
+            access_request: seconds("STAPLE_ACCESS_REQUEST_SECONDS", TEN_MINUTES)?,
+            access_token: seconds("STAPLE_APP_TOKEN_SECONDS", TEN_MINUTES)?,
+        },
     })
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use staple_workbench::Node;
+use staple_node::Node;
 use tokio::sync::mpsc;
 
 /// The signals that ask a process to stop. They are caught from this call on.
@@ -25,7 +25,8 @@ fn catch(all: bool) -> io::Result<mpsc::Receiver<i32>> {
     let (sender, receiver) = mpsc::channel(8);
     let hang_up = (!is_ignored(SIGHUP)).then_some(&SIGHUP);
     for &number in [SIGINT, SIGTERM].iter().chain(hang_up).chain(others) {
-        let (mut arrivals, sender) = (signal(SignalKind::from_raw(number))?, sender.clone());
+        let mut arrivals = signal(SignalKind::from_raw(number))?;
+        let sender = sender.clone();
         tokio::spawn(async move {
             while arrivals.recv().await.is_some() && sender.send(number).await.is_ok() {}
         });
@@ -45,7 +46,8 @@ fn is_ignored(signal: i32) -> bool {
 
 #[cfg(windows)]
 fn catch(_: bool) -> io::Result<mpsc::Receiver<i32>> {
-    let (mut arrivals, (sender, receiver)) = (tokio::signal::windows::ctrl_c()?, mpsc::channel(8));
+    let mut arrivals = tokio::signal::windows::ctrl_c()?;
+    let (sender, receiver) = mpsc::channel(8);
     let number = signal_hook::consts::SIGINT;
     tokio::spawn(async move {
         while arrivals.recv().await.is_some() && sender.send(number).await.is_ok() {}
@@ -56,14 +58,15 @@ fn catch(_: bool) -> io::Result<mpsc::Receiver<i32>> {
 /// Runs an errand of the node's. After a signal it has a moment to clean up, and may then be left.
 pub async fn unless_stopped<T>(
     node: &Node,
-    errand: impl Future<Output = staple_workbench::Result<T>>,
+    errand: impl Future<Output = staple_error::Result<T>>,
 ) -> anyhow::Result<Option<T>> {
     const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
-    let (mut signals, mut errand) = (to_stop()?, std::pin::pin!(errand));
+    let mut signals = to_stop()?;
+    let mut errand = std::pin::pin!(errand);
     tokio::select! {
         outcome = &mut errand => return Ok(Some(outcome?)),
-        _ = signals.recv() => node.interrupt_errands(),
+        _ = signals.recv() => node.services.cluster.interrupt_errands(),
     }
-    // One that another process is running goes on there.
+    // An errand that another process is running goes on there.
     Ok(tokio::time::timeout(CLEAN_UP_TIME, errand).await.ok().and_then(Result::ok))
 }

@@ -19,8 +19,8 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use crate::failure::Failure;
 use crate::host::{Host, Question};
-use crate::line::{Line, resolve};
-use crate::reading::Heard;
+use crate::reading::ResponsePart;
+use crate::transport::{Transport, resolve};
 
 /// The JSON text of Staple's own `clientInfo`.
 pub const CLIENT_INFO: &str =
@@ -39,7 +39,7 @@ pub struct Client {
 }
 
 struct Shared {
-    line: Line,
+    transport: Transport,
     /// Answers what the server asks outside any call.
     host: Arc<dyn Host>,
     /// The transport is HTTP+SSE, so every answer comes on the standing stream.
@@ -53,13 +53,13 @@ struct Shared {
 struct Waiter {
     id: Option<RequestId>,
     task: Option<String>,
-    heard: mpsc::Sender<Heard>,
+    parts: mpsc::Sender<ResponsePart>,
 }
 
 impl Client {
     pub fn new(edge: Arc<Edge>, uri: Uri, caller: Caller, host: Arc<dyn Host>) -> Self {
         let shared = Shared {
-            line: Line::new(edge, uri, caller),
+            transport: Transport::new(edge, uri, caller),
             host,
             is_legacy_transport: AtomicBool::new(false),
             has_lost_stream: AtomicBool::new(false),
@@ -71,12 +71,12 @@ impl Client {
 
     /// Changes the headers that go with every request.
     pub fn edit_headers<T>(&self, edit: impl FnOnce(&mut HeaderMap) -> T) -> T {
-        edit(&mut self.shared.line.headers.lock())
+        edit(&mut self.shared.transport.headers.lock())
     }
 
     /// Changes who the next requests are recorded as being from.
     pub fn set_caller(&self, caller: Caller) {
-        *self.shared.line.caller.lock() = caller;
+        *self.shared.transport.caller.lock() = caller;
     }
 
     /// The JSON text of an id that no recorded client's would equal.
@@ -127,25 +127,25 @@ impl Client {
         headers: HeaderMap,
         host: &Arc<dyn Host>,
     ) -> Result<String, Failure> {
-        let line = &self.shared.line;
+        let transport = &self.shared.transport;
         let (id, task) = match Payload::parse(&body).messages().first() {
             Some(request) => (request.request_id(), request.task()),
             None => (None, None),
         };
-        let (report, mut heard) = mpsc::channel(16);
-        self.shared.wait(Waiter { id: id.clone(), task, heard: report.clone() });
+        let (report, mut parts) = mpsc::channel(16);
+        self.shared.wait(Waiter { id: id.clone(), task, parts: report.clone() });
 
         let mut tasks = JoinSet::new();
         let mut questions = HashMap::<_, AbortHandle>::new();
-        let post = line.build(Method::POST, headers, body);
-        tasks.spawn(line.read(post, Some(host.clone()), report.clone()));
+        let post = transport.build(Method::POST, headers, body);
+        tasks.spawn(transport.read(post, Some(host.clone()), report.clone()));
         let mut refusal = None;
         let mut has_resumed = false;
         let is_legacy = self.shared.is_legacy_transport.load(Relaxed);
-        while let Some(heard) = heard.recv().await {
-            match heard {
-                Heard::Head(head) => refusal = line.take_in(*head),
-                Heard::Message(text) => match (Message::parse(&text), &mut refusal) {
+        while let Some(parts) = parts.recv().await {
+            match parts {
+                ResponsePart::Head(head) => refusal = transport.read_head(*head),
+                ResponsePart::Message(text) => match (Message::parse(&text), &mut refusal) {
                     (Some(message), Some(Failure::Status { answer, .. }))
                         if message.is_response() =>
                     {
@@ -163,21 +163,21 @@ impl Client {
                             answering.abort();
                         }
                         if let Some(method) = message.method() {
-                            host.hear(method, message.params());
+                            host.notify(method, message.params());
                         }
                     }
                     (None, _) => {}
                 },
-                Heard::End(_) if refusal.is_some() => break,
-                Heard::End(Some((last_id, retry_ms))) if !is_legacy => {
+                ResponsePart::End(_) if refusal.is_some() => break,
+                ResponsePart::End(Some((last_id, retry_ms))) if !is_legacy => {
                     tokio::time::sleep(Duration::from_millis(retry_ms.max(MIN_RETRY_MS))).await;
                     let mut headers = HeaderMap::new();
                     headers.insert(RESUME_HEADER, last_id.parse().map_err(|_| Failure::NoAnswer)?);
-                    tasks.spawn(line.read(line.build_get(headers), None, report.clone()));
+                    tasks.spawn(transport.read(transport.build_get(headers), None, report.clone()));
                     has_resumed = true;
                 }
-                Heard::End(_) if !is_legacy || self.is_cut_off() => break,
-                Heard::End(_) | Heard::Endpoint(_) => {}
+                ResponsePart::End(_) if !is_legacy || self.is_cut_off() => break,
+                ResponsePart::End(_) | ResponsePart::Endpoint(_) => {}
             }
         }
         match refusal {
@@ -189,17 +189,17 @@ impl Client {
 
     /// Posts a message that gets no answer.
     pub async fn deliver(&self, message: Bytes) {
-        self.shared.line.deliver(message).await;
+        self.shared.transport.deliver(message).await;
     }
 
     /// Hangs up on whatever is still open, and ends the MCP session if there is one.
     pub async fn close(&self) {
         let mut standing = std::mem::take(&mut *self.standing.lock());
         standing.shutdown().await;
-        let line = &self.shared.line;
-        let delete = line.build(Method::DELETE, HeaderMap::new(), Bytes::new());
+        let transport = &self.shared.transport;
+        let delete = transport.build(Method::DELETE, HeaderMap::new(), Bytes::new());
         if self.edit_headers(|headers| headers.remove(SESSION_HEADER)).is_some() {
-            tokio::time::timeout(CLOSE_TIMEOUT, line.complete(delete)).await.ok();
+            tokio::time::timeout(CLOSE_TIMEOUT, transport.complete(delete)).await.ok();
         }
     }
 
@@ -214,7 +214,7 @@ impl Client {
 impl Shared {
     fn wait(&self, waiter: Waiter) {
         let mut waiting = self.waiting.lock();
-        waiting.retain(|waiter| !waiter.heard.is_closed());
+        waiting.retain(|waiter| !waiter.parts.is_closed());
         waiting.push(waiter);
     }
 
@@ -223,55 +223,57 @@ impl Shared {
         wants_endpoint: bool,
         opened: oneshot::Sender<Result<(), Failure>>,
     ) {
-        let (report, mut heard) = mpsc::channel(16);
+        let (report, mut parts) = mpsc::channel(16);
         let mut opened = Some(opened);
         let mut tell = |outcome| opened.take().map(|opened| opened.send(outcome).ok());
         let mut tasks = JoinSet::new();
-        tasks.spawn(self.line.read(self.line.build_get(HeaderMap::new()), None, report));
-        while let Some(heard) = heard.recv().await {
-            match heard {
-                Heard::Head(head) => match self.line.take_in(*head) {
+        tasks.spawn(self.transport.read(self.transport.build_get(HeaderMap::new()), None, report));
+        while let Some(parts) = parts.recv().await {
+            match parts {
+                ResponsePart::Head(head) => match self.transport.read_head(*head) {
                     Some(refusal) => drop(tell(Err(refusal))),
                     None if !wants_endpoint => drop(tell(Ok(()))),
                     None => {}
                 },
-                Heard::Endpoint(url) if wants_endpoint => {
-                    let endpoint = resolve(&self.line.uri.lock(), &url);
+                ResponsePart::Endpoint(url) if wants_endpoint => {
+                    let endpoint = resolve(&self.transport.uri.lock(), &url);
                     self.is_legacy_transport.store(endpoint.is_some(), Relaxed);
                     if let Some(uri) = endpoint {
-                        *self.line.uri.lock() = uri;
+                        *self.transport.uri.lock() = uri;
                         tell(Ok(()));
                     } else {
                         tell(Err(Failure::NoAnswer));
                     }
                 }
-                Heard::Message(text) => {
+                ResponsePart::Message(text) => {
                     tell(Err(Failure::NoAnswer));
                     let Some(message) = Message::parse(&text) else { continue };
                     match self.waiter_for(&message) {
-                        Some(waiter) => drop(waiter.send(Heard::Message(text.clone())).await),
+                        Some(waiter) => {
+                            drop(waiter.send(ResponsePart::Message(text.clone())).await)
+                        }
                         None if message.is_request() => {
                             tasks.spawn(self.clone().answer(&message, self.host.clone()));
                         }
                         None => {
-                            self.host.hear(message.method().unwrap_or_default(), message.params())
+                            self.host.notify(message.method().unwrap_or_default(), message.params())
                         }
                     }
                 }
-                Heard::Endpoint(_) | Heard::End(_) => {}
+                ResponsePart::Endpoint(_) | ResponsePart::End(_) => {}
             }
         }
         self.has_lost_stream.store(true, Relaxed);
         let stranded = std::mem::take(&mut *self.waiting.lock());
         if self.is_legacy_transport.load(Relaxed) {
             for waiter in stranded {
-                waiter.heard.send(Heard::End(None)).await.ok();
+                waiter.parts.send(ResponsePart::End(None)).await.ok();
             }
         }
     }
 
     /// The request that a message on the standing stream is about, or else the newest.
-    fn waiter_for(&self, message: &Message<'_>) -> Option<mpsc::Sender<Heard>> {
+    fn waiter_for(&self, message: &Message<'_>) -> Option<mpsc::Sender<ResponsePart>> {
         // A server asks these as it meets its client, and they may outlast the request in flight.
         if matches!(message.method(), Some("roots/list" | "ping")) {
             return None;
@@ -279,12 +281,12 @@ impl Shared {
         let token = message.params().get("progressToken").map(RequestId::new);
         let named = if message.is_response() { message.request_id() } else { token };
         let waiting = self.waiting.lock();
-        let open = || waiting.iter().rev().filter(|waiter| !waiter.heard.is_closed());
+        let open = || waiting.iter().rev().filter(|waiter| !waiter.parts.is_closed());
         let task = message.task();
         let is_about =
             |waiter: &&Waiter| waiter.id == named || (task.is_some() && waiter.task == task);
         let waiter = open().find(is_about).or(open().next());
-        waiter.map(|waiter| waiter.heard.clone())
+        waiter.map(|waiter| waiter.parts.clone())
     }
 
     fn answer(
@@ -301,7 +303,7 @@ impl Shared {
                 Err(error) => error_object_reply(id, &error),
             };
             // Detached, so that the response is delivered even if the call ends first.
-            tokio::spawn(async move { self.line.deliver(response.into()).await });
+            tokio::spawn(async move { self.transport.deliver(response.into()).await });
         }
     }
 }

@@ -7,7 +7,7 @@ use staple_protocol::{Json, Message, code};
 
 use crate::client::{CLIENT_INFO, Client};
 use crate::failure::Failure;
-use crate::host::{Host, Nobody};
+use crate::host::{Host, NoHost};
 use crate::rounds::Rounds;
 
 const LEGACY_CAPABILITIES: &str =
@@ -16,7 +16,7 @@ const MODERN_CAPABILITIES: &str = r#"{"sampling":{},"elicitation":{"form":{},"ur
 
 /// How to go about connecting.
 #[derive(Clone, Copy)]
-pub struct Approach {
+pub struct ConnectOptions {
     /// The revision to speak. `None` finds one that the server speaks.
     pub revision: Option<Revision>,
     pub is_command: bool,
@@ -25,7 +25,7 @@ pub struct Approach {
     pub has_roots: bool,
 }
 
-impl Approach {
+impl ConnectOptions {
     fn capabilities(self, of_era: &str) -> String {
         match Json::parse(of_era.as_bytes()) {
             Some(capabilities) if self.has_roots => capabilities.with(&["roots"], "{}"),
@@ -58,7 +58,7 @@ impl Connection {
     /// which would then have to be started twice.
     pub async fn open(
         client: Client,
-        approach: Approach,
+        approach: ConnectOptions,
         host: &Arc<dyn Host>,
     ) -> Result<Self, Failure> {
         let opened = match approach.revision {
@@ -106,7 +106,7 @@ impl Connection {
     /// Whether the server still knows this client, as it may not after a restart.
     pub async fn is_known(&self) -> bool {
         let method = if self.is_modern() { "server/discover" } else { "ping" };
-        let asked = self.rounds(Arc::new(Nobody)).ask(method, "{}").await;
+        let asked = self.rounds(Arc::new(NoHost)).ask(method, "{}").await;
         !asked.is_err_and(|failure| failure.has_status(&[400, 404, 405]))
     }
 }
@@ -114,7 +114,7 @@ impl Connection {
 /// Gives the revision, and the text of the result.
 async fn discover(
     client: &Client,
-    approach: Approach,
+    approach: ConnectOptions,
     host: &Arc<dyn Host>,
 ) -> Result<(String, String), Failure> {
     let rounds = Rounds::new(client, host.clone(), Some(approach.meta()));
@@ -154,7 +154,7 @@ fn may_be_older(refusal: &Failure) -> bool {
 
 async fn initialize(
     client: &Client,
-    approach: Approach,
+    approach: ConnectOptions,
     host: &Arc<dyn Host>,
 ) -> Result<(String, String), Failure> {
     let offer = approach.revision.unwrap_or(Revision::LATEST_LEGACY);

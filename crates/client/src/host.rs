@@ -21,16 +21,16 @@ pub trait Host: Send + Sync {
     /// The question is withdrawn by dropping the future.
     fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Answer>;
 
-    fn hear(&self, _method: &str, _params: Json<'_>) {}
+    fn notify(&self, _method: &str, _params: Json<'_>) {}
 
     /// A request has gone out as this exchange.
     fn sent(&self, _exchange: u64) {}
 }
 
 /// A host with no user and no model.
-pub struct Nobody;
+pub struct NoHost;
 
-impl Host for Nobody {
+impl Host for NoHost {
     fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Answer> {
         Box::pin(std::future::ready(default_answer(&question.method)))
     }

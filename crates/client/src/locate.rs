@@ -5,22 +5,22 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Request, StatusCode, Uri};
-use staple_edge::{Caller, Edge, whole};
+use staple_edge::{Access, Caller, Edge, whole};
 use staple_protocol::request;
 use staple_timeline::Origin;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use crate::reading::{self, Heard};
-use crate::{Approach, Client, Nobody, mirrored_headers};
+use crate::reading::{self, ResponsePart};
+use crate::{Client, ConnectOptions, NoHost, mirrored_headers};
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// The JSON text of the id of every request here.
 const ID: &str = r#""staple-find""#;
 
 pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
-    let caller: Caller = Origin::Probe.into();
-    let meta = Approach { revision: None, is_command: false, has_roots: false }.meta();
+    let caller = Caller::new(Access::Verbatim, Origin::Probe);
+    let meta = ConnectOptions { revision: None, is_command: false, has_roots: false }.meta();
     let discover = request(ID, "server/discover", Some(&format!(r#"{{"_meta":{meta}}}"#)));
     // Some older servers refuse `server/discover` in plain text.
     for body in [discover, request(ID, "ping", None)] {
@@ -30,14 +30,15 @@ pub async fn answers_as_mcp(edge: Arc<Edge>, path: Uri) -> bool {
             Err(_) => break,
         }
     }
-    let client = Client::new(edge, path, caller, Arc::new(Nobody));
+    let client = Client::new(edge, path, caller, Arc::new(NoHost));
     matches!(timeout(TIMEOUT, client.use_legacy_transport()).await, Ok(Ok(())))
 }
 
 /// Whether a server turns away a request that has no credentials.
 pub async fn demands_sign_in(edge: &Edge, path: Uri) -> bool {
     let Some(ping) = post(path, request(ID, "ping", None)) else { return false };
-    let response = timeout(TIMEOUT, edge.call(ping, Origin::Probe.into())).await;
+    let response =
+        timeout(TIMEOUT, edge.call(ping, Caller::new(Access::Verbatim, Origin::Probe))).await;
     response.is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED)
 }
 
@@ -57,10 +58,10 @@ async fn is_answered(edge: &Edge, path: Uri, body: String, caller: Caller) -> Op
         StatusCode::BAD_GATEWAY | StatusCode::METHOD_NOT_ALLOWED => return Some(false),
         _ => {}
     }
-    let (sender, mut heard) = mpsc::channel(4);
+    let (sender, mut parts) = mpsc::channel(4);
     let has_message = async {
-        while let Some(heard) = heard.recv().await {
-            if matches!(heard, Heard::Message(_)) {
+        while let Some(parts) = parts.recv().await {
+            if matches!(parts, ResponsePart::Message(_)) {
                 return true;
             }
         }

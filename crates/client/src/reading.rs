@@ -14,7 +14,7 @@ const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// What one of a client's responses has brought.
 #[derive(Debug)]
-pub enum Heard {
+pub enum ResponsePart {
     Head(Box<Parts>),
     Message(String),
     /// The URL that an HTTP+SSE server takes messages at.
@@ -24,11 +24,11 @@ pub enum Heard {
 }
 
 /// Sends everything in a response to `heard`. `None` if the receiver has gone.
-pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()> {
+pub async fn read(response: Response, parts: &mpsc::Sender<ResponsePart>) -> Option<()> {
     let (head, mut body) = response.into_parts();
     let is_stream =
         head.headers.get(CONTENT_TYPE).is_some_and(|t| sse::is_event_stream(t.as_bytes()));
-    heard.send(Heard::Head(Box::new(head))).await.ok()?;
+    parts.send(ResponsePart::Head(Box::new(head))).await.ok()?;
 
     let mut parser = SseParser::new(MAX_MESSAGE_BYTES);
     let mut whole = Capped::default();
@@ -39,7 +39,7 @@ pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()>
         let mut pieces = Vec::new();
         if is_stream {
             parser.push(&bytes, |event| {
-                pieces.extend(event.endpoint().map(|url| Heard::Endpoint(url.into())));
+                pieces.extend(event.endpoint().map(|url| ResponsePart::Endpoint(url.into())));
                 pieces.extend(messages(if event.is_message() { &event.data.bytes } else { &[] }));
                 last_id = event.id.or(last_id.take());
                 retry_ms = event.retry_ms.unwrap_or(retry_ms);
@@ -48,16 +48,20 @@ pub async fn read(response: Response, heard: &mpsc::Sender<Heard>) -> Option<()>
             whole.extend(&bytes, MAX_MESSAGE_BYTES);
         }
         for piece in pieces {
-            heard.send(piece).await.ok()?;
+            parts.send(piece).await.ok()?;
         }
     }
     for piece in messages(&whole.bytes) {
-        heard.send(piece).await.ok()?;
+        parts.send(piece).await.ok()?;
     }
-    heard.send(Heard::End(last_id.map(|id| (id, retry_ms)))).await.ok()
+    parts.send(ResponsePart::End(last_id.map(|id| (id, retry_ms)))).await.ok()
 }
 
-fn messages(bytes: &[u8]) -> Vec<Heard> {
+fn messages(bytes: &[u8]) -> Vec<ResponsePart> {
     let payload = Payload::parse(bytes);
-    payload.messages().iter().map(|message| Heard::Message(message.json.to_string())).collect()
+    payload
+        .messages()
+        .iter()
+        .map(|message| ResponsePart::Message(message.json.to_string()))
+        .collect()
 }

@@ -1,6 +1,6 @@
 //! Firing a recorded request again, in an MCP session of its own.
 //!
-//! The outcome is not returned: the edge records it, like any other call's.
+//! The edge records the outcome like any other call's, and the recorder gives its row.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Uri;
 use memchr::memmem;
-use staple_edge::{Caller, Edge, Target};
+use staple_edge::{Access, Caller, Edge, Target};
 use staple_protocol::redact::REDACTED;
 use staple_protocol::revision::{self, VERSION_HEADER};
 use staple_protocol::{Json, Message, Payload, hints};
@@ -79,7 +79,8 @@ impl Replay {
         let payload = Payload::parse(&body);
         let request = payload.messages().first().ok_or(ReplayError::Unreadable)?;
 
-        let (uri, host) = (self.uri().ok_or(ReplayError::Unreadable)?, self.recorded.host());
+        let uri = self.uri().ok_or(ReplayError::Unreadable)?;
+        let host = self.recorded.host();
         let client = Client::new(edge, uri, self.caller(true), host.clone());
         client.edit_headers(|headers| {
             if self.recorded.was_over_http() {
@@ -117,20 +118,23 @@ impl Replay {
             client.use_legacy_transport().await?;
         }
         let needs_opening = !is_modern && request.method() != Some("initialize");
-        if let Some(opening) = self.recorded.opening(request).filter(|_| needs_opening) {
+        if needs_opening && let Some(opening) = self.recorded.opening(request) {
             self.initialize(client, &host, opening).await?;
         }
 
-        let meta = request.params().get("_meta").filter(|_| is_modern).map(|meta| meta.to_string());
+        let meta = if is_modern {
+            request.params().get("_meta").map(|meta| meta.to_string())
+        } else {
+            None
+        };
         let rounds = Rounds::new(client, host, meta);
-        let recorded_headers = self.recorded.mirrored_headers();
-        let recorded_headers =
-            recorded_headers.filter(|_| self.edits.is_empty() && self.same_server);
+        let is_as_recorded = self.edits.is_empty() && self.same_server;
+        let recorded_headers = if is_as_recorded { self.recorded.mirrored_headers() } else { None };
         let mirrors_arguments =
             is_modern && recorded_headers.is_none() && matches!(self.target, Target::Url(_));
-        let tool = request.params().get("name").filter(|_| request.method() == Some("tools/call"));
-        let tool =
-            tool.filter(|_| mirrors_arguments || self.lists_tools || self.edits.needs_schema());
+        let needs_definition = request.method() == Some("tools/call")
+            && (mirrors_arguments || self.lists_tools || self.edits.needs_schema());
+        let tool = if needs_definition { request.params().get("name") } else { None };
         let tools = match tool {
             Some(_) => rounds.list("tools/list", "tools").await.ok().and_then(|all| all.items.ok()),
             None => None,
@@ -193,9 +197,11 @@ impl Replay {
         let is_as_recorded = self.same_server
             && !self.recorded.was_over_legacy_transport()
             && matches!(self.target, Target::Url(_));
-        match recorded.filter(|_| is_as_recorded) {
-            Some((_, query)) => self.credentials.address(self.target.path(), query),
-            None => self.credentials.address_of(&self.target),
+        match recorded {
+            Some((_, query)) if is_as_recorded => {
+                self.credentials.address(self.target.path(), query)
+            }
+            _ => self.credentials.address_of(&self.target),
         }
     }
 
@@ -206,11 +212,12 @@ impl Replay {
             supporting,
             edited: !self.edits.is_empty(),
             missing_credentials: needs_credentials && !self.credentials.authenticate(),
-            on_save: self.link.on_save.clone().filter(|_| !supporting),
-            other_caller: self.link.other_caller.filter(|_| !supporting),
+            on_save: if supporting { None } else { self.link.on_save.clone() },
+            other_caller: if supporting { None } else { self.link.other_caller },
             ..self.link.clone()
         };
         Caller {
+            access: Access::Own,
             origin: Origin::Replay,
             replay: Some(replay),
             client: self.link.on_save.as_ref().map(|_| WATCHER.into()),

@@ -245,7 +245,7 @@ impl<'a> Rounds<'a> {
             let Some(task) = Message::parse(&answer).and_then(|answer| answer.result()) else {
                 return Ok(answer);
             };
-            self.host.hear(TASK_STATUS, task);
+            self.host.notify(TASK_STATUS, task);
             let [status, requests, interval, old_interval] =
                 task.pick(["status", "inputRequests", "pollIntervalMs", "pollInterval"]);
             match (status.and_then(Json::as_str).as_deref(), requests) {

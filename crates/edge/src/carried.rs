@@ -1,6 +1,6 @@
 //! An edge in two halves, with a tunnel between them.
 //!
-//! The half at the relay has the door, the permit and the tee, and hands each request to a
+//! The half at the relay admits, records and applies the rules, and hands each request to a
 //! [`Carrier`]. The half beside the server takes it with [`crate::Edge::deliver_carried`].
 
 use std::time::Duration;
@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use staple_protocol::{Message, code, error_reply};
 use staple_timeline::{Fault, FaultCode, Origin};
 
-use crate::{Request, Response, respond, whole};
+use crate::{Access, Request, Response, respond, whole};
 
-/// A refusal names its request's id, if that is in a body this small which comes this soon.
+/// A refusal repeats its request's id only if the body is this small, and arrives this soon.
 const MAX_READ_BYTES: usize = 1 << 20;
 const READING_TIME: Duration = Duration::from_secs(1);
 
 /// What the far half has to know of a request, beside the request itself.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Passage {
+pub struct RequestContext {
     pub exchange: u64,
     pub origin: Origin,
     /// See [`crate::BareEnvironment`].
@@ -26,9 +26,21 @@ pub struct Passage {
     pub is_bare: bool,
 }
 
+impl RequestContext {
+    /// Version 1 of the tunnel sends the origin alone, so the far half infers the access from that.
+    pub(crate) fn access(self) -> Access {
+        match self.origin {
+            Origin::Agent | Origin::Unknown(_) => Access::Agent,
+            Origin::App => Access::App,
+            Origin::Replay | Origin::Playground | Origin::Chat => Access::Own,
+            Origin::Probe => Access::Verbatim,
+        }
+    }
+}
+
 pub trait Carrier: Send + Sync {
     /// Whatever goes wrong comes back as a response.
-    fn carry(&self, request: Request, passage: Passage) -> BoxFuture<'_, Response>;
+    fn carry(&self, request: Request, context: RequestContext) -> BoxFuture<'_, Response>;
 
     /// Has the far half end its children, and waits until they are gone.
     fn stop(&self) -> BoxFuture<'_, ()>;

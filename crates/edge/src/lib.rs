@@ -1,21 +1,26 @@
-//! The one front door to a server: route, policy, tee and upstream.
+//! The one way to a server: admit, record, apply the rules, and forward.
 //!
-//! Agents come in through [`Listener`] and Staple's own clients through [`Edge::call`], so both
-//! are policed and recorded by the same code. The edge knows no SQL: it is handed a [`Sink`] for
-//! its events, and never waits on it.
+//! Agents come in through [`Listener`] and Staple's own clients through [`Edge::call`].
+//! [`StdioProxy`] puts the same tee and the same rules between two pairs of pipes. The edge knows no
+//! SQL: it is handed a [`Sink`] for its events, and never waits on it.
 
+pub mod bodies;
 mod bridge;
+mod caller;
 mod carried;
 mod descriptors;
 mod edge;
-mod enforce;
+
 mod forward;
 mod limits;
 mod listener;
+mod options;
 mod policy;
+pub mod port_check;
 mod process;
 mod reading;
 mod respond;
+mod rules;
 mod sink;
 mod target;
 mod tee;
@@ -24,15 +29,18 @@ use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
 
 pub use bridge::{BareEnvironment, Farewell};
-pub use carried::{Broken, Carrier, Passage, turn_away};
+pub use caller::{Access, Caller};
+pub use carried::{Broken, Carrier, RequestContext, turn_away};
 pub use descriptors::allow_many_connections;
-pub use edge::{Caller, Edge, Options};
+pub use edge::Edge;
 pub use forward::{Confinement, crypto, fetch_anywhere, is_hop_by_hop, remove_hop_by_hop};
 pub use limits::Limits;
 pub use listener::Listener;
-pub use policy::{AllowedPath, LivePermit, Permit, PublicPath, host_name, is_loopback};
-pub use process::{Environment, Output, SECRET_VARIABLES, Service, StandIn, StartError};
+pub use options::Options;
+pub use policy::{AllowedPath, PublicPath, host_name, is_local_name, is_loopback};
+pub use process::{Environment, Output, SECRET_VARIABLES, Service, StartError, StdioProxy};
 pub use respond::{fault, read_up_to, root_cause, upload_broke, whole};
+pub use rules::{LiveRules, Rule, Rules, SwitchedOff, ToolFilter};
 pub use sink::{Budget, Captured, Sink};
 pub use target::{CommandLine, Target};
 

@@ -34,7 +34,8 @@ impl Listener {
             let _inside = runtime.enter();
             TcpListener::from_std(socket)?
         };
-        let ((stop, asked), (done, stopped)) = (oneshot::channel(), oneshot::channel());
+        let (stop, asked) = oneshot::channel();
+        let (done, stopped) = oneshot::channel();
         std::thread::Builder::new().name("edge".into()).spawn(move || {
             runtime.block_on(async {
                 let (closing, _) = watch::channel(());

@@ -11,7 +11,7 @@ use crate::Body;
 /// The status to refuse with, and why.
 pub type Unread = (StatusCode, String);
 
-/// As it was sent.
+/// The body as it was sent.
 pub async fn sent(mut body: Body, limit: usize) -> Result<Vec<u8>, Unread> {
     let mut whole = Capped::default();
     while let Some(frame) = body.frame().await {
@@ -25,7 +25,7 @@ pub async fn sent(mut body: Body, limit: usize) -> Result<Vec<u8>, Unread> {
     Ok(whole.bytes)
 }
 
-/// With its content coding undone. The limit holds both before and after that.
+/// The body with its content coding undone. The limit holds both before and after decoding.
 pub async fn decoded(headers: &HeaderMap, body: Body, limit: usize) -> Result<Vec<u8>, Unread> {
     let sent = sent(body, limit).await?;
     let Some(coding) = coding_of(headers).map(str::to_owned) else { return Ok(sent) };

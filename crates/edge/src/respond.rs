@@ -72,7 +72,9 @@ pub async fn read_up_to(mut body: Body, limit: usize) -> Option<Bytes> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         bytes.extend_from_slice(&frame.ok()?.into_data().unwrap_or_default());
-        (bytes.len() <= limit).then_some(())?;
+        if bytes.len() > limit {
+            return None;
+        }
     }
     Some(bytes.into())
 }

@@ -12,7 +12,7 @@ use staple_protocol::lines::LineParser;
 use staple_protocol::redact::Redactor;
 use staple_protocol::sse::SseParser;
 use staple_protocol::{Json, Payload, differences};
-use staple_recording::check::{Comparing, Judge, Reply, TestFile};
+use staple_recording::check::{CompareOptions, Judge, Reply, TestFile};
 use staple_recording::{Exporter, Format, Header, Importer};
 use staple_timeline::{Direction, Event, Reducer, Wording};
 
@@ -180,11 +180,11 @@ fn test_files(bytes: &[u8]) {
     let tools = answer.get("tools").map(Json::elements).unwrap_or_default();
     let judge = |file: Vec<u8>, updates| {
         let file = TestFile::read(file).ok()?;
-        let mut judge = Judge::new(&file, &Comparing::default(), true).ok()?;
+        let mut judge = Judge::new(&file, &CompareOptions::default(), true).ok()?;
         judge.see_tools(&tools);
         (0..judge.calls().len())
-            .for_each(|index| judge.see_reply(index, Reply::Result(answer), None));
-        judge.finish(updates).ok()
+            .for_each(|index| judge.judge_reply(index, Reply::Result(answer), None));
+        Some(judge.finish(updates))
     };
     if let Some((verdict, Some(updated))) = judge(file.into(), true)
         && !verdict.calls.is_empty()

@@ -17,7 +17,7 @@ use crate::Transport;
 use crate::context::Context;
 use crate::inspector::Inspector;
 use crate::ledger::Ledger;
-use crate::wire::{Draft, Duplex, Ending, Exchange, NoAnswer, Reply};
+use crate::wire::{Duplex, Ending, Exchange, NoAnswer, Reply, RequestBuilder};
 
 pub const CLIENT_INFO: &str =
     concat!(r#"{"name":"staple-probe","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
@@ -97,13 +97,18 @@ impl<'a> Connection<'a> {
 
     /// A well-formed request. Ids count from 0 as real clients' do, since some servers mistake 0
     /// for no id.
-    pub fn draft(&mut self, method: &str, params: &str) -> Draft {
+    pub fn draft(&mut self, method: &str, params: &str) -> RequestBuilder {
         let version = self.revision.is_modern().then(|| self.revision.name());
         self.draft_under(version, method, params)
     }
 
     /// A request that names this version in its `_meta`, as requests under 2026-07-28 do.
-    pub fn draft_under(&mut self, version: Option<&str>, method: &str, params: &str) -> Draft {
+    pub fn draft_under(
+        &mut self,
+        version: Option<&str>,
+        method: &str,
+        params: &str,
+    ) -> RequestBuilder {
         let mut params = params.to_owned();
         let meta = version.map(|version| {
             [
@@ -122,13 +127,13 @@ impl<'a> Connection<'a> {
     }
 
     /// A request that changes nothing on the server.
-    pub fn draft_harmless(&mut self) -> Draft {
+    pub fn draft_harmless(&mut self) -> RequestBuilder {
         self.draft(self.harmless.unwrap_or("ping"), "{}")
     }
 
-    pub fn draft_raw(&self, label: &str, body: String) -> Draft {
+    pub fn draft_raw(&self, label: &str, body: String) -> RequestBuilder {
         let mirrored = Message::parse(&body).map(|request| mirror::standard(&request));
-        let draft = Draft::post(self.context, label, body).headers(&self.session);
+        let draft = RequestBuilder::post(self.context, label, body).headers(&self.session);
         let draft = draft.headers(&header_map(mirrored.unwrap_or_default()));
         match &self.duplex {
             Some(duplex) => draft.to(duplex.endpoint.clone()),
@@ -142,7 +147,7 @@ impl<'a> Connection<'a> {
     }
 
     /// Sends a request, and waits for its answer.
-    pub async fn send(&mut self, draft: Draft) -> Reply {
+    pub async fn send(&mut self, draft: RequestBuilder) -> Reply {
         let request = Message::parse(draft.request.body());
         let method = request.as_ref().and_then(Message::method).unwrap_or_default();
         let id = request.as_ref().and_then(Message::request_id);
@@ -175,7 +180,7 @@ impl<'a> Connection<'a> {
     ///
     /// On a duplex transport a request follows the message, and its answer shows that the server
     /// has read both. `grace` is how much longer to wait then for an answer to the message itself.
-    pub async fn send_one_way(&mut self, draft: Draft, grace: Duration) -> Reply {
+    pub async fn send_one_way(&mut self, draft: RequestBuilder, grace: Duration) -> Reply {
         if self.duplex.is_none() || self.silences >= MAX_SILENCES {
             return self.send(draft).await;
         }
@@ -221,7 +226,7 @@ impl<'a> Connection<'a> {
         }
     }
 
-    async fn post(&mut self, draft: &Draft, deadline: Instant) -> Reply {
+    async fn post(&mut self, draft: &RequestBuilder, deadline: Instant) -> Reply {
         let mut reply = Reply::begin(draft, Exchange::open(self.context, draft, deadline).await);
         reply.is_duplex = self.duplex.is_some();
         if let Some(duplex) = &mut self.duplex {
@@ -290,7 +295,7 @@ impl<'a> Connection<'a> {
     async fn resume(&self, last_event_id: String, retry_ms: u64, deadline: Instant) -> Exchange {
         let pause = Duration::from_millis(retry_ms.clamp(50, 60_000));
         tokio::time::sleep_until(deadline.min(Instant::now() + pause)).await;
-        let draft = Draft::stream(self.context, "").headers(&self.session);
+        let draft = RequestBuilder::stream(self.context, "").headers(&self.session);
         Exchange::open(self.context, &draft.header(RESUME_HEADER, &last_event_id), deadline).await
     }
 

@@ -14,7 +14,7 @@ use crate::Transport;
 use crate::ledger::Ledger;
 
 /// How long the server has for each answer.
-pub const DEFAULT_PATIENCE: Duration = Duration::from_secs(5);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Probe {
     pub edge: Arc<Edge>,
@@ -24,7 +24,7 @@ pub struct Probe {
     /// The origin of a tunnel in front of that.
     pub external_url: Option<Url>,
     pub credentials: Credentials,
-    pub patience: Duration,
+    pub timeout: Duration,
     /// How long to watch a quiet stream for a sign of life.
     pub idle: Option<Duration>,
     /// Leaves out what is known to crash running servers. Set for runs that nobody asked for.

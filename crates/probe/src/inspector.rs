@@ -20,7 +20,7 @@ use crate::check::{Check, Need};
 use crate::context::Context;
 use crate::ledger::Failure;
 use crate::quote::quote;
-use crate::wire::{Draft, NoAnswer, Reply};
+use crate::wire::{NoAnswer, Reply, RequestBuilder};
 
 /// How long a stream is given to end after its answer.
 pub const LINGER: Duration = Duration::from_millis(500);
@@ -98,7 +98,13 @@ impl Inspector<'_> {
     }
 
     /// Checks how a request was answered.
-    pub fn check_reply(self, draft: &Draft, method: &str, id: Option<&RequestId>, reply: &Reply) {
+    pub fn check_reply(
+        self,
+        draft: &RequestBuilder,
+        method: &str,
+        id: Option<&RequestId>,
+        reply: &Reply,
+    ) {
         let ledger = &self.context.ledger;
         match (&reply.no_answer, reply.status()) {
             _ if draft.may_fail => {}

@@ -22,7 +22,7 @@ mod wire;
 pub use areas::FOREIGN_HOST;
 pub use catalog::catalog;
 pub use check::{CheckDescription, Severity};
-pub use context::{DEFAULT_PATIENCE, Probe};
+pub use context::{DEFAULT_TIMEOUT, Probe};
 pub use ledger::Observations;
 pub use report::{
     CheckResult, Finding, Heading, Report, Server, Standing, Status, Tally, Transport, Verdict,

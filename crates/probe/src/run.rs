@@ -21,7 +21,7 @@ impl Probe {
     /// Runs every check. If `interrupted` resolves first, it cleans up and returns early.
     pub async fn run(self, interrupted: impl Future<Output = ()>) -> Observations {
         let allowed =
-            self.patience.saturating_mul(RUN_FACTOR).saturating_add(self.idle.unwrap_or_default());
+            self.timeout.saturating_mul(RUN_FACTOR).saturating_add(self.idle.unwrap_or_default());
         let state = State {
             uri: self.credentials.address_of(&self.target).unwrap_or_default(),
             transport: match self.target {

@@ -25,8 +25,8 @@ const NOTICE: &str =
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
 pub enum Ask {
     ListMcps {},
-    ListProblems(Looking),
-    Search(Looking),
+    ListProblems(RowQuery),
+    Search(RowQuery),
     ReadAttempt {
         attempt: String,
         #[serde(default)]
@@ -50,7 +50,7 @@ pub enum Ask {
 }
 
 #[derive(Deserialize)]
-pub struct Looking {
+pub struct RowQuery {
     pub session: Option<String>,
     pub cursor: Option<String>,
     pub limit: Option<usize>,

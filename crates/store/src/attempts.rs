@@ -57,7 +57,7 @@ impl Store {
     }
 
     /// Where the `initialize` that opened an MCP session with this instance is recorded.
-    pub async fn opener(
+    pub async fn initialize_of(
         &self,
         instance: &InstanceId,
         scope: &Scope,

@@ -1,6 +1,7 @@
 //! Reading events back out of their blocks.
 
-use staple_timeline::Event;
+use staple_protocol::Payload;
+use staple_timeline::{Attempt, Event};
 
 use crate::{Result, SessionKey, Store, block};
 
@@ -28,6 +29,19 @@ impl Store {
             Some((first, last, data)) => block::unpack(&data, first..=last, |seq| seq > after),
             None => Ok(Vec::new()),
         }
+    }
+
+    /// The text of each tool in the list that a row completed.
+    pub async fn listed_tools(
+        &self,
+        session: SessionKey,
+        listing: &Attempt,
+    ) -> Result<Vec<String>> {
+        let mut tools = Vec::new();
+        for (_, page) in self.events(session, &listing.detail.listing).await? {
+            tools.extend(Payload::parse(&page.body).tools());
+        }
+        Ok(tools)
     }
 
     /// The block that holds `seq`, or else the first one after it.

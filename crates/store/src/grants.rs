@@ -28,7 +28,7 @@ pub enum TokenKind {
 
 /// What came of trading in a code or a refresh token.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Spending {
+pub enum Redemption {
     Spent {
         access: String,
         refresh: String,
@@ -90,17 +90,17 @@ impl Store {
         grant: &Grant,
         token: &str,
         (access, refresh): (Duration, Duration),
-    ) -> Result<Spending> {
+    ) -> Result<Redemption> {
         let mut write = self.as_user(&grant.user).write().await?;
         // A spent code is remembered as long as its tokens, so that a late reuse is noticed.
         let text = "UPDATE grant_tokens SET is_spent = TRUE, expires_at_us = $2
                     WHERE hash = $1 AND NOT is_spent";
         if sql!(text, hash(token), after(refresh)).run(&mut write).await? == 0 {
-            return Ok(Spending::Reused);
+            return Ok(Redemption::Reused);
         }
         let access = issue(&mut write, &grant.id, TokenKind::Access, access).await?;
         let refresh = issue(&mut write, &grant.id, TokenKind::Refresh, refresh).await?;
-        write.commit().await.map(|()| Spending::Spent { access, refresh })
+        write.commit().await.map(|()| Redemption::Spent { access, refresh })
     }
 
     pub async fn note_use(&self, grant: &str) -> Result<()> {

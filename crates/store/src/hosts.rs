@@ -8,7 +8,7 @@ use crate::{Error, Instance, InstanceId, Result, Server, ServerId, Store, Topic,
 pub const LABEL_CHARS: usize = 26;
 
 /// What a tunnel says of itself as it connects.
-pub struct TunnelTerms<'a> {
+pub struct TunnelRegistration<'a> {
     /// Identifies the tunnel among its user's, so that it finds its instance again.
     pub key: &'a str,
     pub name: &'a str,
@@ -24,7 +24,9 @@ impl Store {
     /// If the server `has_moved` from the old definition, the stored credentials are dropped.
     pub async fn enrol_tunnel(
         &self,
-        TunnelTerms { key, name, definition, may_go_public, is_guarded }: TunnelTerms<'_>,
+        TunnelRegistration { key, name, definition, may_go_public, is_guarded }: TunnelRegistration<
+            '_,
+        >,
         has_moved: impl FnOnce(&Server) -> bool,
     ) -> Result<Instance> {
         let fingerprint = self.sealer.fingerprint(&format!("tunnel\0{}\0{key}", self.user).into());

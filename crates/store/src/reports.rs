@@ -1,9 +1,7 @@
 //! The probe's reports. Their JSON is opaque to the store.
 
-use staple_timeline::{Attempt, RunId};
-
 use crate::packing::{pack, unpack};
-use crate::{InstanceId, Result, SessionKey, Store, now};
+use crate::{InstanceId, Result, Store, now};
 
 /// How many of an instance's reports are kept.
 const KEPT: i64 = 200;
@@ -58,17 +56,5 @@ impl Store {
                        FROM instances WHERE user_id = $1)";
         let rows = sql!(text, &self.user).all(&self.database).await?.into_iter();
         Ok(rows.map(|(instance, id, findings)| LatestReport { instance, id, findings }).collect())
-    }
-
-    /// The rows of a run that began after event `seq`.
-    pub async fn rows_of_run(
-        &self,
-        session: SessionKey,
-        seq: u64,
-        run: &RunId,
-    ) -> Result<Vec<Attempt>> {
-        let text = "SELECT * FROM attempts WHERE session_key = $1 AND seq > $2 AND run = $3
-                    ORDER BY seq, part";
-        self.fetch(sql!(text, session, seq, run)).await
     }
 }

@@ -106,7 +106,7 @@ impl Store {
     }
 
     /// Splits rows into those that a query wants, and the others.
-    pub async fn sift(
+    pub async fn partition(
         &self,
         session: SessionKey,
         query: &Query,

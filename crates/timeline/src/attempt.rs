@@ -219,7 +219,7 @@ impl Attempt {
         self.is_client_request() && !self.detail.cut && methods.iter().any(|name| self.calls(name))
     }
 
-    /// How it failed, if it did. Where nothing was said, its first note stands for that.
+    /// How it failed, if it did. Without an error text, its first note stands in for one.
     pub fn failing(&self) -> Option<Failing> {
         let Detail { state, error, notes, .. } = &self.detail;
         let error = error.clone().or_else(|| Some(notes.first()?.message.clone()));
@@ -228,12 +228,36 @@ impl Attempt {
 
     pub fn recheck(&self) -> Option<Recheck> {
         let replay = self.detail.replay.as_ref().filter(|replay| replay.is_same_call())?;
-        let before = replay.on_save.as_ref().filter(|_| self.is_client_request())?;
+        if !self.is_client_request() {
+            return None;
+        }
+        let before = replay.on_save.as_ref()?;
         match self.failing() {
             Some(now) if now.is_like(before) => Some(Recheck::StillFailing),
             Some(_) => Some(Recheck::FailsDifferently),
             None => (self.outcome() == Outcome::Ok).then_some(Recheck::Fixed),
         }
+    }
+
+    /// Whether it only prepared for a replay or cleaned up after one, as a handshake does.
+    pub fn is_supporting(&self) -> bool {
+        let is_the_replayed_call = match &self.detail.replay {
+            Some(replay) => self.is_client_request() && !replay.supporting,
+            None => self.is_testable(),
+        };
+        self.origin == Origin::Replay && !is_the_replayed_call
+    }
+
+    /// Whether a save may replay it while it is red: it is a whole tool call that Staple did not make.
+    pub fn is_replayable_on_save(&self) -> bool {
+        self.is_testable() && self.tool.is_some() && !self.origin.is_own()
+    }
+
+    /// Whether it is a replay that made its original's call unchanged, and came to a verdict.
+    pub fn is_verdict_on_original(&self) -> bool {
+        self.detail.replay.as_ref().is_some_and(|replay| replay.is_same_call())
+            && self.is_client_request()
+            && matches!(self.outcome(), Outcome::Ok | Outcome::Failed)
     }
 
     /// The `seq` of each of its events, in order.
@@ -251,6 +275,16 @@ impl Attempt {
     }
 }
 
+/// Which of one replay's rows, given oldest first, is its outcome: the replayed call, or if that was
+/// never sent, the step that went wrong on the way.
+pub fn outcome_of_replay<R>(rows: &[R], attempt: impl Fn(&R) -> &Attempt) -> Option<&R> {
+    let went_wrong = |row: &&R| !matches!(attempt(row).outcome(), Outcome::Ok | Outcome::Pending);
+    rows.iter()
+        .rfind(|row| !attempt(row).is_supporting())
+        .or_else(|| rows.iter().find(|row| attempt(row).is_problem()))
+        .or_else(|| rows.iter().rfind(went_wrong))
+}
+
 impl Failing {
     /// The lines of a stack trace move with each edit, and are no new way of failing.
     fn is_like(&self, other: &Self) -> bool {
@@ -263,5 +297,33 @@ impl Failing {
             lines.filter(|line| !is_frame(line)).collect::<String>()
         };
         self.state == other.state && gist(self) == gist(other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replays_outcome_is_its_call_or_else_the_step_that_failed() {
+        use State::*;
+        for (steps, expected) in [
+            (&[(true, Answered), (false, ToolError), (true, HttpError)][..], Some(1)),
+            (&[(true, Declined), (true, Unreachable), (true, HttpError)], Some(1)),
+            (&[(true, Declined), (true, HungUp), (true, Answered)], Some(1)),
+            (&[(true, Answered), (true, Waiting)], None),
+        ] {
+            let row = |(seq, &(supporting, state))| {
+                let replay = Some(Box::new(Replay { supporting, ..Replay::default() }));
+                let detail = Detail { state, replay, ..Detail::default() };
+                Attempt { seq, origin: Origin::Replay, detail, ..Attempt::default() }
+            };
+            let rows: Vec<_> = (0..).zip(steps).map(row).collect();
+            assert_eq!(
+                outcome_of_replay(&rows, |row| row).map(|row| row.seq),
+                expected,
+                "{steps:?}"
+            );
+        }
     }
 }

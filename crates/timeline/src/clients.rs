@@ -70,7 +70,7 @@ const LIBRARIES: &[(&str, &str)] = &[
 /// The name to show for the sender of a request, given the name that it declared, if any.
 pub fn identify(origin: Origin, headers: &Headers, declared: Option<&str>) -> Option<SmolStr> {
     let own = match origin {
-        Origin::Agent | Origin::App => None,
+        Origin::Agent | Origin::App | Origin::Unknown(_) => None,
         Origin::Probe => Some("Staple's probe"),
         Origin::Replay => Some("Staple's replay"),
         Origin::Playground => Some("Playground"),

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use staple_protocol::Headers;
 use staple_protocol::redact::{REDACTED, authenticates};
-use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 
-use crate::{AttemptId, RunId, Scope, SessionId, State, is_default};
+use crate::{AttemptId, RunId, Scope, SessionId, State, UnknownName, is_default};
 
 /// The `caller` of a request that was sent with the instance's own credentials.
 pub const OWN_CALLER: &str = "own";
@@ -56,6 +57,9 @@ pub struct Event {
     pub dropped: Option<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub replay: Option<Box<Replay>>,
+    /// What the client got in place of `body`, if one of the user's rules changed the message.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delivered: Option<Box<Delivered>>,
     /// The body is only the start of what was sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cut: bool,
@@ -65,7 +69,7 @@ pub struct Event {
     /// How many secrets in the body read `[redacted]`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub withheld: u32,
-    /// Those of them that can be put back, sealed with the store's key. No export has this.
+    /// The withheld secrets that can be put back, sealed with the store's key. No export has this.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sealed: Option<Box<str>>,
     /// The bytes that were sent, after content decoding and SSE or line unframing.
@@ -99,7 +103,7 @@ impl Direction {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EventKind {
     /// Bytes where an MCP message belongs, whether or not they are one.
@@ -126,10 +130,13 @@ pub enum EventKind {
     /// Time passed, and something that was waited for is overdue.
     Timeout,
     RunEnd,
+    #[serde(untagged)]
+    Unknown(UnknownName),
 }
 
-/// Who sent a request. Staple knows its own from inside, never from a header.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+/// Who sent a request. It labels a row, and gives no rights. Staple knows its own requests from
+/// inside, never from a header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     #[default]
@@ -139,6 +146,8 @@ pub enum Origin {
     Replay,
     Playground,
     Chat,
+    #[serde(untagged)]
+    Unknown(UnknownName),
 }
 
 impl Origin {
@@ -146,6 +155,15 @@ impl Origin {
     pub fn is_own(self) -> bool {
         !matches!(self, Self::Agent | Self::App)
     }
+}
+
+/// A message as a rule has changed it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Delivered {
+    /// The rule's name, such as `tool_filter`.
+    pub rule: String,
+    /// The exact text, redacted.
+    pub body: String,
 }
 
 /// The fields of an SSE event, other than its data.
@@ -190,7 +208,7 @@ pub enum FaultCode {
     TokenRefused,
     /// A server named a URL that Staple will not go to.
     UrlRefused,
-    /// What Staple was told in signing in leaves it no way on.
+    /// The authorization server's answers leave Staple no way to finish signing in.
     SignInStopped,
     /// The server or the instance is switched off.
     Disabled,
@@ -201,6 +219,8 @@ pub enum FaultCode {
     Undecodable,
     /// The node died without ending its run.
     EndedAbruptly,
+    #[serde(untagged)]
+    Unknown(UnknownName),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -209,7 +229,7 @@ pub struct Exit {
     pub signal: Option<i32>,
     /// The child had been told to stop.
     pub expected: bool,
-    /// It was told so by Staple, after a save.
+    /// Staple stopped the child, to restart it after a save.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restarted: bool,
 }
@@ -267,4 +287,31 @@ impl Replay {
         let session = self.session.as_ref().unwrap_or(recorded_in).clone();
         AttemptId { session, seq: self.seq, part: self.part }
     }
+}
+
+impl ToSchema for EventKind {}
+
+impl PartialSchema for EventKind {
+    fn schema() -> RefOr<Schema> {
+        known_names(
+            "message http stream_start stream_event end stderr exit drop handshake tool_list timeout run_end",
+        )
+    }
+}
+
+impl ToSchema for Origin {}
+
+impl PartialSchema for Origin {
+    fn schema() -> RefOr<Schema> {
+        known_names("agent app probe replay playground chat")
+    }
+}
+
+/// The schema of an enum with an `Unknown` case, which would be derived as an object.
+fn known_names(names: &str) -> RefOr<Schema> {
+    ObjectBuilder::new()
+        .schema_type(Type::String)
+        .enum_values(Some(names.split(' ')))
+        .description(Some("A session that a later Staple exported may have other values."))
+        .into()
 }

@@ -12,18 +12,20 @@ mod inspect;
 mod judge;
 mod note;
 mod sign_in;
+mod unknown;
 mod wording;
 
-pub use attempt::{Attempt, Detail, Outcome, Reason, Recheck, RowKind, State};
+pub use attempt::{Attempt, Detail, Outcome, Reason, Recheck, RowKind, State, outcome_of_replay};
 pub use event::{
-    Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, OWN_CALLER, Origin, OtherCaller,
-    Replay, SseFields,
+    Delivered, Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, OWN_CALLER, Origin,
+    OtherCaller, Replay, SseFields,
 };
 pub use fold::{Reducer, RowChange};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
 pub use inspect::schema::{Schema, Violation, path_of};
 pub use note::{Blame, Note};
 pub use sign_in::SignInStep;
+pub use unknown::UnknownName;
 pub use wording::{Wording, carrier, label};
 
 /// For `skip_serializing_if`: stored and exported records leave out what has its default value.
@@ -32,8 +34,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// The start of a text that came from outside, short enough for a row.
-pub fn excerpt(text: &str, letters: usize) -> String {
-    match text.char_indices().nth(letters) {
+pub fn excerpt(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

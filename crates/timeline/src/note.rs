@@ -57,7 +57,7 @@ impl Note {
     }
 
     pub(crate) fn for_fault(fault: &Fault) -> Self {
-        let note = |code, blame| Self::new(code, blame, &fault.message);
+        let note = |code: &str, blame| Self::new(code, blame, &fault.message);
         match fault.code {
             FaultCode::Unreachable => note(Self::SERVER_UNREACHABLE, Blame::Network)
                 .fix("Start your server, or check the address that Staple was given."),
@@ -92,6 +92,7 @@ impl Note {
             ),
             FaultCode::Undecodable => note("undecodable", Blame::Server)
                 .fix("Make Content-Encoding name the coding that the body is really in."),
+            FaultCode::Unknown(name) => note(name.as_str(), Blame::Staple),
             FaultCode::EndedAbruptly => note("ended_abruptly", Blame::Staple),
         }
     }
@@ -250,6 +251,14 @@ impl Note {
         let message =
             format!("The replay used {used}, so it does not show that the call is fixed.");
         Self::new("other_caller", Blame::Staple, message).fix(fix)
+    }
+
+    pub(crate) fn changed_by_rule(rule: &str) -> Self {
+        let rule = excerpt(&rule.replace('_', " "), 60);
+        let message = format!(
+            "Staple's {rule} changed this reply. The row has both what your server said and what the client got."
+        );
+        Self::new("changed_by_rule", Blame::Staple, message)
     }
 
     pub(crate) fn secret_in_result() -> Self {

@@ -233,6 +233,7 @@ pub fn label(event: &Event) -> String {
         EventKind::ToolList => "Earlier tool list".into(),
         EventKind::Timeout => "Staple stopped waiting".into(),
         EventKind::RunEnd => "The recording stopped".into(),
+        EventKind::Unknown(name) => name.as_str().into(),
     }
 }
 

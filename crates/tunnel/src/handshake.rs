@@ -29,7 +29,7 @@ const MAX_MESSAGE_BYTES: usize = 1 << 20;
 const READ_BUFFER_BYTES: usize = 8 * 1024;
 
 /// An open WebSocket that carries no HTTP yet.
-pub struct Line(WebSocketStream<Box<dyn Transport>>);
+pub struct Handshake(WebSocketStream<Box<dyn Transport>>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum DialError {
@@ -48,7 +48,7 @@ pub enum BadUpgrade {
 }
 
 /// Sends a GET as a WebSocket upgrade, through whatever proxy the request's client uses.
-pub async fn dial(request: reqwest::RequestBuilder) -> Result<Line, DialError> {
+pub async fn dial(request: reqwest::RequestBuilder) -> Result<Handshake, DialError> {
     let key = generate_key();
     let response = request
         .header(CONNECTION, "Upgrade")
@@ -64,13 +64,13 @@ pub async fn dial(request: reqwest::RequestBuilder) -> Result<Line, DialError> {
     {
         return Err(DialError::Refused(Box::new(response)));
     }
-    Ok(Line::over(response.upgrade().await?, Role::Client).await)
+    Ok(Handshake::over(response.upgrade().await?, Role::Client).await)
 }
 
 /// Accepts a WebSocket upgrade. Gives the response, and the line that opens once it is sent.
 pub fn accept<B>(
     request: &mut Request<B>,
-) -> Result<(Response<()>, impl Future<Output = hyper::Result<Line>> + use<B>), BadUpgrade> {
+) -> Result<(Response<()>, impl Future<Output = hyper::Result<Handshake>> + use<B>), BadUpgrade> {
     let text = |name| request.headers().get(name).and_then(|value| value.to_str().ok());
     let is_websocket = text(UPGRADE).is_some_and(|to| to.eq_ignore_ascii_case("websocket"));
     let key = match text(SEC_WEBSOCKET_KEY) {
@@ -90,10 +90,10 @@ pub fn accept<B>(
         .body(())
         .map_err(|_| BadUpgrade::NoWebSocket)?;
     let upgrade = hyper::upgrade::on(request);
-    Ok((response, async { Ok(Line::over(TokioIo::new(upgrade.await?), Role::Server).await) }))
+    Ok((response, async { Ok(Handshake::over(TokioIo::new(upgrade.await?), Role::Server).await) }))
 }
 
-impl Line {
+impl Handshake {
     async fn over(transport: impl Transport + 'static, role: Role) -> Self {
         let config = WebSocketConfig::default()
             .read_buffer_size(READ_BUFFER_BYTES)
@@ -102,11 +102,11 @@ impl Line {
         Self(WebSocketStream::from_raw_socket(Box::new(transport) as _, role, Some(config)).await)
     }
 
-    pub async fn say(&mut self, message: &impl Serialize) -> io::Result<()> {
+    pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
         self.0.send(Message::text(serde_json::to_string(message)?)).await.map_err(io::Error::other)
     }
 
-    pub async fn hear<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         let text = async {
             while let Some(message) = self.0.next().await {
                 if let Message::Text(text) = message.map_err(io::Error::other)? {

@@ -7,5 +7,5 @@ mod handshake;
 mod socket;
 mod streams;
 
-pub use handshake::{BadUpgrade, DialError, Line, PROTOCOL, accept, dial};
+pub use handshake::{BadUpgrade, DialError, Handshake, PROTOCOL, accept, dial};
 pub use streams::{Requester, request_over, server, was_reset};

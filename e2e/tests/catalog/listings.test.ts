@@ -61,6 +61,19 @@ function decoded({ headers, bytes }: Reply): string {
   return (coding ? codings[coding][1](bytes) : bytes).toString();
 }
 
+/** The row has the server's own list, what the client got, and a note that says who changed it. */
+async function expectBothRecorded(staple: Staple) {
+  // The schemas above are there for their bytes, and a client would reject them.
+  const row = await staple.row({ method: "tools/list", outcome: "failed" });
+  expect(row.notes).toContainEqual(
+    expect.objectContaining({ code: "changed_by_rule", blame: "staple" }),
+  );
+  expect((await staple.show(row.id)).came_back).toMatchObject({
+    body: page(everyTool),
+    delivered: { rule: "tool_filter", body: page(allowedTools) },
+  });
+}
+
 test("as JSON, on any page and in a batch", async ({ staple }) => {
   const { exchange } = await filtered(staple);
   const secondPage = request(1, "tools/list", { cursor: "2" });
@@ -89,6 +102,7 @@ test("in an event stream, whose other events are not held back", async ({ staple
 
   await reply.ended;
   expect(reply.text).toBe(before + answer(allowedTools));
+  await expectBothRecorded(staple);
 });
 
 test("on a stream that the client resumes", async ({ staple }) => {
@@ -135,6 +149,7 @@ test("over HTTP+SSE", async ({ staple }) => {
 
   await reply.ended;
   expect(reply.text).toBe(endpoint + sse(page(allowedTools)));
+  await expectBothRecorded(staple);
 });
 
 test("through a stand-in", async ({ staple }) => {
@@ -145,4 +160,21 @@ test("through a stand-in", async ({ staple }) => {
   const { stdout } = await staple.run(["stdio", "--", ...command], { input: `${list}\n` });
 
   expect(stdout).toBe(`${page(allowedTools)}\n`);
+  await expectBothRecorded(staple);
+});
+
+test("both versions of a list survive an export, and `show` prints them", async ({ staple }) => {
+  const { exchange } = await filtered(staple);
+  await exchange(list, page(everyTool));
+  await expectBothRecorded(staple);
+
+  const exported = await staple.run(["export"]);
+  await staple.run(["import", "-"], { input: exported.stdout });
+
+  await expectBothRecorded(staple);
+  const { stdout } = await staple.run(["show", (await staple.row({ method: "tools/list" })).id]);
+  const [said, delivered] = stdout.split("Staple's tool filter changed it, and the client got:");
+  expect(said).toContain('"name": "refund"');
+  expect(delivered).toContain('"name": "pid"');
+  expect(delivered).not.toContain('"name": "refund"');
 });

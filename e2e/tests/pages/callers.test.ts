@@ -56,7 +56,7 @@ test("the Playground has an agent's credentials only once that agent is picked",
   await button(page, "Call as").click();
   await expectFocused(picker(page));
   expect(await picker(page).getByRole("option").allTextContents()).toEqual([
-    "This server's own credentials",
+    "This MCP's own credentials",
     expect.stringMatching(/^my-client · bob · #\w{6} · seen \d\d:/),
     expect.stringMatching(/^my-client · ann · #\w{6} · seen \d\d:/),
   ]);
@@ -151,7 +151,7 @@ test("the probe runs again as the picked agent", async ({ staple }) => {
   await expectFitsAPhone(page);
 });
 
-test("the chat calls a server as the agent that is picked there", async ({ staple }) => {
+test("the chat calls an MCP as the agent that is picked there", async ({ staple }) => {
   const { bank, node, lastToken } = await afterTwoAgents(staple);
   const model = await startModel();
   const provider = { name: "Scripted", api: "openai", base_url: model.url };

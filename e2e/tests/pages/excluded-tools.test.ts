@@ -30,7 +30,7 @@ test("an excluded tool is blocked everywhere, and stays so through other edits",
   await button(page, "Stop excluding retired").click();
   expect(await saved()).toMatchObject({ tools_filter: null, tools_excluded: ["refund"] });
 
-  await page.getByRole("link", { name: "Your servers" }).click();
+  await page.getByRole("link", { name: "Your MCPs" }).click();
   await expectShown(page.getByText("6 tools, 1 excluded"));
   await page.goBack();
   await field(page, "Name").fill("Corner shop");
@@ -59,5 +59,5 @@ test("the consent page does not offer all tools when one is excluded", async ({ 
   await change(node, node.mcp_id, { tools_excluded: ["echo"] });
   const request = await (await App.register(node)).request(apiOf(node));
   const page = await visitAt(node, `/ui/access-requests/${request}`);
-  await expectText(page.getByRole("list", { name: "Your servers" })).toContain("1 excluded");
+  await expectText(page.getByRole("list", { name: "Your MCPs" })).toContain("1 excluded");
 });

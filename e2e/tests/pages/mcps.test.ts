@@ -1,4 +1,4 @@
-// The set-up pages: the user's servers, the edit page, the catalog and import.
+// The set-up pages: the user's MCPs, the edit page, the catalog and import.
 
 import type { Page } from "playwright-core";
 import {
@@ -54,14 +54,14 @@ async function save(page: Page) {
 
 const only = async (staple: Staple) => (await mcps(staple, "list"))[0];
 
-test("a newcomer adds a command in one step, and then a second server from its entry", async ({
+test("a newcomer adds a command in one step, and then a second MCP of it", async ({
   staple,
   shop,
 }) => {
   const page = await visit((await serve(staple)).inspector_url);
-  await link(page, "Servers").click();
-  await expectShown(page.getByRole("heading", { name: "You have no servers yet" }));
-  await button(page, "Add a server").last().click();
+  await link(page, "MCPs").click();
+  await expectShown(page.getByRole("heading", { name: "You have no MCP yet" }));
+  await button(page, "Add an MCP").last().click();
   await radio(page, "Command").check();
   await expectAccessible(page);
   await page.getByLabel("Command line").fill("node 'unclosed");
@@ -84,13 +84,13 @@ test("a newcomer adds a command in one step, and then a second server from its e
   const called = await staple.run(["call", "describe_branch", "--on", "corner-shop"]);
   expect(called.stdout).toContain("Branch north");
 
-  await link(page, "Your servers").click();
-  await button(page, "Add a server").click();
+  await link(page, "Your MCPs").click();
+  await button(page, "Add an MCP").click();
   await radio(page, "Catalog").check();
   await button(page, "Add").click();
   await expectShown(button(page, "Playground"));
   await link(page, "Catalog").click();
-  await expectShown(items(page, "Catalog entries").filter({ hasText: "2 servers" }));
+  await expectShown(items(page, "Servers").filter({ hasText: "2 MCPs" }));
 });
 
 test("the list shows what runs, switches it off, opens it and deletes it", async ({
@@ -100,7 +100,7 @@ test("the list shows what runs, switches it off, opens it and deletes it", async
   const node = await staple.up((await shop.listen()).url, ["--name", "shop"]);
   const agent = await connect(node.mcp_url);
   const page = await open(node, "/ui/mcps");
-  const row = items(page, "Servers");
+  const row = items(page, "MCPs");
   await expectShown(row.filter({ hasText: "Live" }).getByText(node.mcp_url));
   expect(await link(page, `Session ${node.session}`).getAttribute("href")).toBe(
     `/s/${node.session}`,
@@ -132,7 +132,7 @@ test("a stored secret is never shown, and survives the edits around it", async (
 }) => {
   const { url } = await shop.listen("http", ["planted-token"]);
   const page = await open(await serve(staple), "/ui/mcps");
-  await button(page, "Add a server").first().click();
+  await button(page, "Add an MCP").first().click();
   await expectCount(page.getByLabel("Server URL").and(page.locator(":focus")), 1);
   await page.keyboard.type(`${url}?api_key=planted-query\n`);
   await expectShown(page.getByRole("alert").getByRole("link", { name: "See where it stopped" }));
@@ -162,7 +162,7 @@ test("a stored secret is never shown, and survives the edits around it", async (
   await page.getByLabel("Description").fill("Takes orders");
   expect(await page.content()).not.toContain("planted-");
   await button(page, "Save").click();
-  await expectShown(items(page, "Catalog entries").getByText("Takes orders"));
+  await expectShown(items(page, "Servers").getByText("Takes orders"));
 
   expect(await only(staple)).toMatchObject({ oauth: { has_client_secret: true } });
   expect((await staple.run(["tools", "till"])).code).toBe(0);
@@ -228,27 +228,27 @@ test("a whitelist among 1,000 tools, where no filter and an empty one differ", a
   expect(await radio(page, "No filter").isChecked()).toBe(true);
 
   await mcps(staple, "remove", id);
-  await expectShown(page.getByRole("heading", { name: "There is no such server" }));
+  await expectShown(page.getByRole("heading", { name: "There is no such MCP" }));
 });
 
-test("the catalog's switch and Delete reach an entry's servers", async ({ staple }) => {
+test("the catalog's switch and Delete reach a server's MCPs", async ({ staple }) => {
   const page = await open(await serve(staple), "/ui/mcps/servers");
-  await button(page, "Add an entry").first().click();
+  await button(page, "Add a server").first().click();
   await page.getByLabel("Server URL").fill("127.0.0.1:9/mcp");
   await page.getByLabel("Name").fill("Orders");
   await button(page, "Add").click();
-  await expectShown(items(page, "Catalog entries").getByText("http://127.0.0.1:9/mcp"));
+  await expectShown(items(page, "Servers").getByText("http://127.0.0.1:9/mcp"));
   await mcps(staple, "add", "127.0.0.1:9/mcp");
 
   await page.getByRole("switch", { name: "Enable Orders" }).click();
-  await expectShown(page.getByText("Disabled for all its servers"));
+  await expectShown(page.getByText("Disabled for all its MCPs"));
   await expectAccessible(page);
-  await link(page, "Your servers").click();
-  await expectShown(items(page, "Servers").getByText("Disabled in the catalog"));
+  await link(page, "Your MCPs").click();
+  await expectShown(items(page, "MCPs").getByText("Disabled in the catalog"));
 
   await link(page, "Catalog").click();
   await choose(page, "Orders", "Delete");
-  await expectShown(page.getByRole("alertdialog").getByText("its 1 server"));
+  await expectShown(page.getByRole("alertdialog").getByText("its 1 MCP"));
   await button(page, "Delete").click();
   await expectShown(page.getByRole("heading", { name: "The catalog is empty" }));
   expect(await mcps(staple, "list")).toEqual([]);
@@ -278,11 +278,11 @@ test("an import is previewed, asks for its inputs, and then stores", async ({ st
 
   await expectShown(page.getByRole("heading", { name: "Imported 3 servers" }));
   expect(await page.content()).not.toContain("planted-");
-  await link(page, "See your servers").click();
-  await expectCount(items(page, "Servers"), 3);
+  await link(page, "See your MCPs").click();
+  await expectCount(items(page, "MCPs"), 3);
 });
 
-test("moving an entry to another origin warns that its servers lose their headers", async ({
+test("moving a server to another origin warns that its MCPs lose their headers", async ({
   staple,
 }) => {
   const node = await serve(staple);
@@ -297,6 +297,6 @@ test("moving an entry to another origin warns that its servers lose their header
   await expectAccessible(page);
 
   await button(page, "Save").click();
-  await expectShown(items(page, "Catalog entries").getByText("http://127.0.0.1:10/mcp"));
+  await expectShown(items(page, "Servers").getByText("http://127.0.0.1:10/mcp"));
   expect((await only(staple)).headers).toEqual([]);
 });

@@ -67,7 +67,7 @@ test("the edit page asks before a link, Back or a reload drops a whitelist", asy
   await reply(page, "Discard");
   await page.waitForURL(list);
   await edit();
-  await link(page, "Your servers").click();
+  await link(page, "Your MCPs").click();
   await reply(page, "Discard");
   await page.waitForURL(list);
 

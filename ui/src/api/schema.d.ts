@@ -1061,6 +1061,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/rebuild": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Work a session's rows and notes out again from its events. Row ids, marks and links stay. */
+        post: operations["rebuildSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/share": {
         parameters: {
             query?: never;
@@ -1303,7 +1320,7 @@ export interface components {
             kind: components["schemas"]["ResourceKind"];
             /** @description The instance whose endpoint is asked for. For the API, the user picks. */
             mcp_id: string | null;
-            /** @description Whoever is there gets the access. */
+            /** @description Whoever receives this redirect gets the access. */
             redirect_uri: string;
             resource: string;
         };
@@ -1357,7 +1374,7 @@ export interface components {
             glyph: string;
             /** @description `<session>-<seq>`, and `.<part>` for the later members of a batch. */
             id: string;
-            /** @description The call can be kept for a test file. */
+            /** @description It can be kept for the session's test file. */
             keepable: boolean;
             /**
              * Format: double
@@ -1394,7 +1411,7 @@ export interface components {
             status: number | null;
             /** @description The part of `text` that is a name or a path. */
             subject: string | null;
-            /** @description It only prepared for a replay or cleaned up after one, as its handshake does. */
+            /** @description It is a background row: it only prepared for a replay or cleaned up after one, as its handshake does. */
             supporting: boolean;
             /** @description What was sent, as a sentence. */
             text: string;
@@ -1417,13 +1434,11 @@ export interface components {
              *     destructive. So ask before replaying it.
              */
             destructive: boolean;
-            /** @description The outcome of the newest replay on save. */
             last_try: components["schemas"]["Attempt"] | null;
             marks: string[];
             /** @description The server marks its tool as read-only, so a save replays it while it is red. */
             read_only: boolean;
-            /** @description Whether a save replays the call anyway, or only once it is marked. Null if it cannot. */
-            replay_on_save: "automatic" | "optional" | null;
+            replay_on_save: components["schemas"]["ReplayOnSave"] | null;
             /** @description The outcome of each time that it was tried again, oldest first. */
             replays: components["schemas"]["Attempt"][];
             sent: components["schemas"]["Half"] | null;
@@ -1488,7 +1503,7 @@ export interface components {
             type: "done";
         };
         CallerList: {
-            /** @description The latest first. */
+            /** @description The most recently seen first. */
             callers: components["schemas"]["AgentCaller"][];
         };
         /** @description A place that was added (no `before`), removed (no `after`) or changed. Long values are cut. */
@@ -1643,22 +1658,22 @@ export interface components {
         Client: {
             /** Format: int64 */
             calls: number;
-            /** @description The names of those that it declared. */
+            /** @description The names of the capabilities that it declared. */
             capabilities: string[];
             divergence: components["schemas"]["Divergence"] | null;
             name: string;
             /** Format: int64 */
             problems: number;
-            /** @description The one agreed on, or if there was no agreement, the one that it asked for. */
+            /** @description The version agreed on, or if there was no agreement, the one that the client asked for. */
             protocol_version: string | null;
             /** @description Connected, signed in, listed and called, in that order. */
             steps: components["schemas"]["Step"][];
             transport: string | null;
-            /** @description As it gave it in `clientInfo`. */
+            /** @description The version that it gave in `clientInfo`. */
             version: string | null;
         };
         ClientList: {
-            /** @description Those that got furthest first. */
+            /** @description The clients that got furthest come first. */
             clients: components["schemas"]["Client"][];
         };
         Comparison: {
@@ -1722,6 +1737,13 @@ export interface components {
             has_output_schema: boolean;
             read_only: boolean;
         };
+        /** @description A message as a rule has changed it. */
+        Delivered: {
+            /** @description The exact text, redacted. */
+            body: string;
+            /** @description The rule's name, such as `tool_filter`. */
+            rule: string;
+        };
         /** @enum {string} */
         Direction: "to_server" | "to_client";
         Divergence: {
@@ -1747,8 +1769,11 @@ export interface components {
         };
         /** @enum {string} */
         ErrorKind: "invalid" | "unauthorized" | "forbidden" | "not_found" | "too_large" | "too_many" | "unreachable" | "disabled" | "server_failed" | "sign_in_needed" | "sign_in_failed" | "store";
-        /** @enum {string} */
-        EventKind: string;
+        /**
+         * @description A session that a later Staple exported may have other values.
+         * @enum {string}
+         */
+        EventKind: "message" | "http" | "stream_start" | "stream_event" | "end" | "stderr" | "exit" | "drop" | "handshake" | "tool_list" | "timeout" | "run_end";
         ExchangeList: {
             /** @description More than one if the provider was asked again. */
             exchanges: components["schemas"]["ModelExchange"][];
@@ -1757,7 +1782,7 @@ export interface components {
         Execution: {
             error?: string | null;
             metadata: components["schemas"]["ExecutionMetadata"];
-            /** @description The server's own, exactly. */
+            /** @description The server's own result, exactly. */
             result?: Record<string, never> | null;
         };
         ExecutionMetadata: {
@@ -1824,12 +1849,7 @@ export interface components {
             /** @description In place of `body`, if that is not UTF-8. */
             body_base64: string | null;
             cut: boolean;
-            /** @description What was delivered in place of `body`, if a rule of Staple's changed the message. */
-            delivered: {
-                /** @description The exact text. */
-                body: string;
-                rule: string;
-            } | null;
+            delivered: components["schemas"]["Delivered"] | null;
             direction: components["schemas"]["Direction"];
             /** @description Pairs of name and value, redacted. */
             headers: [
@@ -1865,12 +1885,12 @@ export interface components {
             /** @description Whose list it was taken for. */
             client: string | null;
             entries: components["schemas"]["ImportedEntry"][];
-            /** @description Those that skipped entries still need. */
+            /** @description The inputs that skipped entries still need. */
             inputs: components["schemas"]["ImportInput"][];
         };
         ImportRequest: {
             /**
-             * @description A file's exact bytes, in whatever encoding it was saved.
+             * @description A file's exact bytes, as UTF-8, or as UTF-16 with a byte order mark.
              * @default null
              */
             base64?: string | null;
@@ -2189,10 +2209,10 @@ export interface components {
             reset: boolean;
         };
         /**
-         * @description Who sent a request. Staple knows its own from inside, never from a header.
+         * @description A session that a later Staple exported may have other values.
          * @enum {string}
          */
-        Origin: string;
+        Origin: "agent" | "app" | "probe" | "replay" | "playground" | "chat";
         /** @enum {string} */
         Outcome: "ok" | "failed" | "benign" | "pending" | "cancelled";
         /** @description A header or a variable. */
@@ -2285,12 +2305,12 @@ export interface components {
             /** @default null */
             api?: components["schemas"]["ProviderApi"] | null;
             /**
-             * @description One on another origin drops the stored key.
+             * @description A URL on another origin drops the stored key.
              * @default null
              */
             base_url?: string | null;
             /**
-             * @description An empty one clears it.
+             * @description An empty key clears the stored one.
              * @default null
              */
             key?: string | null;
@@ -2307,6 +2327,11 @@ export interface components {
             question: string;
             /** @description The result to give the server. An accepted form gets the defaults that it leaves out. */
             result?: Record<string, never> | null;
+        };
+        Rebuilt: {
+            /** @description How many rows were added, changed or removed. */
+            changed: number;
+            session: string;
         };
         /**
          * @description What a replay after a save has found.
@@ -2328,6 +2353,8 @@ export interface components {
              */
             caller?: string | null;
         };
+        /** @enum {string} */
+        ReplayOnSave: "automatic" | "optional";
         /** @description How a replay is to differ from its original. It never names a command or a URL. */
         ReplayRequest: {
             /**
@@ -2476,11 +2503,12 @@ export interface components {
             /** Format: int64 */
             timeout_ms?: number | null;
         };
-        /** @description A recording. */
+        /** @description The recorded traffic of one MCP. */
         Session: {
             /**
              * Format: int64
-             * @description The probe's are not counted. Supporting ones are, though the pages show those only if they fail.
+             * @description How many rows it has, without the probe's. Background rows count, though the pages show only the
+             *     failed ones.
              */
             attempts: number;
             /** Format: date-time */
@@ -5096,6 +5124,35 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["Update"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    rebuildSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rebuilt"];
                 };
             };
             default: {

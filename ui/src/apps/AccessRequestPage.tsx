@@ -51,7 +51,7 @@ function Gone() {
   return (
     <Placeholder icon="stopped" title="This request is not open">
       <p>
-        The request has expired, has been answered, or is for another user's server. To ask again,
+        The request has expired, has been answered, or is for another user's MCP. To ask again,
         connect from the app once more.
       </p>
       <Link href={APPS} className="link">

@@ -102,7 +102,7 @@ function NoApps() {
       <p>
         To let an app in, open an endpoint on the edit page of one of{" "}
         <Link href={MCPS} className="link">
-          your servers
+          your MCPs
         </Link>
         {!isRelay && (
           <>

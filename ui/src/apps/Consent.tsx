@@ -84,7 +84,7 @@ export function Consent({ request, answer }: Props) {
               weight="primary"
               icon={spinnerOf(true)}
               aria-disabled={!canApprove}
-              title={hasSomethingToGive ? undefined : "Pick at least one server"}
+              title={hasSomethingToGive ? undefined : "Pick at least one MCP"}
               onClick={approve}
             >
               Approve

@@ -1,4 +1,4 @@
-// The part of a server's edit page that opens its endpoint for apps, shows its URL, and closes it.
+// The part of an MCP's edit page that opens its endpoint for apps, shows its URL, and closes it.
 
 import { useState } from "react";
 import { Link } from "wouter";
@@ -42,7 +42,7 @@ export function EndpointSection({ mcp: { id, app_url } }: { mcp: Mcp }) {
       )}
       <p className="text-muted">
         A client that connects has to ask for your approval. The tool filter applies to that client,
-        which uses this server's credentials without seeing them.
+        which uses this MCP's credentials without seeing them.
       </p>
       <div className="flex flex-wrap items-center gap-3">
         <Button

@@ -1,4 +1,4 @@
-// What an app would get: the one server whose endpoint it asked for, or those that the user picks.
+// What an app would get: the one MCP whose endpoint it asked for, or those that the user picks.
 
 import { Link } from "wouter";
 import type { Mcp } from "../api/model";
@@ -10,7 +10,7 @@ import { useMcp, useMcps } from "../mcps/queries";
 
 export function OneMcp({ id }: { id: string }) {
   return (
-    <Loaded what="the server" reading={useMcp(id)}>
+    <Loaded what="the MCP" reading={useMcp(id)}>
       {(mcp) => (
         <>
           <div className="flex rounded-md border border-line px-3 py-2">
@@ -32,11 +32,11 @@ export function McpChoice({ picked, onChange }: ChoiceProps) {
   const pick = (id: string, on: boolean) =>
     onChange(on ? [...picked, id] : picked.filter((other) => other !== id));
   return (
-    <Loaded what="your servers" reading={useMcps()}>
+    <Loaded what="your MCPs" reading={useMcps()}>
       {({ mcps }) =>
         mcps.length === 0 ? (
           <p>
-            You have no server to give the app.{" "}
+            You have no MCP to give the app.{" "}
             <Link href={MCPS} className="link">
               Add one
             </Link>
@@ -44,9 +44,9 @@ export function McpChoice({ picked, onChange }: ChoiceProps) {
           </p>
         ) : (
           <>
-            <p>Pick the servers whose allowed tools the app can list and call.</p>
+            <p>Pick the MCPs whose allowed tools the app can list and call.</p>
             <ul
-              aria-label="Your servers"
+              aria-label="Your MCPs"
               className="relative max-h-64 divide-y divide-line overflow-y-auto rounded-md border border-line"
             >
               {mcps.map((mcp) => (

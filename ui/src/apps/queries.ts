@@ -10,7 +10,7 @@ import { MCPS_KEY } from "../mcps/queries";
 const REFRESH_MS = 2000;
 
 /**
- * Nested under the servers' query key, since closing an endpoint or deleting a server ends grants.
+ * Nested under the MCPs' query key, since closing an endpoint or deleting an MCP ends grants.
  */
 const GRANTS_KEY = [...MCPS_KEY, "grants"];
 

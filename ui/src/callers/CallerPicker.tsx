@@ -6,7 +6,7 @@ import { formatClock } from "../format/Time";
 import { useAgentCallers } from "./queries";
 
 const OWN = "own";
-const OWN_NAME = "This server's own credentials";
+const OWN_NAME = "This MCP's own credentials";
 const SHORT_ID_LENGTH = 6;
 
 interface Props {

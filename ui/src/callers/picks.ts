@@ -7,14 +7,14 @@ import { useKeptObject } from "../kept/useKept";
  */
 type Feature = "playground" | "chat" | "probe";
 
-/** Maps a server's id to an agent's id. A server that is absent uses its own credentials. */
+/** Maps an MCP's id to an agent's id. An MCP that is absent uses its own credentials. */
 type Picks = Record<string, string>;
 
 export function usePicks(feature: Feature) {
   return useKeptObject<Picks>({ place: "sessionStorage", key: `staple.callers ${feature}` });
 }
 
-/** The agent picked for one server, or undefined for the server's own credentials. */
+/** The agent picked for one MCP, or undefined for the MCP's own credentials. */
 export function usePick(feature: Feature, mcpId: string) {
   const [picks, keep] = usePicks(feature);
   const { [mcpId]: caller, ...others } = picks ?? {};

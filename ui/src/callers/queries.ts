@@ -1,4 +1,4 @@
-// Reads the agents whose credentials the running Staple holds for a server.
+// Reads the agents whose credentials the running Staple holds for an MCP.
 
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";

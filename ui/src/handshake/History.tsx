@@ -1,4 +1,4 @@
-// A server's reports, newest first, each with its tally and what changed since the one before.
+// An MCP's reports, newest first, each with its tally and what changed since the one before.
 
 import { Link } from "wouter";
 import type { ReportTally } from "../api/model";
@@ -14,7 +14,7 @@ import { describeTally, severitiesIn } from "./severities";
 
 interface Props {
   instance: string;
-  /** The ids of the report on the page, and of the server's newest. */
+  /** The ids of the report on the page, and of the MCP's newest. */
   shown: string;
   newest: string | null;
   view: ReportView;

@@ -12,7 +12,7 @@ import { Verdicts } from "./Verdicts";
 interface Props {
   report: Report;
   view: ReportView;
-  /** The id of the server's newest report. */
+  /** The id of the MCP's newest report. */
   newest: string | null;
   buttons: ReactNode;
 }

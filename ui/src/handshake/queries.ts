@@ -31,7 +31,7 @@ export function useReport(id: string | null) {
   );
 }
 
-/** A server's reports, read again whenever `newest` changes. */
+/** An MCP's reports, read again whenever `newest` changes. */
 export function useHistory(id: string, newest: string | null) {
   return useReading(
     useQuery({

@@ -1,4 +1,4 @@
-// Runs the probe on a server, with the options that last worked for it.
+// Runs the probe on an MCP, with the options that last worked for it.
 
 import { useIsMutating, useMutation, useQueryClient } from "@tanstack/react-query";
 import { api } from "../api/client";
@@ -12,7 +12,7 @@ import { reportKey } from "./queries";
 export interface Run {
   options: ProbeRequest;
   mcpId: string;
-  /** The picked agent, or undefined for the server's own credentials. */
+  /** The picked agent, or undefined for the MCP's own credentials. */
   caller: string | undefined;
   pickCaller: (caller: string | undefined) => void;
   isPending: boolean;

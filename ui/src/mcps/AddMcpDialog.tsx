@@ -1,4 +1,4 @@
-// Adds a server, with a new catalog entry unless one is chosen, and then fetches its tools.
+// Adds an MCP, with a new server unless one is chosen from the catalog, and then fetches its tools.
 
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -18,7 +18,7 @@ import { changesOf, NO_TARGET, TargetFields, useKinds } from "./TargetFields";
 const FROM_CATALOG = { value: "catalog", name: "Catalog" } as const;
 
 interface Props {
-  /** The catalog entry to start from. */
+  /** The catalog's server to start from. */
   server?: Server;
   onClose: () => void;
 }
@@ -50,7 +50,7 @@ export function AddMcpDialog({ server, onClose }: Props) {
 
   if (!manages && chosen === undefined) {
     return (
-      <Dialog title="Add a server" onClose={onClose}>
+      <Dialog title="Add an MCP" onClose={onClose}>
         <Loaded what="the catalog" reading={catalog}>
           {() => (
             <p className="text-muted wrap-anywhere">
@@ -63,10 +63,10 @@ export function AddMcpDialog({ server, onClose }: Props) {
     );
   }
   return (
-    <FormDialog title="Add a server" action="Add" status={add} onSubmit={submit} onClose={onClose}>
+    <FormDialog title="Add an MCP" action="Add" status={add} onSubmit={submit} onClose={onClose}>
       {manages && cards.length > 1 && (
         <RadioCards
-          label="Where the server is"
+          label="Where its server is"
           cards={cards}
           value={chosen === undefined ? target.kind : FROM_CATALOG.value}
           onChange={(kind) => {
@@ -79,8 +79,8 @@ export function AddMcpDialog({ server, onClose }: Props) {
         <TargetFields target={target} onChange={setTarget} />
       ) : (
         <Labelled
-          label="Catalog entry"
-          hint="Servers that share an entry each have their own credentials and tool filter."
+          label="Server"
+          hint="Each MCP of a server has its own credentials and tool filter."
         >
           {(link) => (
             <select

@@ -1,4 +1,4 @@
-// Asks before a server or a catalog entry is deleted.
+// Asks before an MCP or a server is deleted.
 
 import type { ReactNode } from "react";
 import { FormDialog } from "../controls/FormDialog";

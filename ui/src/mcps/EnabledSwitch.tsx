@@ -1,4 +1,4 @@
-// The switch of a listed server or catalog entry, which takes effect as it is pressed.
+// The switch of a listed MCP or server, which takes effect as it is pressed.
 
 import { Switch } from "../controls/Switch";
 

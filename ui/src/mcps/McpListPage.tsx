@@ -1,4 +1,4 @@
-// The page at /ui/mcps: the user's servers, whichever command or page made them.
+// The page at /ui/mcps: the user's MCPs, whichever command or page made them.
 
 import { useState } from "react";
 import { Link } from "wouter";
@@ -19,24 +19,24 @@ export function McpListPage() {
   const isRelay = useIsRelay();
   const add = (
     <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
-      Add a server
+      Add an MCP
     </Button>
   );
   return (
-    <SetUpPage title="Servers" actions={add}>
-      <Loaded what="your servers" reading={useMcps()}>
+    <SetUpPage title="MCPs" actions={add}>
+      <Loaded what="your MCPs" reading={useMcps()}>
         {({ mcps }) =>
           mcps.length > 0 ? (
-            <SetUpList label="Servers">
+            <SetUpList label="MCPs">
               {mcps.map((mcp) => (
                 <McpRow key={mcp.id} mcp={mcp} />
               ))}
             </SetUpList>
           ) : isRelay ? (
-            <Placeholder icon="plug" title="You have no servers yet">
+            <Placeholder icon="plug" title="You have no MCP yet">
               <OpenATunnel />
               <p>
-                Or add a server from{" "}
+                Or use one of the servers in{" "}
                 <Link href={SERVERS} className="link">
                   the catalog
                 </Link>
@@ -44,7 +44,7 @@ export function McpListPage() {
               </p>
             </Placeholder>
           ) : (
-            <Placeholder icon="plug" title="You have no servers yet">
+            <Placeholder icon="plug" title="You have no MCP yet">
               <p>Give a server's URL or command, and try its tools in the Playground.</p>
               {add}
               <p>

@@ -1,4 +1,4 @@
-// One server in the list: what it reaches, what it allows, and the ways into it.
+// One MCP in the list: what it reaches, what it allows, and the ways into it.
 
 import { useState } from "react";
 import { Link } from "wouter";
@@ -72,7 +72,7 @@ function DeleteMcpDialog({ mcp, onClose }: { mcp: Mcp; onClose: () => void }) {
           . Its URL stops working, and a running <Code>staple up</Code> exits.
         </>
       ) : (
-        ", and so does its catalog entry."
+        ", and so does its server in the catalog."
       )}
     </DeleteDialog>
   );

@@ -7,7 +7,7 @@ import { useManages } from "../sign-in/me";
 import { IMPORT, MCPS, SERVERS } from "./address";
 
 const TABS = [
-  { name: "Your servers", href: MCPS },
+  { name: "Your MCPs", href: MCPS },
   { name: "Catalog", href: SERVERS },
   { name: "Import", href: IMPORT, forManagers: true },
   { name: "Apps", href: APPS },

@@ -1,4 +1,4 @@
-// Signs in to a server with OAuth, which the user approves in another tab.
+// Signs an MCP in to its server with OAuth, which the user approves in another tab.
 
 import { useEffect, useEffectEvent, useRef } from "react";
 import type { Mcp } from "../api/model";

@@ -1,4 +1,4 @@
-// Says in a word where a server's OAuth sign-in stands.
+// Says in a word where an MCP's OAuth sign-in stands.
 
 import type { Mcp } from "../api/model";
 import { Badge, type Tone } from "../controls/Badge";

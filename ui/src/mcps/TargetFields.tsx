@@ -24,7 +24,7 @@ export function useKinds() {
   return KINDS.filter(({ value }) => !isRelay || value !== "command");
 }
 
-/** Blank fields are left out, which keeps the catalog entry's present values. */
+/** Blank fields are left out, which keeps the server's present values. */
 export function changesOf({ kind, url, command, folder }: Target): ServerChanges {
   const given = (text: string) => text.trim() || undefined;
   return kind === "url" ? { url: given(url) } : { command: given(command), folder: given(folder) };
@@ -41,7 +41,7 @@ const ON_A_RELAY = {
 
 interface Props {
   target: Target;
-  /** The catalog entry being edited. Its URL or command is redacted, so no field starts with it. */
+  /** The server being edited. Its URL or command is redacted, so no field starts with it. */
   current?: Server;
   onChange: (target: Target) => void;
 }

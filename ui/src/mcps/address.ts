@@ -7,7 +7,7 @@ export const EDIT = `${MCPS}/edit`;
 export const PLAYGROUND = `${MCPS}/playground`;
 export const SIGNED_IN = "/ui/signed-in";
 
-/** `page`, opened on one server. */
+/** `page`, opened on one MCP. */
 export function addressFor(page: typeof EDIT | typeof PLAYGROUND, id: string): string {
   return `${page}?${new URLSearchParams({ id })}`;
 }

@@ -1,4 +1,4 @@
-// Works out and describes which tools a server's whitelist and exclusions allow.
+// Works out and describes which tools an MCP's whitelist and exclusions allow.
 
 import type { Mcp } from "../api/model";
 import { formatCount, formatNumber } from "../format/quantities";

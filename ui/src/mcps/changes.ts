@@ -1,4 +1,4 @@
-// Everything that the set-up pages change: catalog entries, servers, sign-ins and cached tools.
+// Everything that the set-up pages change: servers, MCPs, sign-ins and cached tools.
 
 import { type MutationState, useMutationState } from "@tanstack/react-query";
 import { useChangeOf } from "../api/change";
@@ -11,7 +11,7 @@ const FETCH_TOOLS_KEY = ["fetch tools"];
 
 const at = (id: string) => ({ params: { path: { id } } });
 
-/** Without an `id`, the changes make a new catalog entry. */
+/** Without an `id`, the changes make a new server. */
 export function useChangeServer(id?: string) {
   return useChange((body: ServerChanges) =>
     id === undefined
@@ -20,7 +20,7 @@ export function useChangeServer(id?: string) {
   );
 }
 
-/** `server` is the id of a catalog entry, or the fields of a new entry. */
+/** `server` is the id of a server in the catalog, or the fields of a new server. */
 export function useAddMcp() {
   return useChange(async ({ server, name }: { server: string | ServerChanges; name?: string }) => {
     const server_id = typeof server === "string" ? server : (await addServer(server)).id;
@@ -61,7 +61,7 @@ export function useImportMcps() {
 
 interface ToolFetch {
   id: string;
-  /** An agent whose credentials to use in place of the server's own. */
+  /** An agent whose credentials to use in place of the MCP's own. */
   caller?: string;
 }
 
@@ -79,7 +79,7 @@ export function useFetchTools() {
   );
 }
 
-/** The state of the latest fetch of a server's tools, whichever page began the fetch. */
+/** The state of the latest fetch of an MCP's tools, whichever page began the fetch. */
 export function useLatestFetch(id: string) {
   const fetches = useMutationState<MutationState<unknown, Error, ToolFetch>>({
     filters: { mutationKey: FETCH_TOOLS_KEY },

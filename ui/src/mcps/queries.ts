@@ -1,4 +1,4 @@
-// Reads the catalog and the user's servers, and keeps them fresh: any node may change them.
+// Reads the catalog and the user's MCPs, and keeps them fresh: any node may change them.
 
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";
@@ -14,7 +14,7 @@ const REFRESH_MS = 2000;
 const SIGN_IN_REFRESH_MS = 500;
 
 /**
- * This key covers the catalog too, since a change to a server or to an entry shows in both lists.
+ * This key covers the catalog too, since a change to an MCP or to a server shows in both lists.
  */
 export const MCPS_KEY = ["mcps"];
 
@@ -41,7 +41,7 @@ export function useMcp(id: string) {
   );
 }
 
-/** The API's catalog includes the user's own tunnels, which the pages list only as servers. */
+/** The API's catalog includes the user's own tunnels, which the pages list only as MCPs. */
 export function useCatalog() {
   return useReading(
     useQuery({

@@ -1,4 +1,4 @@
-// Offers the user's servers, for a Playground that was opened without one.
+// Offers the user's MCPs, for a Playground that was opened without one.
 
 import { Link } from "wouter";
 import { Badge } from "../controls/Badge";
@@ -10,16 +10,16 @@ import { addressOfView } from "./address";
 
 export function McpPicker() {
   return (
-    <Loaded what="your servers" reading={useMcps()}>
+    <Loaded what="your MCPs" reading={useMcps()}>
       {({ mcps }) =>
         mcps.length === 0 ? (
-          <Placeholder icon="plug" title="There is no server to try yet">
+          <Placeholder icon="plug" title="There is no MCP to try yet">
             <Link href={MCPS} className="link">
               Add or import one
             </Link>
           </Placeholder>
         ) : (
-          <Placeholder icon="play" title="Pick a server to try">
+          <Placeholder icon="play" title="Pick an MCP to try">
             <ul className="w-full divide-y divide-line rounded-lg border border-line text-left">
               {mcps.map(({ id, name, enabled, server }) => (
                 <li key={id}>

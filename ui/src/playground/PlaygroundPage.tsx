@@ -1,4 +1,4 @@
-// The page at /ui/mcps/playground?id=<mcpId>, where a server's tools are tried by hand.
+// The page at /ui/mcps/playground?id=<mcpId>, where an MCP's tools are tried by hand.
 
 import { Link, Redirect } from "wouter";
 import { useSearch } from "wouter/use-browser-location";
@@ -40,7 +40,7 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
   if (hasStatus(reading.error, 404)) {
     return (
       <Page title="Playground">
-        <Placeholder icon="search" title="There is no such server">
+        <Placeholder icon="search" title="There is no such MCP">
           <p className="wrap-anywhere">
             <Code>{view.id}</Code> may have been deleted.
           </p>
@@ -63,7 +63,7 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
       }
       actions={mcp && <Elsewhere mcp={mcp} />}
     >
-      <Loaded what="this server" reading={reading}>
+      <Loaded what="this MCP" reading={reading}>
         {(mcp) => (
           <>
             <Disabled mcp={mcp} />
@@ -78,7 +78,7 @@ function Instance({ view }: { view: ReturnType<typeof viewAt> }) {
 
 function Elsewhere({ mcp: { id, session } }: { mcp: Mcp }) {
   return (
-    <nav aria-label="This server" className="flex">
+    <nav aria-label="This MCP" className="flex">
       {session !== null && (
         <NavLink shape="pill" href={addressOf({ session })} current={false}>
           Activity
@@ -96,8 +96,7 @@ function Disabled({ mcp: { id, enabled, server } }: { mcp: Mcp }) {
   return (
     !(enabled && server.enabled) && (
       <Banner>
-        {server.enabled ? "This server" : "This server's catalog entry"} is disabled, so its calls
-        are rejected.{" "}
+        {server.enabled ? "This MCP" : "This MCP's server"} is disabled, so its calls are rejected.{" "}
         {canEnable ? (
           <Link href={server.enabled ? addressFor(EDIT, id) : SERVERS} className="link">
             Enable it

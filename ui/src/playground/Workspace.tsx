@@ -1,4 +1,4 @@
-// One server in the Playground: the sidebar, and beside it whatever is selected there.
+// One MCP in the Playground: the sidebar, and beside it whatever is selected there.
 
 import { Link } from "wouter";
 import type { Mcp } from "../api/model";
@@ -21,7 +21,7 @@ const PANES = {
 
 const USUAL_HABITS: Habits = { mode: "Form", timeoutSeconds: "" };
 
-/** Give this component a new `key` for each server, so that its state starts afresh. */
+/** Give this component a new `key` for each MCP, so that its state starts afresh. */
 export function Workspace({ mcp, view }: { mcp: Mcp; view: View & { list: List } }) {
   const { list, selection, attempt } = view;
   const listings = useListings(mcp, [list, listOf(selection)]);

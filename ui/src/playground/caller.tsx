@@ -6,7 +6,7 @@ import { useAgentCallers } from "../callers/queries";
 
 const PICKER_ID = "playground-caller";
 
-/** The id of the picked agent, or undefined for the server's own credentials. */
+/** The id of the picked agent, or undefined for the MCP's own credentials. */
 export function useCaller(mcpId: string): string | undefined {
   return usePick("playground", mcpId)[0];
 }
@@ -35,7 +35,7 @@ export function CallerHint({ mcpId }: { mcpId: string }) {
     <p className="text-muted">
       {caller === undefined
         ? "Or use the credentials of an agent that has connected: pick it under "
-        : "Signing in sets this server's own credentials. You are calling as an agent, picked under "}
+        : "Signing in sets this MCP's own credentials. You are calling as an agent, picked under "}
       <button
         type="button"
         className="link"

@@ -14,7 +14,7 @@ import { storedToken } from "../sign-in/storage";
 /** The top-level parts of the workbench. */
 const SECTIONS = [
   { name: "Sessions", href: "/" },
-  { name: "Servers", href: MCPS, also: APPS },
+  { name: "MCPs", href: MCPS, also: APPS },
   { name: "Chat", href: CHAT },
 ];
 

@@ -86,8 +86,8 @@ function RemoveDialog({ user, onClose }: DialogProps) {
       onClose={onClose}
     >
       <p className="text-muted">
-        Their tunnels are closed at once. Their servers, sessions, credentials and chats will be
-        gone for good.
+        Their tunnels are closed at once. Their MCPs, sessions, credentials and chats will be gone
+        for good.
       </p>
     </FormDialog>
   );

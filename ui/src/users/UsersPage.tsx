@@ -52,10 +52,7 @@ function Everyone() {
               </ItemList>
             )}
           </Section>
-          <Section
-            title="Users"
-            purpose="Each user sees only their own servers, sessions and chats."
-          >
+          <Section title="Users" purpose="Each user sees only their own MCPs, sessions and chats.">
             <ItemList label="Users">
               {users.map((user) => (
                 <UserRow key={user.id} user={user} />

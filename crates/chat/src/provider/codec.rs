@@ -3,13 +3,13 @@
 use staple_protocol::{Json, MAX_SAFE_INTEGER};
 
 use super::results::render;
-use crate::{Finish, Message, Offered, Settings};
+use crate::{Finish, Message, OfferedTool, Settings};
 
 /// What a model is asked.
 pub struct Prompt<'a> {
     pub settings: &'a Settings,
     pub history: &'a [Message],
-    pub tools: &'a [Offered],
+    pub tools: &'a [OfferedTool],
     /// Whether this is the last round, in which the model must answer and may call no tool.
     pub is_last: bool,
     pub sends_images: bool,

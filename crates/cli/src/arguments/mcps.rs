@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use staple_catalog::OAuthChanges;
 use staple_configs::Client;
-use staple_workbench::OAuthChanges;
 
 use super::Named;
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::SignedDuration;
-use staple_workbench::AllowedPath;
+use staple_edge::AllowedPath;
 
 pub use chat::*;
 pub use check::*;
@@ -71,7 +71,7 @@ pub enum Command {
     Sessions(Sessions),
     /// Print a session's rows
     Log(Log),
-    /// Print one attempt with both its halves
+    /// Print one attempt with its request and its response
     Show(Show),
     /// Try a recorded call again
     Replay(Replay),

@@ -24,6 +24,11 @@ pub enum SessionAction {
     Delete { id: String },
     /// Give a session another name
     Rename { id: String, name: String },
+    /// Work a session's rows out again from its events, with this version's judgement
+    Rebuild {
+        /// [default: every session]
+        id: Option<String>,
+    },
 }
 
 #[derive(Args)]

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use staple_workbench::{ErrorKind, Result, TargetChoice, TargetName, parse_header, parse_variable};
+use staple_catalog::{TargetChoice, TargetName, parse_header, parse_variable};
+use staple_error::{ErrorKind, Result};
 
 use super::parse_duration;
 

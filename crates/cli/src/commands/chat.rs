@@ -4,10 +4,11 @@ use std::io;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use staple_calling::{CallerSpec, Channel, Whose};
 use staple_chat::{self as chat, Finish, Message, Role, Settings, Usage};
-use staple_workbench::{
-    CallerSpec, ErrorKind, Node, Playground, ProviderChoice, TurnRequest, Whose,
-};
+use staple_conversations::{ProviderChoice, TurnRequest};
+use staple_error::ErrorKind;
+use staple_node::Node;
 
 use crate::arguments::{Approval, Chat};
 use crate::exit::Ending;
@@ -25,22 +26,25 @@ pub async fn run(node: &Node, flags: Chat) -> Result<Ending> {
     let key = std::env::var("STAPLE_PROVIDER_KEY").ok().filter(|key| !key.trim().is_empty());
     let choice =
         ProviderChoice { provider: flags.provider.clone(), base_url: flags.base_url.clone(), key };
-    let (provider, id) = node.choose_provider(&choice).await?;
-    let (text, settings) =
-        (text.trim_start_matches('\u{feff}').trim_end().to_owned(), settings(&flags, id));
+    let (provider, id) = node.services.conversations.providers.choose_provider(&choice).await?;
+    let text = text.trim_start_matches('\u{feff}').trim_end().to_owned();
+    let settings = settings(&flags, id);
     ensure!(!text.is_empty(), "The prompt is empty.");
     settings.fault().map_or(Ok(()), |why| Err(ErrorKind::Invalid.because(why)))?;
-    let selections = Vec::from_iter(
-        connect(node, &flags).await?.map(|playground| (playground, flags.tools.clone())),
-    );
+    let selections =
+        Vec::from_iter(connect(node, &flags).await?.map(|channel| (channel, flags.tools.clone())));
     let conversation = match flags.conversation {
         Some(id) => id,
-        None => node.new_conversation().await?.heading.id,
+        None => node.services.conversations.new_conversation().await?.heading.id,
     };
 
     let mut signals = signals::to_stop()?;
     let request = TurnRequest { text: Some(text), settings, ..TurnRequest::default() };
-    let (turn, task) = node.begin_turn(&conversation, request, provider, selections).await?;
+    let (turn, task) = node
+        .services
+        .conversations
+        .begin_turn(&conversation, request, provider, selections)
+        .await?;
     let stop_on_signal = async {
         signals.recv().await;
         turn.transcript.stop();
@@ -69,7 +73,7 @@ pub async fn run(node: &Node, flags: Chat) -> Result<Ending> {
 
 /// The server, if one is named, once it is known to answer and to have the tools that are asked
 /// for.
-async fn connect(node: &Node, flags: &Chat) -> Result<Option<Playground>> {
+async fn connect(node: &Node, flags: &Chat) -> Result<Option<Channel>> {
     let Some(choice) = flags.target.choice(None, None)? else {
         ensure!(
             flags.tools.is_none(),
@@ -80,10 +84,13 @@ async fn connect(node: &Node, flags: &Chat) -> Result<Option<Playground>> {
     // A new conversation is made only once its server has answered, so this process stands for it.
     let connection =
         flags.conversation.clone().unwrap_or_else(|| format!("process {}", std::process::id()));
-    let mut playground =
-        node.playground_on(&choice, CallerSpec::chat(&connection, Whose::Own), None).await?;
-    playground.timeout = flags.target.timeout.unwrap_or(playground.timeout);
-    let list = playground.connect().await?;
+    let mut channel = node
+        .services
+        .calling
+        .channel_to(&choice, CallerSpec::chat(&connection, Whose::Own), None)
+        .await?;
+    channel.timeout = flags.target.timeout.unwrap_or(channel.timeout);
+    let list = channel.connect().await?;
     for tool in flags.tools.iter().flatten() {
         ensure!(
             list.definition(tool).is_some(),
@@ -91,7 +98,7 @@ async fn connect(node: &Node, flags: &Chat) -> Result<Option<Playground>> {
             calls::names(&list)
         );
     }
-    Ok(Some(playground))
+    Ok(Some(channel))
 }
 
 fn settings(flags: &Chat, provider: String) -> Settings {

@@ -4,9 +4,13 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
-use staple_recording::check::{Comparing, FileError, Judge, TestFile};
+use staple_calling::CallerSpec;
+use staple_catalog::public_variable;
+use staple_node::Node;
+use staple_recording::check::{CompareOptions, FileError, Judge, TestFile};
+use staple_store::Mark;
 use staple_timeline::AttemptId;
-use staple_workbench::{CallerSpec, Check, Mark, Node, SECRET_VARIABLES};
+use staple_workflows::Check;
 
 use super::relay::recordings;
 use crate::arguments::{self, Keep};
@@ -40,15 +44,14 @@ pub async fn keep(
 }
 
 pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
-    let (name, began) = (flags.file.display().to_string(), Instant::now());
+    let name = flags.file.display().to_string();
+    let began = Instant::now();
     let named = |error: FileError| anyhow!("{name} {error}.");
     let file = TestFile::read(files::read(Some(&flags.file))?).map_err(named)?;
-    let comparing = Comparing { ignored: flags.ignored, is_by_shape: flags.shape };
+    let comparing = CompareOptions { ignored: flags.ignored, is_by_shape: flags.shape };
     let mut judge = Judge::new(&file, &comparing, !flags.no_call).map_err(named)?;
     if !flags.no_call {
-        let lookup =
-            |name: &str| std::env::var(name).ok().filter(|_| !SECRET_VARIABLES.contains(&name));
-        judge.fill_in(lookup).map_err(named)?;
+        judge.fill_in(public_variable).map_err(named)?;
     }
     if let Some((line, why)) = Check::fault_in(&judge) {
         bail!("{name} is wrong at line {line}. {why}");
@@ -65,12 +68,12 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
     let choice =
         choice.context("Name your server, with `--on TARGET` or `-- COMMAND` at the end.")?;
 
-    let mut playground = node.playground_on(&choice, CallerSpec::check(), None).await?;
-    playground.timeout = flags.target.timeout.unwrap_or(playground.timeout);
+    let mut channel = node.services.calling.channel_to(&choice, CallerSpec::check(), None).await?;
+    channel.timeout = flags.target.timeout.unwrap_or(channel.timeout);
     let checking = async {
-        let check = Check::begin(playground, &mut judge).await?;
+        let check = Check::begin(channel, &mut judge).await?;
         if flags.no_call {
-            (0..judge.calls().len()).for_each(|index| judge.see_whether_it_fits(index));
+            (0..judge.calls().len()).for_each(|index| judge.validate_arguments(index));
             return Ok(());
         }
         warn_of_effects(&judge);
@@ -80,10 +83,12 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
         return Ok(Ending::Failed);
     }
 
-    let (mut found, bytes) = judge.finish(flags.update).map_err(named)?;
+    let (mut found, bytes) = judge.finish(flags.update);
     found.updated |= flags.copy.is_some();
     let written = flags.copy.as_ref().unwrap_or(&flags.file);
-    if let Some(bytes) = bytes.filter(|_| found.updated) {
+    if found.updated
+        && let Some(bytes) = bytes
+    {
         files::write(written, &bytes)
             .with_context(|| format!("{} cannot be written", written.display()))?;
     }

@@ -7,17 +7,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
+use staple_catalog::{Catalog, EntryStatus, ImportRequest, import_mcps_from};
 use staple_configs::{Client, Rewritten, Wrapping};
-use staple_workbench::{EntryStatus, ImportRequest, Node};
 
 use crate::arguments::Rewrite;
 use crate::exit::Ending;
-
 use crate::terminal::{json_line, mcps, plain, print, prompt};
 use crate::{files, settings};
 
 pub async fn import(
-    node: &Node,
+    catalog: &Catalog,
     file: &Path,
     (client, folder): (Option<Client>, Option<PathBuf>),
     inputs: &[String],
@@ -38,7 +37,7 @@ pub async fn import(
         ..ImportRequest::default()
     };
     if !dry_run && !json && path.is_some() && io::stdin().is_terminal() {
-        for input in node.import_mcps_from(&bytes, &request).await?.inputs {
+        for input in import_mcps_from(catalog, &bytes, &request).await?.inputs {
             let question = input.description.as_ref().unwrap_or(&input.id);
             let answer = prompt::ask(&plain(question), input.password).await?;
             request
@@ -46,7 +45,7 @@ pub async fn import(
                 .extend(answer.filter(|value| !value.is_empty()).map(|value| (input.id, value)));
         }
     }
-    let outcome = node.import_mcps_from(&bytes, &ImportRequest { dry_run, ..request }).await?;
+    let outcome = import_mcps_from(catalog, &bytes, &ImportRequest { dry_run, ..request }).await?;
     print(if json { json_line(&outcome)? } else { mcps::imported(&outcome, dry_run) }).await?;
     let skipped =
         outcome.entries.iter().filter(|entry| entry.status == EntryStatus::Skipped).count();

@@ -5,8 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use staple_catalog::{TargetChoice, TargetName};
+use staple_history::{Follower, History};
+use staple_node::{Node, Up, UpOptions, up_on_port};
 use staple_servers::shop::{BROKEN_PRICES, FIX};
-use staple_workbench::{Filter, Node, TargetChoice, TargetName, Up, UpOptions};
+use staple_store::Filter;
+use staple_workflows::run_demo_agent;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::up as running;
@@ -30,15 +34,21 @@ pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
         variables: Vec::new(),
         folder: Some(home),
     };
-    let mut up =
-        node.up(&choice, UpOptions { new_session: true, ..running::listening(&listening) }).await?;
+    let mut up = up_on_port(
+        node,
+        &choice,
+        UpOptions { new_session: true, ..running::listening(&listening) },
+    )
+    .await?;
     let signals = signals::to_stop()?;
     let opening =
         "A scripted agent is visiting a small coffee shop's MCP server, through Staple.\n\n";
     let mut ticker = running::announce(&mut up, &listening, opening).await?;
 
-    up.run_demo_agent().await?;
-    let failed = failed_call(node, &up).await.context("The demo's agent did not meet the bug.")?;
+    run_demo_agent(&up.edge).await?;
+    let failed = failed_call(&node.services.history, &up)
+        .await
+        .context("The demo's agent did not meet the bug.")?;
     if let Some(ticker) = &mut ticker {
         ticker.catch_up().await?;
     }
@@ -60,8 +70,8 @@ pub async fn run(node: &Node, Demo { listening }: Demo) -> Result<Ending> {
 }
 
 /// The id of the red row, once it has been stored.
-async fn failed_call(node: &Node, up: &Up) -> Option<String> {
-    let mut follower = node.follow(up.session.as_str(), up.cursor, Filter::Problems);
+async fn failed_call(history: &History, up: &Up) -> Option<String> {
+    let mut follower = Follower::new(history, up.session.as_str(), up.cursor, Filter::Problems);
     let stored = async {
         loop {
             if let Some(attempt) = follower.next().await.ok()?.attempts.pop() {

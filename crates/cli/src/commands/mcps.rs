@@ -1,7 +1,10 @@
 //! `mcps`: the user's instances, and signing them in.
 
 use anyhow::Result;
-use staple_workbench::{Mcp, McpChanges, Node, parse_header, parse_variable};
+use staple_api::Services;
+use staple_catalog::{Mcp, McpChanges, parse_header, parse_variable};
+use staple_node::Node;
+use staple_workflows::SignIns;
 
 use super::configs;
 use crate::arguments::{McpAction, Mcps, Set};
@@ -10,9 +13,10 @@ use crate::terminal::{json_line, mcps, note, plain, print};
 use crate::{browser, signals};
 
 pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
+    let Services { catalog, endpoints, sign_ins, .. } = &node.services;
     let (mcp, said): (Mcp, fn(&str) -> String) = match action.unwrap_or(McpAction::List) {
         McpAction::List => {
-            let all = node.mcps().await?;
+            let all = catalog.mcps().await?;
             print(if json {
                 all.iter().map(json_line).collect::<Result<_, _>>()?
             } else {
@@ -22,24 +26,27 @@ pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
             return Ok(Ending::Fine);
         }
         McpAction::Import { file, client, inputs, folder, dry_run } => {
-            return configs::import(node, &file, (client, folder), &inputs, dry_run, json).await;
+            return configs::import(catalog, &file, (client, folder), &inputs, dry_run, json).await;
         }
         McpAction::Wrap(rewrite) => return configs::rewrite(rewrite, true, json).await,
         McpAction::Unwrap(rewrite) => return configs::rewrite(rewrite, false, json).await,
         McpAction::Add { name, oauth, target } => {
             let changes = McpChanges { oauth: oauth.into(), ..McpChanges::default() };
-            let added = node.add_target(&target.choice("mcps add", name)?, changes).await?;
+            let added = catalog.add_target(&target.choice("mcps add", name)?, changes).await?;
             (added, |slug| format!("Its slug is {slug}. `staple tools {slug}` lists its tools."))
         }
         McpAction::Set(flags) => {
-            let before = node.mcp(&flags.slug.to_lowercase()).await?;
+            let before = catalog.mcp(&flags.slug.to_lowercase()).await?;
             let endpoint = (flags.apps || flags.no_apps).then_some(flags.apps);
-            let changed = node.change_mcp(&before.id, changes(flags)?).await?;
+            let changed = catalog.change_mcp(&before.id, changes(flags)?).await?;
             let changed = match endpoint {
-                Some(is_open) => node.set_endpoint(&before.id, is_open).await?,
+                Some(is_open) => endpoints.set_endpoint(&before.id, is_open).await?,
                 None => changed,
             };
-            if let Some(url) = changed.app_url.as_ref().filter(|_| endpoint.is_some() && !json) {
+            if endpoint.is_some()
+                && !json
+                && let Some(url) = &changed.app_url
+            {
                 print(format!(
                     "Apps connect to {}, while `staple serve` or `staple up` runs.\n",
                     plain(url)
@@ -49,29 +56,29 @@ pub async fn run(node: &Node, Mcps { action, json }: Mcps) -> Result<Ending> {
             (changed, |slug| format!("Changed {slug}."))
         }
         McpAction::Remove { slug } => {
-            (node.remove_mcp(&slug.to_lowercase(), true).await?, |slug| {
+            (catalog.remove_mcp(&slug.to_lowercase(), true).await?, |slug| {
                 format!("Removed {slug}. Its recordings stay.")
             })
         }
         McpAction::Login { oauth, target } => {
             let changes = McpChanges { oauth: oauth.into(), ..McpChanges::default() };
-            let id = node.add_target(&target.choice("mcps login", None)?, changes).await?.id;
-            if signals::unless_stopped(node, sign_in(node, &id)).await?.is_none() {
+            let id = catalog.add_target(&target.choice("mcps login", None)?, changes).await?.id;
+            if signals::unless_stopped(node, sign_in(sign_ins, &id)).await?.is_none() {
                 return Ok(Ending::Failed);
             }
-            (node.mcp(&id).await?, |slug| format!("Signed in to {slug}."))
+            (catalog.mcp(&id).await?, |slug| format!("Signed in to {slug}."))
         }
-        McpAction::Logout { slug } => {
-            (node.sign_out(&slug.to_lowercase()).await?, |slug| format!("Signed out of {slug}."))
-        }
+        McpAction::Logout { slug } => (sign_ins.sign_out(&slug.to_lowercase()).await?, |slug| {
+            format!("Signed out of {slug}.")
+        }),
     };
     print(if json { json_line(&mcp)? } else { said(&plain(&mcp.slug)) + "\n" }).await?;
     Ok(Ending::Fine)
 }
 
 /// Sends the user to the authorization server, and waits until they are back.
-pub async fn sign_in(node: &Node, instance: &str) -> staple_workbench::Result<()> {
-    let start = node.sign_in(instance).await?;
+pub async fn sign_in(sign_ins: &SignIns, instance: &str) -> staple_error::Result<()> {
+    let start = sign_ins.sign_in(instance).await?;
     note(&format!("Sign in at {}", plain(&start.authorization_url)));
     browser::open(&start.authorization_url);
     start.finished().await

@@ -18,7 +18,8 @@ use std::pin::Pin;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use staple_workbench::Node;
+use staple_node::{Node, proxy_stdio};
+use staple_workflows::Assistant;
 
 use crate::arguments::{Arguments, Command, Stdio};
 use crate::exit::Ending;
@@ -67,15 +68,15 @@ pub async fn run(command: Command) -> Result<Ending> {
     };
     let node = Node::open(settings::from_environment(database, None)?).await?;
     // A store that cannot be written to can still be read.
-    node.tidy().await.ok();
+    node.services.calling.recorder.end_abandoned_runs().await.ok();
     let ending = job(&node).await;
     // Recordings can be read without the key, and a command that needed it has said so itself.
-    if let (Ok(_), Err(fault)) = (&ending, node.require_key())
+    if let (Ok(_), Err(fault)) = (&ending, node.store().require_key())
         && minds_key
     {
-        complain(&fault.message);
+        complain(&fault.to_string());
     }
-    node.close().await;
+    node.services.cluster.leave().await;
     ending
 }
 
@@ -94,10 +95,10 @@ async fn completions(shell: clap_complete::Shell) -> Result<Ending> {
 }
 
 async fn accept_key(node: &Node, (): ()) -> Result<Ending> {
-    let said = match node.require_key() {
+    let said = match node.store().require_key() {
         Ok(()) => "Staple has the store's key already, so nothing has changed.\n",
         Err(_) => {
-            node.accept_key().await?;
+            node.store().accept_key().await?;
             "Staple goes on with today's key. What the old one sealed cannot be read, so add those \
              servers and providers again.\n"
         }
@@ -108,21 +109,21 @@ async fn accept_key(node: &Node, (): ()) -> Result<Ending> {
 
 async fn assist(node: &Node, (): ()) -> Result<Ending> {
     let mut signals = signals::to_stop()?;
+    let assistant = Assistant { replays: node.services.replays(), probes: node.services.probes() };
     tokio::select! {
-        served = staple_servers::assistant::serve(node.clone()) => served?,
+        served = staple_servers::assistant::serve(assistant) => served?,
         _ = signals.recv() => {}
     }
     Ok(Ending::Fine)
 }
 
-/// This one opens the store only once its server is running, and goes on without it.
+/// This command opens the store only once its server is running, and goes on without it.
 async fn stdio(Stdio { name, entry, data_folder, launch }: Stdio) -> Result<Ending> {
     let choice = launch.choice(None, name)?;
     let choice = choice
         .context("Give the server's command after --, as in `staple stdio -- node server.js`.")?;
     let home = settings::home(data_folder.clone()).ok();
     let settings = settings::from_environment(None, data_folder);
-    let exit =
-        staple_workbench::stand_in(settings, home, choice, entry, signals::to_pass_on()?).await?;
+    let exit = proxy_stdio(settings, home, choice, entry, signals::to_pass_on()?).await?;
     Ok(Ending::Like(exit))
 }

@@ -3,10 +3,13 @@
 use std::io::{IsTerminal, stderr};
 
 use anyhow::{Context, Result, bail, ensure};
-use staple_workbench::{
-    CallEvent, CallerSpec, ErrorKind, Execution, FailureCode, Node, Playground, Request,
-    TargetChoice, ToolList, Whose, typed_arguments,
+use staple_calling::{
+    CallEvent, CallerSpec, Channel, Execution, FailureCode, Request, ToolList, Whose,
+    typed_arguments,
 };
+use staple_catalog::TargetChoice;
+use staple_error::ErrorKind;
+use staple_node::Node;
 
 use super::mcps::sign_in;
 use crate::arguments::{Call, Connecting, Target, Tools};
@@ -19,19 +22,19 @@ use crate::terminal::{calls, complain, json_line, print};
 const MAX_SIGN_INS: usize = 3;
 
 /// A playground, and how many more times it may send its user to sign in.
-struct Visit<'a> {
+struct Attended<'a> {
     node: &'a Node,
-    playground: Playground,
+    channel: Channel,
     sign_ins: usize,
 }
 
 pub async fn tools(node: &Node, Tools { connecting, target }: Tools) -> Result<Ending> {
-    let mut visit =
-        Visit::begin(node, &target.choice("tools", None)?, &target.target, &connecting).await?;
-    let Some(list) = signals::unless_stopped(node, visit.tools()).await? else {
+    let mut attended =
+        Attended::begin(node, &target.choice("tools", None)?, &target.target, &connecting).await?;
+    let Some(list) = signals::unless_stopped(node, attended.tools()).await? else {
         return Ok(Ending::Failed);
     };
-    let filter = &visit.playground.instance().filter;
+    let filter = &attended.channel.instance().filter;
     print(if connecting.output.json {
         json_line(&list.tools)?
     } else {
@@ -45,8 +48,8 @@ pub async fn call(node: &Node, flags: Call) -> Result<Ending> {
     let choice = flags.target.choice(None, None)?;
     let choice =
         choice.context("Name your server, with `--on TARGET` or `-- COMMAND` at the end.")?;
-    let mut visit = Visit::begin(node, &choice, &flags.target, &flags.connecting).await?;
-    let list = match signals::unless_stopped(node, async { Ok(visit.tools().await) }).await? {
+    let mut attended = Attended::begin(node, &choice, &flags.target, &flags.connecting).await?;
+    let list = match signals::unless_stopped(node, async { Ok(attended.tools().await) }).await? {
         None => return Ok(Ending::Failed),
         Some(Ok(list)) => Ok(list),
         // A server whose list is broken may still run its tools.
@@ -61,7 +64,7 @@ pub async fn call(node: &Node, flags: Call) -> Result<Ending> {
             let arguments = checked_arguments(&list, &flags)?;
             let request = Request::Tool { name: flags.tool, arguments, as_task: flags.task };
             let answerer = Answerer { accepts: flags.accept, answers: flags.answers };
-            signals::unless_stopped(node, visit.call(&request, &answerer)).await?
+            signals::unless_stopped(node, attended.call(&request, &answerer)).await?
         }
         Err(error) => Some(error.into()),
     };
@@ -69,7 +72,7 @@ pub async fn call(node: &Node, flags: Call) -> Result<Ending> {
     match (&execution.error, flags.connecting.output.json) {
         (_, true) => print(json_line(&execution)?).await?,
         (None, _) => print(calls::result(&execution)).await?,
-        (Some(_), _) => calls::report_failure(&execution, &visit.playground.instance().slug),
+        (Some(_), _) => calls::report_failure(&execution, &attended.channel.instance().slug),
     }
     Ok(match execution.metadata.code {
         None => Ending::Fine,
@@ -89,8 +92,10 @@ fn checked_arguments(list: &ToolList, flags: &Call) -> Result<String> {
     let arguments = typed_arguments(list.schema(tool), flags.arguments.clone(), &flags.pairs)?;
     let violations = list.violations(tool, &arguments).unwrap_or_default();
     let known = list.schema(tool).and_then(|schema| schema.get("properties"));
-    for name in calls::names_without_field(&flags.pairs, known).filter(|_| known.is_some()) {
-        complain(&format!("The tool's schema has no parameter \"{name}\"."));
+    if known.is_some() {
+        for name in calls::names_without_field(&flags.pairs, known) {
+            complain(&format!("The tool's schema has no parameter \"{name}\"."));
+        }
     }
     let faults: Vec<_> =
         violations.iter().map(|found| format!("{}: {}", found.path, found.message)).collect();
@@ -102,32 +107,34 @@ fn checked_arguments(list: &ToolList, flags: &Call) -> Result<String> {
     Ok(arguments)
 }
 
-impl<'a> Visit<'a> {
+impl<'a> Attended<'a> {
     async fn begin(
         node: &'a Node,
         choice: &TargetChoice,
         target: &Target,
         flags: &Connecting,
     ) -> Result<Self> {
-        let mut playground = node
-            .playground_on(choice, CallerSpec::playground(Whose::Own), flags.revision.as_deref())
+        let mut channel = node
+            .services
+            .calling
+            .channel_to(choice, CallerSpec::playground(Whose::Own), flags.revision.as_deref())
             .await?;
-        playground.timeout = target.timeout.unwrap_or(playground.timeout);
+        channel.timeout = target.timeout.unwrap_or(channel.timeout);
         // A header that the user gave says how they mean to get in.
         let is_attended = stderr().is_terminal() && !flags.output.json && choice.headers.is_empty();
         Ok(Self {
             node,
-            playground,
+            channel,
             sign_ins: if flags.sign_in || is_attended { MAX_SIGN_INS } else { 0 },
         })
     }
 
-    async fn tools(&mut self) -> staple_workbench::Result<ToolList> {
+    async fn tools(&mut self) -> staple_error::Result<ToolList> {
         loop {
-            match self.playground.refresh().await {
+            match self.channel.refresh().await {
                 Err(error) if error.code == ErrorKind::SignInNeeded && self.sign_in().await? => {}
                 Err(error) if error.code == ErrorKind::SignInNeeded => {
-                    let slug = &self.playground.instance().slug;
+                    let slug = &self.channel.instance().slug;
                     return Err(error
                         .code
                         .because(format!("{error} `staple mcps login {slug}` signs in.")));
@@ -141,9 +148,9 @@ impl<'a> Visit<'a> {
         &mut self,
         request: &Request,
         answerer: &Answerer,
-    ) -> staple_workbench::Result<Execution> {
+    ) -> staple_error::Result<Execution> {
         loop {
-            let (call, mut events) = self.node.begin_call();
+            let (call, mut events) = self.node.services.calling.begin_call();
             let attend = async {
                 while let Some(event) = events.recv().await {
                     match event {
@@ -159,7 +166,7 @@ impl<'a> Visit<'a> {
             let execution = tokio::select! {
                 biased;
                 never = attend => never,
-                execution = self.playground.run(request, &call) => execution?,
+                execution = self.channel.run(request, &call) => execution?,
             };
             if execution.metadata.code != Some(FailureCode::SignInNeeded) || !self.sign_in().await?
             {
@@ -168,10 +175,12 @@ impl<'a> Visit<'a> {
         }
     }
 
-    /// Says whether it was allowed to.
-    async fn sign_in(&mut self) -> staple_workbench::Result<bool> {
+    /// Signs in if that is still allowed, and says whether it was.
+    async fn sign_in(&mut self) -> staple_error::Result<bool> {
         let Some(left) = self.sign_ins.checked_sub(1) else { return Ok(false) };
         self.sign_ins = left;
-        sign_in(self.node, self.playground.instance().id.as_str()).await.map(|()| true)
+        sign_in(&self.node.services.sign_ins, self.channel.instance().id.as_str())
+            .await
+            .map(|()| true)
     }
 }

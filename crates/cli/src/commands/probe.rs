@@ -1,8 +1,9 @@
 //! `probe`: the handshake report.
 
 use anyhow::{Result, ensure};
+use staple_node::Node;
 use staple_probe::{Severity, catalog};
-use staple_workbench::{Node, ProbeRequest};
+use staple_workflows::ProbeRequest;
 
 use crate::arguments::{FailOn, Probe, milliseconds};
 use crate::exit::Ending;
@@ -35,7 +36,8 @@ pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
         idle_ms: flags.idle.map(milliseconds),
         gentle: false,
     };
-    let probing = node.probe_target(&choice, &request, flags.wait.unwrap_or_default());
+    let probes = node.services.probes();
+    let probing = probes.probe_target(&choice, &request, flags.wait.unwrap_or_default());
     let Some(mut report) = signals::unless_stopped(node, probing).await? else {
         return Ok(Ending::Failed);
     };

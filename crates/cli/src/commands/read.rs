@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use serde_json::json;
-use staple_workbench::{Attempt, Node, Search, Session};
+use staple_history::{Attempt, Search, Session};
+use staple_node::{Node, Recordings};
 
 use super::relay::recordings;
 use crate::arguments::{Log, SessionAction, Sessions, Show};
@@ -27,12 +28,32 @@ pub async fn sessions(node: &Node, Sessions { action, place, json }: Sessions) -
             let session = recordings.rename_session(&id, &name).await?;
             if json { json_line(&session)? } else { table(&[session]) }
         }
+        Some(SessionAction::Rebuild { id }) => return rebuild(&recordings, id, json).await,
         None if json => {
             recordings.sessions().await?.iter().map(json_line).collect::<Result<_, _>>()?
         }
         None => table(&recordings.sessions().await?),
     };
     print(text).await?;
+    Ok(Ending::Fine)
+}
+
+async fn rebuild(recordings: &Recordings, id: Option<String>, json: bool) -> Result<Ending> {
+    let ids = match id {
+        Some(id) => vec![id],
+        None => recordings.sessions().await?.into_iter().map(|session| session.id).collect(),
+    };
+    for id in ids {
+        let rebuilt = recordings.rebuild(&id).await?;
+        print(match rebuilt.changed {
+            _ if json => json_line(&rebuilt)?,
+            1 => format!("Rebuilt session {}: 1 row changed.\n", plain(&rebuilt.session)),
+            count => {
+                format!("Rebuilt session {}: {count} rows changed.\n", plain(&rebuilt.session))
+            }
+        })
+        .await?;
+    }
     Ok(Ending::Fine)
 }
 
@@ -45,8 +66,8 @@ fn table(sessions: &[Session]) -> String {
     let heading = format!("ID     {:width$}  LAST WRITTEN          ROWS  PROBLEMS  SERVER", "NAME");
     let lines = sessions.iter().map(|session| {
         let Session { id, attempts, problems, .. } = session;
-        let (name, written) =
-            (plain(&session.name), rows::local(session.updated_at, "%Y-%m-%d %H:%M"));
+        let name = plain(&session.name);
+        let written = rows::local(session.updated_at, "%Y-%m-%d %H:%M");
         let unknown = if session.imported { "(imported)" } else { "(sealed with another key)" };
         let server = plain(session.target.as_deref().unwrap_or(unknown));
         let live = if session.live { paint(GREEN, "  (live)") } else { String::new() };
@@ -73,7 +94,9 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
         true => json_line(attempt),
         false => Ok(rows::line(attempt) + &rows::explanation(attempt, NOTE_INDENT)),
     };
-    let (mut after, mut first_cursor, mut has_rows) = (0, None, false);
+    let mut after = 0;
+    let mut first_cursor = None;
+    let mut has_rows = false;
     let cursor = loop {
         let page = recordings.page_after(&session, &search, after, PAGE_ROWS).await?;
         // Rows that come later are left to --follow, or a busy session's log would never end.

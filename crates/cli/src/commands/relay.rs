@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use staple_workbench::{Mcp, Node, Proof, Recordings, Remote};
+use staple_catalog::Mcp;
+use staple_node::{Node, Recordings};
+use staple_relay::{Proof, Remote, logged_in_remote};
 
 use crate::arguments::{Login, Logout, Place, TunnelAction, Tunnels};
 use crate::exit::Ending;
@@ -12,20 +14,20 @@ use crate::settings;
 use crate::terminal::{DIM, json_line, paint, plain, print, prompt, rows};
 
 pub async fn remote(node: &Node, url: &str) -> Result<Remote> {
-    Ok(node.remote(url, settings::relay_token()).await?)
+    Ok(logged_in_remote(node.store(), url, settings::relay_token()).await?)
 }
 
 pub async fn recordings(node: &Node, place: &Place) -> Result<Recordings> {
     Ok(match &place.relay {
         Some(url) => Recordings::Relay(remote(node, url).await?),
-        None => Recordings::Here(node.clone()),
+        None => Recordings::here(&node.services),
     })
 }
 
 pub async fn log_in(node: &Node, flags: Login) -> Result<Ending> {
     let remote = Remote::at(&flags.url, "A relay's URL")?;
     let origin = remote.origin().to_owned();
-    let name = node.log_in(remote, proof(&flags).await?).await?;
+    let name = staple_relay::log_in(node.store(), remote, proof(&flags).await?).await?;
     print(match flags.output.json {
         true => json_line(&json!({ "relay": origin, "name": name }))?,
         false => format!(
@@ -65,7 +67,7 @@ async fn proof(flags: &Login) -> Result<Proof> {
 }
 
 pub async fn log_out(node: &Node, Logout { url, output }: Logout) -> Result<Ending> {
-    let origin = node.log_out(&url).await?;
+    let origin = staple_relay::log_out(node.store(), &url).await?;
     print(if output.json {
         json_line(&json!({ "relay": origin }))?
     } else {

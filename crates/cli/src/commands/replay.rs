@@ -3,8 +3,10 @@
 use std::io;
 
 use anyhow::Result;
+use staple_calling::Whose;
+use staple_node::Node;
 use staple_timeline::{EventKind, Outcome};
-use staple_workbench::{Node, ReplayRequest, Whose};
+use staple_workflows::ReplayRequest;
 
 use crate::arguments::{Replay, milliseconds};
 use crate::exit::Ending;

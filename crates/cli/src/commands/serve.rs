@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use staple_workbench::{Node, RelayOptions};
+use staple_node::{Node, Opened, RelayOptions, open_relay};
 
 use crate::arguments::{Backup, Hosting, Serve};
 use crate::exit::Ending;
@@ -14,46 +14,47 @@ pub async fn run(node: &Node, Serve { listen, output, hosting, .. }: Serve) -> R
     let Hosting {
         public_url, tls_cert, tls_key, trust_proxy, node_listen, sign_in_origins, ..
     } = hosting;
+    let mut running_relay = None;
     let (greeting, words) = match public_url {
-        None => pages(node, listen)?,
+        None => pages(node, listen).await?,
         Some(public_url) => {
-            let (tls, limits) = (tls_cert.zip(tls_key), settings::relay_limits()?);
-            relay(
-                node,
-                RelayOptions {
-                    public_url,
-                    listen,
-                    node_listen,
-                    tls,
-                    trust_proxy,
-                    sign_in_origins,
-                    limits,
-                },
-            )
-            .await?
+            let options = RelayOptions {
+                public_url,
+                listen,
+                node_listen,
+                tls: tls_cert.zip(tls_key),
+                trust_proxy,
+                sign_in_origins,
+                limits: settings::relay_limits()?,
+            };
+            announce(running_relay.insert(open_relay(node, options).await?))
         }
     };
     print(if output.json { json_line(&greeting)? } else { words }).await?;
     signals.recv().await;
-    tokio::select! {
-        () = node.drain_relay() => {}
-        _ = signals.recv() => {}
+    if let Some(Opened { relay, .. }) = running_relay {
+        tokio::select! {
+            () = relay.drain() => {}
+            _ = signals.recv() => {}
+        }
     }
     Ok(Ending::Fine)
 }
 
-fn pages(node: &Node, listen: Option<std::net::SocketAddr>) -> Result<(serde_json::Value, String)> {
-    if let Err(fault) = node.require_key() {
-        complain(&fault.message);
+async fn pages(
+    node: &Node,
+    listen: Option<std::net::SocketAddr>,
+) -> Result<(serde_json::Value, String)> {
+    if let Err(fault) = node.store().require_key() {
+        complain(&fault.to_string());
     }
-    let pages = node.serve(listen)?;
+    let pages = staple_node::serve(node, listen).await?;
     let link = pages.link("/");
     let words = format!("Staple's pages are at {}\nCtrl-C stops them.\n", paint(BOLD, &link));
     Ok((json!({ "api_url": pages.api_url, "inspector_url": link }), words))
 }
 
-async fn relay(node: &Node, options: RelayOptions) -> Result<(serde_json::Value, String)> {
-    let relay = node.open_relay(options).await?;
+fn announce(relay: &Opened) -> (serde_json::Value, String) {
     let mut words = format!(
         "The relay is at {}, and listens on {}.\n",
         paint(BOLD, &relay.origin),
@@ -70,11 +71,11 @@ async fn relay(node: &Node, options: RelayOptions) -> Result<(serde_json::Value,
         "node_listen": relay.node_listen,
         "invitation_url": relay.invitation_url,
     });
-    Ok((greeting, words))
+    (greeting, words)
 }
 
 pub async fn back_up(node: &Node, Backup { file, output, .. }: Backup) -> Result<Ending> {
-    let rows = node.back_up(&file).await?;
+    let rows = node.store().back_up(&file).await?;
     let words = format!(
         "Wrote {rows} rows to {}. Restoring it needs this store's key too.\n",
         file.display()
@@ -84,7 +85,7 @@ pub async fn back_up(node: &Node, Backup { file, output, .. }: Backup) -> Result
 }
 
 pub async fn restore(node: &Node, Backup { file, output, .. }: Backup) -> Result<Ending> {
-    let rows = node.restore(&file).await?;
+    let rows = node.store().restore(&file).await?;
     let words = format!("Restored {rows} rows from {}.\n", file.display());
     print(if output.json { json_line(&json!({ "rows": rows }))? } else { words }).await?;
     Ok(Ending::Fine)

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use staple_workbench::{self as workbench, Download, Node, Session};
+use staple_history::Session;
+use staple_node::{Download, Node};
 
 use crate::arguments::{Export, Format, Import};
 use crate::exit::Ending;
@@ -18,9 +19,9 @@ pub async fn export(
     Export { session, file, format, place, json }: Export,
 ) -> Result<Ending> {
     let format = match format {
-        Format::Jsonl => workbench::Format::Jsonl,
-        Format::Har => workbench::Format::Har,
-        Format::Test => workbench::Format::Test,
+        Format::Jsonl => staple_history::Format::Jsonl,
+        Format::Har => staple_history::Format::Har,
+        Format::Test => staple_history::Format::Test,
     };
     let recordings = super::relay::recordings(node, &place).await?;
     let Session { id: session, events, .. } = recordings.session(session.as_deref()).await?;
@@ -48,7 +49,7 @@ pub async fn export(
         true => json_line(
             &json!({ "session": session, "file": path.to_string_lossy(), "events": events }),
         )?,
-        false if format == workbench::Format::Test => {
+        false if format == staple_history::Format::Test => {
             format!("Wrote {0}. `staple check {0} --on TARGET` runs it.\n", path.display())
         }
         false => format!("Wrote session {session} to {}: {events} events.\n", path.display()),
@@ -61,19 +62,27 @@ async fn copy(mut export: Download, output: &mut impl Write) -> Result<()> {
     let mut progress = Progress::new("Exporting");
     while let Some(piece) = export.next_piece().await? {
         output.write_all(&piece)?;
-        export.progress().inspect(|(done, total)| progress.set(*done, *total));
+        if let Some((done, total)) = export.progress() {
+            progress.set(done, total);
+        }
     }
     Ok(output.flush()?)
 }
 
 pub async fn import(node: &Node, Import { file, output }: Import) -> Result<Ending> {
     let session = if file == Path::new("-") {
-        node.import("Standard input", io::stdin()).await?
+        staple_history::import(&node.services.history, "Standard input", io::stdin()).await?
     } else {
         let name = file.display().to_string();
         let input = File::open(&file).with_context(|| format!("{name} cannot be read"))?;
-        let (size, progress) = (input.metadata()?.len(), Progress::new("Importing"));
-        node.import(&name, Watched { input, done: 0, size, progress }).await?
+        let size = input.metadata()?.len();
+        let progress = Progress::new("Importing");
+        staple_history::import(
+            &node.services.history,
+            &name,
+            Watched { input, done: 0, size, progress },
+        )
+        .await?
     };
     print(match output.json {
         true => json_line(&session)?,

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
+use staple_error::{Error, ErrorKind};
+use staple_node::{Node, Up, UpOptions, up_on_port, up_through_relay};
 use staple_probe::Report;
-use staple_workbench::{Error, ErrorKind, Node, Up, UpOptions, Watch};
+use staple_workflows::Watch;
 use tokio::sync::mpsc;
 
 use super::relay;
@@ -42,16 +44,29 @@ pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
         ..listening(&flags.listening)
     };
     let mut watch = match is_watched {
-        true => Some(node.watch(&flags.watched, flags.run.as_deref(), &mut choice).await?),
+        true => Some(
+            Watch::begin(
+                &flags.watched,
+                &node.settings.store.home,
+                flags.run.as_deref(),
+                &mut choice,
+            )
+            .await?,
+        ),
         false => None,
     };
     let serving = async {
         let mut up = match remote {
-            Some(remote) => node.up_through(remote, &choice, options).await?,
-            None => node.up(&choice, options).await?,
+            Some(remote) => {
+                up_through_relay(&node.services.calling, remote, &choice, options).await?
+            }
+            None => up_on_port(node, &choice, options).await?,
         };
-        watch.as_ref().inspect(|watch| watch.attach(&up));
-        let (signals, words) = (signals::to_stop()?, welcome::render(&up, is_watched));
+        if let Some(watch) = &watch {
+            watch.attach(&node.services.calling, &up.server);
+        }
+        let signals = signals::to_stop()?;
+        let words = welcome::render(&up, is_watched);
         let mut ticker = announce(&mut up, &flags.listening, &words).await?;
         let outcome =
             until_stopped(&up, signals, &mut ticker, attend(&up, watch.as_mut(), &flags)).await;
@@ -79,7 +94,7 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
     let saving = async {
         let Some(watch) = watch else { return };
         loop {
-            let saved = watch.next(up).await;
+            let saved = up.next_save(watch).await;
             if !json {
                 // The ticker trails the store, and the replays' rows belong above this line.
                 tokio::time::sleep(3 * ticker::TICK).await;

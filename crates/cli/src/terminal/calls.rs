@@ -2,9 +2,10 @@
 
 use std::io::{IsTerminal, stderr};
 
+use staple_calling::{Execution, FailureCode, ToolList};
 use staple_protocol::{Json, hints};
+use staple_store::ToolFilter;
 use staple_timeline::{Note, excerpt};
-use staple_workbench::{Execution, FailureCode, ToolFilter, ToolList};
 
 use super::{BOLD, DIM, complain, indented, note, paint, plain};
 
@@ -135,7 +136,9 @@ pub fn report_failure(execution: &Execution, slug: &str) {
         (Some(FailureCode::SignInNeeded), Some(_)) => {
             note(&format!("`staple mcps login {}` signs in.", plain(slug)))
         }
-        (_, Some(attempt)) => note(&format!("`staple show {attempt}` has both halves.")),
+        (_, Some(attempt)) => {
+            note(&format!("`staple show {attempt}` has the request and the response."))
+        }
         _ => {}
     }
 }
@@ -149,9 +152,10 @@ fn report_notes(execution: &Execution) {
 
 /// Progress and logs, for a person who is watching.
 pub fn notice(method: &str, params: &str) {
-    let Some(params) = Json::parse(params.as_bytes()).filter(|_| stderr().is_terminal()) else {
+    if !stderr().is_terminal() {
         return;
-    };
+    }
+    let Some(params) = Json::parse(params.as_bytes()) else { return };
     let said = |key| text(params.get(key));
     let line = match method {
         "notifications/progress" => {

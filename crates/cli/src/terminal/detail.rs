@@ -1,8 +1,9 @@
 //! An attempt in full, as `staple show` prints it.
 
+use staple_history::{AttemptDetail, Change, Comparison, Half};
 use staple_protocol::Json;
+use staple_timeline::Delivered;
 use staple_timeline::Direction;
-use staple_workbench::{AttemptDetail, Change, Comparison, Half};
 
 use super::rows::{clock, explanation, line};
 use super::{BOLD, DIM, GREEN, RED, indented, paint, plain};
@@ -79,12 +80,18 @@ fn half(title: &str, half: &Half) -> String {
 
 pub fn body(half: &Half) -> String {
     let mut text = match (&half.body, &half.body_base64) {
-        (Some(body), _) => {
-            indented(&Json::parse(body.as_bytes()).map_or_else(|| body.clone(), Json::pretty), 2)
-        }
+        (Some(body), _) => pretty(body),
         (None, Some(encoded)) => format!("  {}\n  {encoded}\n", paint(DIM, "Not text. In base64:")),
         (None, None) => String::new(),
     };
+    if let Some(Delivered { rule, body }) = &half.delivered {
+        let rule = plain(rule).replace('_', " ");
+        text += &format!(
+            "  {}\n",
+            paint(DIM, format!("Staple's {rule} changed it, and the client got:"))
+        );
+        text += &pretty(body);
+    }
     if half.sealed {
         text += &format!(
             "  {}\n",
@@ -95,6 +102,10 @@ pub fn body(half: &Half) -> String {
         text += &format!("  {}\n", paint(DIM, "Only this much was recorded."));
     }
     text
+}
+
+fn pretty(body: &str) -> String {
+    indented(&Json::parse(body.as_bytes()).map_or_else(|| body.into(), Json::pretty), 2)
 }
 
 fn brief(half: &Half) -> String {

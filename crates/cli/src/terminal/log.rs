@@ -32,10 +32,8 @@ impl<S: Subscriber> Layer<S> for Log {
         event.record(&mut fields);
         let message = fields.0.shift_remove("message").unwrap_or_default();
         let message = message.as_str().unwrap_or_default();
-        let (time, level) = (
-            format!("{:.3}", jiff::Timestamp::now()),
-            event.metadata().level().as_str().to_lowercase(),
-        );
+        let time = format!("{:.3}", jiff::Timestamp::now());
+        let level = event.metadata().level().as_str().to_lowercase();
         let line = match self.0 {
             None => return complain(message),
             Some(LogFormat::Text) => {

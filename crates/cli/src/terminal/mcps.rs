@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use staple_catalog::{EntryStatus, ImportOutcome, Mcp, SignInState};
 use staple_configs::Change;
-use staple_workbench::{EntryStatus, ImportOutcome, Mcp, SignInState};
 
 use super::{BOLD, DIM, GREEN, YELLOW, paint, plain};
 

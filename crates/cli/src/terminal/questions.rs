@@ -1,8 +1,8 @@
 //! Answering what a server asks in the middle of `staple call`.
 
 use serde_json::json;
+use staple_calling::typed_arguments;
 use staple_protocol::Json;
-use staple_workbench::typed_arguments;
 
 use super::calls::name_in;
 use super::{complain, indented, note, plain, prompt};

@@ -49,7 +49,8 @@ pub fn catalog(checks: &[CheckDescription]) -> String {
     for checks in checks.chunk_by(|left, right| left.area == right.area) {
         text += &format!("{}\n", paint(BOLD, &checks[0].area));
         for CheckDescription { code, severity, rule, .. } in checks {
-            let (name, style) = (name(*severity), mark(*severity).1);
+            let name = name(*severity);
+            let (_, style) = mark(*severity);
             text += &format!("  {code:<28} {} {rule}\n", paint(style, format_args!("{name:<7}")));
         }
     }

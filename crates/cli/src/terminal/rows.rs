@@ -3,8 +3,8 @@
 use anstyle::Style;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use staple_history::Attempt;
 use staple_timeline::{Blame, Outcome};
-use staple_workbench::Attempt;
 
 use super::{DIM, GREEN, RED, YELLOW, indented, paint, plain};
 

@@ -1,7 +1,7 @@
 //! The ticker's line for a save.
 
 use staple_timeline::Note;
-use staple_workbench::{Rechecked, Saved};
+use staple_workflows::{Rechecked, Saved};
 
 use super::rows::clock;
 use super::ticker::TEXT_COLUMN;

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use anstyle::Style;
 use jiff::SignedDuration;
+use staple_history::{Attempt, Update};
+use staple_node::{Feed, Recordings};
 use staple_timeline::{Outcome, Recheck};
-use staple_workbench::{Attempt, Feed, Recordings, Update};
 
 use super::rows::{clock, ending, explanation, mark};
 use super::{BOLD, DIM, RED, detail, json_line, paint, plain, print};
@@ -101,12 +102,12 @@ impl Ticker {
             return String::new();
         }
         let is_over = attempt.outcome != Outcome::Pending;
-        let second = attempt.outcome_glyph.as_deref().filter(|_| is_over);
-        let told = attempt.outcome_text.clone().filter(|_| is_over);
+        let second = if is_over { attempt.outcome_glyph.as_deref() } else { None };
+        let told = if is_over { attempt.outcome_text.clone() } else { None };
         let before = self.remember(&attempt.id, told.clone());
         let (mark, mark_style) = mark(attempt);
-        let (id, style) =
-            (paint(DIM, &attempt.id), if attempt.problem { RED } else { Style::new() });
+        let id = paint(DIM, &attempt.id);
+        let style = if attempt.problem { RED } else { Style::new() };
         let line = |time, glyph: &str, style, text: String| {
             format!(
                 "{}  {}  {text}  {id}\n",
@@ -118,14 +119,16 @@ impl Ticker {
         let mut lines = String::new();
         if before.is_none() && second.is_none() {
             // A row with one half says all that it has to on one line.
-            let rest = [told.as_deref(), attempt.verdict.as_deref().filter(|_| is_over)];
+            let rest = [told.as_deref(), if is_over { attempt.verdict.as_deref() } else { None }];
             let parts: Vec<_> =
                 [Some(&*attempt.text)].into_iter().chain(rest).flatten().map(plain).collect();
             lines += &line(attempt.time, &attempt.glyph, style, paint(style, parts.join(" · ")));
         } else if before.is_none() {
             lines += &line(attempt.time, &attempt.glyph, Style::new(), plain(&attempt.text).into());
         }
-        if let Some(glyph) = second.filter(|_| before.as_ref() != Some(&told)) {
+        if let Some(glyph) = second
+            && before.as_ref() != Some(&told)
+        {
             let latency = SignedDuration::from_millis(attempt.latency_ms.unwrap_or(0.0) as i64);
             let time = attempt.time.checked_add(latency).unwrap_or(attempt.time);
             let text = format!(

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use staple_chat::{CallStatus, Change, Message, Role, ToolCall};
+use staple_chat::{CallStatus, Message, Role, ToolCall, TranscriptChange};
+use staple_conversations::RunningTurn;
 use staple_timeline::excerpt;
-use staple_workbench::RunningTurn;
 
 use super::questions::Answerer;
 use super::{complain, note, plain, print, prompt};
@@ -38,9 +38,11 @@ impl<'a> Watcher<'a> {
             let Some(mut changes) = changes else { return self.end_line().await };
             while let Ok(change) = changes.recv().await {
                 match change {
-                    Change::Message(message) => self.show(&message).await?,
-                    Change::Delta { message, text, .. } => self.write(message, &text).await?,
-                    Change::Ended => return self.end_line().await,
+                    TranscriptChange::Message(message) => self.show(&message).await?,
+                    TranscriptChange::Delta { message, text, .. } => {
+                        self.write(message, &text).await?
+                    }
+                    TranscriptChange::Ended => return self.end_line().await,
                 }
             }
         }

@@ -1,7 +1,8 @@
 //! The start-up message of `staple up`: what to paste where.
 
+use staple_node::Up;
 use staple_protocol::redact::REDACTED;
-use staple_workbench::{Snippet, Up};
+use staple_workflows::Snippet;
 
 use super::{BOLD, DIM, paint, plain};
 

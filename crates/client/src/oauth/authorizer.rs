@@ -67,7 +67,7 @@ impl Authorizer {
         request: http::request::Builder,
         body: String,
     ) -> Result<Fetched> {
-        let request = request.header(USER_AGENT, crate::line::OWN_USER_AGENT);
+        let request = request.header(USER_AGENT, crate::transport::OWN_USER_AGENT);
         let has_accept = request.headers_ref().is_some_and(|headers| headers.contains_key(ACCEPT));
         let request = if has_accept { request } else { request.header(ACCEPT, "application/json") };
         let request: Request<_> = request.body(whole(body)).map_err(|cause| {

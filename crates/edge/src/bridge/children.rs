@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use staple_timeline::{FaultCode, Origin};
+use staple_timeline::FaultCode;
 
 use super::connection::{Connection, Role};
-use crate::process::{Environment, Launch};
-use crate::{Response, Sink, respond};
+use crate::process::{ChildSpec, Environment};
+use crate::{Access, Caller, Response, Sink, respond};
 
 const PROBE_CHILDREN: usize = 16;
 
@@ -16,45 +16,45 @@ const PROBE_CHILDREN: usize = 16;
 type Found = Result<Arc<Connection>, Box<Response>>;
 
 pub struct Children {
-    launch: Launch,
+    spec: ChildSpec,
     sink: Sink,
-    /// It includes those that are on their way out, so that stopping can wait for them.
+    /// Includes the children that are exiting, so that stopping can wait for them.
     all: Mutex<Vec<Arc<Connection>>>,
 }
 
 impl Children {
-    pub fn new(launch: Launch, sink: Sink) -> Self {
-        Self { launch, sink, all: Mutex::default() }
+    pub fn new(spec: ChildSpec, sink: Sink) -> Self {
+        Self { spec, sink, all: Mutex::default() }
     }
 
     pub fn session(&self, id: &str) -> Option<Arc<Connection>> {
         find(&self.all.lock(), |child| child.session() == Some(id))
     }
 
-    pub fn open_session(&self, origin: Origin) -> Found {
+    pub fn open_session(&self, caller: &Caller) -> Found {
         let mut random = [0; 16];
         getrandom::fill(&mut random)
             .map_err(|cause| respond::fault(FaultCode::StartFailed, cause.to_string()))?;
         let role = Role::Session(format!("{:032x}", u128::from_ne_bytes(random)));
-        self.start(&mut self.all.lock(), &self.launch, role, origin)
+        self.start(&mut self.all.lock(), &self.spec, role, caller)
     }
 
-    pub fn shared(&self, origin: Origin, is_modern: bool) -> Found {
+    pub fn shared(&self, caller: &Caller, is_modern: bool) -> Found {
         let mut all = self.all.lock();
         find(
             &all,
             |child| matches!(child.role, Role::Shared { is_modern: era } if era == is_modern),
         )
-        .map_or_else(|| self.start(&mut all, &self.launch, Role::Shared { is_modern }, origin), Ok)
+        .map_or_else(|| self.start(&mut all, &self.spec, Role::Shared { is_modern }, caller), Ok)
     }
 
-    pub fn verbatim(&self, role: Role, is_bare: bool) -> Found {
-        let mut launch = Launch { is_watched: false, ..self.launch.clone() };
+    pub fn verbatim(&self, role: Role, is_bare: bool, caller: &Caller) -> Found {
+        let mut spec = ChildSpec { is_watched: false, ..self.spec.clone() };
         // A recorded environment is already as bare as its client makes it.
-        if is_bare && launch.environment == Environment::Inherited {
-            launch.environment = Environment::Bare;
+        if is_bare && spec.environment == Environment::Inherited {
+            spec.environment = Environment::Bare;
         }
-        self.start(&mut self.all.lock(), &launch, role, Origin::Probe)
+        self.start(&mut self.all.lock(), &spec, role, caller)
     }
 
     pub fn each(&self, visit: impl Fn(&Connection)) {
@@ -70,13 +70,13 @@ impl Children {
     fn start(
         &self,
         all: &mut Vec<Arc<Connection>>,
-        launch: &Launch,
+        spec: &ChildSpec,
         role: Role,
-        origin: Origin,
+        caller: &Caller,
     ) -> Found {
         all.retain(|child| !child.is_gone());
         // The probe has an edge of its own, and starts only a few.
-        let limit = self.sink.limits().children.max(if origin == Origin::Probe {
+        let limit = self.sink.limits().children.max(if caller.access == Access::Verbatim {
             PROBE_CHILDREN
         } else {
             0
@@ -91,7 +91,7 @@ impl Children {
             };
             longest_idle.ask_to_stop();
         }
-        let child = Connection::start(launch, &self.sink, role, origin)
+        let child = Connection::start(spec, &self.sink, role, caller)
             .map_err(|cause| respond::fault(FaultCode::StartFailed, cause.to_string()))?;
         all.push(child.clone());
         Ok(child)

@@ -5,6 +5,7 @@
 
 mod children;
 mod connection;
+mod lines;
 mod opening;
 mod outlet;
 mod reply;
@@ -17,16 +18,16 @@ use http::header::{ACCEPT, ALLOW};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use staple_protocol::revision::{Revision, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{Message, Payload, code, mirror};
-use staple_timeline::Origin;
 
 use crate::policy::{Paths, Route};
-use crate::process::Launch;
-use crate::{Request, Response, Sink, reading, respond};
+use crate::process::ChildSpec;
+use crate::{Caller, Request, RequestContext, Response, Sink, reading, respond};
 use children::Children;
 pub use connection::Connection;
+pub use lines::Farewell;
 use reply::Reply;
+pub use verbatim::BareEnvironment;
 use verbatim::Verbatim;
-pub use verbatim::{BareEnvironment, Farewell};
 
 /// A message has to be held whole to be routed, so here, unlike in front of an HTTP server, there
 /// is a size past which it cannot be forwarded.
@@ -38,14 +39,14 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    pub fn new(launch: Launch, sink: Sink) -> Self {
-        Self { children: Children::new(launch, sink), verbatim: Verbatim::default() }
+    pub fn new(spec: ChildSpec, sink: Sink) -> Self {
+        Self { children: Children::new(spec, sink), verbatim: Verbatim::default() }
     }
 
-    pub async fn serve(&self, request: Request, exchange: u64, origin: Origin) -> Response {
+    pub async fn serve(&self, request: Request, exchange: u64, caller: &Caller) -> Response {
         let session = header(request.headers(), SESSION_HEADER).map(str::to_owned);
         match (request.method().clone(), session) {
-            (Method::POST, session) => self.post(request, session, exchange, origin).await,
+            (Method::POST, session) => self.post(request, session, exchange, caller).await,
             (Method::GET, Some(id)) => match self.children.session(&id) {
                 Some(child) => reply::standing(child.listen()),
                 None => session_gone(),
@@ -69,12 +70,12 @@ impl Bridge {
         &self,
         request: Request,
         route: Route,
-        exchange: u64,
+        context: RequestContext,
         paths: &Arc<Paths>,
     ) -> Response {
         match route {
             Route::Mcp if request.method() == Method::GET => {
-                self.verbatim.open(&request, exchange, &self.children, paths)
+                self.verbatim.open(&request, context, &self.children, paths)
             }
             Route::Messages { stream: Some(stream) } => self.verbatim.write(request, stream).await,
             _ => respond::empty(StatusCode::NOT_FOUND),
@@ -94,7 +95,7 @@ impl Bridge {
         request: Request,
         session: Option<String>,
         exchange: u64,
-        origin: Origin,
+        caller: &Caller,
     ) -> Response {
         let (head, body) = request.into_parts();
         let body = match reading::decoded(&head.headers, body, MAX_MESSAGE_BYTES).await {
@@ -115,11 +116,11 @@ impl Bridge {
         let is_modern = !mirrored.is_empty() || names_modern && session.is_none();
         let initializes = first.method() == Some("initialize");
         let child = match &session {
-            _ if initializes => self.children.open_session(origin),
+            _ if initializes => self.children.open_session(caller),
             Some(id) if !is_modern => {
                 self.children.session(id).ok_or_else(|| Box::new(session_gone()))
             }
-            _ => self.children.shared(origin, is_modern),
+            _ => self.children.shared(caller, is_modern),
         };
         let child = match child {
             Ok(child) => child,

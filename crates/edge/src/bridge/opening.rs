@@ -1,17 +1,17 @@
-//! What a client has said that has to be said again to a child that takes another's place.
+//! The messages that set an MCP session up, kept to be repeated to a restarted process.
 
 use staple_protocol::{Json, Message};
 
-/// The id of each request that is said again. Its answer is for no client.
+/// The id of each repeated request. Its answer goes to no client.
 pub const REPEATED_ID: &str = "\"staple-restart\"";
 
 const MAX_SETTINGS: usize = 256;
 
-/// Each is a line.
+/// Each message is kept as a line for the process's stdin.
 #[derive(Clone, Default)]
 pub struct Opening {
     pub initialize: Option<String>,
-    /// Each with what it is about, since a later one on the same subject replaces it.
+    /// Pairs of subject and line. A later line on the same subject replaces an earlier one.
     settings: Vec<(String, String)>,
 }
 

@@ -43,7 +43,8 @@ pub struct Inlet {
 }
 
 pub fn channel() -> (Outlet, Inlet) {
-    let ((sender, receiver), backlog) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let backlog = Arc::<AtomicUsize>::default();
     (Outlet { sender, backlog: backlog.clone() }, Inlet { receiver, backlog })
 }
 

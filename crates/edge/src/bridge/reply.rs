@@ -105,7 +105,8 @@ impl Reply {
         let text = if self.is_batch { format!("[{}]", texts.join(",")) } else { texts.concat() };
         let needs_reading = is_modern || self.waiting.is_unclaimed;
         let error = needs_reading.then(|| Message::parse(&text)?.error_code()).flatten();
-        let status = match error.filter(|_| is_modern) {
+        let status = match error {
+            _ if !is_modern => StatusCode::OK,
             Some(code::METHOD_NOT_FOUND) => StatusCode::NOT_FOUND,
             Some(code::UNSUPPORTED_VERSION..=code::HEADER_MISMATCH) => StatusCode::BAD_REQUEST,
             Some(code::INVALID_PARAMS) if self.lacks_meta => StatusCode::BAD_REQUEST,
@@ -133,8 +134,10 @@ impl Reply {
 
     /// The header that hands a new MCP session to its client.
     fn claim_session(&mut self) -> Option<(http::HeaderName, HeaderValue)> {
-        let is_new = std::mem::take(&mut self.waiting.is_unclaimed);
-        let id = self.waiting.child.session().filter(|_| is_new)?;
+        if !std::mem::take(&mut self.waiting.is_unclaimed) {
+            return None;
+        }
+        let id = self.waiting.child.session()?;
         Some((http::HeaderName::from_static(SESSION_HEADER), id.parse().ok()?))
     }
 }

@@ -1,12 +1,15 @@
 //! A server's two addresses, its own and the edge's, and turning the one into the other.
 
 use http::header::{HOST, LOCATION};
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderName, HeaderValue};
 use url::{Position, Url};
 
-use super::{FORWARDED_FOR, FORWARDED_HOST, FORWARDED_PROTO};
 use crate::BoxError;
 use crate::policy::{host_name, is_loopback};
+
+pub const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
+const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
+const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 
 /// The address that a client dialled.
 #[derive(Clone, Debug)]
@@ -76,9 +79,10 @@ impl Addresses {
         let is_absolute = matches!(&*scheme.to_ascii_lowercase(), "" | "http:" | "https:");
         let url = self.upstream.join(absolute).ok()?;
         let path = &rest[rest.find(['/', '?', '#']).unwrap_or(rest.len())..];
-        let front =
-            self.front.as_ref().filter(|_| is_absolute && same_place(&url, &self.upstream))?;
-        Some(front.origin() + path)
+        if !is_absolute || !same_place(&url, &self.upstream) {
+            return None;
+        }
+        Some(self.front.as_ref()?.origin() + path)
     }
 
     pub fn redirect_through_edge(&self, headers: &mut HeaderMap) {

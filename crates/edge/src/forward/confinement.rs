@@ -11,7 +11,7 @@ use super::outside::{refusal, send};
 use crate::{Request, Response, respond};
 
 pub struct Confinement {
-    /// Those that the operator has named, which may be anywhere.
+    /// The origins that the operator has named, which may be anywhere.
     named: Vec<Origin>,
     look_up: Lookup,
 }
@@ -25,11 +25,13 @@ impl Confinement {
         if self.named.contains(&url.origin()) {
             return send(request, url, timeout, Resolver::System).await;
         }
-        let addresses = match url.host().filter(|_| url.scheme() == "https") {
-            None => return refusal(url, "a relay signs in over https only"),
-            Some(Host::Ipv4(address)) => vec![address.into()],
-            Some(Host::Ipv6(address)) => vec![address.into()],
-            Some(Host::Domain(name)) => match (self.look_up)(name.into()).await {
+        let ("https", Some(host)) = (url.scheme(), url.host()) else {
+            return refusal(url, "a relay signs in over https only");
+        };
+        let addresses = match host {
+            Host::Ipv4(address) => vec![address.into()],
+            Host::Ipv6(address) => vec![address.into()],
+            Host::Domain(name) => match (self.look_up)(name.into()).await {
                 Ok(addresses) => addresses,
                 Err(cause) => {
                     return respond::fault(

@@ -28,7 +28,8 @@ pub fn learn_from_challenge(headers: &HeaderMap, addresses: &Addresses, paths: &
 /// Learns from a metadata document before its last byte goes on, so before its client can act.
 pub fn watch(response: Response, addresses: Addresses, paths: Arc<Paths>) -> Response {
     let coding = response.headers().get(CONTENT_ENCODING).and_then(|value| value.to_str().ok());
-    let (coding, mut so_far) = (coding.unwrap_or_default().to_owned(), Capped::default());
+    let coding = coding.unwrap_or_default().to_owned();
+    let mut so_far = Capped::default();
     response.map(|body| {
         let watched = body.map_frame(move |frame| {
             so_far.extend(frame.data_ref().map_or(&[], |data| data), MAX_METADATA_BYTES);
@@ -49,7 +50,9 @@ fn learn(metadata: Json<'_>, addresses: &Addresses, paths: &Paths) {
     let own = |value: Json<'_>| addresses.own(&value.as_str()?);
     for (key, value) in metadata.members() {
         if key.ends_with("_endpoint") || key == "jwks_uri" {
-            own(value).inspect(|url| paths.discover(url.path()));
+            if let Some(url) = own(value) {
+                paths.discover(url.path());
+            }
         } else if key == "authorization_servers" {
             // The one place for an issuer's metadata that is not under the root's /.well-known.
             for issuer in value.elements().into_iter().filter_map(own) {

@@ -34,7 +34,8 @@ pub fn watch(
     let coding = coding.unwrap_or_default();
     let rewrites = !coding::is_encoded(coding) && !response.headers().contains_key(CONTENT_LENGTH);
     let (sender, events) = mpsc::channel();
-    let (mut parser, mut seen) = (SseParser::new(MAX_OPENING_BYTES), 0);
+    let mut parser = SseParser::new(MAX_OPENING_BYTES);
+    let mut seen = 0;
     let output = WriteFn(move |bytes: &[u8]| {
         parser.push(&bytes[..bytes.len().min(MAX_OPENING_BYTES)], |event| drop(sender.send(event)));
         seen += bytes.len();
@@ -42,9 +43,17 @@ pub fn watch(
     });
     let opening = coding::decoder(coding, output).ok().map(|decoder| Opening { decoder, events });
     response.map(|body| {
-        let (held, announcement) = (Vec::new(), None);
-        Watched { body, opening, rewrites, held, addresses, paths, exchange, announcement }
-            .boxed_unsync()
+        Watched {
+            body,
+            opening,
+            rewrites,
+            held: Vec::new(),
+            addresses,
+            paths,
+            exchange,
+            announcement: None,
+        }
+        .boxed_unsync()
     })
 }
 
@@ -72,7 +81,7 @@ impl Watched {
         let mut passed = Vec::with_capacity(arrived.len());
         for line in arrived.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
             let disguise =
-                self.paths.disguise().filter(|_| may_begin_with(line, b"data:")).cloned();
+                if may_begin_with(line, b"data:") { self.paths.disguise().cloned() } else { None };
             let may_rewrite = self.rewrites
                 && self.opening.is_some()
                 && (disguise.is_some() || may_hold_url(line));
@@ -83,9 +92,11 @@ impl Watched {
             let rewritten = may_rewrite.then(|| self.rewritten(line)).flatten();
             let line = rewritten.as_ref().map_or(line, String::as_bytes);
             self.read(line);
-            match disguise.filter(|_| may_rewrite).zip(str::from_utf8(line).ok()) {
-                Some((public, line)) => passed.extend(public.disguised(line).bytes()),
-                None => passed.extend_from_slice(line),
+            match (disguise, str::from_utf8(line)) {
+                (Some(public), Ok(line)) if may_rewrite => {
+                    passed.extend(public.disguised(line).bytes())
+                }
+                _ => passed.extend_from_slice(line),
             }
         }
         passed.into()

@@ -22,16 +22,13 @@ use url::{Position, Url};
 use crate::policy::{Paths, Route};
 use crate::respond::{self, root_cause};
 use crate::tee::UploadBroke;
-use crate::{BoxError, Carrier, Options, Passage, Request, Response};
-use addresses::{Addresses, Front, same_place};
+use crate::{BoxError, Carrier, Options, Request, RequestContext, Response};
+use addresses::{Addresses, FORWARDED_FOR, Front, same_place};
 pub use confinement::Confinement;
 pub use connect::crypto;
 pub use outside::fetch_anywhere;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
-const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
-const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 
 /// What becomes of a request's `Host` and `X-Forwarded-*`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +84,12 @@ impl Forwarder {
     }
 
     /// Goes to a URL that OAuth discovery has named, whether or not it is the server's own.
-    pub async fn fetch(&self, mut request: Request, url: &Url, passage: Passage) -> Response {
+    pub async fn fetch(
+        &self,
+        mut request: Request,
+        url: &Url,
+        context: RequestContext,
+    ) -> Response {
         let alias = self.aliases.iter().find(|alias| same_place(alias, url));
         if let Some(Ok(front)) = alias.map(Front::of_url) {
             front.declare(request.headers_mut());
@@ -98,7 +100,7 @@ impl Forwarder {
             };
         }
         let addressing = if alias.is_some() { Addressing::Declared } else { Addressing::AsSent };
-        self.forward(request, Route::OAuth, passage, addressing).await
+        self.forward(request, Route::OAuth, context, addressing).await
     }
 
     pub async fn stop(&self) {
@@ -111,16 +113,16 @@ impl Forwarder {
         &self,
         mut request: Request,
         route: Route,
-        passage: Passage,
+        context: RequestContext,
         addressing: Addressing,
     ) -> Response {
         let is_get = request.method() == Method::GET;
-        let may_announce =
+        let may_announce_endpoint =
             is_get && route == Route::Mcp && !request.headers().contains_key(SESSION_HEADER);
         let front = self.readdress(&mut request, addressing);
         let mut response = match &self.way {
             Way::Direct(client) => self.send(client, request).await,
-            Way::Carried(carrier) => carrier.carry(request, passage).await,
+            Way::Carried(carrier) => carrier.carry(request, context).await,
         };
         *response.version_mut() = Version::HTTP_11;
         remove_hop_by_hop(response.headers_mut());
@@ -132,8 +134,10 @@ impl Forwarder {
             addresses().redirect_through_edge(response.headers_mut());
         } else if is_get && route == Route::OAuth {
             response = discovery::watch(response, addresses(), self.paths.clone());
-        } else if may_announce && content_type.is_some_and(|t| sse::is_event_stream(t.as_bytes())) {
-            response = endpoint::watch(response, addresses(), self.paths.clone(), passage.exchange);
+        } else if may_announce_endpoint
+            && content_type.is_some_and(|t| sse::is_event_stream(t.as_bytes()))
+        {
+            response = endpoint::watch(response, addresses(), self.paths.clone(), context.exchange);
         }
         response
     }
@@ -142,7 +146,8 @@ impl Forwarder {
         match client.request(request).await {
             Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
             Err(error) if error.is_connect() => {
-                let (origin, cause) = (self.url.origin().ascii_serialization(), root_cause(&error));
+                let origin = self.url.origin().ascii_serialization();
+                let cause = root_cause(&error);
                 let message = format!("Staple could not reach your server at {origin}: {cause}.");
                 respond::fault(FaultCode::Unreachable, message)
             }
@@ -159,7 +164,8 @@ impl Forwarder {
     /// Points a request at the upstream, and gives the address that its client dialled.
     fn readdress(&self, request: &mut Request, addressing: Addressing) -> Option<Front> {
         let mut uri = std::mem::take(request.uri_mut()).into_parts();
-        (uri.scheme, uri.authority) = (Some(self.scheme.clone()), Some(self.authority.clone()));
+        uri.scheme = Some(self.scheme.clone());
+        uri.authority = Some(self.authority.clone());
         *request.uri_mut() = Uri::from_parts(uri).unwrap_or_default();
         *request.version_mut() = Version::HTTP_11;
 
@@ -167,7 +173,11 @@ impl Forwarder {
         remove_hop_by_hop(headers);
         if addressing != Addressing::Rewritten {
             headers.entry(header::HOST).or_insert(self.host.clone());
-            return Front::declared_in(headers).filter(|_| addressing == Addressing::Declared);
+            return if addressing == Addressing::Declared {
+                Front::declared_in(headers)
+            } else {
+                None
+            };
         }
         let front = Front::of_request(headers, self.external.as_ref());
         if let Some(front) = &front {

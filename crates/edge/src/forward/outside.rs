@@ -50,7 +50,8 @@ pub async fn send(
     match sent.await {
         Ok(response) => response.map(|body| body.map_err(BoxError::from).boxed_unsync()),
         Err(error) => {
-            let (origin, cause) = (url.origin().ascii_serialization(), root_cause(&*error));
+            let origin = url.origin().ascii_serialization();
+            let cause = root_cause(&*error);
             respond::fault(
                 FaultCode::Unreachable,
                 format!("Staple could not reach {origin}: {cause}."),
@@ -90,7 +91,7 @@ fn objection(url: &Url, upstream: &Url) -> Option<&'static str> {
     match (reach(url), url.scheme()) {
         (Reach::LinkLocal, _) => Some("it is a link-local address"),
         (near, _) if near < reach(upstream) => {
-            Some("it is nearer to home than the server that named it")
+            Some("it is a more private address than the server that named it")
         }
         (_, "https") | (Reach::ThisMachine, "http") => None,
         _ => Some("it is neither https nor on this machine"),

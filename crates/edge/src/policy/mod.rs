@@ -1,15 +1,17 @@
-//! What the edge lets through: which callers, to which paths, and to which tools.
+//! What the edge lets through: which callers, and to which paths.
 
-mod door;
+mod admission;
 mod paths;
-mod permit;
+
 mod public_path;
+mod route;
 
 use std::net::IpAddr;
 
-pub use door::Door;
-pub use paths::{AllowedPath, Announcement, Paths, Route};
-pub use permit::{LivePermit, Objection, Permit, unclear};
+pub use admission::Admission;
+pub use paths::{AllowedPath, Announcement, Paths};
+pub use route::Route;
+
 pub use public_path::PublicPath;
 
 /// Whether a host, without its port, can only mean this machine.
@@ -24,4 +26,9 @@ pub fn host_name(authority: &str) -> &str {
         Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => name,
         _ => authority,
     }
+}
+
+/// Whether a host is `localhost`, or a name under it.
+pub fn is_local_name(host: &str) -> bool {
+    host == "localhost" || host.ends_with(".localhost")
 }

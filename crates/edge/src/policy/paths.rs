@@ -12,8 +12,7 @@ use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use tokio::sync::watch;
 
-use super::PublicPath;
-use crate::Options;
+use super::{PublicPath, Route};
 
 const OAUTH_DISCOVERY: [&str; 3] = [
     "/.well-known/oauth-protected-resource",
@@ -22,18 +21,6 @@ const OAUTH_DISCOVERY: [&str; 3] = [
 ];
 /// How many paths of each kind a server can get remembered.
 const MAX_LEARNED: usize = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
-    Mcp,
-    /// The endpoint of an HTTP+SSE server, and the exchange of its stream if that is still open.
-    Messages {
-        stream: Option<u64>,
-    },
-    /// OAuth metadata, or something that it names.
-    OAuth,
-    Allowed,
-}
 
 /// A path that the user has opened, with everything under it.
 #[derive(Clone, Debug)]
@@ -75,14 +62,13 @@ pub struct Announcement {
 }
 
 impl Paths {
-    pub fn new(mcp: &str, options: &Options) -> Self {
-        Self {
-            mcp: mcp.to_owned(),
-            public: options.public_path.clone(),
-            allowed: options.allowed_paths.clone(),
-            discovered: options.discovered_paths.clone(),
-            endpoints: Mutex::default(),
-        }
+    pub fn new(
+        mcp: &str,
+        public: Option<PublicPath>,
+        allowed: Vec<AllowedPath>,
+        discovered: watch::Sender<Vec<String>>,
+    ) -> Self {
+        Self { mcp: mcp.to_owned(), public, allowed, discovered, endpoints: Mutex::default() }
     }
 
     pub fn route(&self, uri: &Uri) -> Option<Route> {
@@ -139,7 +125,8 @@ impl Paths {
 
     /// Why a path that has no route was refused.
     pub fn refusal(&self, uri: &Uri) -> String {
-        let (path, mcp) = (uri.path(), &self.mcp);
+        let path = uri.path();
+        let mcp = &self.mcp;
         if self.public.is_some() {
             // Either MCP path would give a secret away.
             format!("Staple has nothing at {path}. Use the whole URL that you were given.")
@@ -200,8 +187,9 @@ fn is_plain(path: &str) -> bool {
         let decoded = percent_decode_str(segment).decode_utf8_lossy();
         // Some servers drop `;parameters` before they resolve dots, and some decode twice.
         let name = decoded.split(';').next().unwrap_or_default().trim_end();
-        let is_risky =
-            |letter: char| matches!(letter, '/' | '\\' | '%' | '\u{fffd}') || letter.is_control();
+        let is_risky = |character: char| {
+            matches!(character, '/' | '\\' | '%' | '\u{fffd}') || character.is_control()
+        };
         !matches!(name, "." | "..") && !decoded.contains(is_risky)
     })
 }
@@ -217,9 +205,12 @@ mod tests {
     use super::*;
 
     fn paths() -> Arc<Paths> {
-        let options =
-            Options { allowed_paths: vec!["/docs/".parse().unwrap()], ..Options::default() };
-        Arc::new(Paths::new("/mcp", &options))
+        Arc::new(Paths::new(
+            "/mcp",
+            None,
+            vec!["/docs/".parse().unwrap()],
+            watch::Sender::default(),
+        ))
     }
 
     fn route(paths: &Paths, uri: &str) -> Option<Route> {

@@ -59,17 +59,17 @@ kill -s KILL -- "-$0""#;
 /// What a child inherits, under the variables that it is given.
 #[derive(Clone, Default, PartialEq)]
 pub enum Environment {
-    /// This process's.
+    /// This process's environment.
     #[default]
     Inherited,
-    /// The [`BARE_VARIABLES`] of this process's.
+    /// Only the [`BARE_VARIABLES`] of this process's environment.
     Bare,
     /// What a client once gave the command, and nothing of this process's.
     Recorded(Vec<(String, String)>),
 }
 
 #[derive(Clone)]
-pub struct Launch {
+pub struct ChildSpec {
     pub command: CommandLine,
     pub variables: Vec<(String, String)>,
     pub environment: Environment,
@@ -127,8 +127,11 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn start(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, StartError> {
-        let Launch { command: line, variables, environment, .. } = launch;
+    pub fn start(
+        spec: &ChildSpec,
+        [stdin, stdout, stderr]: [Stdio; 3],
+    ) -> Result<Self, StartError> {
+        let ChildSpec { command: line, variables, environment, .. } = spec;
         let mut command = Command::new(line.locate_in(environment, variables)?);
         match environment {
             Environment::Inherited => {}

@@ -3,10 +3,10 @@
 mod child;
 mod pump;
 mod service;
-mod stand_in;
 mod stderr;
+mod stdio_proxy;
 
-pub use child::{Child, Environment, Launch, SECRET_VARIABLES, StartError};
+pub use child::{Child, ChildSpec, Environment, SECRET_VARIABLES, StartError};
 pub use service::{Output, Service};
-pub use stand_in::StandIn;
 pub use stderr::Stderr;
+pub use stdio_proxy::StdioProxy;

@@ -11,7 +11,7 @@ use staple_timeline::Exit;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::{oneshot, watch};
 
-use super::{Child, Launch, StartError, Stderr};
+use super::{Child, ChildSpec, StartError, Stderr};
 use crate::CommandLine;
 
 /// How long its pipes are read for once it is gone, should something else be holding them open.
@@ -24,7 +24,7 @@ pub enum Output {
     Exit(Exit, Capped),
 }
 
-/// It ends when this is dropped.
+/// A running server, which is stopped when this is dropped.
 pub struct Service {
     stop: oneshot::Sender<()>,
     ended: watch::Receiver<Option<(Exit, Vec<u8>)>>,
@@ -39,16 +39,17 @@ impl Service {
         variables: Vec<(String, String)>,
         listener: Listener,
     ) -> Result<Self, StartError> {
-        let launch = Launch {
+        let spec = ChildSpec {
             command,
             variables,
             environment: super::Environment::Inherited,
             is_watched: false,
         };
-        let mut child = Child::start(&launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
-        let ((stop, asked), (end, ended)) = (oneshot::channel(), watch::channel(None));
+        let mut child = Child::start(&spec, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
+        let (stop, asked) = oneshot::channel();
+        let (end, ended) = watch::channel(None);
         tokio::spawn(async move {
-            // Its stdin stays open, since some servers take the end of that for the word to stop.
+            // Its stdin stays open, since some servers exit when their stdin closes.
             let Some((_stdin, stdout, stderr)) = child.pipes() else { return };
             let tail = Arc::<Mutex<Stderr>>::default();
             let reading = [

@@ -19,11 +19,17 @@ impl Captured {
     pub fn decode(&mut self) {
         let Self { event, reservation, .. } = self;
         let coding = event.headers.get("content-encoding").filter(|name| coding::is_encoded(name));
-        let Some(coding) = coding.filter(|_| !event.body.is_empty()) else { return };
+        let Some(coding) = coding else { return };
+        if event.body.is_empty() {
+            return;
+        }
         let limit = reservation.sink.limits().message;
         let afford = |more| reservation.resize(reservation.bytes + more);
         match coding::decode(coding, &event.body, limit, afford) {
-            Ok(decoded) => (event.body, event.cut) = (decoded.bytes, decoded.cut || event.cut),
+            Ok(decoded) => {
+                event.body = decoded.bytes;
+                event.cut |= decoded.cut;
+            }
             Err(cause) if event.fault.is_none() => {
                 let message =
                     format!("The body is labelled {coding}, but does not decode: {cause}.");

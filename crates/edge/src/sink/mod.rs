@@ -26,7 +26,7 @@ const FULL_BATCH: usize = 2 << 20;
 
 /// The recorder is given no more at once, since it makes copies of all that it works on.
 const MAX_BATCH: usize = 8 << 20;
-/// Nor more events, since a small one's row takes several times the room that it does.
+/// A batch has no more events than this, since a small event's row takes several times its room.
 const MAX_BATCH_EVENTS: usize = 4_000;
 const DECODING_TIME: Duration = Duration::from_secs(10);
 
@@ -98,8 +98,14 @@ impl Sink {
     pub fn event(&self, kind: EventKind, direction: Direction) -> Event {
         let time =
             Timestamp::from_microsecond(Timestamp::now().as_microsecond()).unwrap_or_default();
-        let (run, offset_us) = (self.0.run.clone(), self.offset_us());
-        Event { time, direction, kind, run, offset_us, ..Event::default() }
+        Event {
+            time,
+            direction,
+            kind,
+            run: self.0.run.clone(),
+            offset_us: self.offset_us(),
+            ..Event::default()
+        }
     }
 
     /// Resolves when there is something to take.
@@ -128,7 +134,7 @@ impl Sink {
         queue.full.drain(..).flatten().chain(newest).collect()
     }
 
-    /// The oldest of those events, and whether they are all.
+    /// The oldest batch of events, and whether it leaves the buffer empty.
     pub fn take_batch(&self) -> (Vec<Captured>, bool) {
         let mut queue = self.0.queue.lock();
         match queue.full.pop_front() {
@@ -155,7 +161,7 @@ impl Sink {
         self.0.decoding.subscribe()
     }
 
-    /// Wraps an event of the recorder's own, for which there is always room.
+    /// Wraps an event that Staple makes itself, for which there is always room.
     pub fn own(&self, event: Event) -> Captured {
         Captured { event, admitted: false, reservation: self.reservation() }
     }
@@ -186,11 +192,12 @@ impl Sink {
         &self,
         event: Event,
         body: Capped,
-        held: Reservation,
+        mut reservation: Reservation,
     ) -> Option<Captured> {
-        let (was_shed, mut reservation) = (body.was_shed(), held);
+        let was_shed = body.was_shed();
         let event = Event { body: body.bytes, cut: body.cut, ..event };
-        let size = size_of::<Captured>() + event.headers.size() + event.body.len();
+        let delivered = event.delivered.as_ref().map_or(0, |delivered| delivered.body.len());
+        let size = size_of::<Captured>() + event.headers.size() + event.body.len() + delivered;
         if was_shed || !reservation.resize(size) {
             self.count_dropped();
             return None;

@@ -12,7 +12,7 @@ const MAX_PREALLOCATION: u64 = 4 << 20;
 pub struct BodyCopy {
     pub sink: Sink,
     pub event: Event,
-    body: Capped,
+    pub body: Capped,
     reservation: Reservation,
     admitted: bool,
 }

@@ -53,7 +53,9 @@ impl Download {
             Some(Copy::Whole(mut copy, mut tap)) => {
                 // The latency runs to the last byte.
                 let now = tap.sink.event(tap.kind, Direction::ToClient);
-                (copy.event.time, copy.event.offset_us) = (now.time, now.offset_us);
+                copy.event.time = now.time;
+                copy.event.offset_us = now.offset_us;
+                tap.restore(&mut copy.event, &mut copy.body);
                 copy.event.fault = copy.event.fault.take().or(fault.map(Box::new));
                 tap.push(copy.finish());
                 tap.is_open = false;

@@ -2,6 +2,7 @@
 
 mod copy;
 mod download;
+mod lines;
 mod stream;
 mod upload;
 
@@ -12,25 +13,31 @@ use hyper::body::Body as _;
 use parking_lot::Mutex;
 use staple_protocol::Headers;
 use staple_protocol::lines::Capped;
+use staple_protocol::revision::SESSION_HEADER;
 use staple_timeline::{Direction, Event, EventKind, Fault, FaultCode, Origin, Scope};
 
-use crate::edge::session_scope;
+use crate::rules::Rewrites;
 use crate::{Caller, Captured, Request, Response, Sink};
 use copy::BodyCopy;
+
+pub use lines::LineCopy;
 pub use upload::UploadBroke;
 
 /// Events of a response that began before its request's body was over. `None` once it is.
 type HeldBack = Arc<Mutex<Option<Vec<Captured>>>>;
 
-/// Records one exchange. If it is dropped before the exchange's end, the client has hung up.
+/// The tee on one HTTP exchange, or on one direction of stdio.
+/// If it is dropped before the exchange's end, the client has hung up.
 pub struct Tap {
     sink: Sink,
-    exchange: u64,
+    exchange: Option<u64>,
     origin: Origin,
     scope: Option<Scope>,
     /// What a body is on this route.
     kind: EventKind,
     held_back: Option<HeldBack>,
+    /// Present if the rules may change the messages that this tap sees.
+    rewrites: Option<Rewrites>,
     /// The request is, or will be, recorded, and the exchange's end is not yet.
     is_open: bool,
 }
@@ -38,24 +45,41 @@ pub struct Tap {
 impl Tap {
     pub fn open(
         sink: &Sink,
-        exchange: u64,
+        exchange: Option<u64>,
         origin: Origin,
         scope: Option<Scope>,
         kind: EventKind,
     ) -> Self {
         let sink = sink.clone();
-        Self { sink, exchange, origin, scope, kind, held_back: None, is_open: false }
+        Self {
+            sink,
+            exchange,
+            origin,
+            scope,
+            kind,
+            held_back: None,
+            rewrites: None,
+            is_open: false,
+        }
+    }
+
+    /// A tap on the standard streams of a command that a client has started.
+    pub fn on_stdio(sink: &Sink, rewrites: Option<Rewrites>) -> Self {
+        let scope = Some(Scope::process(sink.run()));
+        let mut tap = Self::open(sink, None, Origin::Agent, scope, EventKind::Message);
+        tap.rewrites = rewrites;
+        tap
     }
 
     pub async fn request(
         &mut self,
         request: Request,
-        Caller { replay, client, identity, .. }: Caller,
+        Caller { access, replay, client, identity, .. }: Caller,
         admitted: bool,
     ) -> Request {
         let (head, body) = request.into_parts();
         let path = match head.uri.path_and_query() {
-            _ if self.origin.is_own() => head.uri.to_string().into(),
+            _ if access.is_own() => head.uri.to_string().into(),
             path => path.map_or("/", |path| path.as_str()).into(),
         };
         let event = Event {
@@ -75,7 +99,8 @@ impl Tap {
     }
 
     pub fn response(mut self, response: Response) -> Response {
-        let (head, body) = response.into_parts();
+        let (mut head, body) = response.into_parts();
+        self.rewrites = head.extensions.remove();
         self.scope = self.scope.take().or_else(|| session_scope(&head.headers));
         let event = Event {
             status: Some(head.status.as_u16()),
@@ -86,13 +111,27 @@ impl Tap {
         Response::from_parts(head, download::tap(body, event, self))
     }
 
-    fn event(&self, kind: EventKind, direction: Direction) -> Event {
-        let (origin, exchange, scope) = (self.origin, Some(self.exchange), self.scope.clone());
-        Event { origin, exchange, scope, ..self.sink.event(kind, direction) }
+    pub fn event(&self, kind: EventKind, direction: Direction) -> Event {
+        Event {
+            origin: self.origin,
+            exchange: self.exchange,
+            scope: self.scope.clone(),
+            ..self.sink.event(kind, direction)
+        }
     }
 
-    fn record(&self, event: Event, body: Capped) {
+    pub fn record(&self, mut event: Event, mut body: Capped) {
+        self.restore(&mut event, &mut body);
         self.push(self.sink.capture(event, body, self.sink.reservation()));
+    }
+
+    /// Puts the server's own words back in a message that a rule has changed.
+    fn restore(&self, event: &mut Event, body: &mut Capped) {
+        if let Some(rewrites) = &self.rewrites
+            && !body.bytes.is_empty()
+        {
+            rewrites.restore(event, body, self.sink.limits().message);
+        }
     }
 
     /// Keeps a response's events behind their request's, which is how they are paired.
@@ -120,6 +159,10 @@ impl Drop for Tap {
             self.end(Some(hang_up()));
         }
     }
+}
+
+pub fn session_scope(headers: &HeaderMap) -> Option<Scope> {
+    Some(Scope::mcp_session(&String::from_utf8_lossy(headers.get(SESSION_HEADER)?.as_bytes())))
 }
 
 fn hang_up() -> Fault {

@@ -35,7 +35,8 @@ impl StreamCopy {
         let coding = head.headers.get("content-encoding").filter(|name| coding::is_encoded(name));
         let coding = coding.map(str::to_owned);
         tap.record(Event { kind: EventKind::StreamStart, ..head }, Capped::default());
-        let (sink, parser) = (tap.sink.clone(), SseParser::new(tap.sink.limits().message));
+        let sink = tap.sink.clone();
+        let parser = SseParser::new(sink.limits().message);
         let framer = Framer { parser, reservation: sink.reservation(), tap };
         let Some(coding) = coding else { return Self::Plain(Box::new(framer)) };
         let (pieces, received) = mpsc::unbounded_channel();
@@ -96,7 +97,7 @@ impl Framer {
 /// An unfinished event is kept, but is no message: clients discard it.
 fn record(tap: &mut Tap, sse: SseEvent, unfinished: bool) {
     if sse.endpoint().is_some() && tap.scope.is_none() {
-        tap.scope = Some(Scope::legacy_stream(tap.sink.run(), tap.exchange));
+        tap.scope = tap.exchange.map(|exchange| Scope::legacy_stream(tap.sink.run(), exchange));
     }
     let is_message = sse.is_message() && tap.kind == EventKind::Message && !unfinished;
     let kind = if is_message { EventKind::Message } else { EventKind::StreamEvent };

@@ -35,7 +35,9 @@ pub async fn tap(body: Body, copy: BodyCopy) -> (Body, Option<HeldBack>) {
         }
     }
     let held_back = upload.copy.as_ref().map(|_| HeldBack::new(Some(Vec::new()).into()));
-    (upload.first, upload.held_back, upload.drains) = (first, held_back.clone(), true);
+    upload.first = first;
+    upload.held_back = held_back.clone();
+    upload.drains = true;
     (upload.boxed_unsync(), held_back)
 }
 
@@ -94,13 +96,19 @@ impl HttpBody for Upload {
 
 impl Drop for Upload {
     fn drop(&mut self) {
-        let runtime = tokio::runtime::Handle::try_current().ok();
-        let Some(runtime) = runtime.filter(|_| self.drains && self.copy.is_some()) else {
+        if !self.drains || self.copy.is_none() {
+            return self.finish();
+        }
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else {
             return self.finish();
         };
-        let (body, copy, held_back) =
-            (std::mem::take(&mut self.body), self.copy.take(), self.held_back.take());
-        let mut rest = Upload { body, copy, first: None, held_back, drains: false };
+        let mut rest = Upload {
+            body: std::mem::take(&mut self.body),
+            copy: self.copy.take(),
+            first: None,
+            held_back: self.held_back.take(),
+            drains: false,
+        };
         runtime.spawn(async move {
             let drain = async { while let Some(Ok(_)) = rest.frame().await {} };
             tokio::time::timeout(DRAIN_TIME, drain).await.ok();

@@ -10,7 +10,7 @@ use crate::catalog::access::*;
 use crate::check::{Check, Need};
 use crate::connection::Connection;
 use crate::context::Context;
-use crate::wire::{Draft, Reply};
+use crate::wire::{Reply, RequestBuilder};
 
 /// These names are only ever written into headers. `.example` never resolves.
 pub const FOREIGN_HOST: &str = "staple-probe.example";
@@ -33,12 +33,16 @@ impl<'v> Access<'_, 'v> {
     }
 
     /// Sends the ordinary request, after `change` has altered it.
-    pub async fn vary(&mut self, label: &str, change: impl FnOnce(Draft) -> Draft) -> Reply {
+    pub async fn vary(
+        &mut self,
+        label: &str,
+        change: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Reply {
         let context = self.context();
-        let change = |draft: Draft| change(draft.labelled(label).allow_failure());
+        let change = |draft: RequestBuilder| change(draft.labelled(label).allow_failure());
         match self {
             _ if context.transport() == Transport::HttpSse => {
-                context.fetch(change(Draft::stream(context, label))).await
+                context.fetch(change(RequestBuilder::stream(context, label))).await
             }
             Self::Granted(connection) => {
                 let draft = connection.draft_harmless();
@@ -46,7 +50,7 @@ impl<'v> Access<'_, 'v> {
             }
             Self::Denied(..) => {
                 let ping = staple_protocol::request(0, "ping", None);
-                context.fetch(change(Draft::post(context, label, ping))).await
+                context.fetch(change(RequestBuilder::post(context, label, ping))).await
             }
         }
     }
@@ -76,7 +80,7 @@ pub async fn examine(access: &mut Access<'_, '_>) {
         return;
     }
     try_other_spelling(access).await;
-    let as_claude = |draft: Draft| draft.header(USER_AGENT, "Claude-User");
+    let as_claude = |draft: RequestBuilder| draft.header(USER_AGENT, "Claude-User");
     let reply = access.vary("A request with the User-Agent Claude-User", as_claude).await;
     access.expect_usual(&USER_AGENT_FILTERED, &reply);
     let reply =
@@ -142,7 +146,7 @@ async fn try_cors(access: &mut Access<'_, '_>) {
     wanted.extend(has_session.then_some(SESSION_HEADER));
     wanted.extend(is_modern.then_some("mcp-method"));
     wanted.extend(signs_in.then_some("authorization"));
-    let preflight = Draft::bare(context, Method::OPTIONS, "A preflight")
+    let preflight = RequestBuilder::bare(context, Method::OPTIONS, "A preflight")
         .anonymous(context)
         .header(ORIGIN, LOCAL_PAGE)
         .header(ACCESS_CONTROL_REQUEST_METHOD, "POST")

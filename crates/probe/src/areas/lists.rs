@@ -28,7 +28,7 @@ pub struct Listing {
 /// Follows a list to its end. `key` is the member of each result that holds the items.
 pub async fn fetch_all(connection: &mut Connection<'_>, method: &str, key: &str) -> Listing {
     let ledger = connection.ledger();
-    let deadline = Instant::now() + connection.context.probe.patience * TIME_FACTOR;
+    let deadline = Instant::now() + connection.context.probe.timeout * TIME_FACTOR;
     let first = connection.ask(method, "{}").await;
     let mut items = Vec::new();
     let mut cursors = HashSet::new();

@@ -6,7 +6,7 @@ use staple_protocol::Json;
 use url::Url;
 
 use crate::context::Context;
-use crate::wire::{Draft, Reply};
+use crate::wire::{Reply, RequestBuilder};
 
 /// The first URL that answers with a JSON object, or else the first URL tried, with its reply.
 pub async fn first_document(context: &Context, candidates: Vec<Url>) -> Option<(Url, Reply)> {
@@ -27,10 +27,13 @@ pub fn document(reply: &Reply) -> Option<Json<'_>> {
 }
 
 /// A request for a metadata document. Metadata is public, so no credentials are sent.
-pub fn draft(context: &Context, url: &Url) -> Draft {
+pub fn draft(context: &Context, url: &Url) -> RequestBuilder {
     let shown = &url[..url::Position::AfterPath];
-    let draft =
-        Draft::bare(context, Method::GET, format!("GET {}", staple_timeline::excerpt(shown, 200)));
+    let draft = RequestBuilder::bare(
+        context,
+        Method::GET,
+        format!("GET {}", staple_timeline::excerpt(shown, 200)),
+    );
     draft
         .anonymous(context)
         .header(ACCEPT, "application/json")

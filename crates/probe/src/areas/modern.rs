@@ -11,7 +11,7 @@ use crate::catalog::modern::*;
 use crate::check::Need;
 use crate::connection::Connection;
 use crate::context::Context;
-use crate::wire::{Draft, NoAnswer, Reply};
+use crate::wire::{NoAnswer, Reply, RequestBuilder};
 
 /// Opens as a 2026-07-28 client does. Returns the connection if the server speaks that revision.
 pub async fn discover(context: &Context) -> (Reply, Option<Connection<'_>>) {
@@ -22,7 +22,7 @@ pub async fn discover(context: &Context) -> (Reply, Option<Connection<'_>>) {
     let draft = connection.draft("server/discover", "{}").within(first_timeout(context));
     let timeout = if context.ledger.with_server(|server| server.transport.is_some()) {
         // The server is known to start, so a long silence means no answer, and not a slow start.
-        context.probe.patience
+        context.probe.timeout
     } else {
         draft.timeout
     };
@@ -145,7 +145,8 @@ pub async fn examine(connection: &mut Connection<'_>, refusal: Option<&Reply>) {
     if connection.duplex.is_none() && refusal.is_some() {
         offer_session(connection).await;
         for method in [Method::GET, Method::DELETE] {
-            let draft = Draft::bare(connection.context, method.clone(), format!("A {method}"));
+            let draft =
+                RequestBuilder::bare(connection.context, method.clone(), format!("A {method}"));
             let reply = connection.context.fetch(draft).await;
             ledger.expect(&MODERN_GET_OR_DELETE, &reply, reply.status() == Some(405));
         }

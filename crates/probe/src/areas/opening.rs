@@ -149,7 +149,7 @@ async fn initialize<'a>(mut connection: Connection<'a>, offer: &str) -> Handshak
 
 pub fn first_timeout(context: &Context) -> Duration {
     let factor = if context.transport() == Transport::Stdio { START_FACTOR } else { 1 };
-    context.probe.patience.saturating_mul(factor)
+    context.probe.timeout.saturating_mul(factor)
 }
 
 /// Records the name, version and capabilities that the server gives.

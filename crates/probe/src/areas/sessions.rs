@@ -8,7 +8,7 @@ use crate::check::Need;
 use crate::connection::Connection;
 use crate::context::Context;
 use crate::ledger::Failure;
-use crate::wire::{Draft, Reply};
+use crate::wire::{Reply, RequestBuilder};
 
 const MIN_ID_CHARS: usize = 16;
 
@@ -82,7 +82,7 @@ pub async fn end(connection: &mut Connection<'_>) {
 async fn vary(
     connection: &mut Connection<'_>,
     label: &str,
-    change: impl Fn(Draft) -> Draft,
+    change: impl Fn(RequestBuilder) -> RequestBuilder,
 ) -> Reply {
     let draft = connection.draft_harmless().labelled(label);
     connection.send(change(draft)).await

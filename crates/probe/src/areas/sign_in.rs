@@ -16,7 +16,7 @@ use crate::connection::Connection;
 use crate::context::Context;
 use crate::ledger::Failure;
 use crate::quote::quote;
-use crate::wire::Draft;
+use crate::wire::RequestBuilder;
 
 /// `connection` is `None` if the server refused the probe for lack of credentials.
 pub async fn examine<'v>(context: &'v Context, connection: Option<&mut Connection<'v>>) {
@@ -42,8 +42,9 @@ pub async fn examine<'v>(context: &'v Context, connection: Option<&mut Connectio
         return ledger.judge(&OPEN_WITH_OAUTH_METADATA, is_metadata.then(|| reply.shows(text)));
     }
     if !was_let_in || context.probe.credentials.authenticate() {
-        let forged =
-            |d: Draft| d.anonymous(context).header(AUTHORIZATION, "Bearer staple-probe-invalid");
+        let forged = |d: RequestBuilder| {
+            d.anonymous(context).header(AUTHORIZATION, "Bearer staple-probe-invalid")
+        };
         let reply = access.vary("A request with an invalid token", forged).await;
         if let Some(status) = reply.status().filter(|status| *status != 429) {
             ledger.judge(&SIGN_IN_STATUS, (status != 401).then(|| reply.failure().about("token")));

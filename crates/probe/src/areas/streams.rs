@@ -13,7 +13,7 @@ use crate::connection::Connection;
 use crate::context::Context;
 use crate::inspector::LINGER;
 use crate::ledger::Failure;
-use crate::wire::{Draft, Exchange, NoAnswer, Reply};
+use crate::wire::{Exchange, NoAnswer, Reply, RequestBuilder};
 
 /// How long a stream may take to begin before it counts as buffered.
 const MAX_START_DELAY: Duration = Duration::from_secs(2);
@@ -46,16 +46,17 @@ fn check_buffering_header(context: &Context, stream: &Exchange) {
 /// Checks the standing stream, on which the server sends messages of its own.
 pub async fn examine(connection: &mut Connection<'_>) {
     let context = connection.context;
-    let timeout = MAX_START_DELAY.min(context.probe.patience);
+    let timeout = MAX_START_DELAY.min(context.probe.timeout);
     let opened = match context.transport() {
         _ if connection.revision.is_modern() => subscribe(connection).await,
         Transport::Stdio => None,
         Transport::HttpSse => {
-            Some(context.fetch(Draft::stream(context, "A GET").within(timeout)).await)
+            Some(context.fetch(RequestBuilder::stream(context, "A GET").within(timeout)).await)
         }
         Transport::StreamableHttp => {
-            let draft =
-                Draft::stream(context, "A GET").headers(&connection.session).within(timeout);
+            let draft = RequestBuilder::stream(context, "A GET")
+                .headers(&connection.session)
+                .within(timeout);
             let reply = context.fetch(draft).await;
             let is_stream = reply.exchange.is_success() && reply.exchange.is_labelled_stream();
             let is_right = is_stream || reply.status() == Some(405);

@@ -11,7 +11,7 @@ use crate::context::Context;
 const OWN_USER_AGENT: &str = concat!("staple-probe/", env!("CARGO_PKG_VERSION"));
 
 #[derive(Clone)]
-pub struct Draft {
+pub struct RequestBuilder {
     /// Names the request at the start of a finding's message.
     pub label: String,
     pub request: Request<String>,
@@ -20,13 +20,13 @@ pub struct Draft {
     pub may_fail: bool,
 }
 
-impl Draft {
+impl RequestBuilder {
     /// A request to the MCP endpoint, with the probe's credentials and no body.
     pub fn bare(context: &Context, method: Method, label: impl Into<String>) -> Self {
         let mut request = Request::new(String::new());
         *request.method_mut() = method;
         *request.uri_mut() = context.state.lock().uri.clone();
-        Self { label: label.into(), request, timeout: context.probe.patience, may_fail: false }
+        Self { label: label.into(), request, timeout: context.probe.timeout, may_fail: false }
             .header(USER_AGENT, OWN_USER_AGENT)
             .header(ACCEPT, "application/json, text/event-stream")
             .headers(&header_map(context.probe.credentials.headers.iter().cloned()))

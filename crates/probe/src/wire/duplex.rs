@@ -10,7 +10,7 @@ use staple_edge::{BareEnvironment, Farewell};
 use staple_protocol::sse::SseEvent;
 use tokio::time::Instant;
 
-use super::{Draft, Ending, NoAnswer, Reply};
+use super::{Ending, NoAnswer, Reply, RequestBuilder};
 use crate::context::Context;
 use crate::quote::quote;
 
@@ -27,7 +27,7 @@ pub struct Duplex {
 impl Duplex {
     /// Opens the stream. `Err` holds the reply to the GET if the stream announces no endpoint.
     pub async fn open(context: &Context, bare_environment: bool) -> Result<Self, Box<Reply>> {
-        let mut draft = Draft::stream(context, "A GET of the event stream");
+        let mut draft = RequestBuilder::stream(context, "A GET of the event stream");
         if bare_environment {
             draft.request.extensions_mut().insert(BareEnvironment);
         }
@@ -71,9 +71,9 @@ impl Duplex {
             return None;
         }
         let began = Instant::now();
-        let draft = Draft::bare(context, Method::DELETE, "Closing stdin");
+        let draft = RequestBuilder::bare(context, Method::DELETE, "Closing stdin");
         let evidence = context.fetch(draft.to(self.endpoint.clone())).await.evidence();
-        while let Ok(Some(_)) = self.next(began + context.probe.patience).await {}
+        while let Ok(Some(_)) = self.next(began + context.probe.timeout).await {}
         Some((began.elapsed(), evidence))
     }
 }

@@ -15,7 +15,7 @@ use staple_protocol::sse::{SseEvent, SseParser};
 use staple_timeline::{Fault, Origin};
 use tokio::time::{Instant, timeout_at};
 
-use super::Draft;
+use super::RequestBuilder;
 use crate::context::Context;
 
 /// A response that passes either limit without an answer is treated as endless.
@@ -49,8 +49,8 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub async fn open(context: &Context, draft: &Draft, deadline: Instant) -> Self {
-        let caller = Caller::from(Origin::Probe);
+    pub async fn open(context: &Context, draft: &RequestBuilder, deadline: Instant) -> Self {
+        let caller = Caller::new(staple_edge::Access::Verbatim, Origin::Probe);
         let (number, response) = context.probe.edge.begin(draft.request.clone().map(whole), caller);
         let mut exchange = Self::unsent(number);
         if let Ok(response) = timeout_at(deadline, response).await {

@@ -5,7 +5,7 @@ mod duplex;
 mod exchange;
 mod reply;
 
-pub use draft::Draft;
+pub use draft::RequestBuilder;
 pub use duplex::Duplex;
 pub use exchange::{Ending, Exchange};
 pub use reply::{NoAnswer, Reply};

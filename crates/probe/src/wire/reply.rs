@@ -8,7 +8,7 @@ use staple_protocol::{Json, Message, Shape};
 use staple_timeline::FaultCode;
 use tokio::time::Instant;
 
-use super::{Draft, Ending, Exchange};
+use super::{Ending, Exchange, RequestBuilder};
 use crate::check::Check;
 use crate::context::Context;
 use crate::ledger::{Failure, Ledger};
@@ -44,7 +44,7 @@ pub enum NoAnswer {
 
 impl Reply {
     /// A reply whose body has not been read yet.
-    pub fn begin(draft: &Draft, exchange: Exchange) -> Self {
+    pub fn begin(draft: &RequestBuilder, exchange: Exchange) -> Self {
         let no_answer = match (&exchange.fault, exchange.status) {
             (Some(fault), _) if fault.code == FaultCode::ConnectionLost => Some(NoAnswer::Closed),
             (Some(fault), _) => Some(NoAnswer::Unreachable(fault.message.clone())),
@@ -62,7 +62,7 @@ impl Reply {
         }
     }
 
-    pub fn unanswered(draft: &Draft, evidence: u64, no_answer: NoAnswer) -> Self {
+    pub fn unanswered(draft: &RequestBuilder, evidence: u64, no_answer: NoAnswer) -> Self {
         Self { no_answer: Some(no_answer), ..Self::begin(draft, Exchange::unsent(evidence)) }
     }
 
@@ -159,12 +159,12 @@ impl Reply {
 impl Context {
     pub async fn end_session(&self, session: HeaderMap) -> Reply {
         self.state.lock().sessions.retain(|open| Some(open) != session.get(SESSION_HEADER));
-        let deletion = Draft::bare(self, Method::DELETE, "A DELETE of the MCP session");
+        let deletion = RequestBuilder::bare(self, Method::DELETE, "A DELETE of the MCP session");
         self.fetch(deletion.headers(&session)).await
     }
 
     /// Sends a plain HTTP request. If the response is an event stream, it is left unread.
-    pub async fn fetch(&self, draft: Draft) -> Reply {
+    pub async fn fetch(&self, draft: RequestBuilder) -> Reply {
         let deadline = Instant::now() + draft.timeout;
         let mut reply = Reply::begin(&draft, Exchange::open(self, &draft, deadline).await);
         if reply.no_answer.is_none() && !reply.exchange.is_labelled_stream() {

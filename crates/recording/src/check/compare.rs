@@ -15,7 +15,7 @@ use super::variables::fits_redacted;
 const SHOWN_CHARS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
-pub struct Comparing {
+pub struct CompareOptions {
     pub ignored: Vec<Pattern>,
     /// Compare only members and their types, and not their values.
     pub is_by_shape: bool,
@@ -33,13 +33,13 @@ pub struct Difference {
 pub(super) type Replacement<'a, 'b> = (Json<'a>, Json<'b>);
 
 struct Walk<'c, 'a, 'b> {
-    comparing: &'c Comparing,
+    comparing: &'c CompareOptions,
     path: Vec<Step>,
     differences: Vec<Difference>,
     replacements: Vec<Replacement<'a, 'b>>,
 }
 
-impl Comparing {
+impl CompareOptions {
     pub(super) fn compare<'a, 'b>(
         &self,
         expected: Json<'a>,

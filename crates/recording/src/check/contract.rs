@@ -88,14 +88,18 @@ fn changes_in(old: Json<'_>, new: Json<'_>) -> Vec<(bool, String)> {
     note(
         &input,
         Schemas::new(&input, true).breaks(),
-        "Its arguments have changed, and it takes all that it did.",
+        "Its arguments have changed, but it still accepts every call that it accepted before.",
     );
     let breaks = match &output {
         [Value::Null, _] => Vec::new(),
         [_, Value::Null] => vec!["It no longer has an outputSchema.".into()],
         _ => Schemas::new(&output, false).breaks(),
     };
-    note(&output, breaks, "Its outputSchema has changed, and promises all that it did.");
+    note(
+        &output,
+        breaks,
+        "Its outputSchema has changed, but no property was removed, made optional or given another type.",
+    );
     let is_lost = hints::is_read_only(old) && !hints::is_read_only(new);
     note(
         &part("annotations"),

@@ -15,7 +15,7 @@ use crate::Importer;
 pub(super) const PROTOCOL_MEMBERS: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
 
 #[derive(Default)]
-pub struct Draft {
+pub struct TestFileBuilder {
     /// The JSON text of each call.
     calls: Vec<String>,
     /// The JSON text of each tool's definition.
@@ -33,7 +33,7 @@ pub struct Sent<'a> {
     pub revealed: Option<&'a [u8]>,
 }
 
-impl Draft {
+impl TestFileBuilder {
     /// A call that the server never answered is only expected to succeed.
     pub fn add(&mut self, row: &Attempt, sent: Sent<'_>, response: &[u8]) {
         let requests = Payload::parse(sent.body);
@@ -163,7 +163,7 @@ mod tests {
 
     #[test]
     fn a_task_is_expected_to_give_its_result() {
-        let mut draft = Draft::default();
+        let mut draft = TestFileBuilder::default();
         let mut row = Attempt::default();
         row.detail.state = State::Answered;
         draft.add(

@@ -7,7 +7,7 @@ use staple_timeline::excerpt;
 
 use super::contract::has_name;
 use super::source::Source;
-use super::{Comparing, Draft, FORMAT, FileError, VERSION};
+use super::{CompareOptions, FORMAT, FileError, TestFileBuilder, VERSION};
 use crate::{ImportError, Importer};
 
 pub struct TestFile {
@@ -28,7 +28,7 @@ pub struct Call<'a> {
     pub line: usize,
     pub ask: Ask<'a>,
     pub(super) expected: Expected<'a>,
-    pub(super) comparing: Comparing,
+    pub(super) comparing: CompareOptions,
 }
 
 pub enum Ask<'a> {
@@ -48,7 +48,9 @@ impl TestFile {
     /// Takes a test file or an export.
     pub fn read(bytes: Vec<u8>) -> Result<Self, FileError> {
         let (source, is_from_export) = match Importer::open(Cursor::new(bytes.clone())) {
-            Ok(export) => (Source::decode(Draft::of_export(export)?.write()?.as_bytes())?, true),
+            Ok(export) => {
+                (Source::decode(TestFileBuilder::of_export(export)?.write()?.as_bytes())?, true)
+            }
             Err(ImportError::NotAnExport | ImportError::EndsInLine(_)) => {
                 (Source::decode(&bytes)?, false)
             }
@@ -82,7 +84,7 @@ impl TestFile {
         let variables = self.list(variables, "variables")?.into_iter();
         let variables =
             variables.map(|name| self.text(name, "variables")).collect::<Result<_, _>>()?;
-        let comparing = self.comparing(Comparing::default(), ignore, compare)?;
+        let comparing = self.comparing(CompareOptions::default(), ignore, compare)?;
         let calls = self.list(calls, "calls")?.into_iter().map(|call| self.call(call, &comparing));
 
         if let Some(tool) = self.list(tools, "tools")?.into_iter().find(|tool| !has_name(tool)) {
@@ -91,7 +93,7 @@ impl TestFile {
         Ok(Contents { calls: calls.collect::<Result<_, _>>()?, tools, variables })
     }
 
-    fn call<'a>(&self, call: Json<'a>, usual: &Comparing) -> Result<Call<'a>, FileError> {
+    fn call<'a>(&self, call: Json<'a>, usual: &CompareOptions) -> Result<Call<'a>, FileError> {
         let keys =
             ["tool", "arguments", "method", "params", "result", "error", "ignore", "compare"];
         let [tool, arguments, method, params, result, error, ignore, compare] =
@@ -135,10 +137,10 @@ impl TestFile {
 
     fn comparing(
         &self,
-        mut comparing: Comparing,
+        mut comparing: CompareOptions,
         ignore: Option<Json<'_>>,
         compare: Option<Json<'_>>,
-    ) -> Result<Comparing, FileError> {
+    ) -> Result<CompareOptions, FileError> {
         for path in self.list(ignore, "ignore")? {
             let pattern = self.text(path, "ignore")?.parse::<super::Pattern>();
             comparing.ignored.push(pattern.map_err(|why| self.source.error_at(path, why))?);

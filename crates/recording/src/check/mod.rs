@@ -13,9 +13,9 @@ mod variables;
 mod verdict;
 
 pub use choice::Choice;
-pub use compare::{Comparing, Difference};
+pub use compare::{CompareOptions, Difference};
 pub use contract::ToolChange;
-pub use draft::{Draft, Sent};
+pub use draft::{Sent, TestFileBuilder};
 pub use file::{Ask, Call, TestFile};
 pub use pattern::Pattern;
 pub use verdict::{CallVerdict, Judge, Reply, Status, Verdict};

@@ -14,7 +14,7 @@ use super::draft::{PROTOCOL_MEMBERS, without};
 use super::file::{Contents, Expected};
 use super::source::{Edit, Source};
 use super::{
-    Ask, Call, Comparing, Difference, FileError, TestFile, ToolChange, contract, variables,
+    Ask, Call, CompareOptions, Difference, FileError, TestFile, ToolChange, contract, variables,
 };
 use crate::junit::{self, Case, CaseResult};
 
@@ -67,7 +67,11 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     /// `also` is added to each call's own comparison settings. If `makes_calls` is false, only tool
     /// calls are kept, to be checked against their schemas.
-    pub fn new(file: &'a TestFile, also: &Comparing, makes_calls: bool) -> Result<Self, FileError> {
+    pub fn new(
+        file: &'a TestFile,
+        also: &CompareOptions,
+        makes_calls: bool,
+    ) -> Result<Self, FileError> {
         let mut contents = file.contents()?;
         contents.calls.retain(|call| makes_calls || matches!(call.ask, Ask::Tool { .. }));
         let has_tools = contents.tools.is_some_and(|tools| !tools.elements().is_empty());
@@ -126,7 +130,7 @@ impl<'a> Judge<'a> {
             && let Some(actual) = Json::parse(list.as_bytes())
             && !actual.is_too_deep()
         {
-            let (_, replacements) = Comparing::default().compare(expected, actual);
+            let (_, replacements) = CompareOptions::default().compare(expected, actual);
             for (old, new) in replacements {
                 self.edits.push(self.source.replace(old, new.text()));
             }
@@ -140,7 +144,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn see_reply(&mut self, index: usize, reply: Reply<'_>, attempt: Option<String>) {
+    pub fn judge_reply(&mut self, index: usize, reply: Reply<'_>, attempt: Option<String>) {
         let Call { expected, comparing, .. } = &self.contents.calls[index];
         let expects_data = matches!(expected, Expected::Error(old) if old.get("data").is_some());
         let (key, actual) = match reply {
@@ -194,7 +198,7 @@ impl<'a> Judge<'a> {
 
     /// Validates a call's arguments against the tool's current schema, unless the call is expected
     /// to fail.
-    pub fn see_whether_it_fits(&mut self, index: usize) {
+    pub fn validate_arguments(&mut self, index: usize) {
         let Call { ask: Ask::Tool { name, arguments }, expected, .. } = &self.contents.calls[index]
         else {
             return;
@@ -226,7 +230,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The verdict and, if `updates` is set, the bytes of the file with the current answers in it.
-    pub fn finish(self, updates: bool) -> Result<(Verdict, Option<Vec<u8>>), FileError> {
+    pub fn finish(self, updates: bool) -> (Verdict, Option<Vec<u8>>) {
         let Verdict { calls, tools, .. } = &self.verdict;
         let is_as_expected = calls.iter().all(|call| call.status == Status::Passed)
             && !tools.iter().any(|change| change.breaking);
@@ -234,7 +238,7 @@ impl<'a> Judge<'a> {
         let passed = is_as_expected || passes_once_updated;
         let verdict =
             Verdict { passed, updated: updates && !self.edits.is_empty(), ..self.verdict };
-        Ok((verdict, updates.then(|| self.source.edited(self.edits))))
+        (verdict, updates.then(|| self.source.edited(self.edits)))
     }
 
     fn tool(&self, name: &str) -> Option<Json<'_>> {

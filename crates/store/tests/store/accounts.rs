@@ -1,6 +1,6 @@
 //! What one user's view of the store holds, and moving it all between databases.
 
-use staple_store::{Error, Mark, NewInvitation, Store, TunnelTerms};
+use staple_store::{Error, Mark, NewInvitation, Store, TunnelRegistration};
 use staple_timeline::Reducer;
 
 use crate::fixture::*;
@@ -24,7 +24,7 @@ async fn add_user(store: &Store, name: &str) -> Store {
 async fn a_user_sees_nothing_of_another_and_leaves_nothing_behind(place: &Place) {
     let (store, owners) = place.with_session().await;
     let ann = add_user(&store, "ann").await;
-    let terms = TunnelTerms {
+    let terms = TunnelRegistration {
         key: "key",
         name: "shop",
         definition: "target".into(),

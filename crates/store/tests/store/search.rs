@@ -51,7 +51,7 @@ async fn a_row_is_found_by_any_of_its_payloads_however_far_apart(place: &Place) 
         assert_eq!(find(&store, &session, &query, true).await, expected);
         assert_eq!(find(&store, &session, &query, false).await, expected);
         let rows = store.changes(&session, 0, 1_000).await.unwrap().attempts;
-        let (live, _) = store.sift(session.key, &query, rows).await.unwrap();
+        let (live, _) = store.partition(session.key, &query, rows).await.unwrap();
         assert_eq!(live.iter().map(|row| row.seq).collect::<Vec<_>>(), expected);
     }
 }

@@ -89,6 +89,7 @@ impl Reducer {
             | FaultCode::TokenRefused
             | FaultCode::UrlRefused
             | FaultCode::SignInStopped
+            | FaultCode::Unknown(_)
             | FaultCode::Disabled
             | FaultCode::ToolFiltered
             | FaultCode::FilterUnclear

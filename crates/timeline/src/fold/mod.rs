@@ -91,6 +91,7 @@ impl Reducer {
                 self.exchanges.forget_ended(&self.rows);
             }
             EventKind::RunEnd => lifetime::run_ends(&mut self.rows, at),
+            EventKind::Unknown(_) => {}
         }
         self.rows.forget_old();
     }

@@ -114,6 +114,9 @@ impl Row {
         self.attempt.latency_us =
             self.started_us.map(|started| at.event.offset_us.saturating_sub(started));
         self.deadline_us = None;
+        if let Some(delivered) = &at.event.delivered {
+            self.note(Note::changed_by_rule(&delivered.rule));
+        }
     }
 
     /// Changes the state and clears the deadline, without taking this event for the answer.

@@ -16,7 +16,7 @@ import {
 } from "../rig/index.ts";
 
 const openApi: { paths: Record<string, object> } = JSON.parse(
-  readFileSync(join(e2eFolder, "../crates/workbench/openapi.json"), "utf8"),
+  readFileSync(join(e2eFolder, "../crates/api/openapi.json"), "utf8"),
 );
 
 /** A node with one call recorded, and a request for every route that would work on it. */

@@ -84,7 +84,7 @@ test("a filter dims tools, and a disabled instance rejects calls", async ({ stap
   await expectAccessible(page);
 
   await changeMcp(node, { enabled: false });
-  await expectShown(page.getByText("This server is disabled"));
+  await expectShown(page.getByText("This MCP is disabled"));
   await select(page, "describe_branch");
   await expectCount(page.getByText(NOT_WHITELISTED), 0);
   await expectText(await execute(page, "Error")).toMatch(/disabled/i);

@@ -70,7 +70,7 @@ test("only an administrator lists servers and providers, and never a command", a
 }) => {
   const [upstream, user] = await Promise.all([startUpstream(), relay.addUser("developer")]);
   const page = await visitAs(relay.owner, "/ui/mcps/servers");
-  await button(page, "Add an entry").first().click();
+  await button(page, "Add a server").first().click();
   await page.getByLabel("Server URL").fill(upstream.url);
   await page.getByLabel("Name").fill("Wiki");
   await expectCount(page.getByRole("radio"), 0);
@@ -81,16 +81,16 @@ test("only an administrator lists servers and providers, and never a command", a
 
   await page.evaluate(`localStorage.setItem("staple.token", ${JSON.stringify(user.token)})`);
   await page.reload();
-  await expectShown(button(page, "Add a server from Wiki"));
+  await expectShown(button(page, "Add an MCP for Wiki"));
   await expectCount(
-    page.getByRole("switch").or(button(page, "Add an entry")).or(link(page, "Import")),
+    page.getByRole("switch").or(button(page, "Add a server")).or(link(page, "Import")),
     0,
   );
-  await link(page, "Your servers").click();
+  await link(page, "Your MCPs").click();
   await expectShown(page.getByText(`staple up TARGET --relay ${relay.url}`));
   await expectFitsAPhone(page);
-  await button(page, "Add a server").click();
-  await expectShown(dialog(page).getByRole("combobox", { name: "Catalog entry" }));
+  await button(page, "Add an MCP").click();
+  await expectShown(dialog(page).getByRole("combobox", { name: "Server" }));
   await expectCount(page.getByRole("radio"), 0);
   await confirm(page, "Add");
   await expectShown(heading(page, "Wiki"));

@@ -40,7 +40,7 @@ test("a server that a laptop's command stored is private until it is listed", as
   await mcps(staple, "add", url);
   const relay = await Relay.start({ staple });
   const page = await visitAs(relay.owner, "/ui/mcps/servers");
-  const server = item(page, "Catalog entries", url);
+  const server = item(page, "Servers", url);
   await expectShown(server.getByText("Private", { exact: true }));
   await expectText(server).toContain("other users do not see it");
   await expectAccessible(page);

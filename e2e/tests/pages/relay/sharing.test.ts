@@ -111,6 +111,6 @@ test("a session's own user is no guest at its share link, once signed in", async
     await expectShown(button(page, "Share"));
     await expectCount(page.getByText("Read-only", { exact: true }), 0);
   }
-  await link(page, "Servers").click();
-  await expectShown(link(page, "Your servers"));
+  await link(page, "MCPs").click();
+  await expectShown(link(page, "Your MCPs"));
 });

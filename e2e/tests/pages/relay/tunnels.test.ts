@@ -1,4 +1,4 @@
-// A tunnel in the list of servers and on its edit page.
+// A tunnel in the list of MCPs and on its edit page.
 
 import { expectAccessible, expectCount, expectShown, region } from "../../../harness/browser.ts";
 import { echoStatus, expect, openTunnel, test } from "../../relay/rig/index.ts";
@@ -19,7 +19,7 @@ test("a tunnel shows its URL and its state, and is rotated and revoked", async (
 }) => {
   const { node, url } = await openTunnel(developer, undefined, ["--name", "shop"]);
   const page = await visitAs(relay.owner, "/ui/mcps");
-  const row = item(page, "Servers", "shop");
+  const row = item(page, "MCPs", "shop");
   await expectShown(row.getByText("Connected", { exact: true }));
   await expectShown(row.getByText(url));
 

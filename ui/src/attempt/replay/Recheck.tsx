@@ -17,6 +17,10 @@ export function RecheckBadge({ replay: { recheck, verdict } }: { replay: Attempt
 /**
  * Heads the original's panel. The line stays in sight while the panel scrolls, since a save can come
  * wherever the reader happens to be.
+ *
+ * `latest` is the detail's `last_try`: the newest replay, on save or by hand, that made the same
+ * call as the same caller and ended ok or failed. Only a replay on save has a `recheck`, so a later
+ * replay by hand hides the line.
  */
 export function LatestRecheck({ latest, onShow }: { latest: Attempt | null; onShow: () => void }) {
   return (

@@ -1,4 +1,4 @@
-// The plug button, and its list of the servers whose tools the model may be given.
+// The plug button, and its list of the MCPs whose tools the model may be given.
 
 import { Link } from "wouter";
 import { Icon } from "../../controls/Icon";
@@ -18,7 +18,7 @@ export function McpsPopover() {
       title="MCPs"
       aside={
         <Link href={MCPS} className="link">
-          Manage servers
+          Manage MCPs
         </Link>
       }
       label={enabled > 0 ? `MCPs, ${formatCount(enabled, "tool")} enabled` : "MCPs"}
@@ -33,12 +33,10 @@ export function McpsPopover() {
         </>
       }
     >
-      <Loaded what="your servers" reading={offers}>
+      <Loaded what="your MCPs" reading={offers}>
         {(all) =>
           all.length === 0 ? (
-            <p className="p-3 text-muted">
-              You have no servers yet. Add one to give the model tools.
-            </p>
+            <p className="p-3 text-muted">You have no MCP yet. Add one to give the model tools.</p>
           ) : (
             <ul className="max-h-96 overflow-y-auto p-1">
               {all.map((offer) => (

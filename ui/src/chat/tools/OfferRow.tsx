@@ -1,4 +1,4 @@
-// One server in the popover: a checkbox for all its tools, and under it one for each.
+// One MCP in the popover: a checkbox for all its tools, and under it one for each.
 
 import { useState } from "react";
 import { CallerPicker } from "../../callers/CallerPicker";

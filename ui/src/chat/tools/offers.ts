@@ -1,4 +1,4 @@
-// Works out what a server has to offer the model, or why it has nothing.
+// Works out what an MCP has to offer the model, or why it has nothing.
 
 import type { Mcp } from "../../api/model";
 import { blockOf, blocksAll } from "../../mcps/allowance";
@@ -6,7 +6,7 @@ import type { ToolName } from "../../mcps/queries";
 
 export interface Offer {
   mcp: Mcp;
-  /** The tools that the server's filter allows. */
+  /** The tools that the MCP's filter allows. */
   tools: ToolName[];
   /** The names of the tools that the model will be given. */
   enabled: string[];

@@ -1,4 +1,4 @@
-// The tools that the user has enabled, by server, for every chat of this tab.
+// The tools that the user has enabled, by MCP, for every chat of this tab.
 
 import { useKeptObject } from "../../kept/useKept";
 

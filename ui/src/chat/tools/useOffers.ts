@@ -1,4 +1,4 @@
-// Reads every server and its cached tools, and joins them with the user's selection.
+// Reads every MCP and its cached tools, and joins them with the user's selection.
 
 import { useQueries } from "@tanstack/react-query";
 import type { Reading } from "../../api/reading";

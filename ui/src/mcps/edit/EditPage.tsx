@@ -1,4 +1,4 @@
-// The page at /ui/mcps/edit?id=<mcpId>: all of one server's settings, saved together.
+// The page at /ui/mcps/edit?id=<mcpId>: all of one MCP's settings, saved together.
 
 import { useRef, useState } from "react";
 import { Link, useSearchParams } from "wouter";
@@ -25,16 +25,16 @@ export function EditPage() {
   const id = useSearchParams()[0].get("id") || "-";
   const reading = useMcp(id);
   return (
-    <SetUpPage title={reading.data ? `Edit ${reading.data.name}` : "Edit a server"}>
+    <SetUpPage title={reading.data ? `Edit ${reading.data.name}` : "Edit an MCP"}>
       {hasStatus(reading.error, 404) ? (
-        <Placeholder icon="search" title="There is no such server">
+        <Placeholder icon="search" title="There is no such MCP">
           <p>It may have been deleted.</p>
           <Link href={MCPS} className="link">
-            See your servers
+            See your MCPs
           </Link>
         </Placeholder>
       ) : (
-        <Loaded what="this server" reading={reading}>
+        <Loaded what="this MCP" reading={reading}>
           {(mcp) => <Editor key={mcp.id} mcp={mcp} />}
         </Loaded>
       )}
@@ -132,7 +132,7 @@ function Heading({ mcp: { id, name, server }, save }: Editing) {
         </p>
         {!server.enabled && (
           <p className="text-warn">
-            This server is disabled in{" "}
+            Its server is disabled in{" "}
             <Link href={SERVERS} className="link">
               the catalog
             </Link>

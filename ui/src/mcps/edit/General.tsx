@@ -1,4 +1,4 @@
-// What a server is called, and its own switch.
+// What an MCP is called, and its own switch.
 
 import { useId } from "react";
 import { TextBox } from "../../controls/Labelled";
@@ -10,7 +10,7 @@ export function General({ mcp, draft, edit }: Editing) {
   const id = useId();
   const { name, slug, enabled } = { ...mcp, ...draft };
   return (
-    <Section title="General" purpose="The slug is this server's name on the command line.">
+    <Section title="General" purpose="The slug is this MCP's name on the command line.">
       <div className="grid gap-3 sm:grid-cols-2">
         <TextBox label="Name" required value={name} onChange={(name) => edit({ name })} />
         <TextBox label="Slug" required mono value={slug} onChange={(slug) => edit({ slug })} />
@@ -21,7 +21,7 @@ export function General({ mcp, draft, edit }: Editing) {
           Enabled
         </label>
         {!enabled && (
-          <span className="text-muted">While the server is disabled, every call is refused.</span>
+          <span className="text-muted">While the MCP is disabled, every call is refused.</span>
         )}
       </div>
     </Section>

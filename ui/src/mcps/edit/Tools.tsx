@@ -1,4 +1,4 @@
-// Fetches a server's tools, and sets which of them any caller may use.
+// Fetches an MCP's tools, and sets which of them any caller may use.
 
 import { useMemo } from "react";
 import { ApiError } from "../../api/failure";

@@ -150,7 +150,7 @@ function Imported({ outcome, onAgain }: { outcome: ImportOutcome; onAgain: () =>
       <Entries entries={outcome.entries} stored />
       <div className="flex items-center justify-end gap-4">
         <Link href={MCPS} className="link">
-          See your servers
+          See your MCPs
         </Link>
         <Button onClick={onAgain}>Import another list</Button>
       </div>

@@ -1,4 +1,4 @@
-// The dialogs that add, edit and delete a catalog entry.
+// The dialogs that add, edit and delete a server of the catalog.
 
 import { useState } from "react";
 import type { Server } from "../../api/model";
@@ -11,7 +11,7 @@ import { useChangeServer } from "../changes";
 import { DeleteDialog } from "../DeleteDialog";
 import { changesOf, NO_TARGET, type Target, TargetFields, useKinds } from "../TargetFields";
 
-/** Edits the catalog entry `server`, or adds an entry if there is none. */
+/** Edits `server`, or adds a server to the catalog if none is given. */
 export function ServerDialog({ server, onClose }: { server?: Server; onClose: () => void }) {
   const [target, setTarget] = useState<Target>({
     ...NO_TARGET,
@@ -24,7 +24,7 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose: ()
   const changes = { ...changesOf(target), name: name.trim() || undefined, description };
   return (
     <FormDialog
-      title={server ? `Edit ${server.name}` : "Add a catalog entry"}
+      title={server ? `Edit ${server.name}` : "Add a server"}
       action={server ? "Save" : "Add"}
       status={save}
       onSubmit={() => save.mutate(changes, { onSuccess: onClose })}
@@ -61,8 +61,8 @@ function CostOfMoving({ target }: { target: Target }) {
       className={`rounded-md px-3 py-2 text-xs ${TONES[isTyped ? "warn" : "neutral"]}`}
     >
       {target.kind === "url"
-        ? "A new URL signs this entry's servers out. Another scheme, host or port"
-        : "A new command signs this entry's servers out. Another program or script"}{" "}
+        ? "A new URL signs this server's MCPs out. Another scheme, host or port"
+        : "A new command signs this server's MCPs out. Another program or script"}{" "}
       also removes all their stored headers and variables.
     </p>
   );
@@ -72,8 +72,8 @@ export function DeleteServerDialog({ server, onClose }: { server: Server; onClos
   return (
     <DeleteDialog from="servers" item={server} onClose={onClose}>
       {server.mcps > 0
-        ? `This also deletes its ${formatCount(server.mcps, "server")}, credentials and all. Recordings stay.`
-        : "No server uses this entry."}
+        ? `This also deletes its ${formatCount(server.mcps, "MCP")}, credentials and all. Recordings stay.`
+        : "No MCP uses this server."}
     </DeleteDialog>
   );
 }

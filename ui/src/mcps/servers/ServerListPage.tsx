@@ -1,4 +1,4 @@
-// The page at /ui/mcps/servers: the catalog. Each of the user's servers uses one of its entries.
+// The page at /ui/mcps/servers: the catalog. Each of the user's MCPs uses one of its servers.
 
 import { useState } from "react";
 import type { Server } from "../../api/model";
@@ -17,7 +17,7 @@ import { useCatalog } from "../queries";
 import { SetUpList, SetUpPage } from "../SetUpPage";
 import { DeleteServerDialog, ServerDialog } from "./ServerDialogs";
 
-const USE = { name: "Add a server", Dialog: AddMcpDialog };
+const USE = { name: "Add an MCP", Dialog: AddMcpDialog };
 
 const ITEMS = [
   USE,
@@ -30,7 +30,7 @@ export function ServerListPage() {
   const isRelay = useIsRelay();
   const add = useManages() && (
     <Button weight="primary" icon="plus" onClick={() => setAdding(true)}>
-      Add an entry
+      Add a server
     </Button>
   );
   return (
@@ -38,7 +38,7 @@ export function ServerListPage() {
       <Loaded what="the catalog" reading={useCatalog()}>
         {({ servers }) =>
           servers.length > 0 ? (
-            <SetUpList label="Catalog entries">
+            <SetUpList label="Servers">
               {servers.map((server) => (
                 <ServerRow key={server.id} server={server} />
               ))}
@@ -47,9 +47,9 @@ export function ServerListPage() {
             <Placeholder icon="plug" title="The catalog is empty">
               <p>
                 {isRelay
-                  ? "Administrators list URLs here for all of this relay's users."
-                  : "An entry is a URL or a command."}{" "}
-                Several servers can share an entry, each with its own credentials and tool filter.
+                  ? "Administrators list servers here, by URL, for all of this relay's users."
+                  : "A server is a URL or a command."}{" "}
+                Several MCPs can share a server, each with its own credentials and tool filter.
               </p>
               {add}
             </Placeholder>
@@ -72,14 +72,14 @@ function ServerRow({ server }: { server: Server }) {
       <div className="flex min-w-0 flex-1 flex-col gap-1">
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <span className="truncate font-semibold">{server.name}</span>
-          <span className="text-xs text-muted">{formatCount(server.mcps, "server")}</span>
-          {!server.enabled && <Badge tone="warn">Disabled for all its servers</Badge>}
+          <span className="text-xs text-muted">{formatCount(server.mcps, "MCP")}</span>
+          {!server.enabled && <Badge tone="warn">Disabled for all its MCPs</Badge>}
           {isPrivate && <Badge>Private</Badge>}
         </div>
         {isPrivate && (
           <p className="text-xs text-muted">
-            This entry was added from a command line, so this relay's other users do not see it. The
-            entry is listed for everyone once an administrator adds its URL to the catalog.
+            This server was added from a command line, so this relay's other users do not see it.
+            The server is listed for everyone once an administrator adds its URL to the catalog.
           </p>
         )}
         {server.description && <p className="wrap-anywhere">{server.description}</p>}
@@ -102,10 +102,10 @@ function ServerRow({ server }: { server: Server }) {
       ) : (
         <Button
           icon="plus"
-          aria-label={`Add a server from ${server.name}`}
+          aria-label={`Add an MCP for ${server.name}`}
           onClick={() => setChosen(USE)}
         >
-          Add a server
+          Add an MCP
         </Button>
       )}
       {chosen && <chosen.Dialog server={server} onClose={() => setChosen(null)} />}

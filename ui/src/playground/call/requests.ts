@@ -10,7 +10,7 @@ import { answerBody } from "../../questions/answer";
 import type { Answer } from "../../questions/Frame";
 import { type Execution, readExecution } from "./execution";
 
-/** `params` is JSON text. Without a `caller`, the request uses the server's own credentials. */
+/** `params` is JSON text. Without a `caller`, the request uses the MCP's own credentials. */
 export type Request = { params: string; timeoutMs?: number; caller?: string } & (
   | { tool: string; task?: boolean }
   | { method: string }

@@ -1,4 +1,4 @@
-// The sidebar: a server's tools, resources or prompts, to search, refresh and select from.
+// The sidebar: an MCP's tools, resources or prompts, to search, refresh and select from.
 
 import { useId, useMemo, useState } from "react";
 import { Link } from "wouter";

@@ -37,7 +37,7 @@ export interface Habits {
 }
 
 const BLOCKED = {
-  Excluded: "This tool is excluded in this server's filter, so its calls are rejected.",
+  Excluded: "This tool is excluded in this MCP's filter, so its calls are rejected.",
   "Not whitelisted": "This tool is not whitelisted. Execution may be rejected by the server.",
 };
 

@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use super::{Connection, Phase, Role};
 use crate::bridge::MAX_MESSAGE_BYTES;
 use crate::bridge::opening::answers_a_repeat;
-use crate::process::{Child, Launch, StartError, Stderr};
+use crate::process::{Child, ChildSpec, StartError, Stderr};
 
 /// How long a dead child's pipes are read for, should something else be holding them open.
 const LINGER: Duration = Duration::from_millis(300);
@@ -22,36 +22,37 @@ const LINGER: Duration = Duration::from_millis(300);
 /// What clients have sent, on its way to whichever process is there to take it.
 struct Input {
     queue: mpsc::Receiver<(String, u64)>,
-    /// It came while no process was running, and is why one is started.
+    /// The line that came while no process was running, and caused one to be started.
     first: Option<(String, u64)>,
     /// How many requests processes have been given.
     given: u64,
     has_restarted: bool,
 }
 
-pub fn start(launch: &Launch) -> Result<Child, StartError> {
-    Child::start(launch, [Stdio::piped(), Stdio::piped(), Stdio::piped()])
+pub fn start(spec: &ChildSpec) -> Result<Child, StartError> {
+    Child::start(spec, [Stdio::piped(), Stdio::piped(), Stdio::piped()])
 }
 
 impl Connection {
     pub(super) async fn supervise(
         self: Arc<Self>,
-        launch: Launch,
+        spec: ChildSpec,
         first: Child,
         queue: mpsc::Receiver<(String, u64)>,
     ) {
-        let (mut child, mut input) =
-            (Ok(first), Input { queue, first: None, given: 0, has_restarted: false });
+        let mut child = Ok(first);
+        let mut input = Input { queue, first: None, given: 0, has_restarted: false };
         loop {
             let mut tail = Stderr::default();
             let exit = self.live(child, &mut input, &mut tail).await;
-            if !self.is_serving() || !launch.is_watched {
+            if !self.is_serving() || !spec.is_watched {
                 return self.close(exit, &tail);
             }
             if !exit.restarted {
-                // What waits for a server that has died is told so, and is never sent.
+                // Requests that were queued for a dead server fail, and are never sent.
                 while input.queue.try_recv().is_ok() {}
-                (input.first, input.given) = (None, self.router.lock().requests());
+                input.first = None;
+                input.given = self.router.lock().requests();
             }
             self.strand(exit, &tail, Some(input.given));
             let mut phase = self.phase.subscribe();
@@ -65,7 +66,8 @@ impl Connection {
                 return self
                     .close(Exit { expected: true, restarted: false, ..exit }, &Stderr::default());
             }
-            (child, input.has_restarted) = (start(&launch), true);
+            child = start(&spec);
+            input.has_restarted = true;
         }
     }
 
@@ -77,7 +79,9 @@ impl Connection {
     ) -> Exit {
         let started = child.map(|mut child| child.pipes().map(|pipes| (child, pipes)));
         let Ok(Some((mut child, (stdin, stdout, stderr)))) = started else {
-            started.err().inspect(|why| tail.push(format!("{why}\n").as_bytes(), drop));
+            if let Err(why) = started {
+                tail.push(format!("{why}\n").as_bytes(), drop);
+            }
             return Exit { code: None, signal: None, expected: false, restarted: false };
         };
         let mut reading = std::pin::pin!(self.read(stdout, stderr, tail));
@@ -110,8 +114,11 @@ impl Connection {
     }
 
     async fn write(&self, mut stdin: ChildStdin, input: &mut Input) -> std::io::Result<()> {
-        if let Some(opening) = self.opening.as_ref().filter(|_| input.has_restarted) {
-            let (opening, greeted) = (opening.lock().clone(), self.greeted.notified());
+        if let Some(opening) = &self.opening
+            && input.has_restarted
+        {
+            let opening = opening.lock().clone();
+            let greeted = self.greeted.notified();
             if let Some(initialize) = &opening.initialize {
                 stdin.write_all(initialize.as_bytes()).await?;
                 greeted.await;
@@ -131,8 +138,10 @@ impl Connection {
     }
 
     async fn read(&self, mut stdout: ChildStdout, mut stderr: ChildStderr, tail: &mut Stderr) {
-        let (mut output, mut errors) = (vec![0; 64 * 1024], vec![0; 8 * 1024]);
-        let (mut stdout_open, mut stderr_open) = (true, true);
+        let mut output = vec![0; 64 * 1024];
+        let mut errors = vec![0; 8 * 1024];
+        let mut stdout_open = true;
+        let mut stderr_open = true;
         let mut parser = LineParser::new(MAX_MESSAGE_BYTES);
         while stdout_open || stderr_open {
             tokio::select! {
@@ -155,7 +164,9 @@ impl Connection {
                 }
             }
         }
-        parser.finish().inspect(|line| self.receive(&line.bytes));
+        if let Some(line) = parser.finish() {
+            self.receive(&line.bytes);
+        }
     }
 
     /// What reaches a client is recorded by the tee. The rest is recorded here.
@@ -172,15 +183,16 @@ impl Connection {
                 self.greeted.notify_waiters();
                 continue;
             }
-            // A server ends its subscriptions as it leaves, but the next is to take them up.
+            // A server ends its subscriptions as it exits, but the next process takes them over.
             if *self.phase.borrow() == Phase::Restarting
                 && self.router.lock().is_subscription(message)
             {
                 continue;
             }
             let undelivered = self.router.lock().incoming(message);
-            undelivered
-                .inspect(|(text, exchange)| self.record_undelivered(text.as_bytes(), *exchange));
+            if let Some((text, exchange)) = undelivered {
+                self.record_undelivered(text.as_bytes(), exchange);
+            }
         }
     }
 

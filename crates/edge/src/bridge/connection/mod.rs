@@ -10,12 +10,12 @@ use staple_protocol::Message;
 use staple_timeline::Origin;
 use tokio::sync::{Notify, mpsc, watch};
 
+use super::lines::Lines;
 use super::opening::Opening;
 use super::outlet::{self, Inlet};
 use super::router::Router;
-use super::verbatim::Lines;
-use crate::Sink;
-use crate::process::{Launch, StartError};
+use crate::process::{ChildSpec, StartError};
+use crate::{Caller, Sink};
 
 /// How many bodies may queue for a child that is slow to read, before their senders wait.
 const STDIN_QUEUE: usize = 64;
@@ -47,40 +47,40 @@ pub struct Connection {
     origin: Origin,
     sink: Sink,
     router: Mutex<Router>,
-    /// Kept only if its source is watched.
+    /// What to repeat to a restarted process. It is kept only if the server's source is watched.
     opening: Option<Mutex<Opening>>,
-    /// Each with how many requests have been routed, up to and with its own.
+    /// Lines for the process, each with the count of requests routed so far, its own included.
     stdin: mpsc::Sender<(String, u64)>,
     phase: watch::Sender<Phase>,
-    /// A process has answered a request that was said again.
+    /// Fires when a restarted process has answered a repeated request.
     greeted: Notify,
 }
 
 impl Connection {
     pub fn start(
-        launch: &Launch,
+        spec: &ChildSpec,
         sink: &Sink,
         role: Role,
-        origin: Origin,
+        caller: &Caller,
     ) -> Result<Arc<Self>, StartError> {
-        let child = life::start(launch)?;
+        let child = life::start(spec)?;
         let (stdin, lines) = mpsc::channel(STDIN_QUEUE);
         let is_shared = matches!(role, Role::Shared { .. });
         // Staple's own clients each have an edge to themselves, so a request goes in byte for byte.
-        let router = Mutex::new(Router::new(is_shared, is_shared && !origin.is_own()));
+        let router = Mutex::new(Router::new(is_shared, is_shared && !caller.access.is_own()));
         let phase = watch::Sender::new(Phase::Serving);
         let connection = Arc::new(Self {
             role,
             agreed: OnceLock::new(),
-            origin,
+            origin: caller.origin,
             sink: sink.clone(),
             router,
-            opening: launch.is_watched.then(Mutex::default),
+            opening: spec.is_watched.then(Mutex::default),
             stdin,
             phase,
             greeted: Notify::new(),
         });
-        tokio::spawn(connection.clone().supervise(launch.clone(), child, lines));
+        tokio::spawn(connection.clone().supervise(spec.clone(), child, lines));
         Ok(connection)
     }
 
@@ -125,7 +125,9 @@ impl Connection {
     fn shift(&self, from: &[Phase], to: Phase) {
         self.phase.send_if_modified(|phase| {
             let applies = from.contains(phase);
-            *phase = if applies { to } else { *phase };
+            if applies {
+                *phase = to;
+            }
             applies
         });
     }
@@ -134,12 +136,16 @@ impl Connection {
     pub async fn send(&self, messages: &[Message<'_>], exchange: u64) -> Inlet {
         let room = self.stdin.reserve().await;
         let (outlet, inlet) = outlet::channel();
-        if let Some(opening) = self.opening.as_ref().filter(|_| self.session().is_some()) {
+        if let Some(opening) = &self.opening
+            && self.session().is_some()
+        {
             messages.iter().for_each(|message| opening.lock().note(message));
         }
         let mut router = self.router.lock();
         let lines = router.outgoing(messages, exchange, outlet);
-        room.map(|room| room.send((lines, router.requests()))).ok();
+        if let Ok(room) = room {
+            room.send((lines, router.requests()));
+        }
         inlet
     }
 

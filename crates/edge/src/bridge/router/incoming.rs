@@ -27,8 +27,8 @@ impl Router {
             // An earlier child has told the client so.
             return None;
         }
-        let token = params.get("progressToken").filter(|_| !message.is_request());
-        let cancelled = params.get("requestId").filter(|_| self.is_shared);
+        let token = if message.is_request() { None } else { params.get("progressToken") };
+        let cancelled = if self.is_shared { params.get("requestId") } else { None };
         let call = match (token, subscription.or(cancelled)) {
             (Some(token), _) => self.by_token(token),
             (None, Some(id)) => self.calls.get(&RequestId::new(id)),
@@ -46,9 +46,10 @@ impl Router {
             None if self.is_shared || call.is_some() => return Some((text, None)),
             None => self.backlog.push_back(text),
         }
-        (self.backlog.len() > MAX_BACKLOG)
-            .then(|| Some((self.backlog.pop_front()?, None)))
-            .flatten()
+        if self.backlog.len() <= MAX_BACKLOG {
+            return None;
+        }
+        Some((self.backlog.pop_front()?, None))
     }
 
     fn answer(&mut self, message: &Message<'_>) -> Option<(String, Option<u64>)> {
@@ -63,13 +64,16 @@ impl Router {
         let Some(call) = key.and_then(|key| self.calls.remove(&key)) else {
             return Some((message.json.to_string(), None));
         };
-        let result = message.result().filter(|_| call.subscription.is_some());
+        let result = if call.subscription.is_some() { message.result() } else { None };
         let ids = [message.id, result.and_then(|result| result.at(&["_meta", META_SUBSCRIPTION]))];
-        let edits = ids.into_iter().flatten().filter(|_| call.is_renamed).map(|id| (id, &call.id));
-        let text = one_line(message.json.replacing(edits.collect()));
+        let mut edits = Vec::new();
+        if call.is_renamed {
+            edits.extend(ids.into_iter().flatten().map(|id| (id, &call.id)));
+        }
+        let text = one_line(message.json.replacing(edits));
         match call.outlet() {
             Some(outlet) => outlet.send(Delivery::Answer(text)),
-            None => return Some((text, Some(call.exchange).filter(|_| self.is_shared))),
+            None => return Some((text, self.is_shared.then_some(call.exchange))),
         }
         None
     }
@@ -84,11 +88,17 @@ impl Router {
         let mut waiting = self.waiting().filter(|call| call.subscription.is_none());
         if self.is_shared {
             // With two clients waiting, a guess could hand one's log to the other.
-            return waiting.next().filter(|_| waiting.next().is_none());
+            return match (waiting.next(), waiting.next()) {
+                (only, None) => only,
+                _ => None,
+            };
         }
         let belongs_to_a_call =
             message.is_request() || message.method() == Some("notifications/message");
         let has_stream = self.standing.as_ref().is_some_and(Outlet::is_open);
-        waiting.max_by_key(|call| call.number).filter(|_| belongs_to_a_call || !has_stream)
+        if has_stream && !belongs_to_a_call {
+            return None;
+        }
+        waiting.max_by_key(|call| call.number)
     }
 }

@@ -35,7 +35,7 @@ struct Call {
 
 /// A `subscriptions/listen`, which outlasts a restart.
 struct Subscription {
-    /// As the child was given it.
+    /// The request as the child was given it.
     line: String,
     wants_tools: bool,
     is_acknowledged: bool,
@@ -62,15 +62,14 @@ pub struct Router {
 
 impl Router {
     pub fn new(is_shared: bool, has_many_clients: bool) -> Self {
-        let (calls, backlog, last_used) = (HashMap::new(), VecDeque::new(), Instant::now());
         Self {
             is_shared,
             has_many_clients,
             requests: 0,
-            calls,
+            calls: HashMap::new(),
             standing: None,
-            backlog,
-            last_used,
+            backlog: VecDeque::new(),
+            last_used: Instant::now(),
             exit: None,
         }
     }
@@ -89,7 +88,7 @@ impl Router {
     /// Takes over from any earlier standing stream, which ends.
     pub fn listen(&mut self, outlet: Outlet) {
         self.backlog.drain(..).for_each(|text| outlet.send(Delivery::Message(text)));
-        self.standing = Some(outlet).filter(|_| self.exit.is_none());
+        self.standing = self.exit.is_none().then_some(outlet);
     }
 
     pub fn idle_since(&self) -> Option<Instant> {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use staple_protocol::{Json, MAX_SAFE_INTEGER, Message, RequestId};
+use staple_protocol::{Json, MAX_SAFE_INTEGER, Message, RequestId, notification};
 
 use super::{Call, Delivery, Outlet, Router, Subscription, one_line};
 
@@ -54,8 +54,11 @@ impl Router {
             (true, false) => format!("\"staple-{}\"", self.requests),
         };
         let key = RequestId::new(Json::parse(child_id.as_bytes())?);
-        let renamed = [Some(id), token].into_iter().flatten().filter(|_| renames);
-        let text = message.json.replacing(renamed.map(|value| (value, &child_id)).collect());
+        let mut edits = Vec::new();
+        if renames {
+            edits.extend([Some(id), token].into_iter().flatten().map(|value| (value, &child_id)));
+        }
+        let text = message.json.replacing(edits);
         let call = Call {
             number: self.requests,
             exchange,
@@ -107,8 +110,7 @@ impl Router {
         let cancel = |Call { child_id, outlet, .. }: &mut Call| {
             *outlet = None;
             let params = format!(r#"{{"requestId":{child_id},"reason":"The client hung up."}}"#);
-            format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{params}}}"#)
-                + "\n"
+            notification("notifications/cancelled", Some(&params)) + "\n"
         };
         abandoned.map(cancel).collect()
     }

@@ -1,7 +1,7 @@
 //! What becomes of calls and subscriptions when their child ends, or another takes its place.
 
-use staple_protocol::Message;
 use staple_protocol::revision::META_SUBSCRIPTION;
+use staple_protocol::{Message, notification};
 use staple_timeline::Exit;
 
 use super::{Call, Delivery, Router};
@@ -13,9 +13,8 @@ impl Router {
     }
 
     pub fn is_subscription(&self, answer: &Message<'_>) -> bool {
-        let call =
-            answer.request_id().filter(|_| answer.is_response()).and_then(|id| self.calls.get(&id));
-        call.is_some_and(|call| call.subscription.is_some())
+        let call = answer.request_id().and_then(|id| self.calls.get(&id));
+        answer.is_response() && call.is_some_and(|call| call.subscription.is_some())
     }
 
     /// The lines that open the subscriptions among the first `requests` again.
@@ -25,19 +24,20 @@ impl Router {
     }
 
     pub fn announce_new_tools(&mut self) {
-        let notice = |params: String| {
-            format!(r#"{{"jsonrpc":"2.0","method":"notifications/tools/list_changed"{params}}}"#)
-        };
+        let notice =
+            |params: Option<&str>| notification("notifications/tools/list_changed", params);
         match self.standing.as_ref().filter(|outlet| outlet.is_open()) {
-            Some(outlet) => outlet.send(Delivery::Message(notice(String::new()))),
-            None if self.is_shared || self.backlog.contains(&notice(String::new())) => {}
-            None => self.backlog.push_back(notice(String::new())),
+            Some(outlet) => outlet.send(Delivery::Message(notice(None))),
+            None if self.is_shared || self.backlog.contains(&notice(None)) => {}
+            None => self.backlog.push_back(notice(None)),
         }
         for call in
             self.waiting().filter(|call| call.subscription.as_ref().is_some_and(|s| s.wants_tools))
         {
-            let params = format!(r#","params":{{"_meta":{{"{META_SUBSCRIPTION}":{}}}}}"#, call.id);
-            call.outlet().inspect(|outlet| outlet.send(Delivery::Message(notice(params))));
+            let params = format!(r#"{{"_meta":{{"{META_SUBSCRIPTION}":{}}}}}"#, call.id);
+            if let Some(outlet) = call.outlet() {
+                outlet.send(Delivery::Message(notice(Some(&params))));
+            }
         }
     }
 
@@ -56,10 +56,13 @@ impl Router {
         exchanges.dedup();
         record(exchanges);
         if requests.is_none() {
-            (self.exit, self.standing) = (Some(exit), None);
+            self.exit = Some(exit);
+            self.standing = None;
         }
         for Call { outlet, id, .. } in lost {
-            outlet.inspect(|outlet| outlet.send(Delivery::Exited { id, exit }));
+            if let Some(outlet) = outlet {
+                outlet.send(Delivery::Exited { id, exit });
+            }
         }
     }
 }

@@ -1,0 +1,91 @@
+//! `/attempts`
+
+use axum::Json;
+use axum::extract::Path;
+use http::StatusCode;
+use serde::Serialize;
+use staple_error::{ErrorBody, ErrorKind, Result, detach};
+use staple_history::{Attempt, AttemptDetail, History};
+use staple_store::Mark;
+use staple_timeline::AttemptId;
+use staple_workflows::{ReplayRequest, Replays};
+use utoipa::ToSchema;
+
+use crate::extract::{self, RawBody};
+
+/// Read an attempt with its events and its replays.
+#[utoipa::path(get, path = "/attempts/{id}", operation_id = "readAttempt",
+    params(("id" = String, Path)),
+    responses((status = OK, body = AttemptDetail), (status = "default", body = ErrorBody)))]
+pub async fn read(history: History, Path(id): Path<String>) -> Result<Json<AttemptDetail>> {
+    history.detail(&parse(&id)?).await.map(Json)
+}
+
+/// Read an attempt with its sealed secrets in place of `[redacted]`. Only its owner can.
+#[utoipa::path(get, path = "/attempts/{id}/revealed", operation_id = "revealAttempt",
+    params(("id" = String, Path)),
+    responses((status = OK, body = AttemptDetail), (status = "default", body = ErrorBody)))]
+pub async fn reveal(history: History, Path(id): Path<String>) -> Result<Json<AttemptDetail>> {
+    history.revealed(&parse(&id)?).await.map(Json)
+}
+
+/// Try an attempt again, and answer with the replay's row once it has ended.
+///
+/// A replay that fails is still a 200: its row says how it failed.
+#[utoipa::path(post, path = "/attempts/{id}/replay", operation_id = "replayAttempt",
+    params(("id" = String, Path)), request_body = ReplayRequest,
+    responses((status = OK, body = Attempt), (status = "default", body = ErrorBody)))]
+pub async fn replay(
+    replays: Replays,
+    Path(id): Path<String>,
+    body: RawBody,
+) -> Result<Json<Attempt>> {
+    let id = parse(&id)?;
+    let request = extract::body(body)?;
+    detach(async move { replays.replay(&id, request, None).await }).await.map(Json)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CurlCommand {
+    /// For bash or zsh. Credentials are placeholders in angle brackets.
+    command: String,
+}
+
+/// Write an attempt's HTTP request as a curl command.
+#[utoipa::path(get, path = "/attempts/{id}/curl", operation_id = "readCurlCommand",
+    params(("id" = String, Path)),
+    responses((status = OK, body = CurlCommand), (status = "default", body = ErrorBody)))]
+pub async fn curl(history: History, Path(id): Path<String>) -> Result<Json<CurlCommand>> {
+    Ok(Json(CurlCommand { command: staple_history::curl(&history, &parse(&id)?).await? }))
+}
+
+/// Mark a row: `kept` as a test, or to `replay_on_save` though its tool is not read-only.
+#[utoipa::path(put, path = "/attempts/{id}/marks/{mark}", operation_id = "markAttempt",
+    params(("id" = String, Path), ("mark" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn mark(
+    history: History,
+    Path((id, mark)): Path<(String, String)>,
+) -> Result<StatusCode> {
+    history.set_mark(&parse(&id)?, parse_mark(mark)?, true).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Take a mark off a row.
+#[utoipa::path(delete, path = "/attempts/{id}/marks/{mark}", operation_id = "unmarkAttempt",
+    params(("id" = String, Path), ("mark" = String, Path)),
+    responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
+pub async fn unmark(
+    history: History,
+    Path((id, mark)): Path<(String, String)>,
+) -> Result<StatusCode> {
+    history.set_mark(&parse(&id)?, parse_mark(mark)?, false).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+fn parse_mark(name: String) -> Result<Mark> {
+    serde_json::from_value(name.into())
+        .map_err(|_| ErrorKind::NotFound.because("A mark is kept or replay_on_save."))
+}
+
+fn parse(id: &str) -> Result<AttemptId> {
+    id.parse().map_err(|error| ErrorKind::NotFound.because(error))
+}

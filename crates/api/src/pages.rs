@@ -1,0 +1,28 @@
+//! The pages, served from inside the binary.
+
+use axum::response::{IntoResponse, Response};
+use http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
+use http::{HeaderMap, Method, StatusCode, Uri};
+use rust_embed::Embed;
+
+#[derive(Embed)]
+#[folder = "assets"]
+struct Assets;
+
+/// Gives a file of the bundle, or for a view's path, the page that routes to it.
+pub async fn serve(method: Method, uri: Uri, headers: HeaderMap) -> Response {
+    let path = uri.path().trim_start_matches('/');
+    let is_view = path.is_empty() || path.starts_with("s/") || path.starts_with("ui/");
+    let file = Assets::get(if is_view { "index.html" } else { path });
+    let (Some(file), Method::GET | Method::HEAD) = (file, method) else {
+        return (StatusCode::NOT_FOUND, "There is no such page.").into_response();
+    };
+    let hash: String =
+        file.metadata.sha256_hash()[..12].iter().map(|byte| format!("{byte:02x}")).collect();
+    let tag = format!("\"{hash}\"");
+    let caching = [(ETAG, tag.clone()), (CACHE_CONTROL, "no-cache".into())];
+    if headers.get(IF_NONE_MATCH).is_some_and(|held| *held == *tag) {
+        return (StatusCode::NOT_MODIFIED, caching).into_response();
+    }
+    (caching, [(CONTENT_TYPE, file.metadata.mimetype().to_owned())], file.data).into_response()
+}

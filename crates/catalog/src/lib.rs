@@ -1,0 +1,39 @@
+//! Servers, each user's instances of them, and what it takes to reach one: its secrets, its
+//! environment, its addresses and its rules.
+
+mod addresses;
+mod choice;
+mod definition;
+mod entries;
+mod find_path;
+mod import;
+mod launches;
+mod mcps;
+mod names;
+mod parse;
+mod resolved;
+mod rules;
+mod servers;
+mod service;
+mod settings;
+mod sign_in_progress;
+mod targets;
+mod views;
+
+pub use addresses::{agent_address, path_for_agents, path_for_apps};
+pub use choice::{TargetChoice, TargetName};
+pub use definition::{Definition, public_variable};
+pub use entries::{Entry, enrol_entry, instance_of_entry};
+pub use import::{EntryStatus, ImportOutcome, ImportRequest, import_mcps, import_mcps_from};
+pub use launches::Launch;
+pub use mcps::{McpChanges, NewMcp, OAuthChanges, parse_revision};
+pub use names::{MAX_NAME_CHARS, checked_name};
+pub use parse::{parse_header, parse_headers, parse_variable};
+pub use resolved::Resolved;
+pub use rules::{RulesSender, rules_of};
+pub use servers::ServerChanges;
+pub use service::{Catalog, Connections};
+pub use settings::{Preferences, Secrets, grant_of, sealable, unsealed};
+pub use sign_in_progress::SignInProgress;
+pub use targets::{adopt_target, find_target, resolve_chosen};
+pub use views::{Auth, Mcp, McpList, Server, ServerKind, SignInState};

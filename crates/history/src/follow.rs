@@ -1,0 +1,116 @@
+//! Following a session live, whichever nodes are writing to it.
+//!
+//! A follower pulls from the store at its own pace, so a slow one holds up nobody.
+
+use serde::{Deserialize, Serialize};
+use staple_error::Result;
+use staple_store::{InstanceId, Query, Topic};
+use staple_timeline::SessionId;
+use tokio::sync::watch;
+use utoipa::ToSchema;
+
+use crate::service::History;
+use crate::views::Attempt;
+
+const EVENTS_PER_UPDATE: u64 = 2_000;
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Update {
+    /// New and changed rows. A row replaces any earlier one with its id.
+    pub attempts: Vec<Attempt>,
+    /// The ids of earlier rows that have changed, and do not match the search now.
+    pub removed: Vec<String>,
+    /// Where to go on from after a lost connection.
+    pub cursor: u64,
+    /// The session's Problems tally.
+    pub problems: u64,
+    /// Too much happened to tell, and the cursor has skipped it. Read the rows afresh.
+    pub behind: bool,
+}
+
+pub struct Follower {
+    history: History,
+    session: SessionId,
+    /// Go along when this instance begins a new session.
+    instance: Option<InstanceId>,
+    cursor: u64,
+    query: Query,
+    max_lag: u64,
+    /// Absent until the session's instance is known, and if it has none.
+    writes: Option<watch::Receiver<()>>,
+}
+
+impl Follower {
+    pub fn new(history: &History, session: &str, cursor: u64, query: impl Into<Query>) -> Self {
+        Self {
+            history: history.clone(),
+            session: session.into(),
+            instance: None,
+            cursor,
+            query: query.into(),
+            max_lag: u64::MAX,
+            writes: None,
+        }
+    }
+
+    /// Skips ahead when more than this many events are waiting.
+    pub fn lagging_at_most(self, events: u64) -> Self {
+        Self { max_lag: events, ..self }
+    }
+
+    pub fn into_next_sessions_of(self, instance: InstanceId) -> Self {
+        Self { instance: Some(instance), ..self }
+    }
+
+    /// Waits until the session has moved on.
+    pub async fn next(&mut self) -> Result<Update> {
+        loop {
+            let before = self.cursor;
+            let update = self.now().await?;
+            if update.cursor != before || !update.attempts.is_empty() {
+                return Ok(update);
+            }
+            let poll_interval = self.history.cluster.deployment.recording_poll;
+            match &mut self.writes {
+                Some(writes) => drop(tokio::time::timeout(poll_interval, writes.changed()).await),
+                None => tokio::time::sleep(poll_interval).await,
+            }
+        }
+    }
+
+    /// What has changed so far, which may be nothing.
+    pub async fn now(&mut self) -> Result<Update> {
+        self.writes.iter_mut().for_each(watch::Receiver::mark_unchanged);
+        let session = match &self.instance {
+            Some(instance) => self.history.store.current_session(instance).await?,
+            None => self.history.stored_session(Some(self.session.as_str())).await?,
+        };
+        if self.writes.is_none()
+            && let Some(instance) = &session.instance
+        {
+            // A write may have come between that reading and this.
+            self.writes.insert(self.history.store.watch(Topic::Recording(instance))).mark_changed();
+        }
+        if self.instance.is_some() && session.id != self.session {
+            self.session = session.id.clone();
+            self.cursor = 0;
+        }
+        let behind = session.last_seq.saturating_sub(self.cursor) > self.max_lag;
+        let mut attempts = Vec::new();
+        let mut removed = Vec::new();
+        if behind {
+            self.cursor = session.last_seq;
+        } else if session.last_seq > self.cursor {
+            let changes =
+                self.history.store.changes(&session, self.cursor, EVENTS_PER_UPDATE).await?;
+            let (matching, others) =
+                self.history.store.partition(session.key, &self.query, changes.attempts).await?;
+            attempts
+                .extend(matching.into_iter().map(|attempt| self.history.row(&session.id, attempt)));
+            let earlier = others.iter().filter(|attempt| attempt.seq <= self.cursor);
+            removed.extend(earlier.map(|attempt| attempt.id(&session.id).to_string()));
+            self.cursor = changes.cursor;
+        }
+        Ok(Update { attempts, removed, cursor: self.cursor, problems: session.problems, behind })
+    }
+}

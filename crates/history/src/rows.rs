@@ -1,0 +1,105 @@
+//! A session's rows: pages of them, their marks, and how their replays went.
+
+use staple_error::{ErrorKind, Result};
+use staple_store::{self as store, Mark, Page, Position, Query};
+use staple_timeline::{self as timeline, AttemptId, SessionId, outcome_of_replay};
+
+use crate::service::History;
+use crate::views::{Attempt, AttemptPage};
+
+impl History {
+    /// A row as this visitor may use it.
+    pub fn row(&self, session: &timeline::SessionId, attempt: timeline::Attempt) -> Attempt {
+        let row = Attempt::new(session, attempt);
+        if self.store.is_guest() {
+            Attempt { replayable: false, keepable: false, ..row }
+        } else {
+            row
+        }
+    }
+
+    pub async fn page(
+        &self,
+        session: &str,
+        query: &Query,
+        position: Position,
+        limit: usize,
+    ) -> Result<AttemptPage> {
+        // The cursor is read first, so a change made meanwhile comes twice rather than never.
+        let session = self.stored_session(Some(session)).await?;
+        let Page { attempts, next } = self.store.page(&session, query, position, limit).await?;
+        let before_next = next.unwrap_or(0).saturating_sub(session.first_seq) as f64
+            / session.events.max(1) as f64;
+        let progress = match (next, position) {
+            (None, _) => 1.0,
+            (_, Position::After(_)) => before_next,
+            (_, Position::Before(_)) => 1.0 - before_next,
+        };
+        Ok(AttemptPage {
+            attempts: attempts.into_iter().map(|attempt| self.row(&session.id, attempt)).collect(),
+            more: next.is_some(),
+            next,
+            progress: progress.clamp(0.0, 1.0),
+            cursor: session.last_seq,
+            problems: session.problems,
+        })
+    }
+
+    pub async fn stored_attempt(
+        &self,
+        id: &AttemptId,
+    ) -> Result<(store::Session, timeline::Attempt)> {
+        let session = self.stored_session(Some(id.session.as_str())).await?;
+        let missing = || {
+            ErrorKind::NotFound.because(format!(
+                "There is no attempt {id}. `staple log {}` lists them.",
+                id.session
+            ))
+        };
+        let attempt =
+            self.store.attempt(session.key, id.seq, id.part).await?.ok_or_else(missing)?;
+        Ok((session, attempt))
+    }
+
+    pub async fn set_mark(&self, id: &AttemptId, mark: Mark, is_on: bool) -> Result<()> {
+        let (session, row) = self.stored_attempt(id).await?;
+        let (fits, needed) = match mark {
+            Mark::Kept => (row.is_testable(), "a tools/call, resources/read or prompts/get"),
+            Mark::ReplayOnSave => (row.is_testable() && row.tool.is_some(), "a tools/call"),
+        };
+        if is_on && !fits {
+            return Err(ErrorKind::Invalid
+                .because(format!("{id} is not {needed} that was recorded whole.")));
+        }
+        Ok(self.store.set_mark(session.key, &row, mark, is_on).await?)
+    }
+
+    /// The row that is the outcome of each of an attempt's replays, oldest first.
+    pub async fn replay_outcomes(
+        &self,
+        id: &AttemptId,
+    ) -> Result<Vec<(SessionId, timeline::Attempt)>> {
+        let rows = self.store.replays(id).await?;
+        let mut runs = hashlink::LinkedHashMap::<_, Vec<_>>::new();
+        for (session, row) in rows {
+            let key = (session, row.run.clone());
+            match runs.get_mut(&key) {
+                Some(rows) => rows.push(row),
+                None => {
+                    runs.insert(key, vec![row]);
+                }
+            }
+        }
+        let outcomes = runs.into_iter().filter_map(|((session, _), rows)| {
+            Some((session, outcome_of_replay(&rows, |row| row)?.clone()))
+        });
+        Ok(outcomes.collect())
+    }
+}
+
+/// Of an attempt's replays, the newest that made the same call and came to a verdict.
+pub fn last_try(
+    outcomes: &[(SessionId, timeline::Attempt)],
+) -> Option<&(SessionId, timeline::Attempt)> {
+    outcomes.iter().rfind(|(_, outcome)| outcome.is_verdict_on_original())
+}

@@ -1,0 +1,99 @@
+//! Listing, naming, sharing and deleting sessions.
+
+use staple_catalog::{Definition, checked_name};
+use staple_error::Result;
+use staple_store as store;
+
+use crate::service::History;
+use crate::views::Session;
+
+impl History {
+    /// Every session, the one last written or imported first.
+    pub async fn sessions(&self) -> Result<Vec<Session>> {
+        self.describe(self.store.sessions().await?).await
+    }
+
+    /// The session with this id, or without one, the session last written or imported.
+    pub async fn session(&self, id: Option<&str>) -> Result<Session> {
+        let described = self.describe(vec![self.stored_session(id).await?]).await?.pop();
+        Ok(described.ok_or(store::Error::SessionGone)?)
+    }
+
+    pub async fn delete_session(&self, id: &str) -> Result<()> {
+        let session = self.stored_session(Some(id)).await?;
+        Ok(self.store.delete_session(&session, self.cluster.id().await?).await?)
+    }
+
+    pub async fn rename_session(&self, id: &str, name: &str) -> Result<Session> {
+        let name = checked_name(name)?;
+        self.store.rename_session(self.stored_session(Some(id)).await?.key, name).await?;
+        self.session(Some(id)).await
+    }
+
+    /// Ends a session's read-only link, and gives a new one at `origin` if it `is_shared`.
+    pub async fn share_session(
+        &self,
+        id: &str,
+        origin: &str,
+        is_shared: bool,
+    ) -> Result<Option<String>> {
+        let session = self.stored_session(Some(id)).await?;
+        let token = self.store.share(session.key, is_shared).await?;
+        Ok(token.map(|token| format!("{origin}/s/{}#share={token}", session.id)))
+    }
+
+    /// Begins the session that an instance records into from now on.
+    pub async fn new_session(&self, instance: &store::Instance) -> Result<Session> {
+        self.session(Some(self.store.new_session(&instance.id).await?.id.as_str())).await
+    }
+
+    async fn describe(&self, sessions: Vec<store::Session>) -> Result<Vec<Session>> {
+        let instances = self.store.instances().await?;
+        let leases = self.store.leases().await?;
+        let reports = self.store.latest_reports().await?;
+        let kept = self.store.kept_counts().await?;
+
+        let describe = |session: store::Session| {
+            let instance =
+                instances.iter().find(|instance| Some(&instance.id) == session.instance.as_ref());
+            let current = instance.filter(|instance| instance.session == Some(session.key));
+            let live =
+                || leases.iter().filter(|lease| current.is_some_and(|i| i.id == lease.instance));
+            let report =
+                reports.iter().find(|report| Some(&report.instance) == session.instance.as_ref());
+            let probing = live().find_map(|lease| lease.probing.clone());
+            Session {
+                report: report.map(|report| report.id.clone()),
+                shared: session.is_shared,
+                kept: kept
+                    .iter()
+                    .find(|(key, _)| *key == session.key)
+                    .map_or(0, |(_, count)| *count),
+                findings: report.map(|report| report.findings),
+                probing: probing.and_then(|name| serde_json::from_value(name.into()).ok()),
+                id: session.id.to_string(),
+                name: session.name,
+                mcp_id: instance.map(|instance| instance.id.to_string()),
+                target: instance.and_then(|i| Some(Definition::of(&i.server).ok()?.shown())),
+                mcp_url: live().find_map(|lease| lease.agent_url.clone()),
+                needs_agent_token: live()
+                    .find(|lease| lease.agent_url.is_some())
+                    .is_some_and(|lease| lease.needs_token),
+                live: live().next().is_some(),
+                imported: session.imported,
+                created_at: session.created_at,
+                updated_at: session.updated_at,
+                events: session.events,
+                attempts: session.attempts,
+                problems: session.problems,
+            }
+        };
+        let described = sessions.into_iter().map(describe);
+        if self.store.is_guest() {
+            let for_guest =
+                |session| Session { report: None, mcp_id: None, mcp_url: None, ..session };
+            return Ok(described.map(for_guest).collect());
+        }
+        Ok(described.collect())
+    }
+}

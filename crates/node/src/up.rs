@@ -1,0 +1,161 @@
+//! `staple up`: a server with agents let in, by a port of this machine's or by a tunnel.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use staple_catalog::Resolved;
+use staple_edge::port_check::until_listening;
+use staple_edge::{AllowedPath, Edge, Listener, Options};
+use staple_error::{Error, ErrorKind, Result};
+use staple_history::Follower;
+use staple_probe::Report;
+use staple_recorder::{ListedRun, Recording};
+use staple_relay::TunnelClient;
+use staple_store::Filter;
+use staple_workflows::{ProbeRequest, Probes, Saved, Snippet, Watch, snippets_for_url};
+use tokio::sync::watch;
+
+use crate::pages::Pages;
+use crate::recordings::{Feed, Recordings};
+
+#[derive(Clone, Default)]
+pub struct UpOptions {
+    pub agent_port: Option<u16>,
+    pub pages_port: Option<u16>,
+    pub new_session: bool,
+    pub allowed_paths: Vec<AllowedPath>,
+    pub keep_host: bool,
+    pub agent_token: Option<String>,
+    pub external_url: Option<String>,
+    pub connect_timeout: Option<Duration>,
+    /// Its source is watched, or Staple runs it.
+    pub is_watched: bool,
+    /// Staple is to ask the server nothing of its own accord.
+    pub is_quiet: bool,
+    /// Its rows are wanted as they come, skipping ahead past this many events.
+    pub ticker_lag: Option<u64>,
+}
+
+/// A running `staple up`.
+pub struct Up {
+    pub session: String,
+    /// The session's last seq before this run, from which to follow it.
+    pub cursor: u64,
+    pub mcp_id: String,
+    pub slug: String,
+    /// What to give an agent. It is redacted, as is `local_url`.
+    pub agent_url: String,
+    /// What another tunnel is to be pointed at. Through a relay there is none.
+    pub local_url: Option<String>,
+    /// Agents have to present the agent token.
+    pub needs_token: bool,
+    /// The agent URL is a tunnel's, and has a secret in its path.
+    pub has_secret_path: bool,
+    pub pages: Pages,
+    /// Where its calls are recorded.
+    pub recordings: Recordings,
+    /// The server as this machine knows it.
+    pub server: Resolved,
+    pub edge: Arc<Edge>,
+    pub(crate) entrance: Entrance,
+}
+
+pub(crate) enum Entrance {
+    Port {
+        listener: Listener,
+        recording: Recording,
+        ticker_lag: Option<u64>,
+    },
+    /// The run is listed so that a watched server's output finds its way into it.
+    Tunnel {
+        client: TunnelClient,
+        _run: ListedRun,
+    },
+}
+
+impl Up {
+    /// The server's URL or command, redacted.
+    pub fn target(&self) -> String {
+        self.server.shown()
+    }
+
+    pub fn snippets(&self) -> Vec<Snippet> {
+        snippets_for_url(&self.slug, &self.agent_url, self.needs_token)
+    }
+
+    /// Its rows as they come, if those were asked for.
+    pub fn take_feed(&mut self) -> Option<Feed> {
+        match (&mut self.entrance, &self.recordings) {
+            (Entrance::Tunnel { client, .. }, _) => client.take_rows().map(Feed::Sent),
+            (Entrance::Port { ticker_lag, .. }, Recordings::Here(here)) => {
+                let follower =
+                    Follower::new(&here.history, &self.session, self.cursor, Filter::Activity)
+                        .lagging_at_most(ticker_lag.take()?);
+                Some(Feed::Read(Box::new(
+                    follower.into_next_sessions_of(self.server.instance.id.clone()),
+                )))
+            }
+            _ => None,
+        }
+    }
+
+    /// Probes the server as soon as it listens. It is a task of its own, so that it can clean up
+    /// on a stop.
+    pub async fn probe(&self) -> Result<Report> {
+        let recordings = self.recordings.clone();
+        let server = self.server.clone();
+        let mcp_id = self.mcp_id.clone();
+        let probing = tokio::spawn(async move {
+            match recordings {
+                Recordings::Here(here) => {
+                    Probes { calling: here.calling }.probe_once_listening(&server).await
+                }
+                Recordings::Relay(remote) => {
+                    until_listening(&server.target).await;
+                    remote.post(&format!("mcps/{mcp_id}/reports"), &ProbeRequest::gentle()).await
+                }
+            }
+        });
+        probing.await.map_err(|cause| ErrorKind::Unreachable.because(cause))?
+    }
+
+    /// Waits for a save, and replays the calls that it may have fixed.
+    pub async fn next_save(&self, watch: &mut Watch) -> Saved {
+        watch.next(&self.edge, &self.server.target, self.recordings.recheck(&self.mcp_id)).await
+    }
+
+    /// Resolves if the relay ends the tunnel for good.
+    pub async fn dismissed(&self) -> Error {
+        match &self.entrance {
+            Entrance::Tunnel { client, .. } => client.dismissed().await,
+            Entrance::Port { .. } => std::future::pending().await,
+        }
+    }
+
+    /// Lets no more agents in, ends the children, and stores all that has been forwarded.
+    pub async fn stop(self) {
+        match self.entrance {
+            Entrance::Port { listener, recording, .. } => {
+                listener.stop().await;
+                recording.finish().await;
+            }
+            Entrance::Tunnel { client, .. } => client.stop().await,
+        }
+    }
+}
+
+impl UpOptions {
+    pub(crate) fn for_edge(&self, server: &Resolved) -> Options {
+        Options {
+            allowed_paths: self.allowed_paths.clone(),
+            discovered_paths: watch::Sender::new(server.instance.discovered_paths.clone()),
+            keep_host: self.keep_host,
+            agent_token: self.agent_token.clone(),
+            variables: server.variables.clone(),
+            environment: server.environment(),
+            connect_timeout: self.connect_timeout,
+            is_watched: self.is_watched,
+            ..Options::default()
+        }
+    }
+}

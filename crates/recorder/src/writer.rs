@@ -1,0 +1,265 @@
+//! Storing one batch of a run's events, with the attempts that they change.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use memchr::memmem::Finder;
+use staple_edge::{Captured, Sink};
+use staple_store::{Error, InstanceId, Packer, Result, Session, SessionKey};
+use staple_timeline::{Direction, Event, EventKind, Reducer, RowChange, Scope};
+
+use crate::service::{Recorder, Traffic};
+
+/// How long calls in flight can keep a run in a session that is no longer the current one.
+const HANDOVER_TIME: Duration = Duration::from_secs(5);
+const MAX_LOOKED_UP: usize = 4_096;
+static LISTS_TOOLS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"tools/list\""));
+
+thread_local! {
+    /// Its compressor is large, so runs share one for each thread.
+    static PACKER: RefCell<Packer> = RefCell::default();
+}
+
+/// A batch whose commit may or may not have gone through.
+struct Unconfirmed {
+    session: Session,
+    first_seq: u64,
+    /// The reducer as it stands after the batch.
+    reducer: Reducer,
+    /// The rows that a caller is waiting for.
+    changes: Vec<RowChange>,
+}
+
+pub struct Writer {
+    recorder: Recorder,
+    instance: InstanceId,
+    sink: Sink,
+    traffic: Traffic,
+    reducer: Reducer,
+    unconfirmed: Option<Unconfirmed>,
+    /// The session that the reducer's rows are in.
+    session: Option<Session>,
+    superseded_at: Option<Instant>,
+    /// Scopes whose handshake has been looked for in the store.
+    looked_up: HashSet<Scope>,
+    has_recalled_tools: bool,
+}
+
+impl Writer {
+    pub fn new(recorder: Recorder, instance: InstanceId, sink: Sink, traffic: Traffic) -> Self {
+        Self {
+            recorder,
+            instance,
+            sink,
+            traffic,
+            unconfirmed: None,
+            reducer: Reducer::default(),
+            session: None,
+            superseded_at: None,
+            looked_up: HashSet::new(),
+            has_recalled_tools: false,
+        }
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.session.is_some()
+    }
+
+    pub fn next_deadline_us(&self) -> Option<u64> {
+        self.reducer.next_deadline_us()
+    }
+
+    /// Stores all of the batch or none of it, so that it can be tried again.
+    pub async fn write(&mut self, batch: &mut Vec<Captured>) -> Result<()> {
+        if self.had_gone_through(batch).await? {
+            return Ok(());
+        }
+        let session = self.destination().await?;
+        self.recall_handshakes(batch).await?;
+        self.recall_tools(session.key, batch).await?;
+        for replay in batch.iter_mut().filter_map(|captured| captured.event.replay.as_mut()) {
+            replay.session.take_if(|original| *original == session.id);
+        }
+        let written = self.append(&session, batch).await;
+        if let Err(Error::SessionGone) = written {
+            self.start_afresh(self.reducer.has_pending());
+        }
+        written
+    }
+
+    /// A connection can break between a commit and its confirmation, and no call may be stored twice.
+    async fn had_gone_through(&mut self, batch: &[Captured]) -> Result<bool> {
+        let Some(Unconfirmed { session, first_seq, .. }) = &self.unconfirmed else {
+            return Ok(false);
+        };
+        // Taking the lock waits for a commit that is still under way.
+        let stored = match self.recorder.store.append(session.key).await {
+            Err(Error::SessionGone) => None,
+            locked => locked
+                .map(drop)
+                .and(self.recorder.store.events(session.key, &[*first_seq]).await)?
+                .pop(),
+        };
+        let identity = |event: &Event| (event.run.clone(), event.offset_us, event.kind);
+        let is_ours = stored.map(|(_, event)| identity(&event))
+            == batch.first().map(|first| identity(&first.event));
+        if let Some(commit) = self.unconfirmed.take()
+            && is_ours
+        {
+            self.confirm(commit, batch);
+        }
+        Ok(is_ours)
+    }
+
+    async fn append(&mut self, session: &Session, batch: &[Captured]) -> Result<()> {
+        let blocks = PACKER
+            .with_borrow_mut(|packer| packer.pack(batch.iter().map(|captured| &captured.event)))?;
+        let node = self.recorder.cluster.id().await?;
+        // Folding needs the seqs, which are certain only under the lock. They are nearly always the
+        // expected ones, so it is done first, while the database may be busy with the last batch.
+        let expected_seq = session.last_seq + 1;
+        let mut reducer = self.folded(batch, expected_seq);
+        let mut append = self.recorder.store.append(session.key).await?;
+        let first_seq = append.next_seq();
+        if first_seq != expected_seq {
+            reducer = self.folded(batch, first_seq);
+        }
+        append.events(blocks).await?;
+        let changes = reducer.take_changes();
+        let is_awaited = matches!(self.traffic, Traffic::Errand(Some(_)));
+        let awaited = if is_awaited { changes.clone() } else { Vec::new() };
+        append.attempts(changes).await?;
+        if batch.last().is_some_and(|last| last.event.kind == EventKind::RunEnd) {
+            append.close_run(self.sink.run()).await?;
+        } else if self.session.is_none() {
+            append.open_run(self.sink.run(), node).await?;
+        }
+        let commit = Unconfirmed { session: session.clone(), first_seq, reducer, changes: awaited };
+        if let Err(error) = append.commit().await {
+            self.unconfirmed = Some(commit);
+            return Err(error);
+        }
+        self.confirm(commit, batch);
+        Ok(())
+    }
+
+    fn confirm(
+        &mut self,
+        Unconfirmed { session, reducer, changes, .. }: Unconfirmed,
+        batch: &[Captured],
+    ) {
+        if let Traffic::Errand(Some(rows)) = &self.traffic {
+            rows.add(&session.id, changes);
+        }
+        self.recorder.events_stored.fetch_add(batch.len() as u64, Relaxed);
+        self.session = Some(session);
+        self.reducer = reducer;
+    }
+
+    /// A copy of the reducer that has taken the batch, since the commit may fail.
+    fn folded(&self, batch: &[Captured], first_seq: u64) -> Reducer {
+        let mut reducer = self.reducer.clone();
+        for (seq, Captured { event, .. }) in (first_seq..).zip(batch) {
+            reducer.push(seq, event);
+            if let (Traffic::Agents(held), Some(caller)) = (&self.traffic, &event.caller) {
+                held.name(caller, reducer.latest_client());
+            }
+        }
+        reducer
+    }
+
+    /// The instance's current session, unless calls in an earlier one are about to be answered.
+    async fn destination(&mut self) -> Result<Session> {
+        let current = self.recorder.store.current_session(&self.instance).await?;
+        let Some(earlier) = self.session.clone().filter(|session| session.key != current.key)
+        else {
+            return Ok(current);
+        };
+        let waited = self.superseded_at.get_or_insert_with(Instant::now).elapsed();
+        if self.reducer.has_pending() && waited < HANDOVER_TIME {
+            return Ok(earlier);
+        }
+        let strands_calls = self.reducer.has_pending();
+        let end = self.sink.own(self.sink.event(EventKind::RunEnd, Direction::ToClient));
+        match self.append(&earlier, &[end]).await {
+            Ok(()) | Err(Error::SessionGone) => self.start_afresh(strands_calls),
+            Err(error) => return Err(error),
+        }
+        Ok(current)
+    }
+
+    /// Begins again in another session. If calls are left waiting in the old one, their answers are
+    /// expected here, and do not count as unmatched.
+    fn start_afresh(&mut self, strands_calls: bool) {
+        self.reducer =
+            if strands_calls { Reducer::resuming(Vec::new()) } else { Reducer::default() };
+        self.session = None;
+        self.superseded_at = None;
+        self.looked_up.clear();
+        self.has_recalled_tools = false;
+    }
+
+    /// Copies in each client's last tool list when this run is about to see its first, so that a
+    /// change is noticed across a restart.
+    async fn recall_tools(&mut self, session: SessionKey, batch: &mut Vec<Captured>) -> Result<()> {
+        let asks = |event: &&Event| {
+            event.direction == Direction::ToServer && LISTS_TOOLS.find(&event.body).is_some()
+        };
+        if !self.has_recalled_tools
+            && let Some(request) = batch.iter().map(|captured| &captured.event).find(asks)
+        {
+            let Event { time, offset_us, .. } = *request;
+            for listing in self.recorder.store.listings(session).await?.into_iter().rev() {
+                let client = serde_json::to_string(&listing.client)?;
+                let tools = self.recorder.store.listed_tools(session, &listing).await?.join(",");
+                let body = format!(r#"{{"client":{client},"tools":[{tools}]}}"#).into_bytes();
+                let blank = self.sink.event(EventKind::ToolList, Direction::ToClient);
+                batch.insert(0, self.sink.own(Event { time, offset_us, body, ..blank }));
+            }
+            self.has_recalled_tools = true;
+        }
+        Ok(())
+    }
+
+    /// Copies in the handshake of each MCP session that began before this run, or in another
+    /// session, so that its client keeps its name and a run can be rebuilt from its own events.
+    async fn recall_handshakes(&mut self, batch: &mut Vec<Captured>) -> Result<()> {
+        let mut recalled = Vec::new();
+        for Captured { event, .. } in batch.iter() {
+            let Some(scope) = event.scope.as_ref() else { continue };
+            if self.reducer.knows(scope) || self.looked_up.contains(scope) {
+                continue;
+            }
+            if let Some((session, seq)) =
+                self.recorder.store.initialize_of(&self.instance, scope).await?
+                && let Some((_, hello)) = self.recorder.store.events(session, &[seq]).await?.pop()
+            {
+                let Event { origin, client, headers, body, redacted, withheld, sealed, .. } = hello;
+
+                let blank = self.sink.event(EventKind::Handshake, Direction::ToServer);
+                recalled.push(Event {
+                    time: event.time,
+                    offset_us: event.offset_us,
+                    origin,
+                    client,
+                    scope: Some(scope.clone()),
+                    headers,
+                    body,
+                    redacted,
+                    withheld,
+                    sealed,
+                    ..blank
+                });
+            }
+            if self.looked_up.len() == MAX_LOOKED_UP {
+                self.looked_up.clear();
+            }
+            self.looked_up.insert(scope.clone());
+        }
+        batch.splice(..0, recalled.into_iter().map(|event| self.sink.own(event)));
+        Ok(())
+    }
+}
