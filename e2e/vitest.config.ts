@@ -5,7 +5,8 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
-    maxWorkers: 2,
+    // A test often waits, so three keep two cores busy.
+    maxWorkers: 3,
     // No test changes a module, and loading them anew for each file would add minutes.
     isolate: false,
     unstubEnvs: true,

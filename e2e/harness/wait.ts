@@ -11,11 +11,12 @@ export async function waitFor<T>(
   what: string | (() => string),
   look: () => T | Missing | Promise<T | Missing>,
 ): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
-  while (Date.now() < deadline) {
+  const began = Date.now();
+  while (Date.now() - began < PATIENCE_MS) {
     const found = await look();
     if (found !== undefined && found !== null && found !== false) return found;
-    await pause(25);
+    // A look may start a process, which takes the CPU from what is waited for.
+    await pause(Math.min(25 + (Date.now() - began) / 3, 400));
   }
   throw new Error(`Gave up waiting for ${typeof what === "string" ? what : what()}`);
 }
