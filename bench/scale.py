@@ -33,13 +33,13 @@ def _writing(tenth: str, began: Progress, ended: Progress) -> Column:
     }
 
 
-def _page_load(node: RecordingNode, query: str) -> str:
+def _page_load(node: RecordingNode, items: str, query: str) -> str:
     times = []
     for _ in range(PAGE_LOADS):
         began = time.monotonic()
-        page = node.read(f"/attempts?{query}")
+        page = node.read(f"/{items}?{query}")
         times.append((time.monotonic() - began) * 1e3)
-    if not json.loads(page)["attempts"]:
+    if not json.loads(page)[items]:
         return "no rows"
     return f"{times[0]:.1f}; {median(times):.1f}"
 
@@ -49,13 +49,18 @@ def _record(staple: Staple, events: int) -> Column:
         node = RecordingNode(stack, staple, start_server(stack))
         marks = node.fill([1, events // 10, events - events // 10, events])
         wait_for_rest([node.process])
-        pages = {"Newest": "", "Middle": f"before={events // 2}", "Problems": "problems=true"}
+        pages = {
+            "Newest": ("attempts", ""),
+            "Middle": ("attempts", f"before={events // 2}"),
+            "Failed rows": ("attempts", "problems=true"),
+            "Problems": ("problems", "all=true"),
+        }
         return {
             **_writing("First", *marks[:2]),
             **_writing("Last", *marks[2:]),
             **{
-                f"{name} page, ms: first; median": _page_load(node, query)
-                for name, query in pages.items()
+                f"{name} page, ms: first; median": _page_load(node, *page)
+                for name, page in pages.items()
             },
             "Node: peak MiB": f"{memory_mib(node.process, 'VmHWM'):.1f}",
         }

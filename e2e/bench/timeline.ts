@@ -29,7 +29,7 @@ const SEARCH_STATUS = '[role=status][aria-label="Search"]';
 /** When each thing to wait for is on the page, as a selector. */
 const SHOWS = {
   rows: ROW,
-  problems: `main:not(:has([data-outcome=ok])) ${ROW}`,
+  problems: 'ul[aria-label="Problems"] > li',
   openRow: `${ROW}[aria-expanded=true]`,
   match: `main:has(${SEARCH_STATUS}) ${ROW}`,
   endOfSearch: `main:has(${SEARCH_STATUS}[aria-busy=false]) [data-index="1"]`,
@@ -74,7 +74,7 @@ async function measureLongSession(page: Page, origin: string, session: string) {
 
   const problems = page.getByRole("link", { name: /^Problems/ });
   const [filtered] = await time(page, "click", () => problems.click(), SHOWS.problems);
-  note("The Problems filter", filtered);
+  note("Problems, by cause", filtered);
 
   // This is what a link within the pages does.
   const middle = `/s/${session}?open=${session}-${seqOf(Math.floor(attempts / 2))}`;

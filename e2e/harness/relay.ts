@@ -155,7 +155,7 @@ export class Account {
   }
 }
 
-const ON_THE_RELAY = ["sessions", "log", "show", "replay", "export", "keep", "tunnels"];
+const ON_THE_RELAY = ["sessions", "problems", "log", "show", "replay", "export", "keep", "tunnels"];
 
 /** A `Staple` whose `up` opens a tunnel, and whose rows, replays and exports are the relay's. */
 export class Developer extends Staple {

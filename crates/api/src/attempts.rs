@@ -3,8 +3,9 @@
 use axum::Json;
 use axum::extract::Path;
 use http::StatusCode;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use staple_error::{ErrorBody, ErrorKind, Result, detach};
+use staple_history::bug_report;
 use staple_history::{Attempt, AttemptDetail, History};
 use staple_store::Mark;
 use staple_timeline::AttemptId;
@@ -59,7 +60,21 @@ pub async fn curl(history: History, Path(id): Path<String>) -> Result<Json<CurlC
     Ok(Json(CurlCommand { command: staple_history::curl(&history, &parse(&id)?).await? }))
 }
 
-/// Mark a row: `kept` as a test, or to `replay_on_save` though its tool is not read-only.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct BugReport {
+    pub markdown: String,
+}
+
+/// Write an attempt as a bug report, with a command that makes its call again.
+#[utoipa::path(get, path = "/attempts/{id}/report", operation_id = "readBugReport",
+    params(("id" = String, Path)),
+    responses((status = OK, body = BugReport), (status = "default", body = ErrorBody)))]
+pub async fn report(history: History, Path(id): Path<String>) -> Result<Json<BugReport>> {
+    Ok(Json(BugReport { markdown: bug_report(&history, &parse(&id)?).await? }))
+}
+
+/// Mark a row: `kept` as a test, to `replay_on_save` though its tool is not read-only, or `expected`,
+/// which holds for its whole problem.
 #[utoipa::path(put, path = "/attempts/{id}/marks/{mark}", operation_id = "markAttempt",
     params(("id" = String, Path), ("mark" = String, Path)),
     responses((status = NO_CONTENT), (status = "default", body = ErrorBody)))]
@@ -83,9 +98,9 @@ pub async fn unmark(
 
 fn parse_mark(name: String) -> Result<Mark> {
     serde_json::from_value(name.into())
-        .map_err(|_| ErrorKind::NotFound.because("A mark is kept or replay_on_save."))
+        .map_err(|_| ErrorKind::NotFound.because("A mark is kept, replay_on_save or expected."))
 }
 
-fn parse(id: &str) -> Result<AttemptId> {
+pub fn parse(id: &str) -> Result<AttemptId> {
     id.parse().map_err(|error| ErrorKind::NotFound.because(error))
 }

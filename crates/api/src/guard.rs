@@ -27,15 +27,18 @@ const RESPONSE_HEADERS: [(HeaderName, &str); 4] = [
 ];
 
 /// All that a guest may read. Their view of the store holds one session.
-const GUEST_ROUTES: [&str; 9] = [
+const GUEST_ROUTES: [&str; 12] = [
     "/api/v1/me",
     "/api/v1/attempts/{id}",
+    "/api/v1/attempts/{id}/export",
+    "/api/v1/attempts/{id}/report",
     "/api/v1/sessions/{id}",
     "/api/v1/sessions/{id}/attempts",
     "/api/v1/sessions/{id}/choices",
     "/api/v1/sessions/{id}/clients",
     "/api/v1/sessions/{id}/export",
     "/api/v1/sessions/{id}/feed",
+    "/api/v1/sessions/{id}/problems",
     "/api/v1/sessions/{id}/tools",
 ];
 

@@ -30,5 +30,6 @@ mod tunnels;
 mod turns;
 mod users;
 
+pub use attempts::BugReport;
 pub use router::router;
 pub use services::{Services, Uploads};

@@ -8,15 +8,23 @@ use staple_catalog::Catalog;
 use staple_error::{ErrorBody, Result, detach, detach_busy};
 use staple_history::{History, Rebuilt, Session, SessionList};
 use staple_relay::Relay;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use crate::extract::{self, RawBody};
+use crate::extract::{self, RawBody, RawQuery};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SessionQuery {
+    /// Also those of servers that were used only in passing, or never started.
+    all: Option<bool>,
+}
 
 /// List the sessions, the one last written first.
-#[utoipa::path(get, path = "/sessions", operation_id = "listSessions",
+#[utoipa::path(get, path = "/sessions", operation_id = "listSessions", params(SessionQuery),
     responses((status = OK, body = SessionList), (status = "default", body = ErrorBody)))]
-pub async fn list(history: History) -> Result<Json<SessionList>> {
-    Ok(Json(SessionList { sessions: history.sessions().await? }))
+pub async fn list(history: History, query: RawQuery<SessionQuery>) -> Result<Json<SessionList>> {
+    let with_unlisted = extract::query(query)?.all == Some(true);
+    Ok(Json(SessionList { sessions: history.sessions(with_unlisted).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -1,11 +1,13 @@
 //! Views of a whole session. Those that count read every row, so ask for them sparingly.
 
+use crate::extract::{self, RawQuery};
 use axum::Json;
 use axum::extract::Path;
 use serde::Serialize;
 use staple_catalog::Catalog;
 use staple_error::{ErrorBody, Result};
 use staple_history::{Choices, Client, History, ToolSummary, tool_summary};
+use staple_history::{ProblemPage, ProblemQuery};
 use staple_workflows::{Snippet, snippets};
 use utoipa::ToSchema;
 
@@ -15,6 +17,18 @@ use utoipa::ToSchema;
     responses((status = OK, body = Choices), (status = "default", body = ErrorBody)))]
 pub async fn choices(history: History, Path(id): Path<String>) -> Result<Json<Choices>> {
     staple_history::choices(&history, &id).await.map(Json)
+}
+
+/// List a session's problems: its failed rows, grouped by cause.
+#[utoipa::path(get, path = "/sessions/{id}/problems", operation_id = "listProblems",
+    params(("id" = String, Path), ProblemQuery),
+    responses((status = OK, body = ProblemPage), (status = "default", body = ErrorBody)))]
+pub async fn problems(
+    history: History,
+    Path(id): Path<String>,
+    query: RawQuery<ProblemQuery>,
+) -> Result<Json<ProblemPage>> {
+    staple_history::problems(&history, &id, &extract::query(query)?).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]

@@ -5,15 +5,16 @@ use std::io::Seek;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::Path;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use serde::Deserialize;
 use staple_error::{Error, ErrorBody, ErrorKind, Result, detach_busy};
-use staple_history::{Format, History, Session};
+use staple_history::{Export, Format, History, Session};
 use tokio::io::AsyncWriteExt;
 use utoipa::IntoParams;
 
+use crate::attempts::parse;
 use crate::extract::{self, RawQuery};
 use crate::services::Uploads;
 
@@ -36,21 +37,40 @@ pub async fn export(
     history: History,
     Path(id): Path<String>,
     query: RawQuery<ExportQuery>,
-) -> Result<impl IntoResponse> {
+) -> Result<Response> {
     let format = extract::query(query)?.format.unwrap_or_default();
     let export = staple_history::export(&history, Some(&id), format).await?;
+    let name = export.session().to_owned();
+    Ok(download(export, &name, format))
+}
+
+/// Export one row with what a replay of it needs, and no other call.
+#[utoipa::path(get, path = "/attempts/{id}/export", operation_id = "exportAttempt",
+    params(("id" = String, Path), ExportQuery),
+    responses(
+        (status = OK, body = String, content_type = "application/octet-stream"),
+        (status = "default", body = ErrorBody),
+    ))]
+pub async fn export_row(
+    history: History,
+    Path(id): Path<String>,
+    query: RawQuery<ExportQuery>,
+) -> Result<Response> {
+    let format = extract::query(query)?.format.unwrap_or_default();
+    let id = parse(&id)?;
+    Ok(download(staple_history::export_row(&history, &id, format).await?, &id.to_string(), format))
+}
+
+fn download(export: Export, name: &str, format: Format) -> Response {
     let ending = if format == Format::Test { "test.json" } else { format.name() };
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
-        (
-            CONTENT_DISPOSITION,
-            format!("attachment; filename=\"staple-{}.{ending}\"", export.session()),
-        ),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"staple-{name}.{ending}\"")),
     ];
     let pieces = stream::try_unfold(export, async |mut export| {
         Ok::<_, Error>(export.next_piece().await?.map(|piece| (piece, export)))
     });
-    Ok((headers, Body::from_stream(pieces)))
+    (headers, Body::from_stream(pieces)).into_response()
 }
 
 #[derive(Deserialize, IntoParams)]

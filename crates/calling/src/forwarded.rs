@@ -2,6 +2,7 @@
 //!
 //! Only that node has the environment of its `staple up`, and its agents' credentials.
 
+use staple_timeline::Origin;
 use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
@@ -28,15 +29,18 @@ impl Channel {
     /// its own.
     pub async fn run_at_home(&mut self, request: &Request, call: &Arc<Call>) -> Result<Execution> {
         let id = self.instance().id.clone();
-        let (home, name, arguments) = match (self.other_node().await?, request) {
-            (Some(home), Request::Tool { name, arguments, .. }) => (home, name, arguments),
+        let (home, name, arguments, as_task) = match (self.other_node().await?, request) {
+            (Some(home), Request::Tool { name, arguments, as_task }) => {
+                (home, name, arguments, as_task)
+            }
             _ => return self.run(request, call).await,
         };
         let tool = utf8_percent_encode(name, NON_ALPHANUMERIC);
         let terms = json!({
             "timeout_ms": u64::try_from(self.timeout.as_millis()).ok(),
             "caller": self.caller.whose,
-            "conversation": self.caller.connection,
+            "conversation": (self.caller.origin == Origin::Chat).then_some(&self.caller.connection),
+            "task": as_task,
         });
         let terms = terms.to_string();
         let body = Json::parse(terms.as_bytes())

@@ -24,6 +24,7 @@ pub use call::{Call, CallEvent};
 pub use caller::{CallerSpec, Whose};
 pub use channel::{Channel, DEFAULT_TIMEOUT};
 pub use credentials::{Presented, has_credential};
+pub use errand::Errand;
 pub use execution::{Execution, FailureCode};
 pub use original::{as_it_ran, presented_again};
 pub use pool::Pool;

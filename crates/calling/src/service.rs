@@ -1,6 +1,6 @@
 //! What all of a node's calls share, and beginning an errand.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -49,6 +49,8 @@ pub struct Serving {
     pub held: Arc<HeldCredentials>,
     /// Fires when a save has made a running probe stale.
     pub saved: watch::Sender<()>,
+    /// A hash of what the server said in its handshake and in each list, as of the last probe or save.
+    pub surface: Mutex<BTreeMap<&'static str, u64>>,
 }
 
 impl Calling {

@@ -58,7 +58,13 @@ impl Calling {
         redactor.adopt(&token_redactor);
         let launch = server.launch.as_ref().map(|launch| launch.id.as_str().into());
         let traffic = launch.map_or_else(|| Traffic::Agents(held.clone()), Traffic::Wrapped);
-        let serving = Arc::new(Serving { server, options, held, saved: Default::default() });
+        let serving = Arc::new(Serving {
+            server,
+            options,
+            held,
+            saved: Default::default(),
+            surface: Default::default(),
+        });
         self.served.lock().insert(instance.clone(), serving.clone());
         (serving, Recording::start(&self.recorder, instance, sink.clone(), redactor, traffic))
     }

@@ -52,6 +52,11 @@ impl TargetChoice {
         secrets
     }
 
+    /// Whether it gives a URL or a command, and not a slug.
+    pub fn is_spelled_out(&self) -> bool {
+        self.url().is_some() || matches!(self.target, TargetName::Command(..))
+    }
+
     /// The URL or the origin that it gives, unless it is a slug or a command.
     pub fn url(&self) -> Option<Url> {
         match &self.target {

@@ -36,7 +36,12 @@ impl Catalog {
     pub async fn servers(&self) -> Result<Vec<Server>> {
         let servers = self.store.servers().await?;
         let instances = self.store.instances().await?;
-        Ok(servers.iter().map(|server| Server::new(server, &instances)).collect())
+        let is_shown = |server: &&staple_store::Server| {
+            let mut own =
+                instances.iter().filter(|instance| instance.server.id == server.id).peekable();
+            server.is_listed || own.peek().is_none() || own.any(|instance| !instance.is_unlisted)
+        };
+        Ok(servers.iter().filter(is_shown).map(|server| Server::new(server, &instances)).collect())
     }
 
     /// Gives the entry that the catalog has already, if it has one with that URL or command.

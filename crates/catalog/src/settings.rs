@@ -18,6 +18,20 @@ pub struct Secrets {
     pub headers: Pairs,
     pub variables: Pairs,
     pub oauth: oauth::Settings,
+    /// How `staple up` last ran and watched it. A command line may hold a secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watching: Option<Watching>,
+}
+
+/// What `--run` and `--watch` ask for. Its paths are absolute.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Watching {
+    pub run: Option<String>,
+    /// Where `run` runs, and with which variables.
+    pub folder: PathBuf,
+    pub variables: Pairs,
+    pub paths: Vec<PathBuf>,
 }
 
 /// What is kept with an instance, and is no secret.

@@ -1,8 +1,9 @@
 //! From what the user typed to an instance, with what is needed to reach its server.
 
+use crate::same_server::{recognise, repoint};
 use staple_edge::Target;
 use staple_error::{ErrorKind, Result};
-use staple_store::{Enrolment, Instance, InstanceEdit};
+use staple_store::{Enrolment, Instance, InstanceEdit, slugify};
 use url::Url;
 
 use crate::choice::{TargetChoice, TargetName};
@@ -12,11 +13,17 @@ use crate::launches::Launch;
 use crate::parse::{Typed, parse_target};
 use crate::resolved::Resolved;
 use crate::service::Catalog;
-use crate::settings::{Secrets, sealable};
+use crate::settings::{Secrets, Watching, sealable};
 
-/// Finds or makes the instance of a target. The choice's variables apply to it, unsaved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    InPassing,
+    Lasting,
+}
+
+/// Finds the instance of a target, or makes an unlisted one. The choice's variables apply to it, unsaved.
 pub async fn find_target(catalog: &Catalog, choice: &TargetChoice) -> Result<Resolved> {
-    resolve_chosen(catalog, enrol(catalog, choice).await?, choice).await
+    resolve_chosen(catalog, enrol(catalog, choice, Use::InPassing).await?, choice).await
 }
 
 /// A slug runs as its client last started it, if one has. A command that is spelled out has this
@@ -36,8 +43,23 @@ pub async fn resolve_chosen(
         None if instance.is_wrapped && !is_spelled_out && choice.variables.is_empty() => {
             catalog.as_last_launched(instance).await?
         }
-        None => Resolved::with_secrets(choice.secrets(&instance), instance, catalog.expander())?,
+        None => as_typed(
+            Resolved::with_secrets(choice.secrets(&instance), instance, catalog.expander())?,
+            choice,
+        )?,
     })
+}
+
+/// A server that has been recognised is still reached in the way that the user typed.
+fn as_typed(mut server: Resolved, choice: &TargetChoice) -> Result<Resolved> {
+    match (&choice.target, &mut server.target, choice.url()) {
+        (TargetName::Command(program, arguments), target, _) => {
+            *target = Target::Command(choice.command(program, arguments)?);
+        }
+        (_, Target::Url(known), Some(typed)) => drop(known.set_host(typed.host_str())),
+        _ => {}
+    }
+    Ok(server)
 }
 
 /// As [`find_target`], and keeps the choice's headers and variables with the instance.
@@ -51,7 +73,7 @@ pub async fn adopt_target(catalog: &Catalog, choice: &TargetChoice) -> Result<Re
 }
 
 pub async fn keep_target(catalog: &Catalog, choice: &TargetChoice) -> Result<Instance> {
-    let instance = enrol(catalog, choice).await?;
+    let instance = enrol(catalog, choice, Use::Lasting).await?;
     if choice.secrets_to_keep(&instance) == Secrets::of(&instance) {
         return Ok(instance);
     }
@@ -75,13 +97,15 @@ pub async fn url_of(catalog: &Catalog, text: &str) -> Result<Url> {
     }
 }
 
-async fn enrol(catalog: &Catalog, choice: &TargetChoice) -> Result<Instance> {
+async fn enrol(catalog: &Catalog, choice: &TargetChoice, purpose: Use) -> Result<Instance> {
     let target = match &choice.target {
         TargetName::Command(program, arguments) => {
             Target::Command(choice.command(program, arguments)?)
         }
         TargetName::Text(text) => match parse_target(text)? {
-            Typed::Slug(slug) => return by_slug(catalog, &slug, choice).await,
+            Typed::Slug(slug) => {
+                return put_to(catalog, by_slug(catalog, &slug, choice).await?, purpose).await;
+            }
             _ if choice.folder.is_some() || !choice.variables.is_empty() => {
                 let why = "--env and --cwd are for a command, not for a URL.";
                 return Err(ErrorKind::Invalid.because(why));
@@ -91,15 +115,39 @@ async fn enrol(catalog: &Catalog, choice: &TargetChoice) -> Result<Instance> {
     };
     let suggested_name = &target.suggested_name();
     let name = choice.name.as_deref();
-    let definition = sealable(&Definition::from(target))?;
-    Ok(catalog.store.enrol(&Enrolment { definition, name, suggested_name }).await?)
+    let definition = sealable(&Definition::from(target.clone()))?;
+    let enrolment = Enrolment { definition, name, suggested_name };
+    if catalog.store.enrolled(&enrolment).await?.is_none()
+        && let Some(known) = recognise(catalog, &target, name).await?
+    {
+        let may_move = purpose == Use::Lasting || known.is_unlisted;
+        // Once it has moved, it is found below like any other.
+        let has_moved = may_move && repoint(catalog, &known, target).await?;
+        if !has_moved && (name.is_none() || known.given_name.is_some()) {
+            return put_to(catalog, known, purpose).await;
+        }
+    }
+    Ok(match purpose {
+        Use::InPassing => catalog.store.enrol_in_passing(&enrolment).await?,
+        Use::Lasting => catalog.store.enrol(&enrolment).await?,
+    })
+}
+
+async fn put_to(catalog: &Catalog, instance: Instance, purpose: Use) -> Result<Instance> {
+    if purpose == Use::Lasting && instance.is_unlisted {
+        catalog.store.set_listed(&instance.id, true).await?;
+    }
+    Ok(instance)
 }
 
 async fn by_slug(catalog: &Catalog, slug: &str, choice: &TargetChoice) -> Result<Instance> {
     let instances = catalog.store.instances().await?;
-    let Some(instance) = instances.iter().find(|instance| instance.slug == slug) else {
-        let known: Vec<_> =
-            instances.iter().map(|instance| instance.slug.as_str()).take(8).collect();
+    let named = instances.iter().filter(|instance| slugify(&instance.name) == slug);
+    let found = instances.iter().find(|instance| instance.slug == slug);
+    // A server chooses its own name, so one that two have would be a guess.
+    let Some(instance) = found.or(named.clone().next().filter(|_| named.count() == 1)) else {
+        let listed = instances.iter().filter(|instance| !instance.is_unlisted);
+        let known: Vec<_> = listed.map(|instance| instance.slug.as_str()).take(8).collect();
         let known =
             if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) };
         return Err(ErrorKind::NotFound.because(format!(
@@ -124,4 +172,32 @@ fn located(server: Resolved) -> Result<Resolved> {
         command.locate_in(&server.environment(), &server.variables)?;
     }
     Ok(server)
+}
+
+/// The instance that a choice names by its slug, if it is a slug.
+pub async fn named_by_slug(catalog: &Catalog, choice: &TargetChoice) -> Result<Option<Instance>> {
+    match &choice.target {
+        TargetName::Text(text) => match parse_target(text)? {
+            Typed::Slug(slug) => by_slug(catalog, &slug, choice).await.map(Some),
+            _ => Ok(None),
+        },
+        TargetName::Command(..) => Ok(None),
+    }
+}
+
+/// Keeps how an instance is run and watched, for `staple up SLUG`.
+pub async fn keep_watching(
+    catalog: &Catalog,
+    instance: &Instance,
+    watching: &Watching,
+) -> Result<()> {
+    let watching = Some(watching.clone());
+    if Secrets::of(instance).watching == watching || instance.has_unreadable_credentials {
+        return Ok(());
+    }
+    let edit = |instance: &Instance| {
+        let credentials = Some(sealable(&Secrets { watching, ..Secrets::of(instance) })?);
+        Ok(InstanceEdit { credentials, ..InstanceEdit::default() })
+    };
+    catalog.store.edit_instance(&instance.id, edit).await.map(drop)
 }

@@ -167,7 +167,12 @@ impl Server {
 }
 
 impl Catalog {
+    /// Those that lists show.
     pub async fn mcps(&self) -> Result<Vec<Mcp>> {
+        self.mcps_where(|instance| !instance.is_unlisted).await
+    }
+
+    pub async fn mcps_where(&self, is_wanted: impl Fn(&Instance) -> bool) -> Result<Vec<Mcp>> {
         let store = &self.store;
         let instances = store.instances().await?;
         let leases = store.leases().await?;
@@ -229,13 +234,13 @@ impl Catalog {
                 live: leases().next().is_some(),
             }
         };
-        Ok(instances.iter().map(describe).collect())
+        Ok(instances.iter().filter(|instance| is_wanted(instance)).map(describe).collect())
     }
 
     /// By its id or its slug.
     pub async fn mcp(&self, id: &str) -> Result<Mcp> {
         let id = self.instance(id).await?.id;
-        let found = self.mcps().await?.into_iter().find(|mcp| mcp.id == id.as_str());
+        let found = self.mcps_where(|instance| instance.id == id).await?.pop();
         found.ok_or_else(|| ErrorKind::NotFound.because("There is no such MCP."))
     }
 }

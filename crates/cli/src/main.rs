@@ -5,6 +5,7 @@ mod browser;
 mod commands;
 mod exit;
 mod files;
+mod project;
 mod settings;
 mod signals;
 mod terminal;

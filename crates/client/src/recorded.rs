@@ -8,7 +8,9 @@ use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use parking_lot::Mutex;
 use staple_edge::{Target, is_hop_by_hop};
 use staple_protocol::redact::{REDACTED, authenticates};
-use staple_protocol::revision::{RESUME_HEADER, Revision, SESSION_HEADER, VERSION_HEADER};
+use staple_protocol::revision::{
+    RESUME_HEADER, Revision, SESSION_HEADER, VERSION_HEADER, modern_version,
+};
 use staple_protocol::{Json, Message, Payload, Shape, mirror};
 use staple_timeline::{Direction, Event, Scope};
 
@@ -80,6 +82,22 @@ impl Recorded {
 
     pub(crate) fn was_over_legacy_transport(&self) -> bool {
         self.request.scope.as_ref().is_some_and(Scope::is_legacy_stream)
+    }
+
+    /// How its client met the server: by which transport, in which era, and with what in `initialize`.
+    pub(crate) fn manner(&self) -> (bool, bool, bool, Option<String>) {
+        let params = |event: &Event| {
+            Some(Payload::parse(&event.body).messages().first()?.params().to_string())
+        };
+        let payload = Payload::parse(&self.request.body);
+        let is_modern =
+            payload.messages().iter().any(|request| modern_version(request.params()).is_some());
+        (
+            self.was_over_http(),
+            self.was_over_legacy_transport(),
+            is_modern,
+            self.handshake.as_ref().and_then(params),
+        )
     }
 
     /// The headers that belong to the client, and not to one request or one connection.

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::Uri;
+use http::{HeaderMap, HeaderName, Uri};
 use memchr::memmem;
 use staple_edge::{Access, Caller, Edge, Target};
 use staple_protocol::redact::REDACTED;
-use staple_protocol::revision::{self, VERSION_HEADER};
+use staple_protocol::revision::{self, SESSION_HEADER, VERSION_HEADER};
 use staple_protocol::{Json, Message, Payload, hints};
 use staple_timeline::Origin;
 
+use crate::replay_connection::{Health, ReplayConnection};
 use crate::{
-    Client, Credentials, Edits, Failure, Host, Recorded, Rounds, header_map, mirrored_headers,
-    named,
+    Client, Credentials, Edits, Failure, Host, Recorded, header_map, mirrored_headers, named,
 };
 
 /// The name on the rows that a save leads to.
@@ -75,78 +75,104 @@ impl Replay {
         edge: Arc<Edge>,
         interrupted: impl Future<Output = ()>,
     ) -> Result<(), ReplayError> {
+        let mut connection = self.connect(edge)?;
+        let outcome = self.run_on(&mut connection, interrupted).await;
+        connection.close().await;
+        outcome.map(drop)
+    }
+
+    /// Nothing is sent until a replay is run on it.
+    pub fn connect(&self, edge: Arc<Edge>) -> Result<ReplayConnection, ReplayError> {
+        let uri = self.uri().ok_or(ReplayError::Unreadable)?;
+        Ok(ReplayConnection::new(Client::new(edge, uri, self.caller(true), self.recorded.host())))
+    }
+
+    /// Whether the two would open alike, and so can share an MCP session and a command's process.
+    pub fn opens_like(&self, other: &Self) -> bool {
+        self.uri() == other.uri()
+            && self.credentials == other.credentials
+            && self.identity == other.identity
+            && self.target == other.target
+            && self.recorded.manner() == other.recorded.manner()
+    }
+
+    /// Says whether it got as far as the call.
+    pub async fn run_on(
+        &self,
+        connection: &mut ReplayConnection,
+        interrupted: impl Future<Output = ()>,
+    ) -> Result<bool, ReplayError> {
         let body = self.recorded.body().ok_or(ReplayError::Unreadable)?;
         let payload = Payload::parse(&body);
         let request = payload.messages().first().ok_or(ReplayError::Unreadable)?;
-
-        let uri = self.uri().ok_or(ReplayError::Unreadable)?;
-        let host = self.recorded.host();
-        let client = Client::new(edge, uri, self.caller(true), host.clone());
-        client.edit_headers(|headers| {
-            if self.recorded.was_over_http() {
-                let usual =
-                    std::mem::replace(headers, self.recorded.client_headers(self.same_server));
-                if !self.same_server {
-                    // What suited one transport may not suit another.
-                    headers.extend(usual);
-                }
-            }
-            headers.extend(header_map(self.credentials.headers.iter().cloned()));
-        });
+        connection.client.set_caller(self.caller(true));
+        connection.client.edit_headers(|headers| self.set_headers(headers));
+        let mut has_called = false;
         let outcome = tokio::select! {
-            outcome = self.converse(&client, host, &body, request) => outcome,
-            () = tokio::time::sleep(self.timeout) => Ok(()),
-            () = interrupted => Ok(()),
+            outcome = self.converse(connection, &body, request, &mut has_called) => outcome,
+            () = tokio::time::sleep(self.timeout) => Err(Stop::Failed),
+            () = interrupted => Err(Stop::Failed),
         };
-        client.set_caller(self.caller(true));
-        client.close().await;
+        connection.client.set_caller(self.caller(true));
         match outcome {
-            Err(Stop::Error(error)) => Err(error),
-            _ => Ok(()),
+            Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::Failed) => connection.health = Health::Spent,
+            Ok(()) => {}
         }
+        Ok(has_called)
+    }
+
+    fn set_headers(&self, headers: &mut HeaderMap) {
+        if self.recorded.was_over_http() {
+            let mut own =
+                std::mem::replace(headers, self.recorded.client_headers(self.same_server));
+            if !self.same_server {
+                // What suited one transport may not suit another.
+                headers.extend(own);
+            } else if let Some(session) = own.remove(SESSION_HEADER) {
+                headers.insert(SESSION_HEADER, session);
+                headers.extend(
+                    own.remove(VERSION_HEADER)
+                        .map(|version| (HeaderName::from_static(VERSION_HEADER), version)),
+                );
+            }
+        }
+        headers.extend(header_map(self.credentials.headers.iter().cloned()));
     }
 
     async fn converse(
         &self,
-        client: &Client,
-        host: Arc<dyn Host>,
+        connection: &mut ReplayConnection,
         body: &Bytes,
         request: &Message<'_>,
+        has_called: &mut bool,
     ) -> Result<(), Stop> {
+        let host = self.recorded.host();
         let is_modern = revision::modern_version(request.params()).is_some();
-        if self.same_server && self.recorded.was_over_legacy_transport() {
-            client.use_legacy_transport().await?;
+        if connection.health == Health::Unopened {
+            self.open(&connection.client, &host, request, is_modern).await?;
+            connection.health = Health::Open;
         }
-        let needs_opening = !is_modern && request.method() != Some("initialize");
-        if needs_opening && let Some(opening) = self.recorded.opening(request) {
-            self.initialize(client, &host, opening).await?;
-        }
+        connection.meta =
+            request.params().get("_meta").filter(|_| is_modern).map(|meta| meta.to_string());
 
-        let meta = if is_modern {
-            request.params().get("_meta").map(|meta| meta.to_string())
-        } else {
-            None
-        };
-        let rounds = Rounds::new(client, host, meta);
         let is_as_recorded = self.edits.is_empty() && self.same_server;
         let recorded_headers = if is_as_recorded { self.recorded.mirrored_headers() } else { None };
         let mirrors_arguments =
             is_modern && recorded_headers.is_none() && matches!(self.target, Target::Url(_));
         let needs_definition = request.method() == Some("tools/call")
             && (mirrors_arguments || self.lists_tools || self.edits.needs_schema());
-        let tool = if needs_definition { request.params().get("name") } else { None };
-        let tools = match tool {
-            Some(_) => rounds.list("tools/list", "tools").await.ok().and_then(|all| all.items.ok()),
-            None => None,
-        };
-        let definition = tools.as_ref().and_then(|all| named(all, &tool?.as_str()?));
         // After a save, a server that does not get this far has not been asked about the call.
-        if self.link.on_save.is_some() && tools.is_none() && self.lists_tools {
+        if needs_definition && connection.tools().await.is_none() && self.link.on_save.is_some() {
             return Err(Stop::Failed);
         }
+        let tool = request.params().get("name").filter(|_| needs_definition).and_then(Json::as_str);
+        let tools = connection.tools.clone().unwrap_or_default();
+        let definition = tool.and_then(|tool| named(&tools, &tool));
         if self.only_if_read_only && !definition.is_some_and(hints::is_read_only) {
             return Err(Stop::Error(ReplayError::NotReadOnly));
         }
+
         let schema = definition.and_then(|tool| tool.get("inputSchema"));
         let body = self.edited(request, schema)?.map_or_else(|| body.clone(), Bytes::from);
         if self.recorded.request.withheld > 0 && memmem::find(&body, REDACTED.as_bytes()).is_some()
@@ -154,9 +180,25 @@ impl Replay {
             return Err(Stop::Error(ReplayError::Withheld));
         }
         let headers = recorded_headers.unwrap_or_else(|| mirrored_headers(&body, schema));
+        connection.client.set_caller(self.caller(false));
+        *has_called = true;
+        Ok(connection.call(body, headers, host).await?)
+    }
 
-        client.set_caller(self.caller(false));
-        rounds.call(body, headers).await?;
+    async fn open(
+        &self,
+        client: &Client,
+        host: &Arc<dyn Host>,
+        request: &Message<'_>,
+        is_modern: bool,
+    ) -> Result<(), Failure> {
+        if self.same_server && self.recorded.was_over_legacy_transport() {
+            client.use_legacy_transport().await?;
+        }
+        let needs_opening = !is_modern && request.method() != Some("initialize");
+        if needs_opening && let Some(opening) = self.recorded.opening(request) {
+            self.initialize(client, host, opening).await?;
+        }
         Ok(())
     }
 

@@ -28,6 +28,8 @@ const CONNECT_TIME: Duration = Duration::from_secs(2);
 /// A call may take any time, but the other node has to answer a ping within this time.
 const PING_TIME: Duration = Duration::from_secs(4);
 
+const MIN_PATIENCE: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Default)]
 pub struct PeerConnections(Arc<Mutex<HashMap<NodeId, Requester>>>);
 
@@ -85,6 +87,24 @@ impl Contact {
             })
         };
         Some(answer.await.unwrap_or_else(|cause| Err(stopped(cause))))
+    }
+
+    /// Fails if the node takes a connection and then says nothing for this long, as a suspended one does.
+    /// Work that was sent to it would be done whenever it woke.
+    pub async fn require_awake(&self, time: Duration) -> Result<()> {
+        let time = time.clamp(MIN_PATIENCE, PING_TIME);
+        let asked = async {
+            self.connect()
+                .await?
+                .call_api(http::Request::get("/api/v1/me").body(Default::default())?)
+                .await
+        };
+        tokio::time::timeout(time, asked).await.map(drop).map_err(|_| {
+            ErrorKind::Unreachable.because(format!(
+                "The Staple process in front of this server did not answer in {time:?}, so nothing was sent. \
+                 If it is suspended, resume it with `fg`."
+            ))
+        })
     }
 
     /// Passes a request of this node's API on, and its response back as it comes.

@@ -21,7 +21,7 @@ pub use identity::{entry_id, project_of};
 pub use placeholders::{expand, has_placeholder};
 pub use restrictions::Restrictions;
 pub use text::{NotUtf8, Text, utf8_reader};
-pub use wrap::{Change, Rewritten, Wrapping, unwrap, wrap};
+pub use wrap::{Change, Rewritten, Wrapping, unwrap, wrap, wrapped_at};
 
 /// Each message is the end of a sentence that begins with the file's name.
 #[derive(Debug, thiserror::Error)]

@@ -15,8 +15,8 @@ use crate::process::ChildSpec;
 use crate::rules::{self, LiveRules};
 use crate::tee::{Tap, session_scope};
 use crate::{
-    Access, BoxError, Caller, Options, Request, RequestContext, Response, Sink, Target, bodies,
-    respond,
+    Access, Activity, BoxError, Caller, Options, Request, RequestContext, Response, Sink, Target,
+    bodies, respond,
 };
 
 pub struct Edge {
@@ -24,6 +24,7 @@ pub struct Edge {
     paths: Arc<Paths>,
     upstream: Upstream,
     rules: LiveRules,
+    activity: Option<Activity>,
     sink: Sink,
 }
 
@@ -65,7 +66,7 @@ impl Edge {
                 Upstream::Stdio(Box::new(Bridge::new(spec, sink.clone())))
             }
         };
-        Ok(Self { admission, paths, upstream, rules, sink })
+        Ok(Self { admission, paths, upstream, rules, activity: options.activity, sink })
     }
 
     /// Takes a request through the edge. Whatever goes wrong comes back as a response.
@@ -197,7 +198,13 @@ impl Edge {
         access: Access,
         addressing: Addressing,
     ) -> Response {
-        match &self.upstream {
+        // A subscription stays open, and is no work.
+        let listens =
+            request.headers().get("mcp-method").is_some_and(|name| name == "subscriptions/listen");
+        let activity =
+            self.activity.as_ref().filter(|_| request.method() == Method::POST && !listens);
+        let busy = activity.map(Activity::begin);
+        let response = match &self.upstream {
             Upstream::Http(http) => http.forward(request, route, context, addressing).await,
             Upstream::Stdio(bridge) if access == Access::Verbatim => {
                 bridge.serve_verbatim(request, route, context, &self.paths).await
@@ -207,6 +214,10 @@ impl Edge {
             }
             // Clients look for OAuth metadata everywhere, and a command has none.
             Upstream::Stdio(_) => respond::empty(StatusCode::NOT_FOUND),
+        };
+        match busy {
+            Some(busy) => response.map(|body| bodies::holding(body, busy)),
+            None => response,
         }
     }
 

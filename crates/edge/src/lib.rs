@@ -4,6 +4,7 @@
 //! [`StdioProxy`] puts the same tee and the same rules between two pairs of pipes. The edge knows no
 //! SQL: it is handed a [`Sink`] for its events, and never waits on it.
 
+mod activity;
 pub mod bodies;
 mod bridge;
 mod caller;
@@ -28,6 +29,7 @@ mod tee;
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
 
+pub use activity::{Activity, Busy};
 pub use bridge::{BareEnvironment, Farewell};
 pub use caller::{Access, Caller};
 pub use carried::{Broken, Carrier, RequestContext, turn_away};
@@ -38,7 +40,7 @@ pub use limits::Limits;
 pub use listener::Listener;
 pub use options::Options;
 pub use policy::{AllowedPath, PublicPath, host_name, is_local_name, is_loopback};
-pub use process::{Environment, Output, SECRET_VARIABLES, Service, StartError, StdioProxy};
+pub use process::{Environment, Output, SECRET_VARIABLES, Service, StartError, Stderr, StdioProxy};
 pub use respond::{fault, read_up_to, root_cause, upload_broke, whole};
 pub use rules::{LiveRules, Rule, Rules, SwitchedOff, ToolFilter};
 pub use sink::{Budget, Captured, Sink};

@@ -6,11 +6,11 @@ use std::time::Duration;
 use tokio::sync::watch;
 use url::Url;
 
-use crate::Carrier;
 use crate::forward::Confinement;
 use crate::policy::{AllowedPath, PublicPath};
 use crate::process::Environment;
 use crate::rules::LiveRules;
+use crate::{Activity, Carrier};
 
 /// How an edge treats its callers and its upstream.
 #[derive(Clone, Default)]
@@ -43,4 +43,6 @@ pub struct Options {
     pub confinement: Option<Arc<Confinement>>,
     /// A command's MCP sessions outlast a child that exits, since a save may mend it.
     pub is_watched: bool,
+    /// Is told of each call, if the server's source is watched.
+    pub activity: Option<Activity>,
 }

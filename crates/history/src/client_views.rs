@@ -23,6 +23,10 @@ pub struct Client {
     /// If it stalled where another client did not.
     #[schema(required)]
     pub divergence: Option<Divergence>,
+    /// If its rows cannot be told from another client's, a sentence that says so. Its steps, calls and
+    /// problems may then be the other's.
+    #[schema(required)]
+    pub indistinct: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -51,6 +55,8 @@ pub enum StepState {
     /// It got further without this.
     NotNeeded,
     NotReached,
+    /// It may have done this, in rows that cannot be told from another client's.
+    Unknown,
 }
 
 impl Client {

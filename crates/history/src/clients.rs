@@ -1,5 +1,6 @@
 //! A session's clients side by side: how far each got, and what each said of itself.
 
+use crate::indistinct::{Lookalike, note_indistinct};
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -125,14 +126,22 @@ pub async fn clients(history: &History, session: &str) -> Result<Vec<Client>> {
     for (name, rows) in recent.into_iter().take(MAX_CLIENTS) {
         clients.push(client(history, &session, name, &rows).await?);
     }
+    let mut clients = note_indistinct(clients);
     clients.sort_by_key(|client| std::cmp::Reverse(client.steps_passed()));
     for index in 1..clients.len() {
-        clients[index].divergence = divergence(history, &clients[index], &clients[0]).await?;
+        if clients[index].indistinct.is_none() {
+            clients[index].divergence = divergence(history, &clients[index], &clients[0]).await?;
+        }
     }
     Ok(clients)
 }
 
-async fn client(history: &History, session: &Session, name: String, rows: &Rows) -> Result<Client> {
+async fn client(
+    history: &History,
+    session: &Session,
+    name: String,
+    rows: &Rows,
+) -> Result<(Client, Option<Lookalike>)> {
     let id = |(seq, part)| AttemptId { session: session.id.clone(), seq, part };
     let introduction = match rows.introduction() {
         Some(row) => history.halves_of(&id(row)).await?,
@@ -140,7 +149,8 @@ async fn client(history: &History, session: &Session, name: String, rows: &Rows)
     };
     let said = introduction.as_ref().map(Introduction::read).unwrap_or_default();
     let steps = rows.steps(said.has_credentials).into_iter();
-    Ok(Client {
+    let lookalike = introduction.as_ref().and_then(Lookalike::of);
+    let client = Client {
         name,
         version: said.version,
         transport: said.transport.map(Into::into),
@@ -156,7 +166,9 @@ async fn client(history: &History, session: &Session, name: String, rows: &Rows)
         calls: rows.count(|tally| calls(tally, "tools/call")),
         problems: rows.count(|tally| tally.outcome == Outcome::Failed),
         divergence: None,
-    })
+        indistinct: None,
+    };
+    Ok((client, lookalike))
 }
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! A recorded request as a command that is safe to paste, whatever was in the request.
 
+use crate::shell::quote;
 use http::HeaderName;
 use staple_edge::is_hop_by_hop;
 use staple_error::{ErrorKind, Result};
@@ -10,6 +11,8 @@ use crate::service::History;
 
 pub const AGENT_TOKEN_HEADER: &str = "Authorization: Bearer <AGENT_TOKEN>";
 
+/// Linux takes 128 KiB in one argument, and other systems less in all.
+const MAX_ARGUMENT_BYTES: usize = 16 << 10;
 /// curl sets these itself, and the recorded body is already decoded.
 const LEFT_OUT: [&str; 5] =
     ["accept-encoding", "content-encoding", "content-length", "expect", "host"];
@@ -62,32 +65,21 @@ fn command(request: &Event, live_origin: Option<String>) -> String {
         headers.filter(|(name, _)| !LEFT_OUT.contains(name) && !is_hop_by_hop(name))
     {
         let placeholder = format!("<{}>", name.to_ascii_uppercase().replace('-', "_"));
-        parts.push(format!(
-            "--header {}",
-            quote(format!("{name}: {}", value.replace(REDACTED, &placeholder)).as_bytes())
-        ));
+        let header = match value.trim() {
+            // With a colon, curl would take the header out.
+            "" => format!("{name};"),
+            _ => format!("{name}: {}", value.replace(REDACTED, &placeholder)),
+        };
+        parts.push(format!("--header {}", quote(header.as_bytes())));
     }
-    if !request.body.is_empty() {
+    if request.body.len() > MAX_ARGUMENT_BYTES {
+        // printf is built into the shell, so the system's limit on an argument does not hold for it.
+        parts[0].insert_str(0, &format!("printf %s {} |\n", quote(&request.body)));
+        parts.push("--data-binary @-".into());
+    } else if !request.body.is_empty() {
         parts.push(format!("--data-raw {}", quote(&request.body)));
     }
     parts.join(" \\\n  ")
-}
-
-/// One shell word, spelled in printable characters only.
-fn quote(bytes: &[u8]) -> String {
-    let is_plain = |character: char| matches!(character, ' '..='~') || character.is_alphanumeric();
-    match str::from_utf8(bytes).ok().filter(|text| text.chars().all(is_plain)) {
-        Some(text) => format!("'{}'", text.replace('\'', r"'\''")),
-        None => {
-            let spell = |byte: &u8| match byte {
-                b' '..=b'~' if !matches!(byte, b'\'' | b'\\' | b'!') => {
-                    char::from(*byte).to_string()
-                }
-                _ => format!("\\x{byte:02x}"),
-            };
-            format!("$'{}'", bytes.iter().map(spell).collect::<String>())
-        }
-    }
 }
 
 #[cfg(all(test, unix))]

@@ -1,5 +1,7 @@
 //! An open row: an attempt with its events, its replays, and how it differs from its original.
 
+use crate::listing::{listed_across, listed_one};
+use crate::problems::{Problem, problem_of};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use staple_error::Result;
@@ -8,7 +10,7 @@ use staple_recorder::unseal;
 use staple_recording::Body;
 use staple_store::Mark;
 use staple_timeline::{
-    self as timeline, AttemptId, Delivered, Direction, Event, EventKind, excerpt,
+    self as timeline, AttemptId, Delivered, Direction, Event, EventKind, ProblemState, excerpt,
 };
 use utoipa::ToSchema;
 
@@ -32,9 +34,13 @@ pub struct AttemptDetail {
     pub between: Vec<Half>,
     /// The outcome of each time that it was tried again, oldest first.
     pub replays: Vec<Attempt>,
-    /// The newest replay that made the same call, as the same caller, and came to a verdict.
+    /// The newest replay that made the same call, as the same caller, and came to a verdict. Null
+    /// if that failed and its problem has been fixed since.
     #[schema(required)]
     pub last_try: Option<Attempt>,
+    #[serde(default)]
+    #[schema(required)]
+    pub problem: Option<Problem>,
     /// Whether a save replays it. Null if no save does, as with a call that worked.
     #[schema(required)]
     pub replay_on_save: Option<ReplayOnSave>,
@@ -56,7 +62,7 @@ pub struct AttemptDetail {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReplayOnSave {
-    /// Its tool is read-only.
+    /// Its tool is read-only, or it reads a resource or a prompt.
     Automatic,
     /// Only while it has the mark `replay_on_save`.
     Optional,
@@ -164,20 +170,33 @@ impl History {
         let half = |event| Half::new(event, rpc_id.as_deref());
         let definition = definition_of(self, &session, attempt.tool.as_deref()).await?;
         let read_only = definition.as_ref().is_some_and(|tool| tool.read_only);
-        let is_replayed =
-            attempt.is_replayable_on_save() && attempt.is_problem() && !self.store.is_guest();
-        let on_save = if read_only { ReplayOnSave::Automatic } else { ReplayOnSave::Optional };
+        let problem = problem_of(self, &session, &attempt).await?;
+        let state = problem.as_ref().map(|problem| problem.state);
+        let is_replayed = attempt.is_testable()
+            && attempt.detail.replay.is_none()
+            && state.is_some_and(ProblemState::is_open)
+            && !self.store.is_guest();
+        let on_save = if read_only || attempt.tool.is_none() {
+            ReplayOnSave::Automatic
+        } else {
+            ReplayOnSave::Optional
+        };
         let arguments = if attempt.is_client_request() { halves.arguments() } else { None };
         let outcomes = self.replay_outcomes(id).await?;
+        let last_try = last_try(&outcomes)
+            .filter(|(_, row)| !row.is_problem() || state != Some(ProblemState::Fixed));
+        let replays = listed_across(self, &outcomes).await?;
+        let last_try = last_try.map(|(session, row)| row.id(session).to_string());
         Ok(AttemptDetail {
+            problem,
             arguments: arguments.map(|json| json.to_string()),
             destructive: definition.as_ref().is_some_and(|tool| tool.destructive),
             read_only,
             replay_on_save: is_replayed.then_some(on_save),
             marks: self.store.marks(session.key, &attempt).await?,
-            last_try: last_try(&outcomes).map(|(session, row)| self.row(session, row.clone())),
-            replays: outcomes.into_iter().map(|(session, row)| self.row(&session, row)).collect(),
-            attempt: self.row(&session.id, attempt),
+            last_try: replays.iter().find(|replay| Some(&replay.id) == last_try.as_ref()).cloned(),
+            replays,
+            attempt: listed_one(self, &session, attempt).await?,
             sent: halves.sent.map(half),
             came_back: halves.came_back.map(half),
             between: halves.between.into_iter().map(half).collect(),

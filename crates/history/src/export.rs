@@ -1,9 +1,11 @@
 //! Exporting a session, a piece at a time, so that one of any size takes the same memory.
 
+use crate::context::with_context;
 use serde::Deserialize;
 use staple_error::{Error, ErrorKind, Result};
-use staple_recording::{self as recording, Exporter, Header, RowMark};
-use staple_store::{MarkedRow, Session, Store};
+use staple_recording::{self as recording, Exporter, Header, RowMark, RowPlace};
+use staple_store::{Mark, MarkedRow, Session, Store};
+use staple_timeline::{AttemptId, Event};
 
 use crate::service::{History, shortened};
 use crate::test_file::test_file;
@@ -46,6 +48,7 @@ pub async fn export(history: &History, session: Option<&str>, format: Format) ->
         created_at: Some(session.created_at),
         events: Some(session.events),
         marks: history.store.marked_rows(session.key).await?.into_iter().map(exported).collect(),
+        row: None,
     };
     let mut piece = Vec::new();
     let mut begin =
@@ -54,11 +57,60 @@ pub async fn export(history: &History, session: Option<&str>, format: Format) ->
         Format::Jsonl => begin(recording::Format::Jsonl)?,
         Format::Har => begin(recording::Format::Har)?,
         Format::Test => {
-            piece = test_file(history, &session).await?.into();
+            piece = test_file(history, &session, None).await?.into();
             None
         }
     };
     Ok(Export { store: history.store.clone(), session, exporter, piece, cursor: 0, done: 0 })
+}
+
+/// One row with what a replay of it needs, and no other call.
+pub async fn export_row(history: &History, id: &AttemptId, format: Format) -> Result<Export> {
+    let (session, row) = history.stored_attempt(id).await?;
+    let seqs = with_context(history, &session, &row).await?;
+    let events = history.store.events(session.key, &seqs).await?;
+    let count = events.len() as u64;
+    let mut marks = history.store.marked_rows(session.key).await?;
+    marks.retain(|marked| {
+        (marked.seq, marked.part) == row.place() && marked.mark != Mark::ReplayOnSave
+    });
+    let header = Header {
+        session: Some(session.id.to_string()),
+        name: Some(session.name.clone()),
+        created_at: Some(row.time),
+        events: Some(count),
+        marks: marks.into_iter().map(exported).collect(),
+        row: Some(RowPlace { seq: row.seq, part: row.part }),
+    };
+    let piece = match format {
+        Format::Jsonl => {
+            whole_file(recording::Format::Jsonl, &header, events).map_err(unwritable)?
+        }
+        Format::Har => whole_file(recording::Format::Har, &header, events).map_err(unwritable)?,
+        Format::Test => test_file(history, &session, Some(row)).await?.into(),
+    };
+    let session = Session { events: count, ..session };
+    Ok(Export {
+        store: history.store.clone(),
+        session,
+        exporter: None,
+        piece,
+        cursor: 0,
+        done: count,
+    })
+}
+
+fn whole_file(
+    format: recording::Format,
+    header: &Header,
+    events: Vec<(u64, Event)>,
+) -> std::io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut exporter = Exporter::begin(&mut file, format, header)?;
+    for (seq, event) in events {
+        exporter.event(&mut file, seq, event)?;
+    }
+    exporter.finish(&mut file).map(|()| file)
 }
 
 impl Export {

@@ -9,8 +9,9 @@ use staple_timeline::SessionId;
 use tokio::sync::watch;
 use utoipa::ToSchema;
 
+use crate::listing::listed;
 use crate::service::History;
-use crate::views::Attempt;
+use crate::views::{Attempt, Counts};
 
 const EVENTS_PER_UPDATE: u64 = 2_000;
 
@@ -22,8 +23,11 @@ pub struct Update {
     pub removed: Vec<String>,
     /// Where to go on from after a lost connection.
     pub cursor: u64,
-    /// The session's Problems tally.
+    /// How many of the session's rows have failed.
     pub problems: u64,
+    #[serde(default)]
+    #[schema(required)]
+    pub counts: Counts,
     /// Too much happened to tell, and the cursor has skipped it. Read the rows afresh.
     pub behind: bool,
 }
@@ -36,6 +40,8 @@ pub struct Follower {
     cursor: u64,
     query: Query,
     max_lag: u64,
+    /// As the last update gave it.
+    problems_revision: u64,
     /// Absent until the session's instance is known, and if it has none.
     writes: Option<watch::Receiver<()>>,
 }
@@ -49,6 +55,7 @@ impl Follower {
             cursor,
             query: query.into(),
             max_lag: u64::MAX,
+            problems_revision: 0,
             writes: None,
         }
     }
@@ -65,9 +72,9 @@ impl Follower {
     /// Waits until the session has moved on.
     pub async fn next(&mut self) -> Result<Update> {
         loop {
-            let before = self.cursor;
+            let before = (self.cursor, self.problems_revision);
             let update = self.now().await?;
-            if update.cursor != before || !update.attempts.is_empty() {
+            if (self.cursor, self.problems_revision) != before || !update.attempts.is_empty() {
                 return Ok(update);
             }
             let poll_interval = self.history.cluster.deployment.recording_poll;
@@ -92,9 +99,10 @@ impl Follower {
             self.writes.insert(self.history.store.watch(Topic::Recording(instance))).mark_changed();
         }
         if self.instance.is_some() && session.id != self.session {
-            self.session = session.id.clone();
             self.cursor = 0;
         }
+        self.session = session.id.clone();
+        self.problems_revision = session.problems_revision;
         let behind = session.last_seq.saturating_sub(self.cursor) > self.max_lag;
         let mut attempts = Vec::new();
         let mut removed = Vec::new();
@@ -105,12 +113,18 @@ impl Follower {
                 self.history.store.changes(&session, self.cursor, EVENTS_PER_UPDATE).await?;
             let (matching, others) =
                 self.history.store.partition(session.key, &self.query, changes.attempts).await?;
-            attempts
-                .extend(matching.into_iter().map(|attempt| self.history.row(&session.id, attempt)));
+            attempts = listed(&self.history, &session, matching).await?;
             let earlier = others.iter().filter(|attempt| attempt.seq <= self.cursor);
             removed.extend(earlier.map(|attempt| attempt.id(&session.id).to_string()));
             self.cursor = changes.cursor;
         }
-        Ok(Update { attempts, removed, cursor: self.cursor, problems: session.problems, behind })
+        Ok(Update {
+            attempts,
+            removed,
+            cursor: self.cursor,
+            problems: session.problems,
+            counts: Counts::of(&session),
+            behind,
+        })
     }
 }

@@ -6,9 +6,9 @@ use staple_catalog::MAX_NAME_CHARS;
 use staple_error::{ErrorKind, Result};
 use staple_protocol::redact::Redactor;
 use staple_recorder::{redact, seal};
-use staple_recording::{ImportError, Importer, RowMark};
+use staple_recording::{ImportError, Importer, RowMark, RowPlace};
 use staple_store::{MarkedRow, Packer, SessionKey};
-use staple_timeline::{Event, RowChange};
+use staple_timeline::{AttemptId, Event, RowChange};
 
 use crate::refold::Refold;
 use crate::service::History;
@@ -37,6 +37,7 @@ pub async fn import(
     let node = history.cluster.id().await?;
     let session = history.store.begin_import(&name, node).await?;
     let marks: Vec<_> = importer.header().marks.iter().filter_map(imported).collect();
+    let row = importer.header().row;
     let filled = async {
         history.store.mark_in_advance(session.key, &marks).await?;
         fill(history, session.key, importer.map(|line| line.map_err(unreadable))).await
@@ -45,7 +46,11 @@ pub async fn import(
         history.store.delete_session(&session, node).await.ok();
         return Err(error);
     }
-    history.session(Some(history.store.publish(session.key).await?.id.as_str())).await
+    let project = history.reach.project().and_then(|project| project.folder.to_str());
+    let id = history.store.publish(session.key, project).await?.id;
+    let row =
+        row.map(|RowPlace { seq, part }| AttemptId { session: id.clone(), seq, part }.to_string());
+    Ok(Session { row, ..history.session(Some(id.as_str())).await? })
 }
 
 async fn fill(

@@ -1,7 +1,9 @@
 //! Reading recordings: sessions, rows, one row's detail, the live feed, summaries, and files in and out.
 
+mod bug_report;
 mod client_views;
 mod clients;
+mod context;
 mod curl;
 mod detail;
 mod divergence;
@@ -9,26 +11,36 @@ mod export;
 mod follow;
 mod halves;
 mod import;
+mod indistinct;
+mod listing;
+mod problems;
 mod rebuild;
 mod refold;
 mod rows;
 mod search;
 mod service;
 mod sessions;
+mod shell;
 mod test_file;
 mod tools;
 mod views;
 
+pub use bug_report::bug_report;
 pub use client_views::Client;
 pub use clients::{Choices, choices, clients};
+pub use context::for_replay;
 pub use curl::{AGENT_TOKEN_HEADER, curl};
 pub use detail::{AttemptDetail, Change, Comparison, Half};
-pub use export::{Export, Format, export};
+pub use export::{Export, Format, export, export_row};
 pub use follow::{Follower, Update};
 pub use import::import;
+pub use listing::listed_one;
+pub use problems::{
+    Problem, ProblemPage, ProblemQuery, parse_problem_id, problems, troubled_session,
+};
 pub use rebuild::{Rebuilt, rebuild};
 pub use rows::last_try;
 pub use search::Search;
-pub use service::History;
+pub use service::{History, Reach};
 pub use tools::{ToolSummary, definition_of, tool_summary};
 pub use views::{Attempt, AttemptPage, Probing, Session, SessionList};

@@ -4,8 +4,9 @@ use staple_error::{ErrorKind, Result};
 use staple_store::{self as store, Mark, Page, Position, Query};
 use staple_timeline::{self as timeline, AttemptId, SessionId, outcome_of_replay};
 
+use crate::listing::listed;
 use crate::service::History;
-use crate::views::{Attempt, AttemptPage};
+use crate::views::{Attempt, AttemptPage, Counts};
 
 impl History {
     /// A row as this visitor may use it.
@@ -36,12 +37,13 @@ impl History {
             (_, Position::Before(_)) => 1.0 - before_next,
         };
         Ok(AttemptPage {
-            attempts: attempts.into_iter().map(|attempt| self.row(&session.id, attempt)).collect(),
+            attempts: listed(self, &session, attempts).await?,
             more: next.is_some(),
             next,
             progress: progress.clamp(0.0, 1.0),
             cursor: session.last_seq,
             problems: session.problems,
+            counts: Counts::of(&session),
         })
     }
 
@@ -49,7 +51,7 @@ impl History {
         &self,
         id: &AttemptId,
     ) -> Result<(store::Session, timeline::Attempt)> {
-        let session = self.stored_session(Some(id.session.as_str())).await?;
+        let session = self.session_with_id(&id.session).await?;
         let missing = || {
             ErrorKind::NotFound.because(format!(
                 "There is no attempt {id}. `staple log {}` lists them.",
@@ -64,14 +66,27 @@ impl History {
     pub async fn set_mark(&self, id: &AttemptId, mark: Mark, is_on: bool) -> Result<()> {
         let (session, row) = self.stored_attempt(id).await?;
         let (fits, needed) = match mark {
-            Mark::Kept => (row.is_testable(), "a tools/call, resources/read or prompts/get"),
-            Mark::ReplayOnSave => (row.is_testable() && row.tool.is_some(), "a tools/call"),
+            Mark::Kept => (
+                row.is_testable(),
+                "a tools/call, resources/read or prompts/get that was recorded whole",
+            ),
+            Mark::Expected => (row.is_problem(), "a failed row"),
+            Mark::ReplayOnSave => {
+                (row.is_testable() && row.tool.is_some(), "a tools/call that was recorded whole")
+            }
         };
-        if is_on && !fits {
-            return Err(ErrorKind::Invalid
-                .because(format!("{id} is not {needed} that was recorded whole.")));
+        if !fits && (is_on || mark == Mark::Expected) {
+            return Err(ErrorKind::Invalid.because(format!("{id} is not {needed}.")));
         }
-        Ok(self.store.set_mark(session.key, &row, mark, is_on).await?)
+        match mark {
+            Mark::Expected => self.store.expect(&session, &row, is_on).await?,
+            _ => self.store.set_mark(session.key, &row, mark, is_on).await?,
+        }
+        // What a user has marked is worth finding again.
+        if let Some(instance) = session.instance.as_ref().filter(|_| is_on) {
+            self.store.set_listed(instance, true).await?;
+        }
+        Ok(())
     }
 
     /// The row that is the outcome of each of an attempt's replays, oldest first.

@@ -1,5 +1,7 @@
 //! A search of a session's rows, as the API and `staple log` take it.
 
+use crate::problems::parse_problem_id;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use staple_error::{ErrorKind, Result};
 use staple_store::{Filter, Needle, Query};
@@ -12,7 +14,7 @@ const MAX_TEXT_BYTES: usize = 1_000;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Search {
-    /// Only the rows that count as Problems.
+    /// Only the rows that failed.
     pub problems: Option<bool>,
     /// The probe's rows too.
     pub all: Option<bool>,
@@ -23,14 +25,22 @@ pub struct Search {
     pub method: Option<String>,
     pub outcome: Option<Outcome>,
     pub slower_than_ms: Option<f64>,
+    /// Only the rows from this time on, in RFC 3339.
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    /// Only the rows of the problem with this id.
+    pub problem: Option<String>,
 }
 
 impl Search {
     /// Whether it asks for more than All or Problems.
     pub fn narrows(&self) -> bool {
-        [&self.text, &self.client, &self.tool, &self.method].into_iter().any(Option::is_some)
+        [&self.text, &self.client, &self.tool, &self.method, &self.problem]
+            .into_iter()
+            .any(Option::is_some)
             || self.outcome.is_some()
             || self.slower_than_ms.is_some()
+            || self.since.is_some()
     }
 
     pub fn into_query(self) -> Result<Query> {
@@ -43,8 +53,15 @@ impl Search {
                 .because("slower_than_ms is a number of milliseconds, from 0 up."));
         }
         let given = |name: Option<String>| name.filter(|name| !name.is_empty());
+        let cause = given(self.problem)
+            .map(|id| parse_problem_id(&id))
+            .transpose()?
+            .map(|(_, cause)| cause);
         Ok(Query {
+            since: self.since,
+            cause,
             filter: match (self.problems, self.all) {
+                _ if cause.is_some() => Filter::Problems,
                 (Some(true), _) => Filter::Problems,
                 (_, Some(true)) => Filter::Everything,
                 _ => Filter::Activity,

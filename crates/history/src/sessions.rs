@@ -8,12 +8,22 @@ use crate::service::History;
 use crate::views::Session;
 
 impl History {
-    /// Every session, the one last written or imported first.
-    pub async fn sessions(&self) -> Result<Vec<Session>> {
-        self.describe(self.store.sessions().await?).await
+    /// The sessions in view, the one last written or imported first. `with_unlisted` adds those of
+    /// servers that were used only in passing, or never started.
+    pub async fn sessions(&self, with_unlisted: bool) -> Result<Vec<Session>> {
+        let instances = self.store.instances().await?;
+        let mut in_view = Vec::new();
+        for session in self.store.sessions().await? {
+            if self.reach.has(&session, &instances) {
+                in_view.push(self.grouped(session).await);
+            }
+        }
+        let mut sessions = self.describe(in_view).await?;
+        sessions.retain(|session| with_unlisted || !session.unlisted);
+        Ok(sessions)
     }
 
-    /// The session with this id, or without one, the session last written or imported.
+    /// As [`Self::stored_session`] finds it.
     pub async fn session(&self, id: Option<&str>) -> Result<Session> {
         let described = self.describe(vec![self.stored_session(id).await?]).await?.pop();
         Ok(described.ok_or(store::Error::SessionGone)?)
@@ -26,8 +36,9 @@ impl History {
 
     pub async fn rename_session(&self, id: &str, name: &str) -> Result<Session> {
         let name = checked_name(name)?;
-        self.store.rename_session(self.stored_session(Some(id)).await?.key, name).await?;
-        self.session(Some(id)).await
+        let session = self.stored_session(Some(id)).await?;
+        self.store.rename_session(session.key, name).await?;
+        self.session(Some(session.id.as_str())).await
     }
 
     /// Ends a session's read-only link, and gives a new one at `origin` if it `is_shared`.
@@ -86,12 +97,24 @@ impl History {
                 events: session.events,
                 attempts: session.attempts,
                 problems: session.problems,
+                open_problems: session.open_problems,
+                server_down: session.is_down && live().next().is_some(),
+                slug: instance.map(|instance| instance.slug.clone()),
+                server_name: instance
+                    .map(|one| one.own_name.clone().unwrap_or_else(|| one.name.clone())),
+                row: None,
+                unlisted: instance.is_some_and(|instance| instance.is_unlisted),
             }
         };
         let described = sessions.into_iter().map(describe);
         if self.store.is_guest() {
-            let for_guest =
-                |session| Session { report: None, mcp_id: None, mcp_url: None, ..session };
+            let for_guest = |session| Session {
+                report: None,
+                mcp_id: None,
+                mcp_url: None,
+                slug: None,
+                ..session
+            };
             return Ok(described.map(for_guest).collect());
         }
         Ok(described.collect())

@@ -13,9 +13,16 @@ const PAGE_ROWS: usize = 1_000;
 /// A test file is made in memory, and is meant to be read.
 const MAX_CALLS: usize = 10_000;
 
-/// The test file of the rows that are kept, or if none is, of the agents' calls.
-pub async fn test_file(history: &History, session: &Session) -> Result<String> {
-    let mut rows = history.store.marked(session.key, Mark::Kept).await?;
+/// The test file of `only` that row, or else of the rows that are kept, or else of the agents' calls.
+pub async fn test_file(
+    history: &History,
+    session: &Session,
+    only: Option<Attempt>,
+) -> Result<String> {
+    let mut rows = match only {
+        Some(row) => vec![row],
+        None => history.store.marked(session.key, Mark::Kept).await?,
+    };
     let has_kept_rows = !rows.is_empty();
     if !has_kept_rows {
         rows = calls_of_agents(history, session).await?;

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use staple_timeline::{
-    self as timeline, Direction, Note, Origin, Outcome, Recheck, RowKind, SessionId, Wording,
+    self as timeline, Cause, Direction, Frame, Note, Origin, Outcome, ProblemState, Recheck,
+    RowKind, SessionId, Wording,
 };
 use utoipa::ToSchema;
 
@@ -43,7 +44,7 @@ pub struct Attempt {
     #[schema(required)]
     pub tool: Option<String>,
     pub outcome: Outcome,
-    /// Whether it counts towards the Problems tally.
+    /// It failed, and is not the probe's.
     pub problem: bool,
     /// The round trip, as seen from the edge.
     #[schema(required)]
@@ -71,14 +72,43 @@ pub struct Attempt {
     #[serde(default)]
     #[schema(required)]
     pub keepable: bool,
-    /// It is a background row: it only prepared for a replay or cleaned up after one, as its handshake does.
+    /// It only prepared for a replay or cleaned up after one, as its handshake does.
     pub supporting: bool,
+    /// A list can leave it out: it is a supporting row that did not fail, another of Staple's own
+    /// handshakes, or what a server prints as it starts.
+    #[serde(default)]
+    #[schema(required)]
+    pub background: bool,
+    /// The arguments in a few words, after the prompt's name or the resource's URI if it has one.
+    #[serde(default)]
+    #[schema(required)]
+    pub arguments_brief: Option<String>,
+    /// The start of the result, if the call worked.
+    #[serde(default)]
+    #[schema(required)]
+    pub result_brief: Option<String>,
+    /// Why it failed, in one line.
+    #[serde(default)]
+    #[schema(required)]
+    pub reason: Option<String>,
+    /// Where in the server's own code it failed.
+    #[serde(default)]
+    #[schema(required)]
+    pub frame: Option<Frame>,
+    /// The problem that it belongs to. This and the next are no part of the record, so only the API's
+    /// pages of rows and its feed have them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem_id: Option<String>,
+    /// How that problem stood when the row was read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem_state: Option<ProblemState>,
 }
 
 impl Attempt {
     pub fn new(session: &SessionId, attempt: timeline::Attempt) -> Self {
         let wording = Wording::of(&attempt);
         let replay = attempt.detail.replay.as_deref();
+        let cause = Cause::of(&attempt);
 
         Self {
             id: attempt.id(session).to_string(),
@@ -106,12 +136,24 @@ impl Attempt {
             replayable: attempt.is_client_request() && !attempt.detail.cut,
             keepable: attempt.is_testable() && !attempt.is_pending(),
             supporting: attempt.is_supporting(),
+            background: attempt.is_background(),
+            arguments_brief: None,
+            result_brief: None,
+            reason: cause.as_ref().map(|cause| cause.error.clone()),
+            frame: cause.and_then(|cause| cause.frame),
+            problem_id: None,
+            problem_state: None,
             client: attempt.client.map(Into::into),
             method: attempt.method.map(Into::into),
             tool: attempt.tool.map(Into::into),
             error: attempt.detail.error,
             notes: attempt.detail.notes,
         }
+    }
+
+    /// The row as a record, which changes only with its `revision`.
+    pub fn without_problem(self) -> Self {
+        Self { problem_id: None, problem_state: None, ..self }
     }
 
     /// Whether it failed because the server could not be reached or started.
@@ -136,8 +178,36 @@ pub struct AttemptPage {
     pub progress: f64,
     /// Where to begin the feed so as to miss nothing that happens after this page.
     pub cursor: u64,
-    /// The session's Problems tally.
+    /// How many of the session's rows have failed.
     pub problems: u64,
+    #[serde(default)]
+    #[schema(required)]
+    pub counts: Counts,
+}
+
+/// How a session stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = SessionCounts)]
+pub struct Counts {
+    /// How many rows it has, as the session's `attempts` gives it.
+    pub rows: u64,
+    /// How many of its problems are open or regressed.
+    pub open_problems: u64,
+    /// Grows whenever one of its problems changes.
+    pub problems_revision: u64,
+    /// Its server has crashed or could not be reached, and has answered nothing since.
+    pub server_down: bool,
+}
+
+impl Counts {
+    pub fn of(session: &staple_store::Session) -> Self {
+        Self {
+            rows: session.attempts,
+            open_problems: session.open_problems,
+            problems_revision: session.problems_revision,
+            server_down: session.is_down,
+        }
+    }
 }
 
 /// The recorded traffic of one MCP.
@@ -168,10 +238,33 @@ pub struct Session {
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
     pub events: u64,
-    /// How many rows it has, without the probe's. Background rows count, though the pages show only the
-    /// failed ones.
+    /// How many rows it has, with the background rows and without the probe's.
     pub attempts: u64,
+    /// How many of its rows have failed.
     pub problems: u64,
+    /// How many of its problems are open or regressed.
+    #[serde(default)]
+    #[schema(required)]
+    pub open_problems: u64,
+    /// It is live, but its server has crashed or could not be reached, and has answered nothing since.
+    #[serde(default)]
+    #[schema(required)]
+    pub server_down: bool,
+    /// Its instance's slug.
+    #[serde(default)]
+    #[schema(required)]
+    pub slug: Option<String>,
+    /// What its server calls itself, or else its instance's name. Sessions are grouped by it.
+    #[serde(default)]
+    #[schema(required)]
+    pub server_name: Option<String>,
+    /// Its server was used only in passing, or never started, so lists leave it out.
+    #[serde(default)]
+    #[schema(required)]
+    pub unlisted: bool,
+    /// In the answer to an import of one row, that row's id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<String>,
     /// The id of its instance's newest report, and how many findings that has.
     #[schema(required)]
     pub report: Option<String>,

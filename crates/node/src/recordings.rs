@@ -1,7 +1,9 @@
 //! Recordings wherever they are kept, so that a command reads a relay's as it reads this machine's.
 
 use reqwest::Method;
+use serde::Serialize;
 use serde_json::{Value, json};
+use staple_api::BugReport;
 use staple_api::Services;
 use staple_catalog::TargetChoice;
 use staple_error::{ErrorKind, Result};
@@ -9,6 +11,7 @@ use staple_history::{
     Attempt, AttemptDetail, AttemptPage, Export, Follower, Format, Rebuilt, Search, Session,
     SessionList, Update,
 };
+use staple_history::{ProblemPage, ProblemQuery, Reach};
 use staple_protocol::sse::SseParser;
 use staple_relay::{Remote, segment, with_json};
 use staple_store::{Mark, Position};
@@ -62,10 +65,23 @@ impl Recordings {
         Self::Here(Box::new(services.replays()))
     }
 
-    pub async fn sessions(&self) -> Result<Vec<Session>> {
+    /// The same recordings, with these in view. A relay has no projects.
+    pub fn within(self, reach: Reach) -> Self {
         match self {
-            Self::Here(here) => here.history.sessions().await,
-            Self::Relay(relay) => Ok(relay.get::<SessionList>("sessions").await?.sessions),
+            Self::Here(here) => {
+                Self::Here(Box::new(Replays { history: here.history.within(reach), ..*here }))
+            }
+            relay => relay,
+        }
+    }
+
+    pub async fn sessions(&self, with_unlisted: bool) -> Result<Vec<Session>> {
+        match self {
+            Self::Here(here) => here.history.sessions(with_unlisted).await,
+            Self::Relay(relay) => Ok(relay
+                .get::<SessionList>(&format!("sessions?all={with_unlisted}"))
+                .await?
+                .sessions),
         }
     }
 
@@ -74,11 +90,13 @@ impl Recordings {
         match (self, id) {
             (Self::Here(here), _) => here.history.session(id).await,
             (Self::Relay(relay), Some(id)) => relay.get(&format!("sessions/{}", segment(id))).await,
-            (Self::Relay(_), None) => self.sessions().await?.into_iter().next().ok_or_else(|| {
-                ErrorKind::NotFound.because(
+            (Self::Relay(_), None) => {
+                self.sessions(true).await?.into_iter().next().ok_or_else(|| {
+                    ErrorKind::NotFound.because(
                     "The relay has recorded nothing of yours yet. Start with `staple up --relay`.",
                 )
-            }),
+                })
+            }
         }
     }
 
@@ -107,6 +125,36 @@ impl Recordings {
             Self::Here(here) => staple_history::rebuild(&here.history, id).await,
             Self::Relay(relay) => {
                 relay.post(&format!("sessions/{}/rebuild", segment(id)), &()).await
+            }
+        }
+    }
+
+    /// The id of the session whose problems are asked for, by `named` or by default.
+    pub async fn troubled_session(&self, named: Option<&str>) -> Result<String> {
+        match (self, named) {
+            (Self::Here(here), None) => {
+                Ok(staple_history::troubled_session(&here.history).await?.to_string())
+            }
+            _ => Ok(self.session(named).await?.id),
+        }
+    }
+
+    pub async fn problems(&self, session: &str, wanted: &ProblemQuery) -> Result<ProblemPage> {
+        match self {
+            Self::Here(here) => staple_history::problems(&here.history, session, wanted).await,
+            Self::Relay(relay) => {
+                relay
+                    .get(&format!("sessions/{}/problems?{}", segment(session), query(wanted)))
+                    .await
+            }
+        }
+    }
+
+    pub async fn bug_report(&self, id: &AttemptId) -> Result<String> {
+        match self {
+            Self::Here(here) => staple_history::bug_report(&here.history, id).await,
+            Self::Relay(relay) => {
+                Ok(relay.get::<BugReport>(&format!("{}/report", route_of(id))).await?.markdown)
             }
         }
     }
@@ -225,6 +273,21 @@ impl Recordings {
         }
     }
 
+    pub async fn export_row(&self, id: &AttemptId, format: Format) -> Result<Download> {
+        match self {
+            Self::Here(here) => Ok(Download::Here(Box::new(
+                staple_history::export_row(&here.history, id, format).await?,
+            ))),
+            Self::Relay(relay) => {
+                let request = relay.request(
+                    Method::GET,
+                    &format!("{}/export?format={}", route_of(id), format.name()),
+                );
+                Ok(Download::Relay(relay.clone(), Box::new(relay.send(request).await?)))
+            }
+        }
+    }
+
     pub(crate) async fn recheck(&self, instance: &str) -> Result<Rechecked> {
         match self {
             Self::Here(here) => here.recheck(instance).await,
@@ -258,7 +321,7 @@ fn route_of(id: &AttemptId) -> String {
     format!("attempts/{}", segment(&id.to_string()))
 }
 
-fn query(search: &Search) -> String {
+fn query(search: &impl Serialize) -> String {
     let Value::Object(parts) = json!(search) else { return String::new() };
     let given = parts.into_iter().filter(|(_, value)| !value.is_null());
     let pairs = given

@@ -1,11 +1,14 @@
 //! `staple up`: a server with agents let in, by a port of this machine's or by a tunnel.
 
+use staple_catalog::Preferences;
+use staple_store::{InstanceId, Position, Store};
+use staple_timeline::{Outcome, State};
 use std::sync::Arc;
 use std::time::Duration;
 
 use staple_catalog::Resolved;
 use staple_edge::port_check::until_listening;
-use staple_edge::{AllowedPath, Edge, Listener, Options};
+use staple_edge::{Activity, AllowedPath, Edge, Listener, Options};
 use staple_error::{Error, ErrorKind, Result};
 use staple_history::Follower;
 use staple_probe::Report;
@@ -18,6 +21,9 @@ use tokio::sync::watch;
 use crate::pages::Pages;
 use crate::recordings::{Feed, Recordings};
 
+/// A server that has more rows than this has been put to use, however it fared.
+const FIRST_ROWS: usize = 200;
+
 #[derive(Clone, Default)]
 pub struct UpOptions {
     pub agent_port: Option<u16>,
@@ -28,8 +34,8 @@ pub struct UpOptions {
     pub agent_token: Option<String>,
     pub external_url: Option<String>,
     pub connect_timeout: Option<Duration>,
-    /// Its source is watched, or Staple runs it.
-    pub is_watched: bool,
+    /// Present if its source is watched, or Staple runs it.
+    pub activity: Option<Activity>,
     /// Staple is to ask the server nothing of its own accord.
     pub is_quiet: bool,
     /// Its rows are wanted as they come, skipping ahead past this many events.
@@ -65,12 +71,11 @@ pub(crate) enum Entrance {
         listener: Listener,
         recording: Recording,
         ticker_lag: Option<u64>,
+        /// The user typed its URL or command, and did not pick an MCP that they had set up.
+        was_typed: bool,
     },
     /// The run is listed so that a watched server's output finds its way into it.
-    Tunnel {
-        client: TunnelClient,
-        _run: ListedRun,
-    },
+    Tunnel { client: TunnelClient, _run: ListedRun },
 }
 
 impl Up {
@@ -135,9 +140,14 @@ impl Up {
     /// Lets no more agents in, ends the children, and stores all that has been forwarded.
     pub async fn stop(self) {
         match self.entrance {
-            Entrance::Port { listener, recording, .. } => {
+            Entrance::Port { listener, recording, was_typed, .. } => {
                 listener.stop().await;
                 recording.finish().await;
+                if was_typed && let Recordings::Here(here) = &self.recordings {
+                    unlist_if_never_started(&here.history.store, &self.server.instance.id)
+                        .await
+                        .ok();
+                }
             }
             Entrance::Tunnel { client, .. } => client.stop().await,
         }
@@ -154,8 +164,28 @@ impl UpOptions {
             variables: server.variables.clone(),
             environment: server.environment(),
             connect_timeout: self.connect_timeout,
-            is_watched: self.is_watched,
+            is_watched: self.activity.is_some(),
+            activity: self.activity.clone(),
             ..Options::default()
         }
     }
+}
+
+/// A mistyped command is to leave no entry behind. Its recording can still be read.
+async fn unlist_if_never_started(store: &Store, instance: &InstanceId) -> Result<()> {
+    let sessions = store.sessions().await?;
+    let mut own = sessions.iter().filter(|session| session.instance.as_ref() == Some(instance));
+    let (Some(session), None) = (own.next(), own.next()) else { return Ok(()) };
+    let page =
+        store.page(session, &Filter::Everything.into(), Position::After(0), FIRST_ROWS).await?;
+    let has_exited = page.attempts.iter().any(|row| row.detail.state == State::Exited);
+    let has_answered =
+        page.attempts.iter().any(|row| row.is_client_request() && row.outcome() == Outcome::Ok);
+    let is_set_up = store.instance(instance).await?.is_some_and(|one| {
+        one.is_wrapped || one.is_restricted() || Preferences::of(&one).is_imported
+    });
+    if has_exited && !has_answered && !is_set_up && page.next.is_none() {
+        store.set_listed(instance, false).await?;
+    }
+    Ok(())
 }

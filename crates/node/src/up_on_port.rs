@@ -79,7 +79,12 @@ pub async fn up_on_port(node: &Node, choice: &TargetChoice, up: UpOptions) -> Re
         recordings: Recordings::here(&node.services),
         server,
         edge,
-        entrance: Entrance::Port { listener, recording, ticker_lag: up.ticker_lag },
+        entrance: Entrance::Port {
+            listener,
+            recording,
+            ticker_lag: up.ticker_lag,
+            was_typed: choice.is_spelled_out(),
+        },
     })
 }
 

@@ -85,7 +85,7 @@ fn hello(
         agent_token: up.agent_token.clone(),
         new_session: up.new_session,
         is_resuming: false,
-        has_output: up.is_watched || matches!(target, Target::Command(_)),
+        has_output: up.activity.is_some() || matches!(target, Target::Command(_)),
         ticker: up.ticker_lag.map(|lag| TickerRequest { max_lag: Some(lag), after: None }),
         ..TunnelOptions::default()
     };

@@ -15,7 +15,7 @@ pub struct Report {
     pub server: Server,
     /// The gravest first.
     pub findings: Vec<Finding>,
-    /// The previous report's findings whose checks ran again, and no longer find them.
+    /// What each check found when it last ran, and no longer finds.
     pub fixed: Vec<Finding>,
     pub verdicts: Vec<Verdict>,
     /// Every check, whether or not it ran.
@@ -109,7 +109,7 @@ pub struct Finding {
     pub path: Option<String>,
     /// The ids of the attempts that show it.
     pub evidence: Vec<String>,
-    /// There is a previous report, and it did not have this.
+    /// There is a previous report, and its check did not find this when it last ran.
     pub new: bool,
 }
 
@@ -163,28 +163,56 @@ impl Report {
         !self.fixed.is_empty() || self.findings.iter().any(|finding| finding.new)
     }
 
-    /// Marks what is new since the report before, and lists what was fixed.
-    pub fn compare_with(&mut self, previous: Report) {
+    /// Marks what is new and lists what was fixed. Each check is compared with the last of the
+    /// `earlier` reports, given newest first, in which it ran.
+    pub fn compare_with(&mut self, earlier: &[Report]) {
+        let Some(previous) = earlier.first() else { return };
+        let last_run = |code: &str| earlier.iter().find(|report| report.has_run(code));
         for finding in &mut self.findings {
-            finding.new = previous.findings.iter().all(|earlier| earlier.key != finding.key);
+            finding.new = last_run(&finding.code).is_none_or(|report| !report.has(finding));
         }
-        // A check that did not run, or that found too much to list, cannot vouch for a fix.
-        let is_settled = |code: &str| {
-            let result = self.checks.iter().find(|result| result.check.code == code);
-            result.is_some_and(|result| match result.status {
-                Status::Passed | Status::NotApplicable => true,
-                Status::Failed => result.reason.is_none(),
-                Status::NotRun => false,
-            })
-        };
-        let is_gone = |earlier: &Finding| self.findings.iter().all(|now| now.key != earlier.key);
-        // A run as another caller proves no fix, since the server may treat callers differently.
-        let is_same_caller = self.heading.caller == previous.heading.caller;
-        let is_fixed = |f: &Finding| is_same_caller && is_gone(f) && is_settled(&f.code);
-        let fixed = previous.findings.into_iter().filter(is_fixed);
-        self.fixed = fixed.map(|finding| Finding { new: false, ..finding }).collect();
-        self.heading.previous = Some(previous.heading.id);
+        let mut fixed = Vec::new();
+        for report in earlier {
+            // A run as another caller proves no fix, since the server may treat callers differently.
+            let is_fixed = |finding: &&Finding| {
+                report.heading.caller == self.heading.caller
+                    && last_run(&finding.code).is_some_and(|last| std::ptr::eq(last, report))
+                    && self.is_settled(&finding.code)
+                    && !self.has(finding)
+            };
+            let gone = report.findings.iter().filter(is_fixed);
+            fixed.extend(gone.map(|finding| Finding { new: false, ..finding.clone() }));
+        }
+        self.fixed = fixed;
+        self.heading.previous = Some(previous.heading.id.clone());
         self.sum_up();
+    }
+
+    /// Whether each check that ran here has also run in one of the `earlier` reports.
+    pub fn is_covered_by(&self, earlier: &[Report]) -> bool {
+        let mut codes = self.checks.iter().map(|result| &result.check.code);
+        codes.all(|code| !self.has_run(code) || earlier.iter().any(|report| report.has_run(code)))
+    }
+
+    fn has(&self, finding: &Finding) -> bool {
+        self.findings.iter().any(|own| own.key == finding.key)
+    }
+
+    fn result_of(&self, code: &str) -> Option<&CheckResult> {
+        self.checks.iter().find(|result| result.check.code == code)
+    }
+
+    fn has_run(&self, code: &str) -> bool {
+        self.result_of(code).is_some_and(|result| result.status != Status::NotRun)
+    }
+
+    /// A check that did not run, or that found too much to list, cannot vouch for a fix.
+    fn is_settled(&self, code: &str) -> bool {
+        self.result_of(code).is_some_and(|result| match result.status {
+            Status::Passed | Status::NotApplicable => true,
+            Status::Failed => result.reason.is_none(),
+            Status::NotRun => false,
+        })
     }
 
     /// Sets aside the checks with these codes, as if they had not been made.

@@ -109,3 +109,8 @@ impl<'a> Progress<'a> {
         }
     }
 }
+
+/// What a server says of itself in the result of `initialize` or `server/discover`.
+pub fn server_info(result: Json<'_>) -> Option<Json<'_>> {
+    result.get("serverInfo").or_else(|| result.at(&["_meta", "io.modelcontextprotocol/serverInfo"]))
+}

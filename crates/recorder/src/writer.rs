@@ -1,5 +1,6 @@
 //! Storing one batch of a run's events, with the attempts that they change.
 
+use smol_str::SmolStr;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -9,12 +10,13 @@ use std::time::{Duration, Instant};
 use memchr::memmem::Finder;
 use staple_edge::{Captured, Sink};
 use staple_store::{Error, InstanceId, Packer, Result, Session, SessionKey};
-use staple_timeline::{Direction, Event, EventKind, Reducer, RowChange, Scope};
+use staple_timeline::{Direction, Event, EventKind, Reducer, RowChange, Scope, SessionId, excerpt};
 
 use crate::service::{Recorder, Traffic};
 
 /// How long calls in flight can keep a run in a session that is no longer the current one.
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
+const MAX_NAME_CHARS: usize = 60;
 const MAX_LOOKED_UP: usize = 4_096;
 static LISTS_TOOLS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\"tools/list\""));
 
@@ -46,6 +48,17 @@ pub struct Writer {
     /// Scopes whose handshake has been looked for in the store.
     looked_up: HashSet<Scope>,
     has_recalled_tools: bool,
+    /// What the server calls itself, as far as the store has been told.
+    stored_name: Option<SmolStr>,
+    orphaned: Option<Orphaned>,
+}
+
+/// An errand's calls whose session was deleted while they were in flight. They are folded to their
+/// ends without being stored, since their caller is waiting for the outcome.
+struct Orphaned {
+    session: SessionId,
+    last_seq: u64,
+    reducer: Reducer,
 }
 
 impl Writer {
@@ -61,6 +74,8 @@ impl Writer {
             superseded_at: None,
             looked_up: HashSet::new(),
             has_recalled_tools: false,
+            stored_name: None,
+            orphaned: None,
         }
     }
 
@@ -87,7 +102,24 @@ impl Writer {
         if let Err(Error::SessionGone) = written {
             self.start_afresh(self.reducer.has_pending());
         }
-        written
+        written?;
+        // The batch is stored, so a failure here must not have it written again.
+        self.store_name().await.ok();
+        Ok(())
+    }
+
+    async fn store_name(&mut self) -> Result<()> {
+        let name = self.reducer.server_name().cloned();
+        let Some(name) = name.filter(|name| self.stored_name.as_ref() != Some(name)) else {
+            return Ok(());
+        };
+        let store = &self.recorder.store;
+        let shown = excerpt(name.replace(char::is_control, " ").trim(), MAX_NAME_CHARS);
+        if !shown.is_empty() && store.own_name(&self.instance).await?.as_ref() != Some(&shown) {
+            store.set_own_name(&self.instance, &shown).await?;
+        }
+        self.stored_name = Some(name);
+        Ok(())
     }
 
     /// A connection can break between a commit and its confirmation, and no call may be stored twice.
@@ -148,14 +180,17 @@ impl Writer {
 
     fn confirm(
         &mut self,
-        Unconfirmed { session, reducer, changes, .. }: Unconfirmed,
+        Unconfirmed { session, first_seq, reducer, changes }: Unconfirmed,
         batch: &[Captured],
     ) {
         if let Traffic::Errand(Some(rows)) = &self.traffic {
             rows.add(&session.id, changes);
+            if let Some(orphaned) = &mut self.orphaned {
+                rows.add(&orphaned.session.clone(), orphaned.fold(batch));
+            }
         }
         self.recorder.events_stored.fetch_add(batch.len() as u64, Relaxed);
-        self.session = Some(session);
+        self.session = Some(Session { last_seq: first_seq + batch.len() as u64 - 1, ..session });
         self.reducer = reducer;
     }
 
@@ -194,9 +229,14 @@ impl Writer {
     /// Begins again in another session. If calls are left waiting in the old one, their answers are
     /// expected here, and do not count as unmatched.
     fn start_afresh(&mut self, strands_calls: bool) {
-        self.reducer =
-            if strands_calls { Reducer::resuming(Vec::new()) } else { Reducer::default() };
-        self.session = None;
+        let fresh = if strands_calls { Reducer::resuming(Vec::new()) } else { Reducer::default() };
+        let reducer = std::mem::replace(&mut self.reducer, fresh);
+        if let Some(Session { id, last_seq, .. }) = self.session.take()
+            && strands_calls
+            && matches!(self.traffic, Traffic::Errand(Some(_)))
+        {
+            self.orphaned = Some(Orphaned { session: id, last_seq, reducer });
+        }
         self.superseded_at = None;
         self.looked_up.clear();
         self.has_recalled_tools = false;
@@ -261,5 +301,17 @@ impl Writer {
         }
         batch.splice(..0, recalled.into_iter().map(|event| self.sink.own(event)));
         Ok(())
+    }
+}
+
+impl Orphaned {
+    fn fold(&mut self, batch: &[Captured]) -> Vec<RowChange> {
+        for Captured { event, .. } in batch {
+            self.last_seq += 1;
+            self.reducer.push(self.last_seq, event);
+        }
+        let mut changes = self.reducer.take_changes();
+        changes.retain(|change| !change.is_new);
+        changes
     }
 }

@@ -30,6 +30,16 @@ pub struct Header {
     pub events: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<RowMark>,
+    /// The row that the file was made for, if it holds one row and what a replay of that needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<RowPlace>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowPlace {
+    pub seq: u64,
+    #[serde(default)]
+    pub part: u32,
 }
 
 /// A mark that the user has put on a row, such as `kept`.

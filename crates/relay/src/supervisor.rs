@@ -163,13 +163,20 @@ impl Supervisor {
     fn record(&self, OutputLine { errand, event, body_base64 }: &OutputLine) {
         let runs = &self.relay.calling.recorder.runs;
         let id = &self.lease.instance;
+        let bytes = BASE64_STANDARD.decode(body_base64).unwrap_or_default();
+        let body = Capped { bytes, cut: event.cut };
+        let is_http_server = errand.is_none() && event.scope == Some(Scope::whole_server());
+        if is_http_server && let Some(exit) = event.exit {
+            return runs.server_ended(id, exit, body);
+        }
         let sink = match errand {
             Some(errand) => runs.find(id, errand),
-            None if event.scope == Some(Scope::whole_server()) => runs.busiest(id),
+            None if is_http_server => runs.busiest(id),
             None => Some(self.sink.clone()),
         };
-        let Event { kind, origin, exchange, scope, exit, dropped, cut, redacted, withheld, .. } =
-            event.clone();
+        let Event {
+            kind, origin, exchange, scope, exit, dropped, stdout, redacted, withheld, ..
+        } = event.clone();
         let is_output = matches!(
             kind,
             EventKind::Message | EventKind::Stderr | EventKind::Exit | EventKind::Drop
@@ -181,14 +188,12 @@ impl Supervisor {
                 scope,
                 exit,
                 dropped,
+                stdout,
                 redacted,
                 withheld,
                 ..sink.event(kind, Direction::ToClient)
             };
-            sink.record(
-                event,
-                Capped { bytes: BASE64_STANDARD.decode(body_base64).unwrap_or_default(), cut },
-            );
+            sink.record(event, body);
         }
     }
 

@@ -54,6 +54,7 @@ pub struct RowQuery {
     pub session: Option<String>,
     pub cursor: Option<String>,
     pub limit: Option<usize>,
+    pub all: Option<bool>,
     pub text: Option<String>,
     pub tool: Option<String>,
     pub client: Option<String>,

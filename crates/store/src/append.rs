@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use staple_timeline::{Origin, RowChange, RunId};
 
 use crate::database::Transaction;
-use crate::{Block, Error, NodeId, Result, Session, SessionKey, Store, Topic, now, rows, sessions};
+use crate::{
+    Block, Error, NodeId, Result, Session, SessionKey, Store, Topic, grouping, now, rows, sessions,
+};
 
 /// A write of this many bytes of blocks is likely to be followed by another.
 const HEAVY_BYTES: usize = 1 << 20;
@@ -62,8 +64,12 @@ impl Append {
         for change in &changes {
             session.attempts += u64::from(change.is_new && change.attempt.origin != Origin::Probe);
             session.problems += u64::from(change.attempt.is_problem());
-            session.problems = session.problems.saturating_sub(u64::from(change.was_problem));
+            let was_problem = change.was.cause().is_some();
+            session.problems = session.problems.saturating_sub(u64::from(was_problem));
         }
+        let grouped_until = session.ungrouped_from.unwrap_or(u64::MAX);
+        let grouped = changes.iter().filter(|change| change.attempt.seq < grouped_until);
+        grouping::group(&mut self.transaction, session, grouped).await?;
         self.row_bytes += rows::upsert(&mut self.transaction, session, &changes).await?;
         Ok(())
     }

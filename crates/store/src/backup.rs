@@ -7,7 +7,7 @@ use crate::database::{Transaction, VERSION, sqlite};
 use crate::{Error, Result, Store, home};
 
 /// Each table comes after the tables it refers to. Nodes and their leases do not outlive a move.
-const TABLES: [&str; 24] = [
+const TABLES: [&str; 25] = [
     "settings",
     "users",
     "tokens",
@@ -22,6 +22,7 @@ const TABLES: [&str; 24] = [
     "blocks",
     "attempts",
     "marks",
+    "problems",
     "reports",
     "open_runs",
     "providers",

@@ -107,6 +107,44 @@ pub fn unpack(
     Ok(events)
 }
 
+/// The first `limit` bytes of the bodies of a block's events whose seqs are `wanted`. A large body is
+/// the last of its block, so the rest of it is never decompressed.
+pub fn starts(
+    data: &[u8],
+    first_seq: u64,
+    wanted: &[u64],
+    limit: u64,
+) -> Result<Vec<(u64, Vec<u8>)>> {
+    let read = || {
+        let mut plain = io::BufReader::with_capacity(1 << 14, zstd::Decoder::with_buffer(data)?);
+        let mut starts = Vec::new();
+        let mut unread = 0;
+        for seq in first_seq..=wanted.last().copied().unwrap_or(0) {
+            skip(&mut plain, unread)?;
+            let head = read_length::<4>(&mut plain)?;
+            skip(&mut plain, head)?;
+            unread = read_length::<8>(&mut plain)?;
+            if wanted.binary_search(&seq).is_ok() {
+                let mut start = Vec::new();
+                unread -= plain.by_ref().take(unread.min(limit)).read_to_end(&mut start)? as u64;
+                starts.push((seq, start));
+            }
+        }
+        io::Result::Ok(starts)
+    };
+    read().map_err(damaged)
+}
+
+fn skip(reader: &mut impl Read, bytes: u64) -> io::Result<()> {
+    io::copy(&mut reader.take(bytes), &mut io::sink()).map(drop)
+}
+
+fn read_length<const N: usize>(reader: &mut impl Read) -> io::Result<u64> {
+    let mut length = [0; 8];
+    reader.read_exact(&mut length[..N])?;
+    Ok(u64::from_le_bytes(length))
+}
+
 /// Gives the seq, head and body of each of a block's events in turn.
 pub fn visit(
     data: &[u8],
@@ -128,9 +166,7 @@ pub fn visit(
 
 /// Reads a length of `N` bytes, and then that many bytes.
 fn read_sized<const N: usize>(reader: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
-    let mut length = [0; 8];
-    reader.read_exact(&mut length[..N])?;
-    let mut left = u64::from_le_bytes(length);
+    let mut left = read_length::<N>(reader)?;
     bytes.clear();
     // A piece at a time, so that a damaged length cannot ask for all of memory at once.
     while left > 0 {

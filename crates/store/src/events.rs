@@ -2,6 +2,7 @@
 
 use staple_protocol::Payload;
 use staple_timeline::{Attempt, Event};
+use std::collections::HashMap;
 
 use crate::{Result, SessionKey, Store, block};
 
@@ -21,6 +22,25 @@ impl Store {
             unread = beyond;
         }
         Ok(events)
+    }
+
+    /// The first `limit` bytes of the bodies of the events with these seqs, which must ascend.
+    pub async fn body_starts(
+        &self,
+        session: SessionKey,
+        seqs: &[u64],
+        limit: u64,
+    ) -> Result<HashMap<u64, Vec<u8>>> {
+        let mut starts = HashMap::new();
+        let mut unread = seqs;
+        while let Some(next) = unread.first()
+            && let Some((first, last, data)) = self.block_from(session, *next).await?
+        {
+            let (inside, beyond) = unread.split_at(unread.partition_point(|seq| *seq <= last));
+            starts.extend(block::starts(&data, first, inside, limit)?);
+            unread = beyond;
+        }
+        Ok(starts)
     }
 
     /// The next block's worth of events after a seq. Empty at the end of the session.

@@ -49,6 +49,10 @@ pub struct Instance {
     pub discovered_paths: Vec<String>,
     /// A client has started the server's command through `staple stdio`.
     pub is_wrapped: bool,
+    /// What the server calls itself.
+    pub own_name: Option<String>,
+    /// It was used only in passing, or never started, so lists leave it out.
+    pub is_unlisted: bool,
 }
 
 /// Which tools may be listed and called.
@@ -122,6 +126,15 @@ impl Store {
 
     /// Finds or makes the instance of a target, and notes that it has been used.
     pub async fn enrol(&self, enrolment: &Enrolment<'_>) -> Result<Instance> {
+        self.enrol_as(enrolment, true).await
+    }
+
+    /// As [`Self::enrol`], but an instance that is made here is unlisted.
+    pub async fn enrol_in_passing(&self, enrolment: &Enrolment<'_>) -> Result<Instance> {
+        self.enrol_as(enrolment, false).await
+    }
+
+    async fn enrol_as(&self, enrolment: &Enrolment<'_>, is_kept: bool) -> Result<Instance> {
         let mut write = self.write().await?;
         let name = enrolment.name.unwrap_or(enrolment.suggested_name);
         let server = self.find_or_add_server(&mut write, &enrolment.definition, name).await?;
@@ -129,11 +142,18 @@ impl Store {
         let found = found.map(|row| self.instance_from(&row)).transpose()?;
         let id =
             found.as_ref().map_or_else(|| random::id().as_str().into(), |known| known.id.clone());
-        if found.is_none_or(|known| known.given_name.is_none() && enrolment.name.is_some()) {
+        let is_unlisted = !is_kept && found.as_ref().is_none_or(|known| known.is_unlisted);
+        let needs_slug = found.is_none_or(|known| {
+            known.given_name.is_none() && enrolment.name.is_some() || known.is_unlisted && is_kept
+        });
+        if needs_slug {
+            if is_kept {
+                self.free_slug_of_unlisted(&mut write, &id, &slugify(name)).await?;
+            }
             self.put_instance(&mut write, &id, &server, name, enrolment.name).await?;
         }
-        let text = "UPDATE instances SET used_at_us = $2 WHERE id = $1";
-        sql!(text, &id, now()).run(&mut write).await?;
+        let text = "UPDATE instances SET used_at_us = $2, is_unlisted = $3 WHERE id = $1";
+        sql!(text, &id, now(), is_unlisted).run(&mut write).await?;
         let instance = self.written_instance(&mut write, &id).await?;
         write.commit().await.map(|()| instance)
     }
@@ -211,7 +231,7 @@ impl Store {
                         tools_excluded = coalesce($6, tools_excluded),
                         settings = coalesce($7, settings), credentials = coalesce($8, credentials),
                         oauth_grant = coalesce($9, oauth_grant),
-                        signing_in = coalesce($10, signing_in)
+                        signing_in = coalesce($10, signing_in), is_unlisted = FALSE
                     WHERE id = $1";
         let seal = |secret: Option<SecretString>| {
             secret.map(|secret| self.sealer.seal(id.as_str(), &secret)).transpose()
@@ -281,6 +301,19 @@ impl Store {
         self.instance_from(&sql!(text, id).one(write).await?)
     }
 
+    /// An instance that nobody sees gives its slug up to `taker`.
+    async fn free_slug_of_unlisted(
+        &self,
+        write: &mut Transaction,
+        taker: &InstanceId,
+        slug: &str,
+    ) -> Result<()> {
+        let taken = sql!("SELECT slug FROM instances WHERE user_id = $1", &self.user);
+        let other = free_slug(slug, &taken.all(&mut *write).await?);
+        let text = "UPDATE instances SET slug = $4 WHERE user_id = $1 AND id <> $2 AND slug = $3 AND is_unlisted";
+        sql!(text, &self.user, taker, slug, other).run(write).await.map(drop)
+    }
+
     /// Makes an instance, or gives an unnamed instance its name. The slug is made from `name`.
     pub(crate) async fn put_instance(
         &self,
@@ -307,7 +340,8 @@ impl Store {
             let sealed: Option<Vec<u8>> = row.get(column)?;
             Result::Ok(sealed.and_then(|sealed| self.sealer.open(id.as_str(), &sealed)))
         };
-        let name = row.get::<Option<String>>("name")?.or(row.get("given_name")?);
+        let name =
+            row.get::<Option<String>>("name")?.or(row.get("given_name")?).or(row.get("own_name")?);
         let credentials = open("credentials")?;
         let has_credentials = row.get::<Option<Vec<u8>>>("credentials")?.is_some();
         let tunnel_label: Option<String> = row.get("tunnel_label")?;
@@ -334,6 +368,8 @@ impl Store {
             tunnel_label,
             tunnel_secret,
             is_wrapped: row.get("is_wrapped")?,
+            own_name: row.get("own_name")?,
+            is_unlisted: row.get("is_unlisted")?,
             app_label: row.get("app_label")?,
             app_port: row.get("app_port")?,
             signing_in: row.get("signing_in")?,

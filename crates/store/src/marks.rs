@@ -12,6 +12,8 @@ pub enum Mark {
     Kept,
     /// The call may be replayed after a save, though its tool is not read-only.
     ReplayOnSave,
+    /// The row's problem is a failure that is right. [`Store::expect`] sets it.
+    Expected,
 }
 
 /// A mark and the row that has it, as an export gives them.

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use staple_timeline::{Attempt, Origin, RowChange};
 
 use crate::database::Row;
-use crate::{Error, Result, SessionKey, Store, rows, sessions};
+use crate::{Error, Result, SessionKey, Store, regrouping, rows, sessions};
 
 /// Rows that are this close together are read by one statement.
 const NEAR_SEQS: u64 = 64;
@@ -53,8 +53,11 @@ impl Store {
                     counts.add(before, -1);
                 }
                 counts.add(&attempt, 1);
-                let was_problem = before.is_some_and(Attempt::is_problem);
-                changes.push(RowChange { attempt, is_new: before.is_none(), was_problem });
+                changes.push(RowChange {
+                    attempt,
+                    is_new: before.is_none(),
+                    ..RowChange::default()
+                });
             }
         }
         rows::upsert(&mut write, &session, &changes).await?;
@@ -71,6 +74,9 @@ impl Store {
         let text =
             "UPDATE sessions SET attempts = attempts + $2, problems = problems + $3 WHERE key = $1";
         sql!(text, key, counts.attempts, counts.problems).run(&mut write).await?;
+        if changed > 0 {
+            regrouping::start_over(&mut write, key).await?;
+        }
         write.commit().await?;
         Ok(changed)
     }

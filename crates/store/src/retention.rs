@@ -13,7 +13,7 @@ use staple_timeline::{Attempt, RowChange};
 
 use crate::append::insert_block;
 use crate::database::Transaction;
-use crate::{Packer, Result, Session, SessionKey, Store, UserId, block, rows, sessions};
+use crate::{Packer, Result, Session, SessionKey, Store, UserId, block, problems, rows, sessions};
 
 const SLICE_BLOCKS: i64 = 32;
 /// A slice to trim ends at the first of these limits, so that little more goes than has to.
@@ -107,8 +107,9 @@ impl Store {
             part: sql!(next_part, key, through).one(&mut write).await?,
             ..Attempt::trimmed(through, last_time.unwrap_or(session.created_at))
         };
-        let change = RowChange { attempt, is_new: true, was_problem: false };
+        let change = RowChange { attempt, is_new: true, ..RowChange::default() };
         rows::upsert(&mut write, &session, &[change]).await?;
+        problems::forget_through(&mut write, key, through).await?;
 
         let text = "UPDATE sessions SET first_seq = $2 + 1, events = events - $3,
                         attempts = attempts - $4 + 1, problems = problems - $5, bytes = bytes - $6

@@ -13,6 +13,7 @@ use crate::{Error, Filter, Query, Result, Session, SessionKey, Store, block, row
 
 const TIME_PER_PAGE: Duration = Duration::from_millis(150);
 const EVENTS_PER_STRETCH: u64 = 100_000;
+const ROWS_PER_STRETCH: usize = 1_000;
 const BLOCKS_PER_STRETCH: i64 = 16;
 
 /// Which rows a page holds: those just before a seq, or those just after one.
@@ -131,11 +132,12 @@ impl Store {
         wanted: usize,
     ) -> Result<(Stretch, Vec<Attempt>)> {
         let (low, high) = (*rest.seqs.start(), *rest.seqs.end());
-        let stretch = match (query.needs_scan(), rest.newest_first) {
+        let mut stretch = match (query.needs_scan(), rest.newest_first) {
             (false, _) => rest.clone(),
             (true, true) => rest.up_to(high.saturating_sub(EVENTS_PER_STRETCH)),
             (true, false) => rest.up_to(low.saturating_add(EVENTS_PER_STRETCH)),
         };
+        let wanted = if query.cause.is_some() { ROWS_PER_STRETCH } else { wanted };
         let mut found = self.select(session, query, &stretch, 0, wanted as u64).await?;
         // The limit may have fallen inside a batch.
         if found.len() == wanted
@@ -144,7 +146,9 @@ impl Store {
             found.retain(|row| row.seq != last);
             let batch = Stretch { seqs: last..=last, ..*rest };
             found.extend(self.select(session, query, &batch, 0, u64::MAX).await?);
+            stretch = stretch.up_to(last);
         }
+        found.retain(|row| query.admits_cause_of(row));
         Ok((stretch, found))
     }
 
@@ -181,7 +185,7 @@ impl Store {
         let mut rows = self.select(session, query, &stretch, least_revision, u64::MAX).await?;
         let later = rows.iter().flat_map(Attempt::events).filter(|seq| *seq > scanned_to).collect();
         hits.extend(self.hits_among(session, needle, later).await?);
-        rows.retain(|row| has_any(row, &hits));
+        rows.retain(|row| has_any(row, &hits) && query.admits_cause_of(row));
         Ok((stretch, rows))
     }
 
@@ -220,7 +224,7 @@ impl Store {
              revision >= $4
                AND ($5 IS NULL OR client = $5) AND ($6 IS NULL OR tool = $6)
                AND ($7 IS NULL OR method = $7) AND ($8 IS NULL OR outcome = $8)
-               AND ($9 IS NULL OR latency_us > $9)
+               AND ($9 IS NULL OR latency_us > $9) AND ($11 IS NULL OR time_us >= $11)
              ORDER BY seq {order}, part {order} LIMIT $10",
             order = stretch.order()
         );
@@ -236,6 +240,7 @@ impl Store {
             query.outcome.map(rows::name).transpose()?,
             query.slower_than_us,
             limit,
+            query.since,
         );
         self.fetch(select).await
     }

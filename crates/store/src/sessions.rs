@@ -5,7 +5,9 @@ use staple_timeline::SessionId;
 
 use crate::database::{On, Row, Sql, Transaction};
 use crate::tokens::hash;
-use crate::{Error, InstanceId, NodeId, Result, SessionKey, Store, Topic, UserId, now, random};
+use crate::{
+    Error, InstanceId, NodeId, Result, SessionKey, Store, Topic, UserId, now, problems, random,
+};
 
 const ID_CHARS: usize = 4;
 
@@ -25,7 +27,18 @@ pub struct Session {
     pub last_seq: u64,
     pub events: u64,
     pub attempts: u64,
+    /// How many rows have failed.
     pub problems: u64,
+    /// How many problems are open or regressed, once no row is left to group.
+    pub open_problems: u64,
+    /// Grows whenever a problem changes.
+    pub problems_revision: u64,
+    /// The server has crashed or could not be reached, and has answered nothing since.
+    pub is_down: bool,
+    /// The seq from which rows have yet to be grouped into problems.
+    pub ungrouped_from: Option<u64>,
+    /// The folder of the project in which it was imported.
+    pub imported_in: Option<String>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
@@ -65,8 +78,7 @@ impl Store {
         if if_none && let Some(session) = find(current(instance), &mut write).await? {
             return Ok(session);
         }
-        let name =
-            "SELECT coalesce(name, given_name, slug) FROM instances WHERE id = $1 AND user_id = $2";
+        let name = "SELECT coalesce(name, given_name, own_name, slug) FROM instances WHERE id = $1 AND user_id = $2";
         let name: Option<String> = sql!(name, instance, &self.user).optional(&mut write).await?;
         let name = name.ok_or(Error::InstanceGone)?;
         let session = self.insert(&mut write, &name, Some(instance), None).await?;
@@ -84,11 +96,13 @@ impl Store {
         write.commit().await.map(|()| session)
     }
 
-    pub async fn publish(&self, session: SessionKey) -> Result<Session> {
+    /// Shows an imported session. `project` is the folder of the project that it was imported in.
+    pub async fn publish(&self, session: SessionKey, project: Option<&str>) -> Result<Session> {
         let mut write = self.write().await?;
-        let text = "UPDATE sessions SET hidden_by = NULL, updated_at_us = $2
+        let text = "UPDATE sessions SET hidden_by = NULL, updated_at_us = $2, imported_in = $3
                     WHERE key = $1 AND user_id IS NOT NULL RETURNING *";
-        let published = find(sql!(text, session, now()), &mut write).await?;
+        problems::apply_marks(&mut write, session).await?;
+        let published = find(sql!(text, session, now(), project), &mut write).await?;
         write.commit().await?;
         published.ok_or(Error::SessionGone)
     }
@@ -187,6 +201,11 @@ fn session(row: &Row) -> Result<Session> {
         events: row.get("events")?,
         attempts: row.get("attempts")?,
         problems: row.get("problems")?,
+        open_problems: row.get("open_problems")?,
+        problems_revision: row.get("problems_revision")?,
+        is_down: row.get("is_down")?,
+        ungrouped_from: row.get("ungrouped_from")?,
+        imported_in: row.get("imported_in")?,
         created_at: row.get("created_at_us")?,
         updated_at: row.get("updated_at_us")?,
     })

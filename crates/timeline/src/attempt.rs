@@ -1,12 +1,14 @@
 //! One row of the timeline: events folded into a request with its outcome.
 
+use crate::trace::is_frame;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use utoipa::ToSchema;
 
 use crate::{
-    AttemptId, Direction, Failing, Note, Origin, Replay, RunId, Scope, SessionId, is_default,
+    AttemptId, CallId, Cause, Direction, Failing, Note, Origin, Place, Replay, RunId, Scope,
+    SessionId, Trace, is_default,
 };
 
 /// The facts of a row. Its sentences are made from them when it is read: see [`crate::Wording`].
@@ -75,6 +77,30 @@ pub struct Detail {
     /// Its first event was recorded cut.
     #[serde(skip_serializing_if = "is_default")]
     pub cut: bool,
+    /// The URI of the resource, or the name of the prompt, that it asks for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub item: Option<String>,
+    /// The stack trace in the output that is filed under it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trace: Option<Box<Trace>>,
+    /// The values of its arguments that its error repeats.
+    #[serde(skip_serializing_if = "is_default")]
+    pub echoed: Vec<String>,
+    /// On a failure, the call that has to work for it to be over, if that is not its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ends_with: Option<CallId>,
+    /// It shows that the server was down.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_outage: bool,
+    /// The server wrote something to stdout that is not MCP while it was in flight.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_stray_output: bool,
+    /// It is output that a server gives as it starts, or that a crash's row repeats.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_banner: bool,
+    /// It is output that an HTTP server wrote to stdout.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_stdout: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,7 +145,8 @@ pub enum State {
     Cancelled,
     HungUp,
     Abandoned,
-
+    /// Staple broke it off, by restarting the server after a save.
+    Restarted,
     ToolError,
     /// A result came, in a form that clients do not accept.
     Rejected,
@@ -176,7 +203,7 @@ impl State {
             Waiting | AwaitingInput | AwaitingResume | RunningAsTask => Outcome::Pending,
             Answered | Delivered | Streaming | Unread => Outcome::Ok,
             Declined | Handled(_) => Outcome::Benign,
-            Cancelled | HungUp | Abandoned => Outcome::Cancelled,
+            Cancelled | HungUp | Abandoned | Restarted => Outcome::Cancelled,
             ToolError | Rejected | RpcError | HttpError | NotMcp | StrayOutput | Unmatched
             | Unanswered | Unreachable | Refused | PathRefused | Exited | Lost => Outcome::Failed,
         }
@@ -193,6 +220,10 @@ impl Attempt {
 
     pub fn id(&self, session: &SessionId) -> AttemptId {
         AttemptId { session: session.clone(), seq: self.seq, part: self.part }
+    }
+
+    pub fn place(&self) -> Place {
+        (self.seq, self.part)
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -223,7 +254,11 @@ impl Attempt {
     pub fn failing(&self) -> Option<Failing> {
         let Detail { state, error, notes, .. } = &self.detail;
         let error = error.clone().or_else(|| Some(notes.first()?.message.clone()));
-        (self.outcome() == Outcome::Failed).then_some(Failing { state: *state, error })
+        (self.outcome() == Outcome::Failed).then(|| Failing {
+            state: *state,
+            error,
+            cause: Cause::of(self).map(|cause| cause.id),
+        })
     }
 
     pub fn recheck(&self) -> Option<Recheck> {
@@ -248,9 +283,49 @@ impl Attempt {
         self.origin == Origin::Replay && !is_the_replayed_call
     }
 
-    /// Whether a save may replay it while it is red: it is a whole tool call that Staple did not make.
-    pub fn is_replayable_on_save(&self) -> bool {
-        self.is_testable() && self.tool.is_some() && !self.origin.is_own()
+    /// Whether a list can leave it out: it is one of Staple's own handshakes, or a server's banner.
+    pub fn is_background(&self) -> bool {
+        let is_routine = match (self.detail.kind, self.method.as_deref()) {
+            (RowKind::Request, Some("initialize" | "server/discover" | "ping")) => true,
+            (RowKind::Request, Some(method)) => method.ends_with("/list"),
+            (RowKind::Notification, _) => self.detail.direction == Direction::ToServer,
+            (RowKind::Http, _) => self.detail.sign_in.is_none(),
+            (kind, _) => kind == RowKind::Stderr,
+        };
+        let is_own = matches!(self.origin, Origin::Playground | Origin::Chat);
+        !self.is_problem()
+            && (self.is_supporting() || self.detail.is_banner || is_own && is_routine)
+    }
+
+    /// Whether it shows that the server was down, and not that one call is broken.
+    pub fn is_outage(&self) -> bool {
+        let was_unreachable =
+            self.detail.state == State::Unreachable && self.detail.sign_in.is_none();
+        self.is_problem() && (was_unreachable || self.detail.is_outage)
+    }
+
+    /// The call that it made or, if it failed, the one that has to work for that to be over. `request` is
+    /// the call of its request, if it has one.
+    pub fn call(&self, request: CallId) -> CallId {
+        let detail = &self.detail;
+        match (detail.ends_with, detail.kind) {
+            (Some(call), _) if self.is_problem() => call,
+            _ if detail.state == State::Unreachable => CallId::ANY,
+            _ if detail.state == State::Exited && !self.is_testable() => CallId::ANY,
+            (_, RowKind::Request) => request,
+            (_, RowKind::Notification) => CallId::named(self.method.as_deref().unwrap_or_default()),
+            (_, RowKind::Http) => CallId::named(detail.caption.as_deref().unwrap_or_default()),
+            _ => CallId::default(),
+        }
+    }
+
+    /// The note that says why it failed, where the server's own error does not.
+    pub fn deciding_note(&self) -> Option<&Note> {
+        match self.detail.state {
+            State::RpcError | State::HttpError if self.detail.error.is_some() => None,
+            State::ToolError => None,
+            _ => self.detail.notes.iter().find(|note| !note.is_aside()),
+        }
     }
 
     /// Whether it is a replay that made its original's call unchanged, and came to a verdict.
@@ -286,17 +361,16 @@ pub fn outcome_of_replay<R>(rows: &[R], attempt: impl Fn(&R) -> &Attempt) -> Opt
 }
 
 impl Failing {
-    /// The lines of a stack trace move with each edit, and are no new way of failing.
+    /// A replay in a session that database format 1 stored has no cause, and only its text to go by.
     fn is_like(&self, other: &Self) -> bool {
-        let gist = |failing: &Self| {
-            let lines = failing.error.iter().flat_map(|error| error.lines());
-            let is_frame = |line: &str| {
-                line.starts_with(' ')
-                    && ["at ", "File "].iter().any(|word| line.trim_start().starts_with(word))
-            };
-            lines.filter(|line| !is_frame(line)).collect::<String>()
-        };
-        self.state == other.state && gist(self) == gist(other)
+        match self.cause.zip(other.cause) {
+            Some((own, other)) => own == other,
+            None => self.state == other.state && self.gist() == other.gist(),
+        }
+    }
+
+    fn gist(&self) -> String {
+        self.error.iter().flat_map(|error| error.lines()).filter(|line| !is_frame(line)).collect()
     }
 }
 

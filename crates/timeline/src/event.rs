@@ -8,7 +8,7 @@ use staple_protocol::redact::{REDACTED, authenticates};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
-use crate::{AttemptId, RunId, Scope, SessionId, State, UnknownName, is_default};
+use crate::{AttemptId, CallId, CauseId, RunId, Scope, SessionId, State, UnknownName, is_default};
 
 /// The `caller` of a request that was sent with the instance's own credentials.
 pub const OWN_CALLER: &str = "own";
@@ -60,6 +60,9 @@ pub struct Event {
     /// What the client got in place of `body`, if one of the user's rules changed the message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub delivered: Option<Box<Delivered>>,
+    /// An HTTP server wrote this line of output to its standard output.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stdout: bool,
     /// The body is only the start of what was sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cut: bool,
@@ -117,7 +120,7 @@ pub enum EventKind {
     StreamEvent,
     /// The end of a stream, or of an exchange that never had a response.
     End,
-    /// One line of a child's standard error.
+    /// One line of a child's standard error, or of either output of an HTTP server.
     Stderr,
     /// A child ended. The body is the last of its standard error.
     Exit,
@@ -223,7 +226,8 @@ pub enum FaultCode {
     Unknown(UnknownName),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// With neither a code nor a signal, the server has crashed under a reloader that is still running.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exit {
     pub code: Option<i32>,
     pub signal: Option<i32>,
@@ -232,6 +236,9 @@ pub struct Exit {
     /// Staple stopped the child, to restart it after a save.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restarted: bool,
+    /// It is a copy of a crash that another run has recorded, to say why the server is down.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copied: bool,
 }
 
 /// Marks a request as part of a replay.
@@ -258,6 +265,12 @@ pub struct Replay {
     /// It was made after a save, and this is how the call had last failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub on_save: Option<Failing>,
+    /// The original's call, which this one stands for even if its caller has a newer token.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub call: Option<CallId>,
+    /// Why the original failed, if it did.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cause: Option<CauseId>,
 }
 
 /// What a replay used in place of what its original's caller had.
@@ -274,12 +287,18 @@ pub enum OtherCaller {
 pub struct Failing {
     pub state: State,
     pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cause: Option<CauseId>,
 }
 
 impl Replay {
     /// Whether it is the original call again: not edited, and by the same caller.
     pub fn is_same_call(&self) -> bool {
-        !self.supporting && !self.edited && !self.missing_credentials && self.other_caller.is_none()
+        !self.supporting && !self.edited && self.is_same_caller()
+    }
+
+    pub fn is_same_caller(&self) -> bool {
+        !self.missing_credentials && self.other_caller.is_none()
     }
 
     /// The attempt that is replayed, given the session that the replay is recorded in.

@@ -54,6 +54,16 @@ impl Rejection<'_> {
             && (attempt.calls("initialize") || attempt.calls("server/discover"))
     }
 
+    /// Whether it says that the server does not know the MCP session. Many say so with a 400.
+    pub fn is_of_mcp_session(&self) -> bool {
+        let names_it = || {
+            ["session", "not initialized"]
+                .iter()
+                .any(|words| self.said.to_lowercase().contains(words))
+        };
+        self.in_mcp_session && (self.status == Some(404) || self.status == Some(400) && names_it())
+    }
+
     fn is_wrong_path(&self, attempt: &Attempt) -> bool {
         self.status == Some(404) && self.code.is_none() && attempt.detail.kind != RowKind::Http
     }

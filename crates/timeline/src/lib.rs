@@ -4,6 +4,9 @@
 //! the same attempts.
 
 mod attempt;
+pub mod brief;
+mod call;
+mod cause;
 mod clients;
 mod event;
 mod fold;
@@ -11,11 +14,17 @@ mod ids;
 mod inspect;
 mod judge;
 mod note;
+mod pattern;
+mod problem;
+pub mod reloaders;
 mod sign_in;
+mod trace;
 mod unknown;
 mod wording;
 
 pub use attempt::{Attempt, Detail, Outcome, Reason, Recheck, RowKind, State, outcome_of_replay};
+pub use call::CallId;
+pub use cause::{Cause, CauseId};
 pub use event::{
     Delivered, Direction, Event, EventKind, Exit, Failing, Fault, FaultCode, OWN_CALLER, Origin,
     OtherCaller, Replay, SseFields,
@@ -24,7 +33,10 @@ pub use fold::{Reducer, RowChange};
 pub use ids::{AttemptId, BadAttemptId, RunId, Scope, SessionId};
 pub use inspect::schema::{Schema, Violation, path_of};
 pub use note::{Blame, Note};
+pub use pattern::pattern;
+pub use problem::{Bearing, Place, Problem, ProblemState};
 pub use sign_in::SignInStep;
+pub use trace::{Frame, Trace, without_escapes};
 pub use unknown::UnknownName;
 pub use wording::{Wording, carrier, label};
 

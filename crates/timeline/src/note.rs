@@ -38,6 +38,7 @@ impl Note {
     // The codes that other crates act on.
     pub const INVALID_ARGUMENTS: &str = "invalid_arguments";
     pub const INVALID_OUTPUT: &str = "invalid_output";
+    pub const SERVER_EXITED: &str = "server_exited";
     pub const SERVER_UNREACHABLE: &str = "server_unreachable";
     pub const START_FAILED: &str = "start_failed";
     pub const TUNNEL_DOWN: &str = "tunnel_down";
@@ -65,7 +66,7 @@ impl Note {
                 .fix("Look in your server's output for a crash or a restart."),
             FaultCode::StartFailed => note(Self::START_FAILED, Blame::Server)
                 .fix("Check that the command runs in that folder."),
-            FaultCode::ServerExited => note("server_exited", Blame::Server),
+            FaultCode::ServerExited => note(Self::SERVER_EXITED, Blame::Server),
             FaultCode::TooManyChildren => note("too_many_children", Blame::Staple)
                 .fix("Raise the limit with STAPLE_MAX_CHILDREN."),
             FaultCode::TunnelDown => note(Self::TUNNEL_DOWN, Blame::Network)
@@ -128,8 +129,7 @@ impl Note {
 
     pub fn exited(exit: Exit, stderr: &[u8]) -> Self {
         if exit.restarted {
-            let message = "Staple restarted your server after a save, before the answer.";
-            return Self::new("restarted", Blame::Staple, message);
+            return Self::restarted();
         }
         if exit.expected {
             let message =
@@ -141,12 +141,40 @@ impl Note {
         if !stderr.trim().is_empty() {
             message += &format!("{STDERR_FOLLOWS}{}", stderr.trim_end());
         }
-        Self::new("server_exited", Blame::Server, message)
+        Self::new(Self::SERVER_EXITED, Blame::Server, message)
     }
 
     /// A message without the stderr that [`Self::exited`] puts at its end.
     pub fn without_stderr(message: &str) -> &str {
         message.split_once(STDERR_FOLLOWS).map_or(message, |(cause, _)| cause)
+    }
+
+    pub(crate) fn restarted() -> Self {
+        let message = "Staple restarted your server after a save, before the answer.";
+        Self::new("restarted", Blame::Staple, message)
+    }
+
+    pub(crate) fn session_ended_by_restart() -> Self {
+        let message = "Staple restarted your server after a save, which ended this MCP session. \
+                       The client has to initialize again.";
+        Self::new("restarted", Blame::Staple, message)
+    }
+
+    /// Whether it is a remark that a row can have however it ends.
+    pub(crate) fn is_aside(&self) -> bool {
+        let asides = [
+            Self::INVALID_ARGUMENTS,
+            Self::UNKNOWN_TOOL,
+            "changed_by_rule",
+            "header_mismatch",
+            "large_result",
+            "no_credentials",
+            "other_caller",
+            "secret_in_result",
+            "tools_changed",
+            "unsafe_integer",
+        ];
+        asides.contains(&self.code.as_str())
     }
 
     pub(crate) fn wrong_path() -> Self {
@@ -290,7 +318,7 @@ impl Exit {
         match (self.code, self.signal) {
             (Some(code), _) => format!("exited with code {code}"),
             (None, Some(signal)) => format!("was killed by signal {signal}"),
-            (None, None) => "exited".into(),
+            (None, None) => "crashed".into(),
         }
     }
 }

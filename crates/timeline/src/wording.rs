@@ -57,6 +57,7 @@ fn glyphs(attempt: &Attempt) -> (&'static str, Option<&'static str>) {
         (RowKind::Http, _) => ("HTTP", Some("HTTP←")),
         (RowKind::Opaque, _) => ("OPAQUE", attempt.detail.answer.map(|_| "OPAQUE")),
         (RowKind::Orphan, _) => ("ORPHAN", None),
+        (RowKind::Stderr, _) if attempt.detail.is_stdout => ("STDOUT", None),
         (RowKind::Stderr, _) => ("STDERR", None),
         (RowKind::Exit | RowKind::Interruption, _) => ("EXIT", None),
         (RowKind::Drop, _) => ("DROP", None),
@@ -97,6 +98,9 @@ fn opening(attempt: &Attempt) -> (String, Option<&str>) {
         },
         (RowKind::Orphan, _) => (format!("{author} answered a request that nobody made"), None),
         (RowKind::Opaque, _) => ("Something happened".into(), None),
+        (RowKind::Stderr, _) if attempt.detail.is_stdout => {
+            ("Your server wrote to stdout".into(), None)
+        }
         (RowKind::Stderr, _) => ("Your server wrote to stderr".into(), None),
         (RowKind::Exit, _) => (format!("Your server {}", caption.unwrap_or("exited")), None),
         (RowKind::Drop, _) => ("Too busy to record".into(), Some("some events")),
@@ -138,7 +142,11 @@ fn ending(attempt: &Attempt) -> Option<String> {
         State::Handled(reason) => format!("Handled: {}", explanation(reason)),
         State::Cancelled => "It was cancelled".into(),
         State::HungUp => format!("{author} hung up before the answer"),
+        State::Abandoned if detail.direction == Direction::ToClient => {
+            format!("{answerer} never answered")
+        }
         State::Abandoned => format!("{author} never came back for it"),
+        State::Restarted => "Staple restarted your server".into(),
         State::ToolError => "That call came back with a problem".into(),
         State::Rejected => "Clients would reject what came back".into(),
         State::RpcError => format!("{answerer} returned an error"),
@@ -186,6 +194,7 @@ fn verdict(attempt: &Attempt) -> Option<&'static str> {
         (State::Answered, _) if attempt.calls("tools/call") => "worked",
         (State::Declined, _) => "declined",
         (State::Lost, _) => "we lost some",
+        (State::Restarted, _) => "interrupted",
         (_, Outcome::Benign) => "handled",
         (_, Outcome::Failed) => "hmm, that broke",
         (_, Outcome::Cancelled) => "cancelled",
@@ -224,6 +233,7 @@ pub fn label(event: &Event) -> String {
         EventKind::End => {
             event.fault.as_ref().map_or("Stream closed".into(), |f| f.message.clone())
         }
+        EventKind::Stderr if event.stdout => "stdout".into(),
         EventKind::Stderr => "stderr".into(),
         EventKind::Exit => {
             format!("The process {}", event.exit.map_or("exited".into(), |exit| exit.sentence()))

@@ -4,9 +4,12 @@ use serde_json::{Value, json};
 use staple_calling::CallerSpec;
 use staple_catalog::Mcp;
 use staple_error::{ErrorKind, Result, detach};
+use staple_history::troubled_session;
 use staple_history::{Attempt, Half, Search, definition_of};
+use staple_history::{ProblemQuery, listed_one, problems};
 use staple_protocol::hints;
 use staple_servers::assistant::{Ask, RowQuery, Timeline};
+use staple_store::Instance;
 use staple_store::{Mark, Position};
 use staple_timeline::{AttemptId, EventKind, excerpt};
 
@@ -35,8 +38,6 @@ impl Timeline for Assistant {
 
 impl Assistant {
     async fn assist(&self, ask: Ask) -> Result<Value> {
-        let parse =
-            |id: String| id.parse::<AttemptId>().map_err(|why| ErrorKind::Invalid.because(why));
         match ask {
             Ask::ListMcps {} => {
                 let brief = |mcp: Mcp| {
@@ -48,15 +49,18 @@ impl Assistant {
                         "live": mcp.live,
                     })
                 };
-                Ok(
-                    json!({ "mcps": self.replays.calling.catalog.mcps().await?.into_iter().map(brief).collect::<Vec<_>>() }),
-                )
+                // A project's server is its agent's to probe, however it has been used so far.
+                let is_confined = self.replays.history.reach().project().is_some();
+                let is_shown =
+                    |one: &Instance| self.is_in_reach(one) && (is_confined || !one.is_unlisted);
+                let mcps = self.replays.calling.catalog.mcps_where(is_shown).await?;
+                Ok(json!({ "mcps": mcps.into_iter().map(brief).collect::<Vec<_>>() }))
             }
-            Ask::ListProblems(looking) => self.list_rows(looking, true).await,
-            Ask::Search(looking) => self.list_rows(looking, false).await,
-            Ask::ReadAttempt { attempt, offset } => self.read_from(&parse(attempt)?, offset).await,
+            Ask::ListProblems(looking) => self.list_problems(looking).await,
+            Ask::Search(looking) => self.search(looking).await,
+            Ask::ReadAttempt { attempt, offset } => self.read_from(&parse(&attempt)?, offset).await,
             Ask::Replay { attempt, arguments, set, confirm_destructive } => {
-                let id = parse(attempt)?;
+                let id = parse(&attempt)?;
                 if !confirm_destructive && self.may_be_destructive(&id).await? {
                     let why = "This tool may be destructive: Staple has not seen it marked as read-only or as \
                                not destructive. Its effects would happen again. If your user wants \
@@ -68,9 +72,14 @@ impl Assistant {
                     .replays
                     .replay(&id, ReplayRequest { arguments, set, ..ReplayRequest::default() }, None)
                     .await?;
-                self.read_from(&parse(replay.id)?, 0).await
+                self.read_from(&parse(&replay.id)?, 0).await
             }
             Ask::Probe { mcp } => {
+                if !self.is_in_reach(&self.replays.calling.catalog.instance(&mcp).await?) {
+                    let why =
+                        "That MCP is not this project's. `staple mcp --all` reaches every one.";
+                    return Err(ErrorKind::Forbidden.because(why));
+                }
                 let report = self.probes.probe(&mcp, &ProbeRequest::default()).await?;
                 let (shown, more) =
                     report.findings.split_at(report.findings.len().min(MAX_FINDINGS));
@@ -82,7 +91,7 @@ impl Assistant {
                 }))
             }
             Ask::KeepAsTest { attempt, keep } => {
-                let id = parse(attempt)?;
+                let id = parse(&attempt)?;
                 let is_kept = keep.unwrap_or(true);
                 self.replays.history.set_mark(&id, Mark::Kept, is_kept).await?;
                 let command = format!("staple export {} --format test -o FILE", id.session);
@@ -109,29 +118,57 @@ impl Assistant {
         Ok(tools.definition(tool).is_none_or(hints::may_be_destructive))
     }
 
-    /// The newest first. A cursor names its session, since "the one last written" may change.
-    async fn list_rows(&self, looking: RowQuery, is_for_problems: bool) -> Result<Value> {
-        let RowQuery { session, cursor, limit, text, tool, client, method, outcome } = looking;
-        let (session, mut next) = match cursor.map(|cursor| cursor.parse::<AttemptId>()) {
-            Some(Ok(place)) => (place.session.to_string(), Some(place.seq)),
-            Some(Err(_)) => {
-                return Err(ErrorKind::Invalid
-                    .because("The cursor is not the next_cursor of an earlier answer."));
-            }
-            None => (
+    /// The session to read, and where in it to go on. A cursor names its session, since "the one last
+    /// written" may change.
+    async fn resumed(
+        &self,
+        session: Option<String>,
+        cursor: Option<String>,
+    ) -> Result<(String, Option<u64>)> {
+        match cursor.map(|cursor| cursor.parse::<AttemptId>()) {
+            Some(Ok(place)) => Ok((place.session.to_string(), Some(place.seq))),
+            Some(Err(_)) => Err(ErrorKind::Invalid
+                .because("The cursor is not the next_cursor of an earlier answer.")),
+            None => Ok((
                 self.replays.history.stored_session(session.as_deref()).await?.id.to_string(),
-                Some(u64::MAX),
-            ),
+                None,
+            )),
+        }
+    }
+
+    /// Each problem comes with its example's row.
+    async fn list_problems(
+        &self,
+        RowQuery { session, cursor, limit, all, .. }: RowQuery,
+    ) -> Result<Value> {
+        let history = &self.replays.history;
+        let session = match (session, &cursor) {
+            (None, None) => Some(troubled_session(history).await?.to_string()),
+            (named, _) => named,
         };
-        let search = Search {
-            problems: Some(is_for_problems),
-            text,
-            tool,
-            client,
-            method,
-            outcome,
-            ..Search::default()
-        };
+        let (session, offset) = self.resumed(session, cursor).await?;
+        let query = ProblemQuery { all, offset, limit: Some(limit.unwrap_or(DEFAULT_ROWS) as u64) };
+        let page = problems(history, &session, &query).await?;
+        let mut attempts = Vec::new();
+        for problem in &page.problems {
+            let (session, example) = history.stored_attempt(&parse(&problem.example)?).await?;
+            attempts.push(brief(listed_one(history, &session, example).await?, QUOTED_CHARS));
+        }
+        let next_cursor = page.next.map(|offset| format!("{session}-{offset}"));
+        Ok(json!({ "problems": page.problems, "attempts": attempts, "next_cursor": next_cursor }))
+    }
+
+    /// An instance, if it is in the project that the agent is confined to.
+    fn is_in_reach(&self, instance: &Instance) -> bool {
+        self.replays.history.reach().project().is_none_or(|project| project.owns(instance))
+    }
+
+    /// The newest first.
+    async fn search(&self, looking: RowQuery) -> Result<Value> {
+        let RowQuery { session, cursor, limit, text, tool, client, method, outcome, .. } = looking;
+        let (session, before) = self.resumed(session, cursor).await?;
+        let mut next = before.or(Some(u64::MAX));
+        let search = Search { text, tool, client, method, outcome, ..Search::default() };
         let query = search.into_query()?;
         let mut rows = Vec::new();
         while rows.is_empty()
@@ -164,6 +201,7 @@ impl Assistant {
             texts.map(|text| Some(text?.chars().skip(offset).take(PART_CHARS).collect::<String>()));
         Ok(json!({
             "attempt": brief(detail.attempt, PART_CHARS / 4),
+            "problem": detail.problem,
             "sent": sent,
             "came_back": came_back,
             "output": output,
@@ -187,10 +225,17 @@ fn brief(mut row: Attempt, max_chars: usize) -> Value {
         "latency_ms": row.latency_ms,
         "error": row.error.map(|error| excerpt(&error, max_chars)),
         "notes": row.notes,
+        "arguments": row.arguments_brief,
+        "frame": row.frame,
+
         "replay_of": row.replay_of,
     });
     if let Value::Object(members) = &mut brief {
         members.retain(|_, value| !value.is_null());
     }
     brief
+}
+
+fn parse(id: &str) -> Result<AttemptId> {
+    id.parse().map_err(|why| ErrorKind::Invalid.because(why))
 }

@@ -10,6 +10,7 @@ mod replay;
 mod saved_calls;
 mod sign_in;
 mod snippets;
+mod surface;
 mod watching;
 
 pub use assistant::Assistant;
@@ -21,4 +22,4 @@ pub use replay::{ReplayRequest, Replays};
 pub use saved_calls::{NewSavedCall, SavedCall, delete_saved_call, save_call, saved_calls};
 pub use sign_in::{CLIENT_DOCUMENT, SignInRedirect, SignInStart, SignIns};
 pub use snippets::{Snippet, snippets, snippets_for_url};
-pub use watching::{Saved, Watch};
+pub use watching::{ManagedServer, Saved, Watch};

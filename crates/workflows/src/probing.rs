@@ -1,5 +1,6 @@
 //! Running the probe on a server, and keeping its reports.
 
+use crate::surface::Surface;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -14,9 +15,11 @@ use staple_history::Probing;
 use staple_probe::{DEFAULT_TIMEOUT, Heading, Probe, Report};
 use staple_recorder::StoredRow;
 use staple_store::{self as store, InstanceId, NewReport, random};
-use staple_timeline::{Outcome, RowKind};
+use staple_timeline::{Origin, Outcome, RowKind};
 use utoipa::ToSchema;
 
+/// How far back a check's last run is looked for.
+const MAX_EARLIER_REPORTS: usize = 20;
 const MAX_WAIT: Duration = Duration::from_secs(3_600);
 
 /// How the probe is to run. It never names a command or a URL.
@@ -189,8 +192,12 @@ impl Probes {
         };
         let mut report =
             observations.report(heading, rows_of, |text| redactor.lock().sentence(text));
-        if let Some(previous) = self.latest_report(instance).await? {
-            report.compare_with(previous);
+        let earlier = self.earlier_reports(instance, &report).await?;
+        report.compare_with(&earlier);
+        if let Some(serving) = self.calling.serving(instance) {
+            Surface::since(&self.calling.store, &session, Origin::Probe)
+                .await?
+                .keep_as_probed(&serving);
         }
         let json = |error| store::Error::from(error);
         let stored = NewReport {
@@ -204,18 +211,16 @@ impl Probes {
         Ok(report)
     }
 
-    async fn latest_report(&self, instance: &InstanceId) -> Result<Option<Report>> {
-        match self
-            .calling
-            .store
-            .latest_reports()
-            .await?
-            .iter()
-            .find(|latest| latest.instance == *instance)
-        {
-            Some(latest) => self.report(&latest.id).await.map(Some),
-            None => Ok(None),
+    /// The newest first, and as many as it takes for each of a new report's checks to have run in one.
+    async fn earlier_reports(&self, instance: &InstanceId, new: &Report) -> Result<Vec<Report>> {
+        let mut earlier = Vec::new();
+        for heading in self.reports(instance.as_str()).await?.iter().take(MAX_EARLIER_REPORTS) {
+            earlier.push(self.report(&heading.id).await?);
+            if new.is_covered_by(&earlier) {
+                break;
+            }
         }
+        Ok(earlier)
     }
 }
 

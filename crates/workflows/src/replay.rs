@@ -3,23 +3,20 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use staple_calling::{Calling, Whose, as_it_ran, presented_again, renew};
+use staple_calling::{Calling, Errand, Whose, as_it_ran, presented_again, renew};
 use staple_catalog::{Resolved, TargetChoice, TargetName, find_target, parse_headers};
 use staple_client::{Edits, Recorded, Replay};
 use staple_cluster::{Contact, Work};
 use staple_error::{ErrorKind, Result};
-use staple_history::{Attempt, History, definition_of};
+use staple_history::{Attempt, History, definition_of, for_replay, listed_one};
+use staple_protocol::redact::Removed;
 use staple_protocol::{Json, Payload};
 use staple_recorder::{StoredRow, unseal, with_secrets_of};
-use staple_store::{self as store, Filter, Position};
-use staple_timeline::{
-    self as timeline, AttemptId, Direction, Failing, Note, RowKind, outcome_of_replay,
-};
+use staple_store as store;
+use staple_timeline::{self as timeline, AttemptId, CallId, Cause, Note, outcome_of_replay};
 use utoipa::ToSchema;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// How many rows after a handshake are searched for what the server asked on meeting its client.
-const ROWS_AFTER_HANDSHAKE: usize = 16;
 
 /// How a replay is to differ from its original. It never names a command or a URL.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -40,10 +37,27 @@ pub struct ReplayRequest {
     pub timeout_ms: Option<u64>,
 }
 
-/// What makes a replay one that a save has led to.
-pub struct OnSave {
-    pub failing: Failing,
-    pub only_if_read_only: bool,
+impl ReplayRequest {
+    fn timeout(&self) -> Duration {
+        self.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis)
+    }
+}
+
+/// A recorded request, ready to be replayed.
+pub struct Original {
+    pub session: store::Session,
+    pub row: timeline::Attempt,
+    pub call: CallId,
+    /// The secrets that have been put back into it.
+    pub secrets: Vec<Removed>,
+    recorded: Recorded,
+    edits: Edits,
+}
+
+impl Original {
+    fn went_to(&self, server: &Resolved) -> bool {
+        self.session.instance.as_ref() == Some(&server.instance.id)
+    }
 }
 
 #[derive(Clone)]
@@ -60,18 +74,56 @@ impl Replays {
         request: ReplayRequest,
         on: Option<&TargetChoice>,
     ) -> Result<Attempt> {
-        self.run_replay(id, request, on, None).await
+        let mut original = self.original(id, &request).await?;
+        let mut server = self.server_for(&original, on, request.caller.as_ref()).await?;
+        let can_run_elsewhere =
+            original.went_to(&server) && on.is_none_or(|choice| choice.variables.is_empty());
+        if can_run_elsewhere && let Some(other) = self.best_placed(&server, &original).await? {
+            other.require_awake(request.timeout()).await?;
+            if let Some(answer) = other.post(&format!("attempts/{id}/replay"), &request).await {
+                return answer;
+            }
+        }
+
+        renew(&self.calling, &mut server, false).await?;
+        let definition =
+            definition_of(&self.history, &original.session, original.row.tool.as_deref()).await?;
+        let is_about_schemas = |note: &Note| {
+            matches!(
+                &*note.code,
+                Note::INVALID_ARGUMENTS | Note::INVALID_OUTPUT | Note::UNKNOWN_TOOL
+            )
+        };
+        let lists_tools = definition.is_some_and(|tool| tool.has_output_schema)
+            || original.row.detail.notes.iter().any(is_about_schemas);
+        let secrets = std::mem::take(&mut original.secrets);
+        let replay = Replay { lists_tools, ..self.plan(original, &server, &request)? };
+
+        let errand = self.calling.begin_errand(&server, &parse_headers(&request.headers)?).await?;
+        learn(&errand, &secrets);
+        let ran = replay.run(errand.edge.clone(), errand.interrupted()).await;
+        let rows = errand.finish().await;
+        ran.map_err(|error| ErrorKind::Invalid.because(error))?;
+
+        let mut rows = rows.all();
+        rows.retain(|row| row.attempt.detail.replay.is_some());
+        let unknown = "The replay was not recorded, or your server did not complete a handshake.";
+        let StoredRow { session, attempt } = outcome_of_replay(&rows, |row| &row.attempt)
+            .ok_or_else(|| ErrorKind::Unreachable.because(unknown))?;
+        match self.history.store.session(session).await? {
+            Some(stored) => listed_one(&self.history, &stored, attempt.clone()).await,
+            None => Ok(self.history.row(session, attempt.clone())),
+        }
     }
 
-    pub async fn run_replay(
+    /// Reads what is to be replayed, opens its secrets, and takes in the user's edits.
+    pub(crate) async fn original(
         &self,
         id: &AttemptId,
-        request: ReplayRequest,
-        on: Option<&TargetChoice>,
-        on_save: Option<OnSave>,
-    ) -> Result<Attempt> {
-        let (session, original) = self.history.stored_attempt(id).await?;
-        if !original.is_client_request() {
+        request: &ReplayRequest,
+    ) -> Result<Original> {
+        let (session, row) = self.history.stored_attempt(id).await?;
+        if !row.is_client_request() {
             return Err(ErrorKind::Invalid.because(format!(
                 "{id} is not a client's request, so there is nothing to try again."
             )));
@@ -79,8 +131,8 @@ impl Replays {
         let invalid = |why: String| ErrorKind::Invalid.because(why);
         let set =
             request.set.iter().map(|edit| edit.parse().map_err(invalid)).collect::<Result<_>>()?;
-        let headers = parse_headers(&request.headers)?;
-        let mut recorded = self.recorded(&session, &original).await?;
+        let mut recorded = self.recorded(&session, &row).await?;
+        let call = CallId::of(row.seq, &recorded.request, row.part);
         let shown = recorded.request.body.clone();
         let mut secrets = Vec::new();
         for event in [&mut recorded.request]
@@ -93,37 +145,28 @@ impl Replays {
         let arguments =
             request.arguments.clone().map(|edited| unredacted(edited, &shown, &recorded));
         let edits = Edits { arguments: arguments.transpose()?, set };
-        let mut server =
-            self.server_for(&session, &recorded.request, on, request.caller.as_ref()).await?;
-        let same_server = session.instance.as_ref() == Some(&server.instance.id);
-        let can_run_elsewhere = same_server && on.is_none_or(|choice| choice.variables.is_empty());
-        if can_run_elsewhere
-            && on_save.is_none()
-            && let Some(other) = self.best_placed(&server, &session, &original).await?
-            && let Some(answer) = other.post(&format!("attempts/{id}/replay"), &request).await
-        {
-            return answer;
-        }
-        renew(&self.calling, &mut server, false).await?;
-        let definition = definition_of(&self.history, &session, original.tool.as_deref()).await?;
-        let is_about_schemas = |note: &Note| {
-            matches!(
-                &*note.code,
-                Note::INVALID_ARGUMENTS | Note::INVALID_OUTPUT | Note::UNKNOWN_TOOL
-            )
-        };
+        Ok(Original { session, row, call, recorded, secrets, edits })
+    }
+
+    /// The replay of an original on `server`, by the caller that `request` asks for.
+    pub(crate) fn plan(
+        &self,
+        original: Original,
+        server: &Resolved,
+        request: &ReplayRequest,
+    ) -> Result<Replay> {
+        let same_server = original.went_to(server);
+        let Original { session, row, call, recorded, edits, .. } = original;
         let (presented, other_caller) = presented_again(
             &self.calling,
-            (&server, same_server),
+            (server, same_server),
             &recorded.request,
             request.caller.as_ref(),
-            &headers,
+            &parse_headers(&request.headers)?,
         )?;
-        let replay = Replay {
-            only_if_read_only: on_save.as_ref().is_some_and(|save| save.only_if_read_only),
-            lists_tools: on_save.is_some()
-                || definition.is_some_and(|tool| tool.has_output_schema)
-                || original.detail.notes.iter().any(is_about_schemas),
+        Ok(Replay {
+            only_if_read_only: false,
+            lists_tools: false,
             recorded,
             edits,
             target: server.target.clone(),
@@ -131,35 +174,22 @@ impl Replays {
             credentials: presented.credentials,
             identity: presented.identity,
             link: timeline::Replay {
-                session: Some(id.session.clone()),
-                seq: id.seq,
-                part: id.part,
-                on_save: on_save.map(|save| save.failing),
+                session: Some(session.id),
+                seq: row.seq,
+                part: row.part,
                 other_caller,
+                call: Some(call),
+                cause: Cause::of(&row).map(|cause| cause.id),
                 ..Default::default()
             },
-            timeout: request.timeout_ms.map_or(DEFAULT_TIMEOUT, Duration::from_millis),
-        };
-        let errand = self.calling.begin_errand(&server, &headers).await?;
-        // Some secrets were recognised only thanks to earlier traffic, which this run does not repeat.
-        secrets.iter().for_each(|secret| errand.redactor.lock().learn_sent(secret));
-        let ran = replay.run(errand.edge.clone(), errand.interrupted()).await;
-        let rows = errand.finish().await;
-        ran.map_err(|error| ErrorKind::Invalid.because(error))?;
-        let mut rows = rows.all();
-        rows.retain(|row| row.attempt.detail.replay.is_some());
-        let outcome = outcome_of_replay(&rows, |row| &row.attempt);
-        let unknown = "The replay was not recorded, or your server did not complete a handshake.";
-        let StoredRow { session, attempt } =
-            outcome.ok_or_else(|| ErrorKind::Unreachable.because(unknown))?;
-        Ok(self.history.row(session, attempt.clone()))
+            timeout: request.timeout(),
+        })
     }
 
     /// The server to replay on. The original's own runs as it did then, unless the user says otherwise.
-    async fn server_for(
+    pub(crate) async fn server_for(
         &self,
-        session: &store::Session,
-        original: &timeline::Event,
+        Original { session, recorded, .. }: &Original,
         on: Option<&TargetChoice>,
         picked: Option<&Whose>,
     ) -> Result<Resolved> {
@@ -181,7 +211,7 @@ impl Replays {
         let instance = instance.ok_or_else(|| ErrorKind::Invalid.because(why))?;
         match picked {
             Some(Whose::Own) => self.calling.catalog.as_last_launched(instance).await,
-            _ => as_it_ran(&self.calling, instance, original).await,
+            _ => as_it_ran(&self.calling, instance, &recorded.request).await,
         }
     }
 
@@ -189,10 +219,9 @@ impl Replays {
     async fn best_placed(
         &self,
         server: &Resolved,
-        session: &store::Session,
-        original: &timeline::Attempt,
+        Original { session, row, .. }: &Original,
     ) -> Result<Option<Contact>> {
-        let recording_node = self.history.store.recorder_of(session.key, &original.run).await?;
+        let recording_node = self.history.store.recorder_of(session.key, &row.run).await?;
         self.calling.cluster.place(Work::Replay(&server.instance.id, recording_node)).await
     }
 
@@ -202,24 +231,7 @@ impl Replays {
         original: &timeline::Attempt,
     ) -> Result<Recorded> {
         let handshake = original.detail.handshake.filter(|seq| *seq != original.seq);
-        let mut seqs = original.events();
-        if let Some(handshake) = handshake {
-            let after = Position::After(handshake);
-            let next = self
-                .history
-                .store
-                .page(session, &Filter::Everything.into(), after, ROWS_AFTER_HANDSHAKE)
-                .await?;
-            let asked_for_roots = next.attempts.iter().filter(|row| {
-                let detail = &row.detail;
-                (detail.kind, detail.direction, detail.handshake)
-                    == (RowKind::Request, Direction::ToClient, Some(handshake))
-                    && row.method.as_deref() == Some("roots/list")
-            });
-            seqs.extend(asked_for_roots.flat_map(timeline::Attempt::events).chain([handshake]));
-            seqs.sort_unstable();
-            seqs.dedup();
-        }
+        let seqs = for_replay(&self.history, session, original).await?;
         let mut events = self.history.store.events(session.key, &seqs).await?;
         let mut take =
             |wanted: u64| Some(events.remove(events.iter().position(|(seq, _)| *seq == wanted)?).1);
@@ -256,4 +268,9 @@ fn unredacted(edited: String, shown: &[u8], recorded: &Recorded) -> Result<Strin
         }
         _ => Ok(edited),
     }
+}
+
+/// Some secrets were recognised only thanks to earlier traffic, which a replay does not repeat.
+pub fn learn(errand: &Errand, secrets: &[Removed]) {
+    secrets.iter().for_each(|secret| errand.redactor.lock().learn_sent(secret));
 }

@@ -226,7 +226,7 @@ test("Activity hides the probe's rows until they are asked for", async ({ staple
   const page = await visit(node.inspector_url);
   await expectShown(tab(page, "Handshake 1"));
   await expectHeading(page, "Waiting for an agent");
-  await expectShown(page.getByText("0 attempts listed"));
+  await expectShown(page.getByText("0 attempts in this session"));
 
   await link(page, "Show Staple's own check").click();
   await page.getByRole("searchbox", { name: "Search payloads" }).fill("books.find");

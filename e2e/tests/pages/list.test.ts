@@ -9,6 +9,7 @@ import {
   visit,
 } from "../../harness/browser.ts";
 import { connect, expect, test } from "../../harness/index.ts";
+import { request, result, startUpstream, toolCall, toolResult } from "../edge/rig/index.ts";
 import { badCall, goodCall, post } from "./traffic.ts";
 
 test("Problems has only what failed, and survives a reload", async ({ staple, shop }) => {
@@ -23,6 +24,7 @@ test("Problems has only what failed, and survives a reload", async ({ staple, sh
   await client.callTool(badCall);
   await client.callTool(goodCall);
   await expectShown(page.getByRole("link", { name: "Problems 1" }));
+  await page.getByRole("link", { name: "Failed rows 1" }).click();
   await rows(page, /hmm, that broke/).click();
   await page.reload();
 
@@ -119,6 +121,64 @@ test("a row shows its notes' blame, and about 25 rows fit a laptop's screen", as
   const list = await page.getByRole("list", { name: "Attempts" }).locator("..").boundingBox();
   expect(Number(list?.height) / Number(row?.height)).toBeGreaterThanOrEqual(24);
   await expectAccessible(page);
+});
+
+test("a closed row has its arguments, its reason or result, and what a blame is for", async ({
+  staple,
+}) => {
+  const tools = [{ name: "find", inputSchema: { type: "object", required: ["q"] } }];
+  const upstream = await startUpstream((exchange) => {
+    const { id, method, params } = JSON.parse(exchange.body.toString());
+    if (method === "tools/list") exchange.answer(result(id, { tools }));
+    else if (params.arguments.q) exchange.answer(toolResult(id, "No such column", true));
+    else exchange.answer(toolResult(id, `<b>Found</b> ${"W".repeat(500)}`));
+  });
+  const node = await staple.up(upstream.url);
+  await post(node.mcp_url, request(0, "tools/list"));
+  await post(node.mcp_url, toolCall(1, "find", { q: "boom" }));
+  await post(node.mcp_url, toolCall(2, "find", { page: 2 }));
+  const page = await visit(node.inspector_url);
+  const red = rows(page, /^failed/);
+  const green = rows(page, /It worked Blame: agent · invalid arguments/);
+
+  for (const [width, height] of [
+    [1440, 26],
+    [390, 44],
+  ]) {
+    await page.setViewportSize({ width, height: 800 });
+    await expect.poll(async () => (await red.boundingBox())?.height).toBe(height);
+    await expectShown(red.getByText('q="boom"'));
+    await expectShown(red.getByText("No such column"));
+    await expectShown(green.getByText("<b>Found</b>"));
+    const [above, below] = [await red.boundingBox(), await green.boundingBox()];
+    expect(Number(below?.y) - Number(above?.y)).toBe(height);
+    expect(await green.evaluate((row) => row.scrollWidth)).toBeLessThanOrEqual(width);
+  }
+});
+
+test("background rows are hidden until asked for, and every view counts them", async ({
+  staple,
+  shop,
+}) => {
+  const node = await staple.up((await shop.listen()).url);
+  await (await connect(node.mcp_url)).callTool(badCall);
+  await staple.replay((await staple.row({ outcome: "failed" })).id);
+  const page = await visit(node.inspector_url);
+  await expectShown(rows(page, /Replaying place_order/));
+  await expectShown(page.getByText("Background rows are hidden."));
+  const listed = await rows(page).count();
+
+  await page.getByRole("link", { name: "Show background rows" }).click();
+  await page.reload();
+  await expect.poll(() => rows(page).count()).toBeGreaterThan(listed);
+
+  const total = await rows(page).count();
+  await expectShown(page.getByText(`${total} attempts in this session`));
+  await page.getByRole("link", { name: "Hide background rows" }).click();
+  await expectCount(rows(page), listed);
+  await expectShown(page.getByText(`${total} attempts in this session`));
+  await page.getByRole("link", { name: "Sessions" }).click();
+  await expectShown(page.getByText(`${total} attempts`, { exact: true }));
 });
 
 test("a row of plain HTTP names its client", async ({ staple, shop }) => {

@@ -34,6 +34,8 @@ function savePricing(shop: Shop, body: string): void {
 /** It holds its answer until the delivery, so that its output cannot come after it. */
 const NOISY_FAILURE = `
   const error = new Error("No price list");
+  console.log("Looking\\n".repeat(40));
+  while (!existsSync(import.meta.dirname + "/looked"));
   console.error("\\x1b[31m" + error.stack + "\\x1b[0m\\nGiving up");
   while (!existsSync(import.meta.dirname + "/delivered"));
   throw error;`;
@@ -51,7 +53,11 @@ test("a red row has the stack trace, and says what each save did to it", async (
   const client = await connect(node.mcp_url, { era: "modern" });
   const call = client.callTool({ name: "place_order", arguments: smallOrder });
   const { id } = await staple.row({ tool: "place_order", outcome: "pending" });
-  await expect.poll(async () => JSON.stringify(await staple.show(id))).toContain("Giving up");
+  const expectPrinted = (text: string) =>
+    expect.poll(async () => JSON.stringify(await staple.show(id))).toContain(text);
+  await expectPrinted("Looking");
+  writeFileSync(join(shop.folder, "looked"), "");
+  await expectPrinted("Giving up");
   shop.deliver();
   await call;
 
@@ -59,6 +65,11 @@ test("a red row has the stack trace, and says what each save did to it", async (
   expect(await region(page, "Server output").innerText()).toMatch(
     /^Error: No price list\n +at totalCents .*orders\.ts.*\nGiving up$/ms,
   );
+  await expectShown(page.getByText(/^\d+ lines on stdout, \d+ lines on stderr$/));
+  const frame = region(page, "Server output").locator("mark");
+  expect(await frame.innerText()).toMatch(/at totalCents .*orders\.ts/);
+  await region(page, "Server output").evaluate((box) => box.scrollIntoView({ block: "start" }));
+  await expectInSight(frame);
   await mark(page, "Replay on save").check();
   await expect.poll(() => staple.show(id)).toMatchObject({ marks: ["replay_on_save"] });
   const latest = page.getByRole("status", { name: "Since the last save" });
@@ -85,6 +96,7 @@ test("a red row has the stack trace, and says what each save did to it", async (
   await expectShown(mark(page, "Replay on save").and(page.locator(":checked")));
   savePricing(shop, "return 5;");
   await expectShown(latest.getByText("fixed"));
+  await expectShown(region(page, "Its problem").getByText("Fixed", { exact: true }));
   await expectShown(newest.getByRole("insertion").getByText("for 5 cents"));
 
   await mark(page, "Keep this replay as a test").check();

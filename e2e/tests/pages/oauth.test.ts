@@ -1,7 +1,14 @@
 // Signing in to a server from the pages, with the user's part played out in a second tab.
 
 import type { Page } from "playwright-core";
-import { expectAccessible, expectShown, rows, visit } from "../../harness/browser.ts";
+import {
+  expectAccessible,
+  expectCount,
+  expectShown,
+  region,
+  rows,
+  visit,
+} from "../../harness/browser.ts";
 import { startGuarded } from "../../servers/guarded/guarded.ts";
 import { expect, exposed, grants, mcps, type Staple, serve, test } from "../client/rig/index.ts";
 
@@ -63,6 +70,8 @@ test("the Playground signs in when the server asks, renews its token and steps u
   await choose(await begin(page), "Allow");
   await expect.poll(() => grants(server)).toHaveLength(3);
   await shows(page, "status", "Signed in");
+  await expectShown(page.getByText("You have signed in since this call was refused."));
+  await expectCount(region(page, "Content").getByText("with the scope notes:write"), 0);
   await button(page, "Execute").click();
   await expect.poll(() => server.ran).toEqual(["read_note", "write_note"]);
   expect(await exposed(staple, server, ...(await Promise.all(answers)))).toEqual([]);
@@ -124,9 +133,12 @@ test("a sign-in can be cancelled, and one that fails leads to the row where it s
 
 test("a second sign-in that is cancelled or denied leaves the first in use", async ({ staple }) => {
   const { server, page } = await open(staple, "edit");
+  await button(page, "Fetch tools").click();
+  await expectCount(page.getByRole("alert"), 1);
   await page.getByRole("radio", { name: "OAuth" }).check();
   await choose(await begin(page), "Allow");
   await shows(page, "status", "Signed in");
+  await expectCount(page.getByRole("alert"), 0);
   const tokens = [...server.authority.accessTokens];
 
   await begin(page);

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import { expectAccessible, expectCount, expectShown, rows, visit } from "../../harness/browser.ts";
 import { connect, expect, test } from "../../harness/index.ts";
+import { startUpstream } from "../edge/rig/index.ts";
 import { badCall, goodCall } from "./traffic.ts";
 
 const sessions = (page: Page) => page.getByRole("list", { name: "Sessions" }).getByRole("link");
@@ -63,6 +64,45 @@ test("deleting asks first", async ({ staple, shop }) => {
   await page.waitForURL(`${node.api_url}/`);
   await expectCount(sessions(page).filter({ hasText: node.session }), 0);
   expect(await ids()).not.toContain(node.session);
+});
+
+test("sessions are searched, grouped and deleted together", async ({ staple, shop }) => {
+  const node = await staple.up((await shop.listen()).url);
+  await (await connect(node.mcp_url)).callTool(badCall);
+  await staple.run(["call", "ping_me", "--on", (await startUpstream()).url]);
+  const page = await visit(node.inspector_url);
+  await choose(page, "New session");
+  await press(page, "Start");
+  await expectShown(page.getByRole("heading", { name: "Waiting for an agent" }));
+  await goToList(page);
+  await expectCount(sessions(page), 2);
+  const tick = (name: string | RegExp) => page.getByRole("checkbox", { name }).click();
+
+  await tick("Show one-off sessions");
+  await tick("Group by server");
+  await page.reload();
+  await expectCount(page.getByRole("list", { name: /^Sessions of/ }), 2);
+  await sessions(page).filter({ hasText: "One-off" }).click();
+  await expectShown(page.getByRole("link", { name: /^Problems/ }));
+  await page.goBack();
+
+  await page.getByRole("searchbox").fill(node.session.toUpperCase());
+  await expectCount(sessions(page), 1);
+  await expectShown(sessions(page).getByText("1 problem"));
+  await page.getByRole("searchbox").fill("");
+  await tick("Group by server");
+  await expectCount(sessions(page), 3);
+  await tick(/^Select All servers/);
+  await expectAccessible(page);
+
+  await page.route(`**/sessions/${node.session}`, (route) => route.abort());
+  await page.getByRole("button", { name: "Delete 3 selected" }).click();
+  await press(page, "Delete");
+  await expectShown(page.getByRole("heading", { name: "Deleted 2 of 3 sessions" }));
+  expect(await page.getByRole("alert").innerText()).toContain(node.session);
+  await press(page, "Done");
+  await expectShown(page.getByRole("button", { name: "Delete 1 selected" }));
+  await expectCount(sessions(page).filter({ hasText: "One-off" }), 0);
 });
 
 test("a new session takes the traffic from then on", async ({ staple, shop }) => {

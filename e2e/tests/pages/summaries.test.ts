@@ -10,6 +10,7 @@ import {
   visit,
 } from "../../harness/browser.ts";
 import { connect, expect, test } from "../../harness/index.ts";
+import { hello, initialize, obliging, post, startUpstream, toolCall } from "../edge/rig/index.ts";
 import { badCall, goodCall } from "./traffic.ts";
 
 const goTo = (page: Page, name: string) =>
@@ -50,6 +51,23 @@ test("clients stand side by side, with where one fell behind", async ({ staple, 
   await expectShown(stall.getByRole("row", { name: "Capabilities None roots" }));
   await stall.getByRole("link", { name: "See the row of staller" }).click();
   expect(await rows(page, /staller plugged in/).getAttribute("aria-expanded")).toBe("true");
+});
+
+test("clients that cannot be told apart are unknown, and not stalled", async ({ staple }) => {
+  const stateless = await startUpstream((exchange) =>
+    exchange.body.includes('"initialize"') ? exchange.answer(hello) : obliging(exchange),
+  );
+  const node = await staple.up(stateless.url);
+  for (const body of [initialize("first"), initialize("second"), toolCall(1, "pay")]) {
+    await post(node.mcp_url, body, { "user-agent": "node" });
+  }
+  await staple.row({ tool: "pay" });
+  const page = await visit(node.inspector_url);
+  await goTo(page, "Clients");
+
+  await expectShown(page.getByRole("note").getByText("cannot be told apart").first());
+  await expectShown(line(page, "Clients", "Called a tool").getByText("Unknown").first());
+  await expectCount(page.getByText(/Not reached|part ways/), 0);
 });
 
 test("each tool has its figures, which lead to its rows", async ({ staple, shop }) => {

@@ -7,7 +7,7 @@ const OPEN = /^\w+ \/auth\//;
 const FOR_ADMINISTRATORS =
   /^\w+ \/(users|invitations)|^(POST|PATCH|DELETE) \/(servers|providers|mcps\/import)/;
 const FOR_GUESTS =
-  /^GET \/(me|attempts\/{id}|sessions\/{id}(\/(attempts|feed|choices|clients|tools|export))?)$/;
+  /^GET \/(me|attempts\/{id}(\/(export|report))?|sessions\/{id}(\/(attempts|feed|choices|clients|tools|export|problems))?)$/;
 
 /** The routes that end something which others name, in an order that leaves each its subject. */
 const ENDINGS = [

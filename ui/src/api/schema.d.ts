@@ -140,6 +140,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/attempts/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export one row with what a replay of it needs, and no other call. */
+        get: operations["exportAttempt"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/attempts/{id}/marks/{mark}": {
         parameters: {
             query?: never;
@@ -148,7 +165,10 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Mark a row: `kept` as a test, or to `replay_on_save` though its tool is not read-only. */
+        /**
+         * Mark a row: `kept` as a test, to `replay_on_save` though its tool is not read-only, or `expected`,
+         *     which holds for its whole problem.
+         */
         put: operations["markAttempt"];
         post?: never;
         /** Take a mark off a row. */
@@ -172,6 +192,23 @@ export interface paths {
          * @description A replay that fails is still a 200: its row says how it failed.
          */
         post: operations["replayAttempt"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/attempts/{id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Write an attempt as a bug report, with a command that makes its call again. */
+        get: operations["readBugReport"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1061,6 +1098,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/{id}/problems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a session's problems: its failed rows, grouped by cause. */
+        get: operations["listProblems"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions/{id}/rebuild": {
         parameters: {
             query?: never;
@@ -1359,6 +1413,13 @@ export interface components {
         };
         /** @description One row of the timeline. */
         Attempt: {
+            /** @description The arguments in a few words, after the prompt's name or the resource's URI if it has one. */
+            arguments_brief: string | null;
+            /**
+             * @description A list can leave it out: it is a supporting row that did not fail, another of Staple's own
+             *     handshakes, or what a server prints as it starts.
+             */
+            background: boolean;
             client: string | null;
             /** @description Which way its first half went. */
             direction: components["schemas"]["Direction"];
@@ -1371,6 +1432,7 @@ export interface components {
             edited: boolean;
             /** @description The start of what the failing side said. */
             error: string | null;
+            frame: components["schemas"]["Frame"] | null;
             glyph: string;
             /** @description `<session>-<seq>`, and `.<part>` for the later members of a batch. */
             id: string;
@@ -1390,12 +1452,22 @@ export interface components {
             outcome_text: string | null;
             /** Format: int32 */
             part: number;
-            /** @description Whether it counts towards the Problems tally. */
+            /** @description It failed, and is not the probe's. */
             problem: boolean;
+            /**
+             * @description The problem that it belongs to. This and the next are no part of the record, so only the API's
+             *     pages of rows and its feed have them.
+             */
+            problem_id?: string | null;
+            problem_state?: components["schemas"]["ProblemState"] | null;
+            /** @description Why it failed, in one line. */
+            reason: string | null;
             recheck: components["schemas"]["Recheck"] | null;
             /** @description The id of the attempt that this replays. */
             replay_of: string | null;
             replayable: boolean;
+            /** @description The start of the result, if the call worked. */
+            result_brief: string | null;
             /**
              * Format: int64
              * @description Grows whenever the row changes.
@@ -1411,7 +1483,7 @@ export interface components {
             status: number | null;
             /** @description The part of `text` that is a name or a path. */
             subject: string | null;
-            /** @description It is a background row: it only prepared for a replay or cleaned up after one, as its handshake does. */
+            /** @description It only prepared for a replay or cleaned up after one, as its handshake does. */
             supporting: boolean;
             /** @description What was sent, as a sentence. */
             text: string;
@@ -1436,6 +1508,7 @@ export interface components {
             destructive: boolean;
             last_try: components["schemas"]["Attempt"] | null;
             marks: string[];
+            problem: components["schemas"]["Problem"] | null;
             /** @description The server marks its tool as read-only, so a save replays it while it is red. */
             read_only: boolean;
             replay_on_save: components["schemas"]["ReplayOnSave"] | null;
@@ -1446,6 +1519,7 @@ export interface components {
         AttemptPage: {
             /** @description Oldest first. */
             attempts: components["schemas"]["Attempt"][];
+            counts: components["schemas"]["SessionCounts"];
             /**
              * Format: int64
              * @description Where to begin the feed so as to miss nothing that happens after this page.
@@ -1461,7 +1535,7 @@ export interface components {
             next: number | null;
             /**
              * Format: int64
-             * @description The session's Problems tally.
+             * @description How many of the session's rows have failed.
              */
             problems: number;
             /**
@@ -1477,6 +1551,9 @@ export interface components {
         Auth: "none" | "headers" | "oauth";
         /** @enum {string} */
         Blame: "agent" | "client" | "server" | "network" | "staple";
+        BugReport: {
+            markdown: string;
+        };
         /** @description What is sent while a call runs. JSON that came from the server is given as text, to stay exact. */
         CallEvent: {
             call: string;
@@ -1661,6 +1738,11 @@ export interface components {
             /** @description The names of the capabilities that it declared. */
             capabilities: string[];
             divergence: components["schemas"]["Divergence"] | null;
+            /**
+             * @description If its rows cannot be told from another client's, a sentence that says so. Its steps, calls and
+             *     problems may then be the other's.
+             */
+            indistinct: string | null;
             name: string;
             /** Format: int64 */
             problems: number;
@@ -1811,7 +1893,7 @@ export interface components {
             key: string;
             /** @description What was seen, and what was expected. */
             message: string;
-            /** @description There is a previous report, and it did not have this. */
+            /** @description There is a previous report, and its check did not find this when it last ran. */
             new: boolean;
             /** @description Within the tool's definition if there is a tool, and otherwise within the message's result. */
             path: string | null;
@@ -1819,6 +1901,13 @@ export interface components {
             /** @description A public report of a client tripping on it. */
             source: string | null;
             tool: string | null;
+        };
+        /** @description The innermost place in a stack trace that is in the server's own code, and not in a library. */
+        Frame: {
+            file: string;
+            function: string | null;
+            /** Format: int32 */
+            line: number;
         };
         Grant: {
             app: components["schemas"]["App"];
@@ -2287,6 +2376,49 @@ export interface components {
          * @enum {string}
          */
         Probing: "waiting" | "running";
+        /** @description The failed rows of a session that have one cause. */
+        Problem: {
+            blame: components["schemas"]["Blame"] | null;
+            clients: string[];
+            /**
+             * Format: int64
+             * @description How many rows have had it. A replay counts only if it was the first.
+             */
+            count: number;
+            /** @description What went wrong, in one line. */
+            error: string;
+            /** @description The id of the row to read and to replay. The method, tool, error and frame are that row's. */
+            example: string;
+            /** Format: date-time */
+            first_at: string;
+            /** @description The id of the row that showed it to be fixed. */
+            fixed_by: string | null;
+            frame: components["schemas"]["Frame"] | null;
+            /** @description `<session>-p<hash of the cause>`. */
+            id: string;
+            /** @description The URI of the resource, or the name of the prompt. */
+            item: string | null;
+            /** Format: date-time */
+            last_at: string;
+            /** @description The method, the tool and the item are null if it is the whole server that failed. */
+            method: string | null;
+            replayable: boolean;
+            session: string;
+            state: components["schemas"]["ProblemState"];
+            tool: string | null;
+        };
+        ProblemPage: {
+            counts: components["schemas"]["SessionCounts"];
+            /**
+             * Format: int64
+             * @description The `offset` to go on with, if there are more.
+             */
+            next: number | null;
+            /** @description The open and regressed ones first, and within each group the one that happened last. */
+            problems: components["schemas"]["Problem"][];
+        };
+        /** @enum {string} */
+        ProblemState: "open" | "fixed" | "regressed" | "expected";
         Provider: {
             api: components["schemas"]["ProviderApi"];
             base_url: string;
@@ -2341,10 +2473,14 @@ export interface components {
         Rechecked: {
             /** @description Why the server did not come back. */
             error: string | null;
+            /** @description The red calls that were not replayed for another reason, such as the limit, if there are any. */
+            left_out?: number;
             replayed: number;
             /** @description The red calls that are neither read-only nor opted in. */
             skipped: number;
             tools_changed: boolean;
+            /** @description The server's handshake and lists are as they were, so the probe need not run again. */
+            unchanged?: boolean;
         };
         Refreshing: {
             /**
@@ -2390,7 +2526,7 @@ export interface components {
             checks: components["schemas"]["CheckResult"][];
             /** @description The gravest first. */
             findings: components["schemas"]["Finding"][];
-            /** @description The previous report's findings whose checks ran again, and no longer find them. */
+            /** @description What each check found when it last ran, and no longer finds. */
             fixed: components["schemas"]["Finding"][];
             server: components["schemas"]["ProbedServer"];
             verdicts: components["schemas"]["Verdict"][];
@@ -2507,8 +2643,7 @@ export interface components {
         Session: {
             /**
              * Format: int64
-             * @description How many rows it has, without the probe's. Background rows count, though the pages show only the
-             *     failed ones.
+             * @description How many rows it has, with the background rows and without the probe's.
              */
             attempts: number;
             /** Format: date-time */
@@ -2533,20 +2668,58 @@ export interface components {
             name: string;
             /** @description Agents have to present the agent token there. */
             needs_agent_token: boolean;
+            /**
+             * Format: int64
+             * @description How many of its problems are open or regressed.
+             */
+            open_problems: number;
             probing: components["schemas"]["Probing"] | null;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description How many of its rows have failed.
+             */
             problems: number;
             /** @description The id of its instance's newest report, and how many findings that has. */
             report: string | null;
+            /** @description In the answer to an import of one row, that row's id. */
+            row?: string | null;
+            /** @description It is live, but its server has crashed or could not be reached, and has answered nothing since. */
+            server_down: boolean;
+            /** @description What its server calls itself, or else its instance's name. Sessions are grouped by it. */
+            server_name: string | null;
             /** @description It has a read-only link. */
             shared: boolean;
+            /** @description Its instance's slug. */
+            slug: string | null;
             /** @description The server's URL or command, redacted. */
             target: string | null;
+            /** @description Its server was used only in passing, or never started, so lists leave it out. */
+            unlisted: boolean;
             /** Format: date-time */
             updated_at: string;
         };
         SessionChanges: {
             name: string;
+        };
+        /** @description How a session stands. */
+        SessionCounts: {
+            /**
+             * Format: int64
+             * @description How many of its problems are open or regressed.
+             */
+            open_problems: number;
+            /**
+             * Format: int64
+             * @description Grows whenever one of its problems changes.
+             */
+            problems_revision: number;
+            /**
+             * Format: int64
+             * @description How many rows it has, as the session's `attempts` gives it.
+             */
+            rows: number;
+            /** @description Its server has crashed or could not be reached, and has answered nothing since. */
+            server_down: boolean;
         };
         SessionList: {
             sessions: components["schemas"]["Session"][];
@@ -2604,7 +2777,7 @@ export interface components {
             state: components["schemas"]["StepState"];
         };
         /** @enum {string} */
-        StepState: "done" | "failed" | "not_needed" | "not_reached";
+        StepState: "done" | "failed" | "not_needed" | "not_reached" | "unknown";
         Token: {
             /** Format: date-time */
             created_at: string;
@@ -2697,6 +2870,7 @@ export interface components {
             attempts: components["schemas"]["Attempt"][];
             /** @description Too much happened to tell, and the cursor has skipped it. Read the rows afresh. */
             behind: boolean;
+            counts: components["schemas"]["SessionCounts"];
             /**
              * Format: int64
              * @description Where to go on from after a lost connection.
@@ -2704,7 +2878,7 @@ export interface components {
             cursor: number;
             /**
              * Format: int64
-             * @description The session's Problems tally.
+             * @description How many of the session's rows have failed.
              */
             problems: number;
             /** @description The ids of earlier rows that have changed, and do not match the search now. */
@@ -2994,6 +3168,38 @@ export interface operations {
             };
         };
     };
+    exportAttempt: {
+        parameters: {
+            query?: {
+                /** @description `jsonl`, the default, `har`, or `test` for a file that `staple check` runs. */
+                format?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     markAttempt: {
         parameters: {
             query?: never;
@@ -3071,6 +3277,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Attempt"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    readBugReport: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BugReport"];
                 };
             };
             default: {
@@ -4811,7 +5046,10 @@ export interface operations {
     };
     listSessions: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Also those of servers that were used only in passing, or never started. */
+                all?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4959,7 +5197,7 @@ export interface operations {
     listAttempts: {
         parameters: {
             query?: {
-                /** @description Only the rows that count as Problems. */
+                /** @description Only the rows that failed. */
                 problems?: boolean;
                 /** @description The probe's rows too. */
                 all?: boolean;
@@ -4970,6 +5208,10 @@ export interface operations {
                 method?: string;
                 outcome?: components["schemas"]["Outcome"];
                 slower_than_ms?: number;
+                /** @description Only the rows from this time on, in RFC 3339. */
+                since?: string;
+                /** @description Only the rows of the problem with this id. */
+                problem?: string;
                 /** @description The rows just before this seq. With neither this nor `after`, the newest rows. */
                 before?: number;
                 /** @description The rows just after this seq. */
@@ -5096,7 +5338,7 @@ export interface operations {
     followSession: {
         parameters: {
             query?: {
-                /** @description Only the rows that count as Problems. */
+                /** @description Only the rows that failed. */
                 problems?: boolean;
                 /** @description The probe's rows too. */
                 all?: boolean;
@@ -5107,6 +5349,10 @@ export interface operations {
                 method?: string;
                 outcome?: components["schemas"]["Outcome"];
                 slower_than_ms?: number;
+                /** @description Only the rows from this time on, in RFC 3339. */
+                since?: string;
+                /** @description Only the rows of the problem with this id. */
+                problem?: string;
                 /** @description The `cursor` of a page or of an earlier update. Without it, the feed begins at the start. */
                 after?: number;
             };
@@ -5124,6 +5370,42 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["Update"];
+                };
+            };
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    listProblems: {
+        parameters: {
+            query?: {
+                /** @description The fixed and the expected ones too. */
+                all?: boolean;
+                /** @description The `next` of an earlier page. */
+                offset?: number;
+                /** @description At most 1,000; 200 unless given. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProblemPage"];
                 };
             };
             default: {

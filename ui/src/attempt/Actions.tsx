@@ -8,8 +8,9 @@ import { CopyButton } from "../controls/CopyButton";
 import { OpenInPlayground } from "../playground/tool/OpenInPlayground";
 import { useIsGuest, useIsRelay } from "../sign-in/me";
 import { addressOfAttempt } from "../timeline/address";
+import { ExportButton } from "./ExportButton";
 import { KeepAsTest, ReplayOnSave } from "./Marks";
-import { readCurlCommand } from "./queries";
+import { readBugReport, readCurlCommand } from "./queries";
 import { ReplayList } from "./replay/ReplayList";
 import { TryAgain } from "./replay/TryAgain";
 
@@ -69,14 +70,14 @@ function ReplayElsewhere({ id }: { id: string }) {
   );
 }
 
-/** The attempt's id, and links to its original, the Playground and a curl command. */
+/** The attempt's id, links to its original and the Playground, and the ways to hand it over. */
 function Identity({ detail }: { detail: AttemptDetail }) {
   const { attempt, sent } = detail;
   const { id, replay_of, edited } = attempt;
   const isHttpRequest = sent?.direction === "to_server" && sent.http_method !== null && !sent.cut;
   const isGuest = useIsGuest();
   return (
-    <p className="flex min-w-0 flex-wrap items-center gap-x-4 text-xs text-muted md:ml-auto">
+    <div className="flex min-w-0 flex-wrap items-center gap-x-3 text-xs text-muted md:ml-auto">
       {replay_of !== null && (
         <Link href={addressOfAttempt(replay_of)} className="link">
           {edited ? "Edited replay" : "Replay"} of {replay_of}
@@ -86,10 +87,12 @@ function Identity({ detail }: { detail: AttemptDetail }) {
       {isHttpRequest && !isGuest && (
         <CopyAction read={() => readCurlCommand(id)}>Copy as curl</CopyAction>
       )}
+      <CopyAction read={() => readBugReport(id)}>Copy as Markdown</CopyAction>
+      <ExportButton attempt={attempt} />
       <span className="flex items-center gap-1">
         <code>{id}</code>
         <CopyButton what="the attempt's id" text={id} />
       </span>
-    </p>
+    </div>
   );
 }

@@ -1,8 +1,9 @@
 // An open row: what went wrong, the request and response, the events between, and "Try it again".
 
 import { useMemo, useRef } from "react";
-import type { Attempt, AttemptDetail } from "../api/model";
+import type { Attempt, AttemptDetail, Problem } from "../api/model";
 import { Failure, Loading } from "../controls/Placeholder";
+import { ProblemLine } from "../problems/ProblemLine";
 import { Actions } from "./Actions";
 import { Between } from "./Between";
 import { Diagnosis } from "./Diagnosis";
@@ -15,16 +16,25 @@ import { LatestRecheck } from "./replay/Recheck";
 import { Secrets, useRevealing } from "./Secrets";
 import { ServerOutput } from "./ServerOutput";
 
+/** Any other row is about the protocol, so its envelope is shown from the start. */
+const CALLS = ["tools/call", "prompts/get", "resources/read"];
+const ARGUMENTS = [["params", "arguments"], ["params"]];
+const RESULT = [["error"], ["result"]];
+
 interface Props {
   attempt: Attempt;
+  /** The attempt's problem as it stands now, if the session's list has it. */
+  problem: Problem | undefined;
   /** Changes whenever the live feed brings news of a replay of this attempt. */
   replayUpdates: number;
   /** The session came from a file, and so has no server to replay the call on. */
   imported?: boolean;
 }
 
-export function AttemptPanel({ attempt, replayUpdates, imported }: Props) {
-  const { data: detail, error, refetch } = useAttemptDetail(attempt, replayUpdates);
+export function AttemptPanel({ attempt, problem: listed, replayUpdates, imported }: Props) {
+  const news = `${replayUpdates} ${listed?.state ?? attempt.problem_state}`;
+  const { data: detail, error, refetch } = useAttemptDetail(attempt, news);
+  const problem = listed ?? detail?.problem;
   const panel = useRef<HTMLElement>(null);
   // The replays are at the end of the panel.
   const showReplays = () => panel.current?.scrollIntoView({ block: "end" });
@@ -38,6 +48,7 @@ export function AttemptPanel({ attempt, replayUpdates, imported }: Props) {
         {[attempt.text, attempt.outcome_text, attempt.verdict].filter(Boolean).join(" · ")}
       </p>
       <LatestRecheck latest={detail?.last_try ?? null} onShow={showReplays} />
+      {problem && <ProblemLine problem={problem} row={attempt.id} />}
       <Diagnosis attempt={attempt} />
       {error && !detail && (
         <Failure title="Could not load this attempt" error={error} onRetry={refetch} />
@@ -67,20 +78,27 @@ function Events({ detail }: { detail: AttemptDetail }) {
   const [printed, rest] = useMemo(() => separateOutput(shown), [shown]);
   const { attempt, sent, came_back, between } = rest;
   const hasHalves = sent !== null || came_back !== null;
+  const isCall = CALLS.includes(attempt.method ?? "");
   return (
     <>
       <Secrets detail={detail} revealing={revealing} />
-      {printed.length > 0 && <ServerOutput lines={printed} />}
       {hasHalves && (
         <div className="grid grid-cols-1 gap-3 md:grid-cols-2">
-          <HalfPanel title="Sent" half={sent} absence="No request was recorded." />
+          <HalfPanel
+            title="Sent"
+            half={sent}
+            lead={isCall ? ARGUMENTS : undefined}
+            absence="No request was recorded."
+          />
           <HalfPanel
             title="Came back"
             half={came_back}
+            lead={isCall ? RESULT : undefined}
             absence={attempt.outcome === "pending" ? "Nothing yet." : "Nothing came back."}
           />
         </div>
       )}
+      {printed.length > 0 && <ServerOutput lines={printed} frame={attempt.frame} />}
       {between.length > 0 && <Between events={between} />}
       {hasHalves && <ExchangeDetails detail={detail} />}
     </>

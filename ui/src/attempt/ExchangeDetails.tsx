@@ -13,7 +13,8 @@ const DIRECTIONS: Record<Half["direction"], string> = {
 
 const OF_EACH_HALF: Record<string, (half: Half) => ReactNode> = {
   Direction: (half) => DIRECTIONS[half.direction],
-  Kind: (half) => `${half.kind} · ${half.label}`,
+  // The kind "stderr" covers all that a server prints, and the label names the stream.
+  Kind: ({ kind, label }) => (kind === "stderr" ? label : `${kind} · ${label}`),
   "RPC id": (half) => half.rpc_id,
   Stream: (half) => half.stream,
   Time: (half) => <ClockTime time={half.time} />,

@@ -8,6 +8,7 @@ import { CopyButton } from "../controls/CopyButton";
 import { Disclosure } from "../controls/Disclosure";
 import { ScrollArea } from "../controls/ScrollArea";
 import { Payload } from "../payload/Payload";
+import type { KeyPath } from "../payload/tree/lead";
 import { Delivered, useVersionChoice, type VersionChoice } from "./Delivered";
 
 interface Props {
@@ -15,9 +16,10 @@ interface Props {
   half: Half | null;
   /** What to say when `half` is null. */
   absence: string;
+  lead?: readonly KeyPath[];
 }
 
-export function HalfPanel({ title, half, absence }: Props) {
+export function HalfPanel({ title, half, absence, lead }: Props) {
   const choice = useVersionChoice(half);
   return (
     <section
@@ -36,7 +38,7 @@ export function HalfPanel({ title, half, absence }: Props) {
         )}
       </div>
       {half ? (
-        <HalfContent name={title} half={half} choice={choice} />
+        <HalfContent name={title} half={half} choice={choice} lead={lead} />
       ) : (
         <p className="px-3 py-2 text-muted">{absence}</p>
       )}
@@ -48,9 +50,10 @@ interface ContentProps {
   name: string;
   half: Half;
   choice: VersionChoice;
+  lead?: readonly KeyPath[];
 }
 
-export function HalfContent({ name, half, choice }: ContentProps) {
+export function HalfContent({ name, half, choice, lead }: ContentProps) {
   return (
     <>
       {half.delivered && <Delivered rule={half.delivered.rule} choice={choice} />}
@@ -61,6 +64,7 @@ export function HalfContent({ name, half, choice }: ContentProps) {
         text={choice.body}
         base64={half.body_base64}
         cut={half.cut}
+        lead={lead}
       />
     </>
   );

@@ -1,4 +1,4 @@
-// Reads an attempt's detail and its curl command, and replays the attempt.
+// Reads an attempt's detail, its curl command and its bug report, and replays the attempt.
 
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
@@ -8,7 +8,7 @@ import type { Attempt, AttemptDetail, ReplayRequest } from "../api/model";
 
 const detailKey = (id: string): string[] => ["attempts", id];
 
-export async function readDetail(id: string, signal: AbortSignal): Promise<AttemptDetail> {
+export async function readDetail(id: string, signal?: AbortSignal): Promise<AttemptDetail> {
   const call = api.GET("/api/v1/attempts/{id}", { params: { path: { id } }, signal });
   // The client's types widen each header from a pair to an array.
   return (await dataOf(call)) as AttemptDetail;
@@ -21,8 +21,8 @@ export async function readRevealed(id: string, signal: AbortSignal): Promise<Att
   return (await dataOf(call)) as AttemptDetail;
 }
 
-/** The detail of a row, read again whenever the row or `replayUpdates` changes. */
-export function useAttemptDetail({ id, revision }: Attempt, replayUpdates = 0) {
+/** The detail of a row, read again whenever the row or `news` of it changes. */
+export function useAttemptDetail({ id, revision }: Attempt, news = "") {
   const query = useQuery({
     queryKey: detailKey(id),
     queryFn: ({ signal }) => readDetail(id, signal),
@@ -33,7 +33,7 @@ export function useAttemptDetail({ id, revision }: Attempt, replayUpdates = 0) {
 
   // One read at a time: restarting on every change would starve a call that reports progress fast.
   const { isFetching, refetch } = query;
-  const version = `${revision} ${replayUpdates}`;
+  const version = `${revision} ${news}`;
   const requestedVersion = useRef(version);
   useEffect(() => {
     if (!isFetching && requestedVersion.current !== version) {
@@ -48,6 +48,11 @@ export function useAttemptDetail({ id, revision }: Attempt, replayUpdates = 0) {
 export async function readCurlCommand(id: string): Promise<string> {
   const call = api.GET("/api/v1/attempts/{id}/curl", { params: { path: { id } } });
   return (await dataOf(call)).command;
+}
+
+export async function readBugReport(id: string): Promise<string> {
+  const call = api.GET("/api/v1/attempts/{id}/report", { params: { path: { id } } });
+  return (await dataOf(call)).markdown;
 }
 
 /** Sends the attempt's request again, and then rereads its detail, which lists the new replay. */

@@ -22,6 +22,7 @@ const STATES: Record<Step["state"], { name: string; icon: IconName; colour: stri
   failed: { name: "Failed", icon: "cross", colour: "text-bad" },
   not_needed: { name: "Not needed", icon: "dash", colour: "text-muted" },
   not_reached: { name: "Not reached", icon: "stopped", colour: "text-muted" },
+  unknown: { name: "Unknown", icon: "unknown", colour: "text-muted" },
 };
 
 export function ClientTable({ session, clients }: { session: string; clients: Client[] }) {
@@ -68,7 +69,7 @@ export function ClientTable({ session, clients }: { session: string; clients: Cl
           }),
         )}
         {line("Calls", ({ name, calls }) => count(calls, { client: name, method: "tools/call" }))}
-        {line("Problems", ({ name, problems }) =>
+        {line("Failed rows", ({ name, problems }) =>
           count(problems, { client: name, problems: true }),
         )}
         {line("Version", ({ version }) => version)}

@@ -1,6 +1,7 @@
 // The Clients tab: how far each client got, and where a client that stalls differs from a client that works.
 
 import type { Client, Session } from "../api/model";
+import { Icon } from "../controls/Icon";
 import { Loaded } from "../controls/Loaded";
 import { Placeholder } from "../controls/Placeholder";
 import { ConnectButton } from "../sessions/ConnectButton";
@@ -32,6 +33,7 @@ function Comparison({ session, clients }: { session: Session; clients: Client[] 
     <div className="mx-auto flex w-full max-w-6xl flex-col gap-3 p-3 md:p-6">
       <h2 className="text-base font-semibold">How far each client got</h2>
       <ClientTable session={session.id} clients={clients} />
+      <Indistinct clients={clients} />
       {clients.length === 1 && (
         <p className="text-muted">
           With a second client, this page also shows where a client that stalls differs from a
@@ -47,4 +49,19 @@ function Comparison({ session, clients }: { session: Session; clients: Client[] 
       )}
     </div>
   );
+}
+
+/** Each sentence comes once, after the columns that it is about. */
+function Indistinct({ clients }: { clients: Client[] }) {
+  const sentences = new Set(clients.flatMap(({ indistinct }) => indistinct ?? []));
+  const namesWith = (sentence: string) =>
+    clients.filter(({ indistinct }) => indistinct === sentence).map(({ name }) => name);
+  return [...sentences].map((sentence) => (
+    <p key={sentence} role="note" className="flex gap-2 rounded-lg bg-panel px-3 py-2">
+      <Icon name="unknown" className="mt-0.5 size-4 text-muted" />
+      <span className="min-w-0 wrap-anywhere">
+        <bdi className="font-semibold">{namesWith(sentence).join(", ")}</bdi>: {sentence}
+      </span>
+    </p>
+  ));
 }

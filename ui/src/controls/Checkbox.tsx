@@ -6,14 +6,17 @@ interface Props {
   checked: boolean | "mixed";
   disabled?: boolean;
   onChange: (checked: boolean) => void;
-  children: ReactNode;
+  /** The name of a checkbox that has no words beside it. */
+  label?: string;
+  children?: ReactNode;
 }
 
-export function Checkbox({ checked, disabled, onChange, children }: Props) {
+export function Checkbox({ checked, disabled, onChange, label, children }: Props) {
   return (
     <label className="flex min-w-0 flex-1 items-center gap-2 self-stretch has-enabled:cursor-pointer">
       <input
         type="checkbox"
+        aria-label={label}
         ref={(input) => {
           if (input) {
             input.indeterminate = checked === "mixed";

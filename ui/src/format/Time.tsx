@@ -19,3 +19,14 @@ export function ClockTime({ time }: { time: string }) {
 export function CalendarTime({ time }: { time: string }) {
   return <time dateTime={time}>{calendar.format(new Date(time))}</time>;
 }
+
+/** The time of day if it is today, and otherwise the date too. */
+export function RecentTime({ time }: { time: string }) {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return (
+    <time dateTime={time} title={calendar.format(date)}>
+      {(isToday ? clock : calendar).format(date)}
+    </time>
+  );
+}

@@ -6,6 +6,7 @@ import { describeFault } from "./json/fault";
 import { scan } from "./json/scan";
 import { PagedView } from "./PagedView";
 import { pagesOfBase64, pagesOfText, pagesOfUtf8 } from "./pages";
+import type { KeyPath } from "./tree/lead";
 import { TreeView } from "./tree/TreeView";
 import { useWork } from "./work";
 
@@ -21,13 +22,15 @@ interface Props {
   base64?: string | null;
   /** The text is only the start of the message. */
   cut?: boolean;
+  /** The tree opens at the first of these values that exists, with the envelope a click away. */
+  lead?: readonly KeyPath[];
 }
 
-export const Payload = memo(function Payload({ name, text, base64, cut = false }: Props) {
+export const Payload = memo(function Payload({ name, text, base64, cut = false, lead }: Props) {
   return (
     <div className="flex min-w-0 grow flex-col">
       {text ? (
-        <Text name={name} text={text} cut={cut} />
+        <Text name={name} text={text} cut={cut} lead={lead} />
       ) : base64 ? (
         <PagedView name={name} pages={pagesOfBase64(base64)} remark="This is not UTF-8 text." />
       ) : (
@@ -37,7 +40,7 @@ export const Payload = memo(function Payload({ name, text, base64, cut = false }
   );
 });
 
-function Text({ name, text, cut }: { name: string; text: string; cut: boolean }) {
+function Text({ name, text, cut, lead }: Props & { text: string; cut: boolean }) {
   const { result, busy } = useWork(useCallback(() => scan(text, cut), [text, cut]));
   const [chosen, choose] = useState<View | null>(null);
   const offered: View[] = result?.document ? ["Tree", "Raw", "Hex"] : ["Raw", "Hex"];
@@ -75,7 +78,7 @@ function Text({ name, text, cut }: { name: string; text: string; cut: boolean })
         <div
           className={`flex grow flex-col ${view === "Tree" ? "" : "invisible absolute inset-0 overflow-hidden"}`}
         >
-          <TreeView name={name} document={result.document} />
+          <TreeView name={name} document={result.document} lead={lead} />
         </div>
       )}
       {pages && <PagedView key={view} name={name} pages={pages} remark={remark} />}

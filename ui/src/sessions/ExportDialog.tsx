@@ -1,4 +1,4 @@
-// Downloads a session as a file, in the format that the user picks.
+// Downloads a session or a row as a file, in the format that the user picks.
 
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
@@ -7,6 +7,12 @@ import { FormDialog } from "../controls/FormDialog";
 import { type Card, RadioCards } from "../controls/RadioCards";
 import { formatCount } from "../format/quantities";
 import { download, type ExportFormat } from "./changes";
+
+export const HAR: Card<ExportFormat> = {
+  value: "har",
+  name: "HAR",
+  meaning: "For a browser's network panel and other HTTP tools.",
+};
 
 function formatsOf({ kept }: Session): Card<ExportFormat>[] {
   const test =
@@ -19,36 +25,48 @@ function formatsOf({ kept }: Session): Card<ExportFormat>[] {
       name: "JSON Lines",
       meaning: "Every event, exactly. Staple can import it again.",
     },
-    { value: "har", name: "HAR", meaning: "For a browser's network panel and other HTTP tools." },
+    HAR,
     { value: "test", name: "Test file", meaning: test },
   ];
 }
 
 export function ExportDialog({ session, onClose }: { session: Session; onClose: () => void }) {
+  return (
+    <FormatDialog
+      title={`Export ${session.name}`}
+      formats={formatsOf(session)}
+      download={(format, signal) => download(session.id, format, signal)}
+      onClose={onClose}
+    />
+  );
+}
+
+interface FormatProps {
+  title: string;
+  formats: Card<ExportFormat>[];
+  download: (format: ExportFormat, signal: AbortSignal) => Promise<void>;
+  onClose: () => void;
+}
+
+export function FormatDialog({ title, formats, download, onClose }: FormatProps) {
   const [chosen, setChosen] = useState<ExportFormat>("jsonl");
   const running = useRef<AbortController>(null);
   useEffect(() => () => running.current?.abort(), []);
   const exporting = useMutation({
     mutationFn() {
       running.current = new AbortController();
-      return download(session.id, chosen, running.current.signal);
+      return download(chosen, running.current.signal);
     },
   });
   return (
     <FormDialog
-      title={`Export ${session.name}`}
+      title={title}
       action="Download"
       status={exporting}
       onSubmit={() => exporting.mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
     >
-      <RadioCards
-        label="Format"
-        cards={formatsOf(session)}
-        value={chosen}
-        onChange={setChosen}
-        stacked
-      />
+      <RadioCards label="Format" cards={formats} value={chosen} onChange={setChosen} stacked />
       <p className="text-muted">
         Credentials, passwords and the other secrets that Staple recognises are redacted. All else
         in tool arguments and results is kept as it was, so read the file before you share it.

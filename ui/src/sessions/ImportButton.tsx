@@ -1,4 +1,4 @@
-// Imports an exported session from a file, and goes to it.
+// Imports an exported session or row from a file, and goes to it.
 
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -23,7 +23,7 @@ export function ImportButton() {
 function ImportDialog({ onClose }: { onClose: () => void }) {
   const [file, setFile] = useState<File>();
   const importing = useImport();
-  const onSuccess = ({ id }: Session) => navigate(addressOf({ session: id }));
+  const onSuccess = ({ id, row }: Session) => navigate(addressOf({ session: id, open: row }));
   return (
     <FormDialog
       title="Import a session"

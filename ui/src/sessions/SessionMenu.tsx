@@ -82,7 +82,8 @@ function NewSessionDialog({ session: { mcp_id }, onClose }: DialogProps) {
 
 function DeleteDialog({ session, onClose }: DialogProps) {
   const deletion = useDelete();
-  const onSuccess = () => navigate("/", { replace: true });
+  // On the session list, the address holds a search that should stay.
+  const onSuccess = () => location.pathname !== "/" && navigate("/", { replace: true });
   return (
     <FormDialog
       title={`Delete ${session.name}?`}

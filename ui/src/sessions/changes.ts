@@ -3,7 +3,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { api } from "../api/client";
 import { saveFile } from "../api/download";
-import { dataOf, successOf } from "../api/failure";
+import { dataOf, hasStatus, successOf } from "../api/failure";
 import type { Session } from "../api/model";
 import { SESSIONS_KEY } from "./queries";
 
@@ -18,9 +18,27 @@ export function useRename({ id }: Session) {
 }
 
 export function useDelete() {
-  return useChange((id: string) =>
-    successOf(api.DELETE("/api/v1/sessions/{id}", { params: { path: { id } } })),
-  );
+  return useChange(deleteSession);
+}
+
+export interface Undeleted {
+  session: Session;
+  error: Error;
+}
+
+/** Goes on past a failure, and answers with the sessions that remain. */
+export function useDeleteSeveral() {
+  return useChange(async (sessions: Session[]) => {
+    const undeleted: Undeleted[] = [];
+    for (const session of sessions) {
+      await deleteSession(session.id).catch((error: Error) => {
+        if (!hasStatus(error, 404)) {
+          undeleted.push({ session, error });
+        }
+      });
+    }
+    return undeleted;
+  });
 }
 
 export function useNewSession() {
@@ -50,6 +68,21 @@ export async function download(id: string, format: ExportFormat, signal?: AbortS
     }),
   );
   saveFile(file, `staple-${id}.${EXTENSIONS[format]}`);
+}
+
+export async function downloadAttempt(id: string, format: ExportFormat, signal: AbortSignal) {
+  const file = await dataOf(
+    api.GET("/api/v1/attempts/{id}/export", {
+      params: { path: { id }, query: { format } },
+      parseAs: "blob",
+      signal,
+    }),
+  );
+  saveFile(file, `staple-${id}.${EXTENSIONS[format]}`);
+}
+
+function deleteSession(id: string) {
+  return successOf(api.DELETE("/api/v1/sessions/{id}", { params: { path: { id } } }));
 }
 
 function useChange<Input, Result>(mutationFn: (input: Input) => Promise<Result>) {

@@ -1,4 +1,4 @@
-// A session's activity: the filters, and under them the rows or the reason why there are none.
+// A session's activity: the filters, and under them the rows, the problems, or why there are none.
 
 import { useMemo } from "react";
 import { Link } from "wouter";
@@ -6,6 +6,10 @@ import type { Attempt, Session } from "../api/model";
 import { Banner, ConnectionBanner } from "../controls/Banner";
 import { Code } from "../controls/Code";
 import { Failure, Loading } from "../controls/Placeholder";
+import { ProblemList } from "../problems/ProblemList";
+import { ProblemsBar } from "../problems/ProblemsBar";
+import { type ProblemsById, useProblems } from "../problems/queries";
+import { useRereadSession } from "../sessions/queries";
 import type { TabProps } from "../sessions/SessionPage";
 import { useChoices } from "../sessions/summaries";
 import { addressOf, useView, type View } from "./address";
@@ -21,17 +25,27 @@ import { useTimeline } from "./useTimeline";
 export function Activity({ session }: TabProps) {
   const view = useView(session.id);
   const [timeline, state] = useTimeline(view);
-  const { stretch, connectionError, pagingError, missing } = state;
+  const { stretch, connectionError, pagingError, missing, counts } = state;
+  const problems = useProblems(session.id, counts?.problems_revision ?? 0);
+  // The top bar should hear of a crash as soon as the feed does.
+  useRereadSession(session.id, counts !== null && counts.server_down !== session.server_down);
   // The rows come first: listing the choices reads the whole session.
   const { data: choices } = useChoices(session, stretch !== null);
   const rows = useMemo(
-    () => stretch?.rows.filter((row) => isListed(row) || row.id === view.open) ?? [],
-    [stretch, view.open],
+    () => stretch?.rows.filter((row) => isListed(row, view.filter) || row.id === view.open) ?? [],
+    [stretch, view.filter, view.open],
   );
 
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
-      <FilterBar view={view} problems={state.problems ?? session.problems} choices={choices} />
+      <FilterBar view={view} problems={(counts ?? session).open_problems} choices={choices} />
+      {view.filter.problems && (
+        <ProblemsBar
+          view={view}
+          failedRows={(counts ?? session).problems}
+          problem={problems.data?.get(view.filter.problem ?? "")}
+        />
+      )}
       {stretch && connectionError && <ConnectionBanner error={connectionError} />}
       {pagingError && !connectionError && (
         <Banner>
@@ -42,15 +56,20 @@ export function Activity({ session }: TabProps) {
         </Banner>
       )}
       {missing !== null && <MissingRow view={view} id={missing} />}
-      <Rows
-        key={addressOf({ ...view, open: null })}
-        session={session}
-        view={view}
-        rows={rows}
-        timeline={timeline}
-        state={state}
-      />
-      <StatusBar session={session} filter={view.filter} matches={rows.length} state={state} />
+      {view.byCause ? (
+        <ProblemList session={session} problems={problems} />
+      ) : (
+        <Rows
+          key={addressOf({ ...view, open: null })}
+          session={session}
+          view={view}
+          rows={rows}
+          timeline={timeline}
+          state={state}
+          problems={problems.data}
+        />
+      )}
+      <StatusBar session={session} view={view} matches={rows.length} state={state} />
     </div>
   );
 }
@@ -61,9 +80,10 @@ interface RowsProps {
   rows: readonly Attempt[];
   timeline: Timeline;
   state: TimelineState;
+  problems: ProblemsById | undefined;
 }
 
-function Rows({ session, view, rows, timeline, state }: RowsProps) {
+function Rows({ session, view, rows, timeline, state, problems }: RowsProps) {
   const { stretch, connectionError } = state;
   const searching = isSearch(view.filter);
   if (stretch === null && connectionError) {
@@ -86,6 +106,7 @@ function Rows({ session, view, rows, timeline, state }: RowsProps) {
         view={view}
         timeline={timeline}
         state={state}
+        problems={problems}
         imported={session.imported}
       />
     );
@@ -97,7 +118,7 @@ function Rows({ session, view, rows, timeline, state }: RowsProps) {
 }
 
 function MissingRow({ view: { session, filter }, id }: { view: View; id: string }) {
-  const among = isSearch(filter) ? "matches" : filter.problems ? "problems" : "agents' rows";
+  const among = isSearch(filter) ? "matches" : filter.problems ? "failed rows" : "agents' rows";
   const isNarrowed = isSearch(filter) || filter.problems;
   if (filter.all && !isNarrowed) {
     return (

@@ -11,10 +11,11 @@ import { addressOf, type View } from "./address";
 import { withoutSearch } from "./filter";
 
 export function NoMatches({ view }: { view: View }) {
-  const { problems } = view.filter;
+  const { problems, background } = view.filter;
   return (
-    <Placeholder icon="search" title={problems ? "No problem matches" : "No row matches"}>
+    <Placeholder icon="search" title={problems ? "No failed row matches" : "No row matches"}>
       <p>The whole session was searched. New rows that match will appear here.</p>
+      {!problems && !background && <p>Background rows are hidden, also when they match.</p>}
       <Link href={addressOf({ ...view, filter: withoutSearch(view.filter) })} className="link">
         Clear the search
       </Link>
@@ -61,6 +62,15 @@ export function NoAttempts({ session }: { session: Session }) {
           happens.
         </p>
         <ConnectButton session={session} weight="primary" />
+      </Placeholder>
+    );
+  }
+  if (session.attempts > 0) {
+    return (
+      <Placeholder icon="plug" title="Only background rows were recorded">
+        <p>
+          They are Staple's own handshakes and lists, and what the server printed as it started.
+        </p>
       </Placeholder>
     );
   }

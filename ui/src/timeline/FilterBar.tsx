@@ -12,7 +12,7 @@ import { Select } from "../controls/Select";
 import { SettlingInput } from "../controls/SettlingInput";
 import { useShortcuts } from "../controls/useShortcuts";
 import { formatNumber } from "../format/quantities";
-import { addressOf, type View } from "./address";
+import { addressOf, addressOfCauses, type View } from "./address";
 import {
   type Filter,
   isSearch,
@@ -30,6 +30,7 @@ const NAMED_PARTS = [
 
 interface Props {
   view: View;
+  /** How many problems are open or regressed. */
   problems: number;
   choices: Choices | undefined;
 }
@@ -39,25 +40,30 @@ export function FilterBar({ view, problems, choices }: Props) {
   const searchBox = useRef<HTMLInputElement>(null);
   useShortcuts({ "/": () => searchBox.current?.select() });
   // Only a narrow screen folds the filters away.
-  const [unfolded, setUnfolded] = useState(() => isSearch({ ...filter, text: undefined }));
+  const [unfolded, setUnfolded] = useState(() =>
+    isSearch({ ...filter, text: undefined, problem: undefined }),
+  );
 
   const narrowed = (changes: Filter) => addressOf({ session, filter: { ...filter, ...changes } });
   const choose = (changes: Filter) => navigate(narrowed(changes));
   const type = (changes: Filter) => navigate(narrowed(changes), { replace: true });
   // The open row is kept on the way to a wider view, where it is seen among its neighbours.
   const widened = (wider: Filter) => addressOf({ ...view, filter: wider });
+  // A search is carried over to the failed rows, since the causes cannot be searched.
+  const hasSearch = isSearch({ ...filter, problem: undefined });
+  const toProblems = hasSearch ? narrowed({ problems: true }) : addressOfCauses(session);
 
   return (
     <div className="flex shrink-0 flex-wrap items-center gap-x-2 gap-y-1.5 border-b border-line px-2 py-1.5 md:pr-4">
       <nav aria-label="Filter" className="flex gap-0.5">
         <NavLink
           shape="pill"
-          href={widened({ ...filter, problems: false })}
+          href={widened({ ...filter, problems: false, problem: undefined })}
           current={!filter.problems}
         >
           All
         </NavLink>
-        <NavLink shape="pill" href={narrowed({ problems: true })} current={!!filter.problems}>
+        <NavLink shape="pill" href={toProblems} current={!!filter.problems}>
           Problems <Badge tone={problems > 0 ? "bad" : "neutral"}>{formatNumber(problems)}</Badge>
         </NavLink>
       </nav>

@@ -1,7 +1,7 @@
-// One attempt on one line, and the headings of its columns.
+// One attempt as a closed row, and the headings of its columns.
 
 import { memo } from "react";
-import type { Attempt, Note } from "../api/model";
+import type { Attempt, ProblemState } from "../api/model";
 import { isUnknownOrigin } from "../api/newer-values";
 import { OutcomeMark, outcomeColour } from "../attempt/Outcome";
 import { RecheckBadge } from "../attempt/replay/Recheck";
@@ -9,64 +9,110 @@ import { Badge } from "../controls/Badge";
 import { Code } from "../controls/Code";
 import { formatDuration } from "../format/quantities";
 import { ClockTime } from "../format/Time";
+import { isClosed, StateBadge } from "../problems/State";
 import { outcomeSubject, splitAtSubject, unnamedAuthor } from "./sentence";
-import { ROW_HEIGHT } from "./useRowScroll";
+
+export const rowHeightOf = (narrow: boolean): number => (narrow ? 44 : 26);
 
 interface Props {
   attempt: Attempt;
+  /** How the row's problem stands now, which may be newer than the row. */
+  problemState: ProblemState | null;
+  /** The arguments and the result go on a second line. */
+  narrow: boolean;
   open: boolean;
   onOpen: (id: string | null) => void;
 }
 
-export const Row = memo(function Row({ attempt, open, onOpen }: Props) {
+export const Row = memo(function Row({ attempt, problemState, narrow, open, onOpen }: Props) {
   // The probe provokes errors on purpose, so its rows raise no alarm.
-  const failed = attempt.outcome === "failed" && attempt.origin !== "probe";
+  const alarming =
+    attempt.outcome === "failed" && attempt.origin !== "probe" && !isClosed(problemState);
   const [before, found, after] = splitAtSubject(
     attempt.outcome_text ?? "",
     outcomeSubject(attempt),
   );
-  const colours = failed ? "bg-bad-wash text-bad" : open ? "bg-hover" : "hover:bg-panel";
+  const asked = attempt.arguments_brief;
+  const answered = attempt.reason ?? attempt.result_brief;
+  const briefs = [asked, answered].filter(Boolean).join(" → ");
+  const colours = alarming ? "bg-bad-wash text-bad" : open ? "bg-hover" : "hover:bg-panel";
   return (
     <button
       type="button"
       aria-expanded={open}
+      aria-description={briefs || undefined}
       data-outcome={attempt.outcome}
       onClick={() => onOpen(open ? null : attempt.id)}
-      style={{ height: ROW_HEIGHT }}
-      className={`timeline-columns w-full border-b border-line/60 text-left ${colours} ${open ? "font-medium" : ""}`}
+      style={{ height: rowHeightOf(narrow) }}
+      className={`timeline-columns w-full content-center border-b border-line/60 text-left ${colours} ${open ? "font-medium" : ""}`}
     >
       <OutcomeMark outcome={attempt.outcome} />
       <ClockTime time={attempt.time} />
-      <Sentence attempt={attempt} />
       <span className="flex min-w-0 items-center gap-2">
+        <Sentence attempt={attempt} settled={isClosed(problemState)} />
+        {!narrow && <Brief text={asked} />}
+      </span>
+      <span className="flex min-w-0 items-center gap-1 md:gap-2">
         <span
           title={attempt.outcome_text ?? undefined}
-          className={`truncate empty:hidden max-md:sr-only ${failed ? "" : "text-muted"}`}
+          className={`truncate empty:hidden max-md:sr-only ${alarming ? "" : "text-muted"}`}
         >
           {before}
           {found && <Code>{found}</Code>}
           {after}
         </span>
-        {attempt.notes.length > 0 && <Blame notes={attempt.notes} />}
+        {!narrow && <Brief text={answered} />}
+        {attempt.notes.length > 0 && <Blame attempt={attempt} />}
+        {problemState !== null && problemState !== "open" && <StateBadge state={problemState} />}
       </span>
-      <span className={`truncate max-md:sr-only ${outcomeColour(attempt.outcome)}`}>
+      <span
+        className={`truncate max-md:sr-only ${isClosed(problemState) ? "text-muted" : outcomeColour(attempt.outcome)}`}
+      >
         {attempt.verdict}
       </span>
       <span className="text-right text-xs text-muted tabular-nums">
         {attempt.latency_ms !== null && formatDuration(attempt.latency_ms)}
       </span>
+      {narrow && briefs && (
+        <span className="col-[2/-1] flex gap-1.5 *:max-w-fit md:col-[3/-1]">
+          <Brief text={asked} />
+          <Brief text={asked && answered ? `→ ${answered}` : answered} />
+        </span>
+      )}
     </button>
   );
 });
 
+/**
+ * Takes the room that the sentence beside it leaves. A screen reader gets the text as the row's
+ * description, so that the row's name stays one sentence.
+ */
+function Brief({ text }: { text: string | null }) {
+  return (
+    text && (
+      <code
+        aria-hidden="true"
+        title={text}
+        className="min-w-0 flex-1 basis-28 truncate text-xs font-normal text-ink/80"
+      >
+        {text}
+      </code>
+    )
+  );
+}
+
 /** When the row is too narrow, the words around the subject are truncated before the subject is. */
-function Sentence({ attempt }: { attempt: Attempt }) {
-  const { text, subject, origin, recheck } = attempt;
+function Sentence({ attempt, settled }: { attempt: Attempt; settled: boolean }) {
+  const { text, subject, origin } = attempt;
   const author = unnamedAuthor(attempt);
   const [before, code, after] = splitAtSubject(text, subject);
   return (
-    <span title={text} className="flex min-w-0 items-center gap-1">
-      {before && <span className={`truncate ${recheck ? "max-md:sr-only" : ""}`}>{before}</span>}
+    <span title={text} className="flex min-w-0 items-center gap-1 overflow-x-clip">
+      {before && (
+        <span className={`truncate ${origin === "replay" && code ? "max-md:sr-only" : ""}`}>
+          {before}
+        </span>
+      )}
       {code && (
         <span className="max-w-2/3 shrink-0 truncate">
           <Code>{code}</Code>
@@ -78,7 +124,7 @@ function Sentence({ attempt }: { attempt: Attempt }) {
           from <bdi>{author}</bdi>
         </span>
       )}
-      {origin === "replay" && <KindOfReplay replay={attempt} />}
+      {origin === "replay" && <KindOfReplay replay={attempt} settled={settled} />}
       {isUnknownOrigin(origin) && (
         <Badge title="This version of Staple does not know this origin">{origin}</Badge>
       )}
@@ -88,10 +134,14 @@ function Sentence({ attempt }: { attempt: Attempt }) {
 
 /**
  * A phone has no column for the verdict, so there a replay on save shows its verdict as the badge.
+ * Once its problem is closed (`settled`), the problem's state takes that room.
  */
-function KindOfReplay({ replay }: { replay: Attempt }) {
+function KindOfReplay({ replay, settled }: { replay: Attempt; settled: boolean }) {
   if (!replay.recheck) {
     return <Badge tone="accent">{replay.edited ? "Edited replay" : "Replay"}</Badge>;
+  }
+  if (settled) {
+    return <Badge tone="accent">On save</Badge>;
   }
   return (
     <>
@@ -105,13 +155,22 @@ function KindOfReplay({ replay }: { replay: Attempt }) {
   );
 }
 
-function Blame({ notes }: { notes: Note[] }) {
+/** On a row that did not fail, nothing else says what the blame is for. */
+function Blame({ attempt: { notes, outcome } }: { attempt: Attempt }) {
   const blamed = new Set(notes.map(({ blame }) => blame));
+  const grounds = new Set(notes.map(({ code }) => code.replaceAll("_", " ")));
   return (
     <Badge tone="warn" title={notes.map(({ message }) => message).join("\n")}>
-      <span>
-        <span className="max-md:sr-only">Blame: </span>
-        {[...blamed].join(", ")}
+      <span className="max-w-28 truncate lg:max-w-64">
+        <span className="max-lg:sr-only">Blame: </span>
+        {outcome === "failed" ? (
+          [...blamed].join(", ")
+        ) : (
+          <>
+            <span className="max-lg:sr-only">{[...blamed].join(", ")} · </span>
+            {[...grounds].join(", ")}
+          </>
+        )}
       </span>
     </Badge>
   );

@@ -6,10 +6,12 @@ import type { Attempt } from "../api/model";
 import { AttemptPanel } from "../attempt/AttemptPanel";
 import { Icon } from "../controls/Icon";
 import { formatCount, formatNumber } from "../format/quantities";
+import type { ProblemsById } from "../problems/queries";
 import { addressOf, type View } from "./address";
-import { ColumnHeadings, Row } from "./Row";
+import { ColumnHeadings, Row, rowHeightOf } from "./Row";
 import { hasNewer, hasOlder, type Stretch } from "./stretch";
 import type { Timeline, TimelineState } from "./timeline";
+import { useIsNarrow } from "./useIsNarrow";
 import { useReplayUpdates } from "./useReplayUpdates";
 import { useRowKeys } from "./useRowKeys";
 import { useRowScroll } from "./useRowScroll";
@@ -24,16 +26,19 @@ interface Props {
   view: View;
   timeline: Timeline;
   state: TimelineState;
+  problems: ProblemsById | undefined;
   /** The session came from a file. */
   imported: boolean;
 }
 
-export function RowList({ rows, stretch, view, timeline, state, imported }: Props) {
+export function RowList({ rows, stretch, view, timeline, state, problems, imported }: Props) {
+  const narrow = useIsNarrow();
   const openIndex = rows.findIndex((row) => row.id === view.open);
   const { scroller, virtualizer, following, showsLatest, notePosition, follow } = useRowScroll({
     rows,
     openIndex,
     reachesTail: !hasNewer(stretch),
+    rowHeight: rowHeightOf(narrow),
   });
   const replayUpdates = useReplayUpdates(view, state, imported ? undefined : rows[openIndex]);
   const items = virtualizer.getVirtualItems();
@@ -96,6 +101,7 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
           {items.map(({ index, start }) => {
             const attempt = rows[index];
             const open = index === openIndex;
+            const problem = problems?.get(attempt?.problem_id ?? "");
             return (
               attempt && (
                 <li
@@ -106,10 +112,17 @@ export function RowList({ rows, stretch, view, timeline, state, imported }: Prop
                   style={{ top: start }}
                   onKeyDown={onKeyDown}
                 >
-                  <Row attempt={attempt} open={open} onOpen={setOpen} />
+                  <Row
+                    attempt={attempt}
+                    problemState={problem?.state ?? attempt.problem_state ?? null}
+                    narrow={narrow}
+                    open={open}
+                    onOpen={setOpen}
+                  />
                   {open && (
                     <AttemptPanel
                       attempt={attempt}
+                      problem={problem}
                       replayUpdates={replayUpdates}
                       imported={imported}
                     />

@@ -1,12 +1,12 @@
-// The line under the list: how many rows there are or how a search is going, the keys, and
-// the way to the probe's rows.
+// The line under the list: the keys, how a search is going, how many rows the session has, and the
+// way to the rows that are hidden.
 
 import { Link } from "wouter";
 import type { Session } from "../api/model";
 import { formatCount, formatNumber } from "../format/quantities";
 import { useIsGuest } from "../sign-in/me";
-import { addressOf } from "./address";
-import { type Filter, isSearch } from "./filter";
+import { addressOf, type View } from "./address";
+import { isSearch } from "./filter";
 import { isWhole } from "./stretch";
 import type { TimelineState } from "./timeline";
 
@@ -19,45 +19,39 @@ const KEYS = [
 
 interface Props {
   session: Session;
-  filter: Filter;
+  view: View;
   /** How many rows are listed. */
   matches: number;
   state: TimelineState;
 }
 
-export function StatusBar({ session, filter, matches, state }: Props) {
-  const canReplay = !useIsGuest() && !session.imported;
-  const usable = KEYS.filter(({ needsServer }) => !needsServer || canReplay);
+export function StatusBar({ session, view: { filter, byCause }, matches, state }: Props) {
   const mayHaveProbeRows = session.report !== null || session.probing !== null || session.imported;
+  const toggling = (part: "all" | "background") =>
+    addressOf({ session: session.id, filter: { ...filter, [part]: !filter[part] || undefined } });
   return (
-    // The padding at the end is where the list offers to jump to its latest row.
-    <div className="flex h-7 shrink-0 items-center gap-3 border-t border-line bg-panel pr-32 pl-3 text-xs whitespace-nowrap text-muted md:gap-8 md:pl-4">
-      <ul aria-label="Keys" className="flex gap-4 max-lg:hidden">
-        {usable.map(({ keys, action }) => (
-          <li key={action} className="flex items-center gap-1">
-            {keys.map((key) => (
-              <kbd
-                key={key}
-                className="min-w-4.5 rounded-sm border border-line bg-page px-1 text-center"
-              >
-                {key}
-              </kbd>
-            ))}
-            {action}
-          </li>
-        ))}
-      </ul>
-      {isSearch(filter) ? (
-        <SearchStatus matches={matches} state={state} />
-      ) : (
-        <Count session={session} matches={matches} state={state} />
+    // The margin at the end is where the list offers to jump to its latest row.
+    <div className="flex min-h-7 shrink-0 flex-wrap items-center gap-x-3 border-t border-line bg-panel pl-3 text-xs/6 whitespace-nowrap text-muted *:last:mr-32 md:gap-x-6 md:pl-4">
+      {!byCause && <Keys session={session} />}
+      {isSearch(filter) && <SearchStatus matches={matches} state={state} />}
+      <p className="tabular-nums">
+        {formatCount(state.counts?.rows ?? session.attempts, "attempt")}
+        <span className="max-md:hidden">
+          {filter.all ? " besides the probe's" : " in this session"}
+        </span>
+      </p>
+      {!filter.problems && (
+        <p title="Staple's own handshakes and lists, and what the server prints as it starts">
+          Background rows are {filter.background ? "shown" : "hidden"}.{" "}
+          <Link href={toggling("background")} className="link">
+            {filter.background ? "Hide" : "Show"}
+            <span className="sr-only"> background rows</span>
+          </Link>
+        </p>
       )}
-      {(mayHaveProbeRows || filter.all) && (
+      {!byCause && (mayHaveProbeRows || filter.all) && (
         <Link
-          href={addressOf({
-            session: session.id,
-            filter: { ...filter, all: !filter.all || undefined },
-          })}
+          href={toggling("all")}
           title="The requests that Staple's probe sent to make the Handshake report"
           className="link"
         >
@@ -68,16 +62,25 @@ export function StatusBar({ session, filter, matches, state }: Props) {
   );
 }
 
-/**
- * The session's count includes background rows, so it is used only while some rows are not loaded.
- */
-function Count({ session, matches, state: { stretch } }: Omit<Props, "filter">) {
-  const hasAll = stretch !== null && isWhole(stretch);
+function Keys({ session }: { session: Session }) {
+  const canReplay = !useIsGuest() && !session.imported;
+  const usable = KEYS.filter(({ needsServer }) => !needsServer || canReplay);
   return (
-    <p className="truncate tabular-nums">
-      {formatCount(hasAll ? matches : session.attempts, "attempt")}
-      <span className="max-md:hidden">{hasAll ? " listed" : " recorded, besides the probe's"}</span>
-    </p>
+    <ul aria-label="Keys" className="flex gap-4 text-xs max-lg:hidden">
+      {usable.map(({ keys, action }) => (
+        <li key={action} className="flex items-center gap-1">
+          {keys.map((key) => (
+            <kbd
+              key={key}
+              className="min-w-4.5 rounded-sm border border-line bg-page px-1 text-center"
+            >
+              {key}
+            </kbd>
+          ))}
+          {action}
+        </li>
+      ))}
+    </ul>
   );
 }
 

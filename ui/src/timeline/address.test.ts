@@ -5,7 +5,7 @@ test.each<[View, string]>([
   [{ session: "x7k2", filter: {}, open: null }, "/s/x7k2"],
   [
     { session: "x7k2", filter: { problems: true }, open: "x7k2-12" },
-    "/s/x7k2?filter=problems&open=x7k2-12",
+    "/s/x7k2?filter=failed&open=x7k2-12",
   ],
   [{ session: "x7k2", filter: { all: true }, open: null }, "/s/x7k2?all=true"],
   [{ session: "x7k2", filter: {}, open: "x7k2-12.1" }, "/s/x7k2?open=x7k2-12.1"],
@@ -33,6 +33,15 @@ test.each([
   "open=x7k2-99999999999999999999",
 ])("?%s falls back to the plain view", (search) => {
   expect(viewAt("x7k2", search)).toEqual({ session: "x7k2", filter: {}, open: null });
+});
+
+test.each([
+  ["filter=problems", true],
+  ["filter=problems&open=x7k2-12", undefined],
+  ["filter=problems&tool=get", undefined],
+  ["filter=failed", undefined],
+])("?%s is about what failed, by cause: %s", (search, byCause) => {
+  expect(viewAt("x7k2", search)).toMatchObject({ filter: { problems: true }, byCause });
 });
 
 test("an attempt's link leads to its own session", () => {

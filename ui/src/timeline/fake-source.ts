@@ -1,7 +1,7 @@
 // An in-memory session for the row store's tests, which pages and feeds as the API does.
 
 import { Unreachable } from "../api/failure";
-import type { Attempt, AttemptPage, FeedUpdate } from "../api/model";
+import type { Attempt, AttemptPage, FeedUpdate, SessionCounts } from "../api/model";
 import type { Filter } from "./filter";
 import type { PageQuery, Source } from "./paging";
 
@@ -26,7 +26,7 @@ export class FakeSource implements Source {
   /** Adds the attempt at `seq`, or changes it. */
   write(seq: number, fields: Partial<Attempt> = {}): void {
     const id = fields.part ? `s-${seq}.${fields.part}` : `s-${seq}`;
-    const blank = { id, seq, part: 0, problem: false, supporting: false, replay_of: null };
+    const blank = { id, seq, part: 0, problem: false, background: false, replay_of: null };
     const revision = this.#changes.length + 1;
     const attempt = { ...blank, ...this.#latest.get(id), ...fields, revision } as Attempt;
     this.#latest.set(id, attempt);
@@ -87,9 +87,12 @@ export class FakeSource implements Source {
     return [...this.#latest.values()].sort((a, b) => a.seq - b.seq || a.part - b.part);
   }
 
-  #now(): { cursor: number; problems: number } {
+  #now(): { cursor: number; problems: number; counts: SessionCounts } {
     const problems = [...this.#latest.values()].filter(({ problem }) => problem).length;
-    return { cursor: this.#changes.length, problems };
+    const cursor = this.#changes.length;
+    const ofProblems = { open_problems: problems, problems_revision: cursor };
+    const counts = { rows: this.#latest.size, server_down: false, ...ofProblems };
+    return { cursor, problems, counts };
   }
 
   #failIfStopped(): void {

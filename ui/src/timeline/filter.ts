@@ -4,7 +4,12 @@ import type { Attempt, Outcome } from "../api/model";
 
 /** Named as the API's parameters are. A row has to meet every part that is given. */
 export interface Filter {
+  /** Only the rows that failed. */
   problems?: boolean;
+  /** Only the rows of the problem with this id. */
+  problem?: string;
+  /** Lists the background rows too. The API always sends them, so this is no parameter of its. */
+  background?: boolean;
   /** Includes the probe's rows, which are otherwise left out. */
   all?: boolean;
   text?: string;
@@ -24,19 +29,16 @@ export const OUTCOME_NAMES: Record<Outcome, string> = {
 };
 
 /** Whether the filter narrows the rows further than All or Problems does. */
-export function isSearch({ problems, all, ...search }: Filter): boolean {
+export function isSearch({ problems, all, background, ...search }: Filter): boolean {
   return Object.values(search).some((part) => part !== undefined);
 }
 
-export function withoutSearch({ problems, all }: Filter): Filter {
-  return { problems, all };
+export function withoutSearch({ problems, all, background }: Filter): Filter {
+  return { problems, all, background };
 }
 
-/**
- * A background row (`supporting`), such as a replay's handshake, is listed only if it went wrong.
- */
-export function isListed(attempt: Attempt): boolean {
-  return attempt.problem || !attempt.supporting;
+export function isListed(attempt: Attempt, filter: Filter): boolean {
+  return !attempt.background || filter.background === true;
 }
 
 export function parseOutcome(text: string): Outcome | undefined {

@@ -10,7 +10,7 @@ import type { PageQuery, Source } from "./paging";
 /** Staple sends keep-alives well within this time, so a feed that is silent for longer is dead. */
 const SILENCE_LIMIT_MS = 45_000;
 
-export function apiSource(session: string, filter: Filter): Source {
+export function apiSource(session: string, { background, ...filter }: Filter): Source {
   const path = { id: session };
   const readPage = (query: Filter & PageQuery, signal: AbortSignal) =>
     dataOf(api.GET("/api/v1/sessions/{id}/attempts", { params: { path, query }, signal }));

@@ -36,7 +36,7 @@ describe("the live feed", () => {
     source.write(5, { outcome: "failed", problem: true });
     await expect.poll(held).toEqual([1, 3, 5]);
     expect(row(5)?.outcome).toBe("failed");
-    expect(timeline.state.problems).toBe(1);
+    expect(timeline.state.counts?.problems).toBe(1);
   });
 
   test("tells of the open row's replays, and of no others", async () => {
@@ -75,10 +75,10 @@ describe("the live feed", () => {
 
   test("leaves out a background row until it is a problem", async () => {
     const { source, held } = await start([]);
-    source.write(1, { supporting: true });
+    source.write(1, { background: true });
     source.write(2);
     await expect.poll(held).toEqual([2]);
-    source.write(1, { problem: true });
+    source.write(1, { background: false, problem: true });
     await expect.poll(held).toEqual([1, 2]);
   });
 
@@ -88,15 +88,15 @@ describe("the live feed", () => {
     source.write(3, { problem: true });
     source.write(1, { problem: false });
     await expect.poll(held).toEqual([3]);
-    expect(timeline.state.problems).toBe(1);
+    expect(timeline.state.counts?.problems).toBe(1);
   });
 
-  test("counts each new row once, and no changed or supporting one", async () => {
+  test("counts each new row once, and no changed or background one", async () => {
     const { source, timeline, held } = await start([1]);
     source.write(2, { outcome: "pending" });
     await expect.poll(held).toEqual([1, 2]);
     source.write(2, { outcome: "ok" });
-    source.write(3, { supporting: true });
+    source.write(3, { background: true });
     source.write(4);
     await expect.poll(held).toEqual([1, 2, 4]);
     expect(timeline.state.arrivals).toBe(2);
@@ -233,7 +233,7 @@ describe("paging", () => {
     timeline.open("s-2");
     await expect.poll(() => timeline.state.missing).toBe("s-2");
     expect(held()).toEqual([1, 3]);
-    source.write(2, { supporting: true });
+    source.write(2, { background: true });
     await expect.poll(held).toEqual([1, 2, 3]);
     expect(timeline.state.missing).toBeNull();
   });

@@ -4,7 +4,16 @@ import { parseAttemptId } from "../api/attempt-id";
 import { Unreachable } from "../api/failure";
 import type { Attempt, FeedUpdate } from "../api/model";
 import { type Filter, isListed, isSearch } from "./filter";
-import { PAGE_ROWS, type Page, pageAfter, pageAround, pageBefore, type Source } from "./paging";
+import {
+  type Counts,
+  countsIn,
+  PAGE_ROWS,
+  type Page,
+  pageAfter,
+  pageAround,
+  pageBefore,
+  type Source,
+} from "./paging";
 import { hasNewer, hasOlder, holds, join, remove, type Stretch, trim, upsert } from "./stretch";
 
 export const CAPACITY = 5000;
@@ -14,7 +23,7 @@ const SLOWEST_RETRY_MS = 3000;
 export interface TimelineState {
   /** Null until the first rows have loaded. */
   readonly stretch: Stretch | null;
-  readonly problems: number | null;
+  readonly counts: Counts | null;
   /** How many rows the feed has added to the end of the session, held or not. */
   readonly arrivals: number;
   /** How often the feed skipped rows that `arrivals` could not count. */
@@ -35,7 +44,7 @@ export interface TimelineState {
 export class Timeline {
   #state: TimelineState = {
     stretch: null,
-    problems: null,
+    counts: null,
     arrivals: 0,
     skips: 0,
     replayUpdates: 0,
@@ -133,9 +142,11 @@ export class Timeline {
     }
   }
 
-  readonly #wanted = (attempt: Attempt): boolean => isListed(attempt) || attempt.id === this.#open;
+  readonly #wanted = (attempt: Attempt): boolean =>
+    isListed(attempt, this.#filter) || attempt.id === this.#open;
 
-  readonly #isArrival = (row: Attempt): boolean => row.seq > this.#newestSeq && isListed(row);
+  readonly #isArrival = (row: Attempt): boolean =>
+    row.seq > this.#newestSeq && isListed(row, this.#filter);
 
   /** A search goes on by itself until it has a page of matches. Scrolling takes it further. */
   #searchOn(): void {
@@ -189,7 +200,7 @@ export class Timeline {
     const read = around === Infinity ? pageBefore : pageAround;
     const page = await read(this.#source, around, signal);
     signal.throwIfAborted();
-    const { rows, from, to, cursor, problems } = page;
+    const { rows, from, to, cursor, counts } = page;
     const stretch = { rows: rows.filter(this.#wanted), from, to };
     const open = this.#open;
     const sought = open !== null && parseAttemptId(open)?.seq === around;
@@ -201,7 +212,7 @@ export class Timeline {
     this.#lingering = false;
     this.#newestSeq = hasNewer(stretch) ? cursor : (rows.at(-1)?.seq ?? 0);
     this.#beyond = { older: 0, newer: 0 };
-    this.#update({ stretch, problems, missing, progress: this.#cover(page), pagingError: null });
+    this.#update({ stretch, counts, missing, progress: this.#cover(page), pagingError: null });
     // The feed takes over from this page, and so will not bring the replays that came before it.
     this.#countReplayUpdate();
     return cursor;
@@ -220,7 +231,7 @@ export class Timeline {
   }
 
   #receive(update: FeedUpdate): void {
-    const { attempts, problems } = update;
+    const { attempts } = update;
     const { stretch, connectionError, missing } = this.#state;
     if (connectionError) {
       this.#update({ connectionError: null, pagingError: null });
@@ -236,7 +247,7 @@ export class Timeline {
     this.#changedWhilePaging?.push(update);
     this.#update({
       stretch: stretch && this.#settle(stretch, [update]),
-      problems,
+      counts: countsIn(update),
       arrivals: this.#state.arrivals + added.length,
     });
   }

@@ -5,7 +5,6 @@ import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/rea
 import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
 import type { Attempt } from "../api/model";
 
-export const ROW_HEIGHT = 26;
 /** Browser zoom leaves scroll positions fractional. */
 const BOTTOM_TOLERANCE = 2;
 
@@ -15,9 +14,11 @@ interface Options {
   openIndex: number;
   /** Whether the last of `rows` is the session's newest. */
   reachesTail: boolean;
+  /** The height of a closed row. */
+  rowHeight: number;
 }
 
-export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
+export function useRowScroll({ rows, openIndex, reachesTail, rowHeight }: Options) {
   const scroller = useRef<HTMLDivElement>(null);
   /** The list is at its bottom, and no row is being pressed or has the keyboard's focus. */
   const [atRest, setAtRest] = useState(true);
@@ -29,13 +30,14 @@ export function useRowScroll({ rows, openIndex, reachesTail }: Options) {
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
+    estimateSize: () => rowHeight,
     overscan: 8,
-    initialOffset: () => (openIndex < 0 ? rows.length : Math.max(openIndex - 3, 0)) * ROW_HEIGHT,
+    initialOffset: () => (openIndex < 0 ? rows.length : Math.max(openIndex - 3, 0)) * rowHeight,
     // Only the open row is measured, under a key of its own so that closing it restores its height.
+    // The height is in the key too, since the list lays itself out again only when its keys change.
     getItemKey: useCallback(
-      (index: number) => `${rows[index]?.id}${index === openIndex ? " open" : ""}`,
-      [rows, openIndex],
+      (index: number) => `${rows[index]?.id} ${rowHeight}${index === openIndex ? " open" : ""}`,
+      [rows, openIndex, rowHeight],
     ),
     rangeExtractor: useCallback(
       (range: Range) => indexesToDraw(range, following, openIndex),

@@ -26,8 +26,8 @@ pub struct Keep {
 
 #[derive(Args)]
 pub struct Check {
-    /// A test file, from `staple export --format test`, or a whole export
-    pub file: PathBuf,
+    /// A test file, from `staple export --format test`, or a whole export [default: those in staple.toml]
+    pub file: Option<PathBuf>,
     /// Leave this out of every comparison, such as '**.id'
     #[arg(long = "ignore", value_name = "PATH")]
     pub ignored: Vec<Pattern>,

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime, civil};
 use staple_edge::AllowedPath;
 
 pub use chat::*;
@@ -40,6 +40,10 @@ pub struct Arguments {
 pub enum Command {
     /// See the loop, on a small server with a bug in it
     Demo(Demo),
+    /// Write a staple.toml for this folder, so that `up`, `probe` and `check` need no arguments
+    #[command(after_help = "Examples:\n  staple init\n  staple init 3000 --run 'npm run dev'\n  \
+        staple init --watch src -- node src/server.js")]
+    Init(Init),
     /// Put Staple in front of a server: an agent URL, the pages and a ticker
     #[command(after_help = "Examples:\n  staple up 3000\n  staple up -- node server.js\n  \
     staple up --watch src -- node src/server.js\n  staple up 3000 --run 'npm run dev'\n  \
@@ -69,13 +73,15 @@ pub enum Command {
     Mcps(Mcps),
     /// List the recordings
     Sessions(Sessions),
+    /// List what is going wrong in a session, by cause
+    Problems(Problems),
     /// Print a session's rows
     Log(Log),
     /// Print one attempt with its request and its response
     Show(Show),
     /// Try a recorded call again
     Replay(Replay),
-    /// Write a session to a file, without loss
+    /// Write a session, or one row, to a file without loss
     Export(Export),
     /// Read an export into a new session
     Import(Import),
@@ -86,7 +92,11 @@ pub enum Command {
     staple check shop.test.json --on 3000 --ignore '**.id' --junit check.xml")]
     Check(Check),
     /// Serve the recordings to a coding agent, as an MCP server on stdio
-    Mcp,
+    Mcp {
+        /// In a project's folder, serve the other projects' recordings too
+        #[arg(long)]
+        all: bool,
+    },
     /// Log in to a relay
     Login(Login),
     /// Forget a relay's token, and revoke it
@@ -157,6 +167,28 @@ pub struct Listening {
 pub struct Demo {
     #[command(flatten)]
     pub listening: Listening,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The HTTP server's port or URL [default: whatever the folder's files show]
+    #[arg(value_name = "TARGET", conflicts_with = "command")]
+    pub address: Option<String>,
+    /// What to call this server
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The shell command that starts the HTTP server
+    #[arg(long, value_name = "COMMAND LINE")]
+    pub run: Option<String>,
+    /// A path under which a save restarts the server
+    #[arg(long = "watch", value_name = "PATH")]
+    pub watched: Vec<String>,
+    /// Replace a staple.toml that is there
+    #[arg(long)]
+    pub force: bool,
+    /// A stdio server's command
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<String>,
 }
 
 #[derive(Args)]
@@ -256,4 +288,16 @@ fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let duration = seconds.or_else(|| text.parse::<SignedDuration>().ok()?.try_into().ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("give a time such as 30, 500ms or 2m")
+}
+
+/// A time, a date or a clock time in this machine's zone, or how long ago.
+fn parse_since(text: &str) -> Result<Timestamp, &'static str> {
+    let now = ZonedDateTime::now();
+    let local = |time: civil::DateTime| time.to_zoned_datetime(now.time_zone().clone()).ok();
+    let ago = || now.checked_sub(text.trim_end_matches(" ago").parse::<Span>().ok()?.abs()).ok();
+    let on_clock =
+        || local(now.date().to_datetime(text.parse().ok().filter(|_| text.contains(':'))?));
+    let zoned = || ago().or_else(|| local(text.parse().ok()?)).or_else(on_clock);
+    let time = text.parse().ok().or_else(|| Some(zoned()?.timestamp()));
+    time.ok_or("give how long ago, such as 10m or 2d, or a time, such as 14:30 or 2026-12-29")
 }

@@ -1,16 +1,26 @@
 //! The flags of the commands that work on recordings.
 
+use jiff::Timestamp;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::{Json, Place, Target, parse_duration};
+use super::{Json, Place, Target, parse_duration, parse_since};
 
 #[derive(Args)]
 pub struct Sessions {
     #[command(subcommand)]
     pub action: Option<SessionAction>,
+    /// Only those with this text in their id, name or server
+    #[arg(long, value_name = "TEXT")]
+    pub search: Option<String>,
+    /// Group them by server
+    #[arg(long)]
+    pub by_server: bool,
+    /// Also other projects', and those of servers that were used only in passing or never started
+    #[arg(long)]
+    pub all: bool,
     #[command(flatten)]
     pub place: Place,
     /// Print JSON, an object to a line
@@ -20,8 +30,15 @@ pub struct Sessions {
 
 #[derive(Subcommand)]
 pub enum SessionAction {
-    /// Delete a session for good
-    Delete { id: String },
+    /// Delete sessions for good
+    Delete {
+        /// Each an id, a name or an MCP's slug
+        #[arg(value_name = "ID", required_unless_present = "server")]
+        ids: Vec<String>,
+        /// Every session of the MCP with this slug, or of the server with this name
+        #[arg(long, value_name = "NAME")]
+        server: Option<String>,
+    },
     /// Give a session another name
     Rename { id: String, name: String },
     /// Work a session's rows out again from its events, with this version's judgement
@@ -32,13 +49,32 @@ pub enum SessionAction {
 }
 
 #[derive(Args)]
+pub struct Problems {
+    /// An id, a name or an MCP's slug [default: the session last written or imported]
+    pub session: Option<String>,
+    /// The fixed and the expected ones too
+    #[arg(long)]
+    pub all: bool,
+    /// Say that this failure is right. It takes a problem's id, or one of its rows'
+    #[arg(long, value_name = "ID", conflicts_with_all = ["session", "all", "reopen"])]
+    pub expect: Option<String>,
+    /// Undo that
+    #[arg(long, value_name = "ID", conflicts_with_all = ["session", "all"])]
+    pub reopen: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub output: Json,
+}
+
+#[derive(Args)]
 pub struct Log {
-    /// [default: the session last written or imported]
+    /// An id, a name or an MCP's slug [default: the session last written or imported]
     pub session: Option<String>,
     /// Only the rows that failed
     #[arg(long)]
     pub problems: bool,
-    /// The probe's rows too
+    /// The probe's rows too, and without --json, the background rows
     #[arg(long)]
     pub all: bool,
     /// Only rows with this text in a payload
@@ -59,6 +95,12 @@ pub struct Log {
     /// Only rows that took longer than this, such as 500ms
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub slower_than: Option<Duration>,
+    /// Only rows from this time on, such as 10m, 14:30 or 2026-12-29
+    #[arg(long, value_name = "TIME", value_parser = parse_since)]
+    pub since: Option<Timestamp>,
+    /// Only the rows of this problem
+    #[arg(long, value_name = "ID")]
+    pub problem: Option<String>,
     /// Keep printing. An id comes again when its row changes
     #[arg(long, short)]
     pub follow: bool,
@@ -75,6 +117,9 @@ pub struct Show {
     /// Show its sealed secrets in place of [redacted]
     #[arg(long)]
     pub reveal: bool,
+    /// Print it as a bug report
+    #[arg(long, conflicts_with_all = ["reveal", "json"])]
+    pub markdown: bool,
     #[command(flatten)]
     pub place: Place,
     #[command(flatten)]
@@ -108,7 +153,7 @@ pub struct Replay {
 
 #[derive(Args)]
 pub struct Export {
-    /// [default: the session last written or imported]
+    /// A session, or one row, such as x7k2-12 [default: the session last written or imported]
     pub session: Option<String>,
     /// Write to this file, not to standard output
     #[arg(long = "output", short = 'o', value_name = "FILE")]

@@ -50,12 +50,16 @@ pub struct Named {
 }
 
 impl Named {
+    pub fn is_given(&self) -> bool {
+        self.named.is_some() || self.target.is_given()
+    }
+
     /// `command` is for the examples in the error.
     pub fn choice(&self, command: &str, name: Option<String>) -> Result<TargetChoice> {
         self.target.choice(self.named.as_deref(), name)?.ok_or_else(|| {
             ErrorKind::Invalid.because(format!(
                 "Name your server: `staple {command} 3000`, `staple {command} URL` or \
-                 `staple {command} -- COMMAND`."
+                 `staple {command} -- COMMAND`. In its folder, `staple init` saves you that."
             ))
         })
     }
@@ -94,6 +98,24 @@ impl Launch {
 }
 
 impl Target {
+    /// Whether it names a server.
+    pub fn is_given(&self) -> bool {
+        self.on.is_some() || !self.launch.command.is_empty()
+    }
+
+    /// A project's server, with these flags' headers and variables.
+    pub fn applied_to(&self, choice: TargetChoice) -> Result<TargetChoice> {
+        let headers = self.headers.iter().map(|text| parse_header(text)).collect::<Result<_>>()?;
+        let variables =
+            self.launch.variables.iter().map(|text| parse_variable(text)).collect::<Result<_>>()?;
+        Ok(TargetChoice {
+            headers,
+            variables,
+            folder: self.launch.folder.clone().or(choice.folder),
+            ..choice
+        })
+    }
+
     pub fn choice(
         &self,
         first_argument: Option<&str>,

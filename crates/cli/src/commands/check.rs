@@ -1,5 +1,6 @@
 //! `keep` and `check`: recordings as tests.
 
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -15,7 +16,8 @@ use staple_workflows::Check;
 use super::relay::recordings;
 use crate::arguments::{self, Keep};
 use crate::exit::Ending;
-use crate::terminal::{complain, json_line, print, verdict};
+use crate::project::{self, Chosen};
+use crate::terminal::{BOLD, complain, json_line, paint, plain, print, verdict};
 use crate::{files, signals};
 
 pub async fn keep(
@@ -44,11 +46,61 @@ pub async fn keep(
 }
 
 pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
-    let name = flags.file.display().to_string();
+    let paths = test_files(&flags)?;
+    let mut server = None;
+    let checking = async {
+        let mut ending = Ending::Fine;
+        for path in &paths {
+            if paths.len() > 1 && !flags.output.json {
+                print(format!("{}\n", paint(BOLD, plain(&path.to_string_lossy())))).await?;
+            }
+            match check(node, path, &flags, &mut server).await? {
+                Some(true) => {}
+                Some(false) => ending = Ending::Failed,
+                None => return Ok(Ending::Failed),
+            }
+        }
+        Ok(ending)
+    };
+    let ending = checking.await;
+    if let Some(server) = server {
+        server.stop().await;
+    }
+    ending
+}
+
+fn test_files(flags: &arguments::Check) -> Result<Vec<PathBuf>> {
+    let paths = match (&flags.file, project::current()) {
+        (Some(path), _) => return Ok(vec![path.clone()]),
+        (None, Some(project)) => project.tests()?,
+        (None, None) => bail!("Name a test file, as in `staple check shop.test.json --on 3000`."),
+    };
+    ensure!(
+        !paths.is_empty(),
+        "This project has no test file yet. Write one with `staple export --format test -o NAME.test.json`."
+    );
+    let has_one_output = flags.junit.is_some() || flags.copy.is_some();
+    ensure!(
+        paths.len() == 1 || !has_one_output,
+        "--junit and -o are for one test file, so name one."
+    );
+    let here = std::env::current_dir()?;
+    Ok(paths.iter().map(|path| path.strip_prefix(&here).unwrap_or(path).into()).collect())
+}
+
+/// Says whether one file passed, unless the user has stopped it. The `server` is chosen, and perhaps
+/// started, only once a file has been found fit to run.
+async fn check(
+    node: &Node,
+    path: &Path,
+    flags: &arguments::Check,
+    server: &mut Option<Chosen>,
+) -> Result<Option<bool>> {
+    let name = path.display().to_string();
     let began = Instant::now();
     let named = |error: FileError| anyhow!("{name} {error}.");
-    let file = TestFile::read(files::read(Some(&flags.file))?).map_err(named)?;
-    let comparing = CompareOptions { ignored: flags.ignored, is_by_shape: flags.shape };
+    let file = TestFile::read(files::read(Some(path))?).map_err(named)?;
+    let comparing = CompareOptions { ignored: flags.ignored.clone(), is_by_shape: flags.shape };
     let mut judge = Judge::new(&file, &comparing, !flags.no_call).map_err(named)?;
     if !flags.no_call {
         judge.fill_in(public_variable).map_err(named)?;
@@ -56,19 +108,19 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
     if let Some((line, why)) = Check::fault_in(&judge) {
         bail!("{name} is wrong at line {line}. {why}");
     }
-    let would_replace_export = flags.update
-        && file.is_from_export
-        && flags.copy.as_ref().is_none_or(|copy| *copy == flags.file);
+    let would_replace_export =
+        flags.update && file.is_from_export && flags.copy.as_ref().is_none_or(|copy| copy == path);
     ensure!(
         !would_replace_export,
         "An export is never rewritten. Add -o FILE, to make a test file of it."
     );
-    let junit = files::Junit::at(flags.junit, flags.output.json)?;
-    let choice = flags.target.choice(None, None)?;
-    let choice =
-        choice.context("Name your server, with `--on TARGET` or `-- COMMAND` at the end.")?;
+    let junit = files::Junit::at(flags.junit.clone(), flags.output.json)?;
+    let Chosen { choice, .. } = match server {
+        Some(server) => server,
+        None => server.insert(Chosen::by_flags(&flags.target).await?),
+    };
 
-    let mut channel = node.services.calling.channel_to(&choice, CallerSpec::check(), None).await?;
+    let mut channel = node.services.calling.channel_to(choice, CallerSpec::check(), None).await?;
     channel.timeout = flags.target.timeout.unwrap_or(channel.timeout);
     let checking = async {
         let check = Check::begin(channel, &mut judge).await?;
@@ -80,12 +132,12 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
         check.make_calls(&mut judge).await
     };
     if signals::unless_stopped(node, checking).await?.is_none() {
-        return Ok(Ending::Failed);
+        return Ok(None);
     }
 
     let (mut found, bytes) = judge.finish(flags.update);
     found.updated |= flags.copy.is_some();
-    let written = flags.copy.as_ref().unwrap_or(&flags.file);
+    let written = flags.copy.as_deref().unwrap_or(path);
     if found.updated
         && let Some(bytes) = bytes
     {
@@ -97,7 +149,7 @@ pub async fn run(node: &Node, flags: arguments::Check) -> Result<Ending> {
         false => verdict::render(&found, written, !file.is_from_export),
     };
     junit.deliver(report, || found.junit(&name, began.elapsed())).await?;
-    Ok(if found.passed { Ending::Fine } else { Ending::Failed })
+    Ok(Some(found.passed))
 }
 
 fn warn_of_effects(judge: &Judge<'_>) {

@@ -4,17 +4,24 @@ mod chat;
 mod check;
 mod configs;
 mod demo;
+mod init;
 mod mcps;
 mod playground;
 mod probe;
+mod problems;
 mod read;
 mod relay;
 mod replay;
 mod serve;
+mod sessions;
 mod transfer;
 mod up;
+mod up_target;
 
+use staple_history::Reach;
+use staple_workflows::Replays;
 use std::pin::Pin;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
@@ -24,7 +31,7 @@ use staple_workflows::Assistant;
 use crate::arguments::{Arguments, Command, Stdio};
 use crate::exit::Ending;
 use crate::terminal::{complain, print};
-use crate::{settings, signals};
+use crate::{project, settings, signals};
 
 /// A command that needs the store. It is boxed, so that each takes the memory of its own state and
 /// not of the largest.
@@ -35,6 +42,7 @@ pub async fn run(command: Command) -> Result<Ending> {
     let minds_key = !matches!(command, Command::AcceptKey(_));
     let job = match command {
         Command::Stdio(flags) => return stdio(flags).await,
+        Command::Init(flags) => return init::run(flags).await,
         Command::Completions { shell } => return completions(shell).await,
         Command::Probe(flags) if flags.list_checks => {
             return probe::list_checks(flags.output.json).await;
@@ -50,7 +58,8 @@ pub async fn run(command: Command) -> Result<Ending> {
         Command::Call(flags) => job(playground::call, flags),
         Command::Chat(flags) => job(chat::run, flags),
         Command::Mcps(flags) => job(mcps::run, flags),
-        Command::Sessions(flags) => job(read::sessions, flags),
+        Command::Sessions(flags) => job(sessions::run, flags),
+        Command::Problems(flags) => job(problems::run, flags),
         Command::Log(flags) => job(read::log, flags),
         Command::Show(flags) => job(read::show, flags),
         Command::Replay(flags) => job(replay::run, flags),
@@ -64,7 +73,7 @@ pub async fn run(command: Command) -> Result<Ending> {
         Command::Backup(flags) => job(serve::back_up, flags),
         Command::Restore(flags) => job(serve::restore, flags),
         Command::AcceptKey(_) => job(accept_key, ()),
-        Command::Mcp => job(assist, ()),
+        Command::Mcp { all } => job(assist, all),
     };
     let node = Node::open(settings::from_environment(database, None)?).await?;
     // A store that cannot be written to can still be read.
@@ -107,9 +116,13 @@ async fn accept_key(node: &Node, (): ()) -> Result<Ending> {
     Ok(Ending::Fine)
 }
 
-async fn assist(node: &Node, (): ()) -> Result<Ending> {
+async fn assist(node: &Node, reads_all: bool) -> Result<Ending> {
     let mut signals = signals::to_stop()?;
-    let assistant = Assistant { replays: node.services.replays(), probes: node.services.probes() };
+    let project = project::current().filter(|_| !reads_all);
+    let reach = project.map_or(Reach::All, |project| Reach::Only(Arc::new(project)));
+    let replays =
+        Replays { history: node.services.history.within(reach), ..node.services.replays() };
+    let assistant = Assistant { replays, probes: node.services.probes() };
     tokio::select! {
         served = staple_servers::assistant::serve(assistant) => served?,
         _ = signals.recv() => {}

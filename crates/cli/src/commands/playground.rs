@@ -2,18 +2,19 @@
 
 use std::io::{IsTerminal, stderr};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use staple_calling::{
     CallEvent, CallerSpec, Channel, Execution, FailureCode, Request, ToolList, Whose,
     typed_arguments,
 };
-use staple_catalog::TargetChoice;
+use staple_catalog::{Secrets, TargetChoice};
 use staple_error::ErrorKind;
 use staple_node::Node;
 
 use super::mcps::sign_in;
 use crate::arguments::{Call, Connecting, Target, Tools};
 use crate::exit::Ending;
+use crate::project::Chosen;
 use crate::signals;
 use crate::terminal::questions::Answerer;
 use crate::terminal::{calls, complain, json_line, print};
@@ -26,11 +27,25 @@ struct Attended<'a> {
     node: &'a Node,
     channel: Channel,
     sign_ins: usize,
+    /// `staple up --run` may be running the server, and only that process sees what a call prints.
+    calls_through_up: bool,
 }
 
-pub async fn tools(node: &Node, Tools { connecting, target }: Tools) -> Result<Ending> {
-    let mut attended =
-        Attended::begin(node, &target.choice("tools", None)?, &target.target, &connecting).await?;
+pub async fn tools(node: &Node, flags: Tools) -> Result<Ending> {
+    let named = &flags.target;
+    let server =
+        Chosen::new(&named.target, named.is_given(), || Ok(named.choice("tools", None)?)).await?;
+    let ending = list_tools(node, &server.choice, flags).await;
+    server.stop().await;
+    ending
+}
+
+async fn list_tools(
+    node: &Node,
+    choice: &TargetChoice,
+    Tools { connecting, target }: Tools,
+) -> Result<Ending> {
+    let mut attended = Attended::begin(node, choice, &target.target, &connecting).await?;
     let Some(list) = signals::unless_stopped(node, attended.tools()).await? else {
         return Ok(Ending::Failed);
     };
@@ -45,10 +60,14 @@ pub async fn tools(node: &Node, Tools { connecting, target }: Tools) -> Result<E
 }
 
 pub async fn call(node: &Node, flags: Call) -> Result<Ending> {
-    let choice = flags.target.choice(None, None)?;
-    let choice =
-        choice.context("Name your server, with `--on TARGET` or `-- COMMAND` at the end.")?;
-    let mut attended = Attended::begin(node, &choice, &flags.target, &flags.connecting).await?;
+    let server = Chosen::by_flags(&flags.target).await?;
+    let ending = call_tool(node, &server.choice, flags).await;
+    server.stop().await;
+    ending
+}
+
+async fn call_tool(node: &Node, choice: &TargetChoice, flags: Call) -> Result<Ending> {
+    let mut attended = Attended::begin(node, choice, &flags.target, &flags.connecting).await?;
     let list = match signals::unless_stopped(node, async { Ok(attended.tools().await) }).await? {
         None => return Ok(Ending::Failed),
         Some(Ok(list)) => Ok(list),
@@ -122,7 +141,10 @@ impl<'a> Attended<'a> {
         channel.timeout = target.timeout.unwrap_or(channel.timeout);
         // A header that the user gave says how they mean to get in.
         let is_attended = stderr().is_terminal() && !flags.output.json && choice.headers.is_empty();
+        let is_run =
+            Secrets::of(channel.instance()).watching.is_some_and(|watching| watching.run.is_some());
         Ok(Self {
+            calls_through_up: is_run && flags.revision.is_none(),
             node,
             channel,
             sign_ins: if flags.sign_in || is_attended { MAX_SIGN_INS } else { 0 },
@@ -163,10 +185,16 @@ impl<'a> Attended<'a> {
                 }
                 std::future::pending().await
             };
+            let run = async {
+                match self.calls_through_up {
+                    true => self.channel.run_at_home(request, &call).await,
+                    false => self.channel.run(request, &call).await,
+                }
+            };
             let execution = tokio::select! {
                 biased;
                 never = attend => never,
-                execution = self.channel.run(request, &call) => execution?,
+                execution = run => execution?,
             };
             if execution.metadata.code != Some(FailureCode::SignInNeeded) || !self.sign_in().await?
             {

@@ -1,5 +1,6 @@
 //! `probe`: the handshake report.
 
+use crate::project::Chosen;
 use anyhow::{Result, ensure};
 use staple_node::Node;
 use staple_probe::{Severity, catalog};
@@ -22,13 +23,16 @@ pub async fn list_checks(json: bool) -> Result<Ending> {
 }
 
 pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
-    let choice = flags.target.choice("probe", None)?;
     let checks = catalog();
     for code in &flags.ignored {
         let is_known = checks.iter().any(|check| check.code == *code);
         ensure!(is_known, "There is no check \"{code}\". `staple probe --list-checks` lists them.");
     }
     let junit = Junit::at(flags.junit, flags.output.json)?;
+    let server = Chosen::new(&flags.target.target, flags.target.is_given(), || {
+        Ok(flags.target.choice("probe", None)?)
+    })
+    .await?;
     let request = ProbeRequest {
         caller: None,
         headers: flags.target.target.headers,
@@ -37,8 +41,10 @@ pub async fn run(node: &Node, flags: Probe) -> Result<Ending> {
         gentle: false,
     };
     let probes = node.services.probes();
-    let probing = probes.probe_target(&choice, &request, flags.wait.unwrap_or_default());
-    let Some(mut report) = signals::unless_stopped(node, probing).await? else {
+    let probing = probes.probe_target(&server.choice, &request, flags.wait.unwrap_or_default());
+    let probed = signals::unless_stopped(node, probing).await;
+    server.stop().await;
+    let Some(mut report) = probed? else {
         return Ok(Ending::Failed);
     };
     let was_unreachable = report.was_unreachable();

@@ -1,87 +1,27 @@
-//! `sessions`, `log` and `show`: reading recordings, whether or not a node runs.
+//! `log` and `show`: reading recordings, whether or not a node runs.
 
 use anyhow::Result;
-use serde_json::json;
-use staple_history::{Attempt, Search, Session};
-use staple_node::{Node, Recordings};
+use staple_history::{Attempt, Search, parse_problem_id};
+use staple_node::Node;
 
 use super::relay::recordings;
-use crate::arguments::{Log, SessionAction, Sessions, Show};
+use crate::arguments::{Log, Show};
 use crate::exit::Ending;
-use crate::terminal::{DIM, GREEN, detail, json_line, paint, plain, print, rows};
+use crate::terminal::{DIM, count, detail, indented, json_line, paint, print, rows};
 
 const PAGE_ROWS: usize = 2_000;
 const NOTE_INDENT: usize = 22;
 
-pub async fn sessions(node: &Node, Sessions { action, place, json }: Sessions) -> Result<Ending> {
-    let recordings = recordings(node, &place).await?;
-    let text = match action {
-        Some(SessionAction::Delete { id }) => {
-            recordings.delete_session(&id).await?;
-            if json {
-                json_line(&json!({ "deleted": id }))?
-            } else {
-                format!("Deleted session {id}.\n")
-            }
-        }
-        Some(SessionAction::Rename { id, name }) => {
-            let session = recordings.rename_session(&id, &name).await?;
-            if json { json_line(&session)? } else { table(&[session]) }
-        }
-        Some(SessionAction::Rebuild { id }) => return rebuild(&recordings, id, json).await,
-        None if json => {
-            recordings.sessions().await?.iter().map(json_line).collect::<Result<_, _>>()?
-        }
-        None => table(&recordings.sessions().await?),
-    };
-    print(text).await?;
-    Ok(Ending::Fine)
-}
-
-async fn rebuild(recordings: &Recordings, id: Option<String>, json: bool) -> Result<Ending> {
-    let ids = match id {
-        Some(id) => vec![id],
-        None => recordings.sessions().await?.into_iter().map(|session| session.id).collect(),
-    };
-    for id in ids {
-        let rebuilt = recordings.rebuild(&id).await?;
-        print(match rebuilt.changed {
-            _ if json => json_line(&rebuilt)?,
-            1 => format!("Rebuilt session {}: 1 row changed.\n", plain(&rebuilt.session)),
-            count => {
-                format!("Rebuilt session {}: {count} rows changed.\n", plain(&rebuilt.session))
-            }
-        })
-        .await?;
-    }
-    Ok(Ending::Fine)
-}
-
-fn table(sessions: &[Session]) -> String {
-    if sessions.is_empty() {
-        return "Nothing has been recorded yet. Start with `staple demo` or `staple up`.\n".into();
-    }
-    let names = sessions.iter().map(|session| plain(&session.name).chars().count());
-    let width = names.max().unwrap_or(0).max("NAME".len());
-    let heading = format!("ID     {:width$}  LAST WRITTEN          ROWS  PROBLEMS  SERVER", "NAME");
-    let lines = sessions.iter().map(|session| {
-        let Session { id, attempts, problems, .. } = session;
-        let name = plain(&session.name);
-        let written = rows::local(session.updated_at, "%Y-%m-%d %H:%M");
-        let unknown = if session.imported { "(imported)" } else { "(sealed with another key)" };
-        let server = plain(session.target.as_deref().unwrap_or(unknown));
-        let live = if session.live { paint(GREEN, "  (live)") } else { String::new() };
-        format!("{id:<6} {name:width$}  {written}  {attempts:>8}  {problems:>8}  {server}{live}\n")
-    });
-    format!("{}\n{}", paint(DIM, heading), lines.collect::<String>())
-}
-
 pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
     let recordings = recordings(node, &flags.place).await?;
-    let session = recordings.session(flags.session.as_deref()).await?.id;
+    let of_problem = flags.problem.as_deref().map(parse_problem_id).transpose()?;
+    let named = flags.session.or(of_problem.map(|(session, _)| session.to_string()));
+    let session = recordings.session(named.as_deref()).await?.id;
     let search = Search {
         problems: Some(flags.problems),
         all: Some(flags.all),
+        since: flags.since,
+        problem: flags.problem,
         text: flags.search,
         client: flags.client,
         tool: flags.tool,
@@ -90,13 +30,18 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
         slower_than_ms: flags.slower_than.map(|time| time.as_secs_f64() * 1000.0),
     };
 
-    let render = |attempt: &Attempt| match flags.output.json {
-        true => json_line(attempt),
-        false => Ok(rows::line(attempt) + &rows::explanation(attempt, NOTE_INDENT)),
+    let hides_background = !flags.output.json && !flags.all && !search.narrows();
+    let render = |row: &Attempt| match flags.output.json {
+        true => json_line(&row.clone().without_problem()),
+        false if row.background && hides_background => Ok(String::new()),
+        false => Ok(rows::line(row)
+            + &rows::briefs(row, NOTE_INDENT)
+            + &rows::explanation(row, NOTE_INDENT)),
     };
     let mut after = 0;
     let mut first_cursor = None;
-    let mut has_rows = false;
+    let mut rows = 0;
+    let mut hidden = 0;
     let cursor = loop {
         let page = recordings.page_after(&session, &search, after, PAGE_ROWS).await?;
         // Rows that come later are left to --follow, or a busy session's log would never end.
@@ -105,14 +50,22 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
             .attempts
             .iter()
             .filter(|row| row.seq <= cursor && (!flags.follow || row.revision <= cursor));
+        rows += attempts.clone().count();
+        hidden += attempts.clone().filter(|row| row.background && hides_background).count();
         print(attempts.map(render).collect::<Result<String, _>>()?).await?;
-        has_rows |= !page.attempts.is_empty();
         match page.next.filter(|next| *next < cursor) {
             Some(next) => after = next,
             None => break cursor,
         }
     };
-    if !has_rows && !flags.output.json && !flags.follow {
+    if hidden > 0 && !flags.follow {
+        let total = format!(
+            "{}, {hidden} of them in the background. --all prints those too.",
+            count(rows, "row")
+        );
+        print(paint(DIM, total) + "\n").await?;
+    }
+    if rows == 0 && !flags.output.json && !flags.follow {
         print(match flags.problems {
             _ if search.narrows() => "No row matches.\n".into(),
             true => "Nothing has gone wrong. That's the good outcome.\n".into(),
@@ -130,9 +83,16 @@ pub async fn log(node: &Node, flags: Log) -> Result<Ending> {
     }
 }
 
-pub async fn show(node: &Node, Show { attempt, reveal, place, output }: Show) -> Result<Ending> {
+pub async fn show(
+    node: &Node,
+    Show { attempt, reveal, markdown, place, output }: Show,
+) -> Result<Ending> {
     let recordings = recordings(node, &place).await?;
     let id = attempt.parse()?;
+    if markdown {
+        print(indented(&recordings.bug_report(&id).await?, 0)).await?;
+        return Ok(Ending::Fine);
+    }
     let detail =
         if reveal { recordings.revealed(&id).await? } else { recordings.detail(&id).await? };
     print(if output.json { json_line(&detail)? } else { detail::render(&detail) }).await?;

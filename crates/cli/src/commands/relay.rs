@@ -20,7 +20,7 @@ pub async fn remote(node: &Node, url: &str) -> Result<Remote> {
 pub async fn recordings(node: &Node, place: &Place) -> Result<Recordings> {
     Ok(match &place.relay {
         Some(url) => Recordings::Relay(remote(node, url).await?),
-        None => Recordings::here(&node.services),
+        None => Recordings::here(&node.services).within(crate::project::reach()),
     })
 }
 

@@ -43,12 +43,14 @@ pub async fn run(
     if output.json {
         print(json_line(&replay)?).await?;
     } else {
-        let detail = recordings.detail(&replay.id.parse()?).await?;
-        let came_back = detail
-            .came_back
-            .filter(|half| half.kind != EventKind::Exit && !replay.was_unreachable());
+        // Its session may have been deleted meanwhile, which does not change how it went.
+        let detail = recordings.detail(&replay.id.parse()?).await.ok();
+        let (came_back, comparison) =
+            detail.map_or((None, None), |detail| (detail.came_back, detail.comparison));
+        let came_back =
+            came_back.filter(|half| half.kind != EventKind::Exit && !replay.was_unreachable());
         let body = came_back.map(|half| format!("\n{}", detail::body(&half))).unwrap_or_default();
-        let comparison = detail.comparison.as_ref().map(detail::comparison).unwrap_or_default();
+        let comparison = comparison.as_ref().map(detail::comparison).unwrap_or_default();
         print(rows::line(&replay) + &rows::explanation(&replay, 2) + &body + &comparison).await?;
     }
     Ok(match replay.outcome {

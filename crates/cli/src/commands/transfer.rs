@@ -1,5 +1,6 @@
 //! `export` and `import`.
 
+use staple_timeline::AttemptId;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -24,8 +25,16 @@ pub async fn export(
         Format::Test => staple_history::Format::Test,
     };
     let recordings = super::relay::recordings(node, &place).await?;
-    let Session { id: session, events, .. } = recordings.session(session.as_deref()).await?;
-    let export = recordings.export(&session, format).await?;
+    // A slug such as shop-2 reads like a row's id, and comes first.
+    let found = recordings.session(session.as_deref()).await;
+    let row = session.and_then(|text| text.parse::<AttemptId>().ok()).filter(|_| found.is_err());
+    let (export, session, events) = match &row {
+        Some(id) => (recordings.export_row(id, format).await?, id.session.to_string(), 0),
+        None => {
+            let Session { id, events, .. } = found?;
+            (recordings.export(&id, format).await?, id, events)
+        }
+    };
     let events = export.progress().map_or(events, |(_, total)| total);
     let Some(path) = file.filter(|path| path != Path::new("-")) else {
         return copy(export, &mut io::stdout().lock()).await.map(|()| Ending::Fine);
@@ -45,14 +54,20 @@ pub async fn export(
         copy(export, &mut draft).await.with_context(unwritable)?;
         draft.persist(&path).with_context(unwritable)?;
     }
-    print(match json {
-        true => json_line(
+    print(match row {
+        _ if json => json_line(
             &json!({ "session": session, "file": path.to_string_lossy(), "events": events }),
         )?,
-        false if format == staple_history::Format::Test => {
+        _ if format == staple_history::Format::Test => {
             format!("Wrote {0}. `staple check {0} --on TARGET` runs it.\n", path.display())
         }
-        false => format!("Wrote session {session} to {}: {events} events.\n", path.display()),
+        Some(id) if format == staple_history::Format::Har => {
+            format!("Wrote row {id} to {}.\n", path.display())
+        }
+        Some(id) => {
+            format!("Wrote row {id} to {0}. `staple import {0}` reads it.\n", path.display())
+        }
+        None => format!("Wrote session {session} to {}: {events} events.\n", path.display()),
     })
     .await?;
     Ok(Ending::Fine)
@@ -70,23 +85,23 @@ async fn copy(mut export: Download, output: &mut impl Write) -> Result<()> {
 }
 
 pub async fn import(node: &Node, Import { file, output }: Import) -> Result<Ending> {
+    let history = node.services.history.within(crate::project::reach());
     let session = if file == Path::new("-") {
-        staple_history::import(&node.services.history, "Standard input", io::stdin()).await?
+        staple_history::import(&history, "Standard input", io::stdin()).await?
     } else {
         let name = file.display().to_string();
         let input = File::open(&file).with_context(|| format!("{name} cannot be read"))?;
         let size = input.metadata()?.len();
         let progress = Progress::new("Importing");
-        staple_history::import(
-            &node.services.history,
-            &name,
-            Watched { input, done: 0, size, progress },
-        )
-        .await?
+        staple_history::import(&history, &name, Watched { input, done: 0, size, progress }).await?
     };
-    print(match output.json {
-        true => json_line(&session)?,
-        false => format!(
+
+    print(match &session.row {
+        _ if output.json => json_line(&session)?,
+        Some(row) => format!(
+            "Imported the call as row {row}. Try it with `staple replay {row} --on TARGET`.\n"
+        ),
+        None => format!(
             "Imported {name} as session {id}: {rows} rows. See them with `staple log {id}` or \
              `staple serve`.\n",
             name = plain(&session.name),

@@ -1,5 +1,8 @@
 //! `up`: in front of a server until it is stopped, with the ticker, the probe and each save.
 
+use super::up_target::UpTarget;
+use staple_catalog::keep_watching;
+use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -24,14 +27,20 @@ const UNGUARDED: &str = "Anyone who has this URL can call your server: its label
                          with a secret in it: `staple tunnels rotate`.";
 
 pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
-    let mut choice = flags.target.choice("up", flags.name.clone())?;
+    let target = UpTarget::of(node, &flags).await?;
+    let choice = &target.choice;
     let agent_token = flags.agent_token.as_ref().map(|token| token.trim().to_owned());
     ensure!(agent_token.as_deref() != Some(""), "The agent token is empty. Is its variable set?");
     let remote = match &flags.relay {
         Some(url) => Some(relay::remote(node, url).await?),
         None => None,
     };
-    let is_watched = !flags.watched.is_empty() || flags.run.is_some();
+    let mut watch = match target.watching_now() {
+        Some(watching) => {
+            Some(Watch::begin(&watching, target.url.clone(), &node.settings.store.home).await?)
+        }
+        None => None,
+    };
     let options = UpOptions {
         new_session: flags.new_session,
         allowed_paths: flags.allowed_paths.clone(),
@@ -39,34 +48,26 @@ pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
         agent_token,
         external_url: flags.external_url.clone(),
         connect_timeout: flags.target.target.timeout,
-        is_watched,
+        activity: watch.as_ref().map(Watch::activity),
         is_quiet: flags.no_probe,
         ..listening(&flags.listening)
     };
-    let mut watch = match is_watched {
-        true => Some(
-            Watch::begin(
-                &flags.watched,
-                &node.settings.store.home,
-                flags.run.as_deref(),
-                &mut choice,
-            )
-            .await?,
-        ),
-        false => None,
-    };
+
     let serving = async {
         let mut up = match remote {
             Some(remote) => {
-                up_through_relay(&node.services.calling, remote, &choice, options).await?
+                up_through_relay(&node.services.calling, remote, choice, options).await?
             }
-            None => up_on_port(node, &choice, options).await?,
+            None => up_on_port(node, choice, options).await?,
         };
+        if let Some(watching) = &target.watching {
+            keep_watching(&node.services.catalog, &up.server.instance, watching).await?;
+        }
         if let Some(watch) = &watch {
             watch.attach(&node.services.calling, &up.server);
         }
         let signals = signals::to_stop()?;
-        let words = welcome::render(&up, is_watched);
+        let words = welcome::render(&up, watch.is_some());
         let mut ticker = announce(&mut up, &flags.listening, &words).await?;
         let outcome =
             until_stopped(&up, signals, &mut ticker, attend(&up, watch.as_mut(), &flags)).await;
@@ -81,7 +82,7 @@ pub async fn run(node: &Node, flags: arguments::Up) -> Result<Ending> {
     outcome
 }
 
-/// Probes the server at the start and after each save.
+/// Probes the server at the start, and after each save that changes its handshake or its lists.
 async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
     let json = flags.listening.output.json;
     let first_look = async {
@@ -91,6 +92,8 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
         }
     };
     let (wanted, mut asked) = tokio::sync::watch::channel(());
+    // A probe that a save has cut short is owed, whatever that save has changed.
+    let is_owed = Cell::new(false);
     let saving = async {
         let Some(watch) = watch else { return };
         loop {
@@ -102,7 +105,10 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
             print(if json { json_line(&saved).unwrap_or_default() } else { saves::render(&saved) })
                 .await
                 .ok();
-            if saved.rechecked.error.is_none() && !flags.no_probe {
+            if (saved.needs_probe || is_owed.get())
+                && saved.rechecked.error.is_none()
+                && !flags.no_probe
+            {
                 wanted.send_replace(());
             }
         }
@@ -110,7 +116,10 @@ async fn attend(up: &Up, watch: Option<&mut Watch>, flags: &arguments::Up) {
     let probing = async {
         first_look.await;
         while asked.changed().await.is_ok() {
-            match up.probe().await {
+            is_owed.set(true);
+            let probed = up.probe().await;
+            is_owed.set(probed.is_err());
+            match probed {
                 Ok(found) if !json && found.has_news() => tell(up, &found).await,
                 // One that the next save cut short is run again.
                 Err(error) if error.code != ErrorKind::ServerFailed => no_report(&error),

@@ -9,6 +9,7 @@ use staple_timeline::{Note, excerpt};
 
 use super::{BOLD, DIM, complain, indented, note, paint, plain};
 
+const MAX_REFERENCES: usize = 4;
 const NAMES_SHOWN: usize = 12;
 
 fn text(value: Option<Json<'_>>) -> String {
@@ -49,14 +50,7 @@ fn parameters(schema: Json<'_>) -> String {
     let required: Vec<_> =
         required.iter().flat_map(|all| all.elements()).filter_map(Json::as_str).collect();
     let describe = |(name, property): (std::borrow::Cow<'_, str>, Json<'_>)| {
-        let options = |all: Json<'_>| {
-            all.elements().into_iter().map(|one| text(Some(one))).collect::<Vec<_>>().join("|")
-        };
-        let kind = match property.pick(["enum", "type"]) {
-            [Some(values), _] => excerpt(&options(values), 40),
-            [None, Some(types)] if types.is_array() => options(types).to_uppercase(),
-            [None, kind] => kind.map_or("JSON".into(), |kind| text(Some(kind)).to_uppercase()),
-        };
+        let kind = kind_of(property, schema, MAX_REFERENCES).unwrap_or("JSON".into());
         if required.contains(&name) {
             format!(" {name}={kind}")
         } else {
@@ -64,6 +58,33 @@ fn parameters(schema: Json<'_>) -> String {
         }
     };
     properties.map(Json::members).unwrap_or_default().into_iter().map(describe).collect()
+}
+
+/// A parameter's values or its type. Python writes an optional enum as a reference beside null.
+fn kind_of(property: Json<'_>, schema: Json<'_>, depth: usize) -> Option<String> {
+    let options = |all: Json<'_>| {
+        all.elements().into_iter().map(|one| text(Some(one))).collect::<Vec<_>>().join("|")
+    };
+    let [values, constant, kind, reference, any, one, all] =
+        property.pick(["enum", "const", "type", "$ref", "anyOf", "oneOf", "allOf"]);
+    let inner = |part: Json<'_>| kind_of(part, schema, depth.checked_sub(1)?);
+    Some(match (values, constant, kind, reference) {
+        (Some(values), ..) => excerpt(&options(values), 40),
+        (_, Some(constant), ..) => excerpt(&text(Some(constant)), 40),
+        (_, _, Some(types), _) if types.is_array() => options(types).to_uppercase(),
+        (_, _, Some(kind), _) => text(Some(kind)).to_uppercase(),
+        (.., Some(reference)) => {
+            let pointer = reference.as_str()?;
+            inner(schema.at(&pointer.strip_prefix("#/")?.split('/').collect::<Vec<_>>())?)?
+        }
+        _ => {
+            let parts = any.or(one).or(all)?.elements().into_iter().take(NAMES_SHOWN);
+            let mut kinds = parts.map(inner).collect::<Option<Vec<_>>>()?;
+            kinds.retain(|kind| kind != "NULL");
+            kinds.dedup();
+            Some(excerpt(&kinds.join("|"), 60)).filter(|kinds| !kinds.is_empty())?
+        }
+    })
 }
 
 /// A sentence on which tools there are.

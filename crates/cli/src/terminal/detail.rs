@@ -6,11 +6,15 @@ use staple_timeline::Delivered;
 use staple_timeline::Direction;
 
 use super::rows::{clock, explanation, line};
-use super::{BOLD, DIM, GREEN, RED, indented, paint, plain};
+use super::{BOLD, DIM, GREEN, RED, indented, paint, plain, problems};
 
 pub fn render(detail: &AttemptDetail) -> String {
     let attempt = &detail.attempt;
     let mut text = line(attempt) + &explanation(attempt, 2);
+    if let Some(problem) = &detail.problem {
+        let (_, state, _) = problems::state(problem.state);
+        text += &format!("  Its problem, {}, is {state}.\n", plain(&problem.id));
+    }
     if let Some(original) = &attempt.replay_of {
         text += &format!(
             "  A replay of {}{}.\n",

@@ -32,8 +32,13 @@ pub fn table(mcps: &[Mcp]) -> String {
             }
             (None, listed) => listed.unwrap_or("-".into()),
         };
+        let name = if mcp.name == mcp.slug {
+            String::new()
+        } else {
+            paint(DIM, format!("  ({})", plain(&mcp.name)))
+        };
         format!(
-            "{:width$}  {state:<10}  {tools:<10}  {}\n",
+            "{:width$}  {state:<10}  {tools:<10}  {}{name}\n",
             plain(&mcp.slug),
             plain(&mcp.server.target)
         )

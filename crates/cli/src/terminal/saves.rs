@@ -9,15 +9,15 @@ use super::{BOLD, RED, count, indented, paint, plain};
 
 const FILES_NAMED: usize = 3;
 
-pub fn render(Saved { saved, rechecked }: &Saved) -> String {
-    let Rechecked { error, replayed, skipped, tools_changed } = rechecked;
+pub fn render(Saved { saved, rechecked, .. }: &Saved) -> String {
+    let Rechecked { error, replayed, skipped, left_out, tools_changed, .. } = rechecked;
     let (named, rest) = saved.split_at(saved.len().min(FILES_NAMED));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     let parts = [
         Some(format!("Saved {}{more}", plain(&named.join(", ")))),
         error.as_ref().map(|_| paint(RED, "your server did not come back")),
         (*replayed > 0).then(|| format!("{} replayed", count(*replayed, "call"))),
-        (error.is_none() && replayed + skipped == 0).then(|| "no call is red".into()),
+        (error.is_none() && replayed + skipped + left_out == 0).then(|| "no call is red".into()),
         tools_changed.then(|| "the tools have changed".into()),
     ];
     let line = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
@@ -30,6 +30,13 @@ pub fn render(Saved { saved, rechecked }: &Saved) -> String {
         let why = format!(
             "Not read-only, so not replayed: {}. `staple keep ID --on-save` opts one in.",
             count(*skipped, "red call")
+        );
+        text += &indented(&why, TEXT_COLUMN);
+    }
+    if *left_out > 0 {
+        let why = format!(
+            "Past the limit for one save, or not recorded whole, so not replayed: {}. `staple problems` lists them.",
+            count(*left_out, "red call")
         );
         text += &indented(&why, TEXT_COLUMN);
     }

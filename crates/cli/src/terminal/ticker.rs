@@ -10,7 +10,7 @@ use staple_history::{Attempt, Update};
 use staple_node::{Feed, Recordings};
 use staple_timeline::{Outcome, Recheck};
 
-use super::rows::{clock, ending, explanation, mark};
+use super::rows::{briefs, clock, ending, explanation, mark};
 use super::{BOLD, DIM, RED, detail, json_line, paint, plain, print};
 
 /// Nobody reads faster than this, and reading every row back would cost what recording it did.
@@ -73,7 +73,11 @@ impl Ticker {
         }
         self.is_behind = update.behind;
         for attempt in &update.attempts {
-            let lines = if self.json { json_line(attempt)? } else { self.halves(attempt) };
+            let lines = if self.json {
+                json_line(&attempt.clone().without_problem())?
+            } else {
+                self.halves(attempt)
+            };
             text += &lines;
             if !self.json && !lines.is_empty() {
                 text += &self.difference(attempt).await.unwrap_or_default();
@@ -98,7 +102,7 @@ impl Ticker {
 
     /// The lines of a row that have not been printed yet.
     fn halves(&mut self, attempt: &Attempt) -> String {
-        if attempt.supporting && !attempt.problem {
+        if attempt.background {
             return String::new();
         }
         let is_over = attempt.outcome != Outcome::Pending;
@@ -139,6 +143,7 @@ impl Ticker {
             lines += &line(time, glyph, style, text);
         }
         if !lines.is_empty() && is_over && (attempt.problem || attempt.outcome == Outcome::Ok) {
+            lines += &briefs(attempt, TEXT_COLUMN);
             lines += &self.unless_repeated(explanation(attempt, TEXT_COLUMN));
         }
         lines

@@ -178,7 +178,7 @@ impl Child {
     pub async fn exited(&mut self) -> Exit {
         let status = self.process.inner_mut().wait().await.ok();
         let code = status.and_then(|status| status.code());
-        Exit { code, signal: status.and_then(signal_of), expected: false, restarted: false }
+        Exit { code, signal: status.and_then(signal_of), ..Exit::default() }
     }
 
     /// Ends a child whose stdin has been closed, as gently as it allows.

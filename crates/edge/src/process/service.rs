@@ -19,7 +19,10 @@ const LINGER: Duration = Duration::from_millis(300);
 
 /// What a service has to tell.
 pub enum Output {
-    Line(Capped),
+    Line {
+        text: Capped,
+        is_stdout: bool,
+    },
     /// It ended without being asked to, after these last lines.
     Exit(Exit, Capped),
 }
@@ -27,7 +30,7 @@ pub enum Output {
 /// A running server, which is stopped when this is dropped.
 pub struct Service {
     stop: oneshot::Sender<()>,
-    ended: watch::Receiver<Option<(Exit, Vec<u8>)>>,
+    ended: watch::Receiver<bool>,
 }
 
 type Listener = Arc<dyn Fn(Output) + Send + Sync>;
@@ -47,14 +50,14 @@ impl Service {
         };
         let mut child = Child::start(&spec, [Stdio::piped(), Stdio::piped(), Stdio::piped()])?;
         let (stop, asked) = oneshot::channel();
-        let (end, ended) = watch::channel(None);
+        let (end, ended) = watch::channel(false);
         tokio::spawn(async move {
             // Its stdin stays open, since some servers exit when their stdin closes.
             let Some((_stdin, stdout, stderr)) = child.pipes() else { return };
             let tail = Arc::<Mutex<Stderr>>::default();
             let reading = [
-                tokio::spawn(read(stderr, tail.clone(), listener.clone())),
-                tokio::spawn(read(stdout, Arc::default(), listener.clone())),
+                tokio::spawn(read(stderr, false, tail.clone(), listener.clone())),
+                tokio::spawn(read(stdout, true, Arc::default(), listener.clone())),
             ];
             let exit = tokio::select! {
                 exit = child.exited() => exit,
@@ -67,31 +70,30 @@ impl Service {
                 tokio::time::sleep(LINGER).await;
             });
             tokio::select! { _ = futures_util::future::join_all(reading) => {} _ = sweeping => {} }
-            let tail = tail.lock().tail();
-            end.send_replace(Some((exit, tail.bytes.clone())));
             if !exit.expected {
-                listener(Output::Exit(exit, tail));
+                listener(Output::Exit(exit, tail.lock().tail()));
             }
+            end.send_replace(true);
         });
         Ok(Self { stop, ended })
     }
 
-    /// How it ended, and the last of its standard error.
-    pub async fn ended(&self) -> Option<(Exit, Vec<u8>)> {
-        self.ended.clone().wait_for(Option::is_some).await.ok()?.clone()
-    }
-
     pub async fn stop(mut self) {
         drop(self.stop);
-        self.ended.wait_for(Option::is_some).await.ok();
+        self.ended.wait_for(|has_ended| *has_ended).await.ok();
     }
 }
 
-async fn read(mut pipe: impl AsyncRead + Unpin, lines: Arc<Mutex<Stderr>>, listener: Listener) {
+async fn read(
+    mut pipe: impl AsyncRead + Unpin,
+    is_stdout: bool,
+    lines: Arc<Mutex<Stderr>>,
+    listener: Listener,
+) {
     let mut buffer = vec![0; 8 * 1024];
     loop {
         let count = pipe.read(&mut buffer).await.unwrap_or(0);
-        lines.lock().push(&buffer[..count], |line| listener(Output::Line(line)));
+        lines.lock().push(&buffer[..count], |text| listener(Output::Line { text, is_stdout }));
         if count == 0 {
             return;
         }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use staple_protocol::lines::{Capped, LineParser};
 
 const MAX_LINE_BYTES: usize = 64 * 1024;
-const TAIL_LINES: usize = 20;
+const TAIL_LINES: usize = 40;
 const TAIL_BYTES: usize = 4 * 1024;
 
 pub struct Stderr {

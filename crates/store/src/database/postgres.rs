@@ -11,6 +11,7 @@ use crate::{Error, Result};
 const MIGRATIONS: [&str; VERSION as usize] = [
     include_str!("../../migrations/postgres/0001_initial.sql"),
     include_str!("../../migrations/postgres/0002_callers_and_limits.sql"),
+    include_str!("../../migrations/postgres/0003_problems.sql"),
 ];
 
 const CONNECTIONS: u32 = 16;

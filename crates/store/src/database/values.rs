@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
-use staple_timeline::{RunId, Scope, SessionId};
+use staple_timeline::{CauseId, RunId, Scope, SessionId};
 
 use crate::{Error, InstanceId, NodeId, Result, ServerId, SessionKey, UserId};
 
@@ -92,6 +92,7 @@ bind! {
     // Nothing that is counted here comes near the difference between signed and unsigned.
     Integer: u64, usize => |number| i64::try_from(number).unwrap_or(i64::MAX);
     Integer: SessionKey => |key| key.0;
+    Integer: CauseId => |cause| cause.0.cast_signed();
     Integer: Timestamp => Timestamp::as_microsecond;
     Text: String, &str, &String => Into::into;
     Text: &InstanceId, &NodeId, &RunId, &Scope, &ServerId, &SessionId, &UserId => ToString::to_string;

@@ -23,6 +23,7 @@ macro_rules! on_both_databases {
 
 mod accounts;
 mod fixture;
+mod problems;
 mod recordings;
 mod search;
 mod sharing;

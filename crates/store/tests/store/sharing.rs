@@ -83,7 +83,7 @@ async fn what_a_node_holds_ends_with_it(place: &Place) {
     };
     assert_eq!(tokio::time::timeout(Duration::from_secs(60), swept).await.unwrap().as_str(), "run");
     assert!(store.leases().await.unwrap().is_empty());
-    assert!(matches!(store.publish(import.key).await, Err(Error::SessionGone)));
+    assert!(matches!(store.publish(import.key, None).await, Err(Error::SessionGone)));
 }
 
 async fn a_target_finds_its_instance_again(place: &Place) {

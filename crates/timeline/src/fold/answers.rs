@@ -1,12 +1,12 @@
 //! Responses: finding the request that each one answers, and what it says of the outcome.
 
-use staple_protocol::revision::Progress;
+use staple_protocol::revision::{Progress, server_info};
 use staple_protocol::{Json, Message, RequestId, Shape};
 
 use super::at::At;
 use super::exchanges::Expects;
 use super::inspection::{inspect_result, suspect_wrong_id};
-use super::known_clients::Client;
+use super::known_clients::{Client, shortened};
 use super::lifetime::{FALLBACK_WAIT_US, Fallback, USER_WAIT_US};
 use super::rows::{Alias, Key, Role, round_state};
 use super::{Reducer, tasks};
@@ -133,7 +133,7 @@ impl Reducer {
         }
         match message.shape {
             // This is the error that the edge sends in a dead child's stead.
-            _ if state == State::Exited => self.rows.attach(key, at),
+            _ if matches!(state, State::Exited | State::Restarted) => self.rows.attach(key, at),
             _ if too_late => {
                 let Some(mut row) = self.rows.edit(key, at) else { return };
                 row.attach(at);
@@ -175,6 +175,7 @@ impl Reducer {
     fn succeed(&mut self, at: At<'_>, key: Key, result: Json<'_>, is_json_rpc: bool) {
         self.fallbacks.clear();
         let Some(mut row) = self.rows.edit(key, at) else { return };
+        self.process.answered(row.attempt.seq);
         // An answer has come after all, so the notes which say that none did are wrong.
         row.retract(&["answer_not_recorded", "connection_lost", "never_resumed", "no_answer"]);
         match Progress::of(result) {
@@ -206,6 +207,8 @@ impl Reducer {
                 let capabilities =
                     result.get("capabilities").map(Json::members).unwrap_or_default();
                 self.advertised = capabilities.into_iter().map(|(name, _)| name.into()).collect();
+                let name = server_info(result).and_then(|info| info.get("name")?.as_str());
+                self.server_name = name.as_deref().map(shortened);
             }
             Some("elicitation/create")
                 if result.get("action").and_then(Json::as_str).is_some_and(|a| a != "accept") =>
@@ -233,7 +236,12 @@ impl Reducer {
             advertised: &self.advertised,
         };
         let Some(mut row) = self.rows.edit(key, at) else { return };
-        let (state, note) = rejection.judge(&row.attempt);
+        let (mut state, mut note) = rejection.judge(&row.attempt);
+        let opened_at = row.attempt.detail.handshake.unwrap_or(u64::MAX);
+        if rejection.is_of_mcp_session() && self.process.was_restarted_since(opened_at) {
+            state = State::Restarted;
+            note = Some(Note::session_ended_by_restart());
+        }
         row.conclude(at, state);
         row.awaited.clear();
         row.set_error(&said);

@@ -1,8 +1,5 @@
 //! Requests and notifications: each begins a row, or joins the row of the call it belongs to.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::FixedState;
 use staple_protocol::revision::{META_VERSION, RESUME_HEADER};
 use staple_protocol::{Json, Message, RequestId};
 
@@ -13,15 +10,18 @@ use super::inspection::inspect_request;
 use super::known_clients::{Client, shortened};
 use super::rows::{Alias, Key, Role, Row, round_state};
 use super::{lifetime, tasks};
-use crate::{Direction, Outcome, RowKind, SignInStep, State, excerpt};
+use crate::call::hash_arguments;
+use crate::{CallId, Direction, Outcome, RowKind, SignInStep, State, excerpt};
 
 const MAX_CAPTION_CHARS: usize = 300;
+const MAX_SHORT_ARGUMENTS_BYTES: usize = 1_024;
 
 impl Reducer {
     pub(super) fn request(&mut self, at: At<'_>, part: u32, message: &Message, client: &Client) {
         let Some(id) = message.request_id() else { return };
-        let [name, arguments, meta, task, state, responses, cursor] = message.params().pick([
+        let [name, uri, arguments, meta, task, state, responses, cursor] = message.params().pick([
             "name",
+            "uri",
             "arguments",
             "_meta",
             "taskId",
@@ -33,11 +33,17 @@ impl Reducer {
         row.attempt.method = message.method().map(shortened);
         if row.attempt.calls("tools/call") {
             row.attempt.tool = name.and_then(Json::as_str).as_deref().map(shortened);
+        } else if row.attempt.is_testable() {
+            let item = uri.or(name).and_then(Json::as_str);
+            row.attempt.detail.item = item.map(|item| excerpt(&item, MAX_CAPTION_CHARS));
         }
         if row.attempt.calls("initialize") {
             row.attempt.opened = row.scope.clone();
         }
-        row.arguments = FixedState::default().hash_one(arguments.map(Json::text));
+        row.arguments = hash_arguments(arguments);
+        row.call = CallId::of_parts(at.seq, at.event, message, name.or(uri), row.arguments);
+        let is_short = |text: &&str| text.len() <= MAX_SHORT_ARGUMENTS_BYTES;
+        row.short_arguments = arguments.or(uri).map(Json::text).filter(is_short).map(Into::into);
         row.round_state = state.map(round_state);
         row.cursor = cursor.and_then(Json::as_str).map(Into::into);
         let [token, version] =
@@ -82,7 +88,11 @@ impl Reducer {
         {
             opener.attempt.client.clone_from(&row.attempt.client);
         }
-        self.rows.add(row)
+        let key = self.rows.add(row);
+        if at.event.direction == Direction::ToClient {
+            self.questions.add(&mut self.rows, at, key);
+        }
+        key
     }
 
     fn await_response(&mut self, at: At<'_>, key: Key, id: RequestId, role: Role) {

@@ -25,6 +25,9 @@ impl Reducer {
         for (key, expects) in exchange.rows.clone() {
             self.settle(at, key, expects);
         }
+        if event.fault.as_ref().is_some_and(|fault| fault.code == FaultCode::ClientClosed) {
+            self.questions.client_left(&mut self.rows, at);
+        }
         self.exchanges.close(at);
         if ends_scope {
             self.scope_ends(at);
@@ -43,7 +46,8 @@ impl Reducer {
             rejected || matches!(fault.code, FaultCode::Undecodable | FaultCode::ToolFiltered)
         };
         match event.fault.as_deref() {
-            _ if expects == Expects::Nothing || row.state() == State::Exited => {}
+            _ if expects == Expects::Nothing
+                || matches!(row.state(), State::Exited | State::Restarted) => {}
             Some(fault) if waits || (decided_here && explains(fault)) => {
                 self.interrupt(at, key, fault)
             }
@@ -68,6 +72,9 @@ impl Reducer {
 
     /// Decides a row by a fault that the edge saw.
     fn interrupt(&mut self, at: At<'_>, key: Key, fault: &Fault) {
+        if self.explain(at, key, fault.code) {
+            return;
+        }
         let state = match fault.code {
             FaultCode::ClientClosed | FaultCode::ConnectionLost if self.await_resume(at, key) => {
                 // If nothing is resumed after a break, it is the break that is to blame.
@@ -113,6 +120,11 @@ impl Reducer {
         }
     }
 
+    /// Decides a row by what became of the server's process, if that is the reason for a fault.
+    fn explain(&mut self, at: At<'_>, key: Key, fault: FaultCode) -> bool {
+        self.rows.edit(key, at).is_some_and(|mut row| self.process.explain(at, &mut row, fault))
+    }
+
     /// Keeps a call waiting if its client is able to resume the stream.
     fn await_resume(&mut self, at: At<'_>, key: Key) -> bool {
         let resumable = self.exchanges.of(at).filter(|exchange| exchange.resumable);
@@ -148,7 +160,9 @@ impl Reducer {
         if event.cut {
             return self.conclude_unread(at, key, Note::cut());
         }
-        if event.kind == EventKind::End && self.await_resume(at, key) {
+        if event.kind == EventKind::End
+            && (self.explain(at, key, FaultCode::ConnectionLost) || self.await_resume(at, key))
+        {
             return;
         }
 
@@ -189,7 +203,9 @@ impl Reducer {
         for key in stranded {
             let Some(mut row) = self.rows.edit(key, at) else { continue };
             if row.attempt.detail.direction == Direction::ToClient {
-                row.move_to(at, State::Unanswered, None);
+                row.move_to(at, State::Abandoned, None);
+            } else if self.process.was_restarted_since(row.attempt.seq) {
+                row.move_to(at, State::Restarted, Some(Note::restarted()));
             } else if by_client && event.origin == Origin::Replay {
                 row.move_to(at, State::Unanswered, Some(Note::replay_timed_out()));
             } else if by_client {

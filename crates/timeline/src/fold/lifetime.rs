@@ -6,7 +6,7 @@ use super::at::At;
 use super::exchanges::Exchanges;
 use super::known_clients::Client;
 use super::rows::{Key, Row, Rows};
-use crate::{Note, Outcome, RowKind, State};
+use crate::{Direction, Note, Outcome, RowKind, State};
 
 const SECOND_US: u64 = 1_000_000;
 /// How long a client has to resume a stream, on top of the server's `retry` time.
@@ -45,6 +45,9 @@ pub fn expire(rows: &mut Rows, fallbacks: &mut Vec<Fallback>, at: At<'_>) {
         let Some(mut row) = rows.edit(key, at) else { continue };
         match row.state() {
             State::AwaitingInput | State::RunningAsTask if !row.may_have_missed_answer => {
+                row.move_to(at, State::Abandoned, None);
+            }
+            State::Waiting if row.attempt.detail.direction == Direction::ToClient => {
                 row.move_to(at, State::Abandoned, None);
             }
             State::AwaitingResume if !row.may_have_missed_answer => {

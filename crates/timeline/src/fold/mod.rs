@@ -3,18 +3,21 @@
 //! A response is looked for among the requests of its own HTTP exchange first, and only then by
 //! id within its scope, because real clients reuse ids.
 //!
-//! [`Reducer`] owns the state, and folds each kind of event in `calls`, `answers`, `endings` or
-//! `output`. The other modules hold the parts of that state, or are handed the parts they need.
+//! [`Reducer`] owns the state, and folds each kind of event in `calls`, `answers`, `endings`,
+//! `output` or `exits`. The other modules hold the parts of that state, or are handed the parts they need.
 
 mod answers;
 mod at;
 mod calls;
 mod endings;
 mod exchanges;
+mod exits;
 mod inspection;
 mod known_clients;
 mod lifetime;
 mod output;
+mod process;
+mod questions;
 mod rows;
 mod tasks;
 
@@ -27,6 +30,8 @@ use at::At;
 use exchanges::Exchanges;
 use known_clients::{Client, KnownClients};
 use lifetime::Fallback;
+use process::Process;
+use questions::Questions;
 use rows::{Row, Rows};
 
 pub use rows::RowChange;
@@ -46,7 +51,11 @@ pub struct Reducer {
     exchanges: Exchanges,
     /// The capabilities that the server last advertised.
     advertised: Vec<String>,
+    /// What the server last called itself.
+    server_name: Option<SmolStr>,
     fallbacks: Vec<Fallback>,
+    questions: Questions,
+    process: Process,
     /// Some requests went unrecorded or unread, so an unmatched answer is no surprise.
     has_gaps: bool,
     /// The offset of the last event that was dropped.
@@ -130,6 +139,10 @@ impl Reducer {
     /// The name of the client that opened the latest exchange.
     pub fn latest_client(&self) -> Option<&SmolStr> {
         self.clients.latest()
+    }
+
+    pub fn server_name(&self) -> Option<&SmolStr> {
+        self.server_name.as_ref()
     }
 
     fn payload(&mut self, at: At<'_>) {

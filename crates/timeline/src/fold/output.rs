@@ -1,16 +1,20 @@
-//! What is not a message: stray bytes, stderr and a child's exit.
+//! What is not a message: stray bytes, and a server's output.
 
 use super::Reducer;
 use super::at::At;
 use super::exchanges::Expects;
 use super::known_clients::Client;
 use super::rows::{Key, MAX_RELATED, Row};
-use crate::{Direction, Note, RowKind, Scope, State, excerpt};
+use crate::reloaders::Sign;
+use crate::trace::without_escapes;
+use crate::{CallId, Direction, Note, RowKind, Scope, State, excerpt};
 
 /// stdout and stderr are separate pipes, so a line written before a result can be read after it.
 const STDERR_LAG_US: u64 = 20_000;
 /// An HTTP server may log an error after it has answered, and its output arrives separately.
 const OUTPUT_LAG_US: u64 = 250_000;
+/// Lines that are further apart than this are not one piece of output.
+pub const PAUSE_US: u64 = 1_500_000;
 /// How many of the calls in flight a line of an HTTP server's output is filed under.
 const MAX_SHARING: usize = 8;
 const MAX_CAPTION_CHARS: usize = 200;
@@ -39,7 +43,10 @@ impl Reducer {
         };
         let mut row = client.new_row(at, 0, RowKind::Opaque, state);
         row.set_error(&first_line(&event.body));
-        row.note((state == State::StrayOutput).then(Note::stray_output));
+        if state == State::StrayOutput {
+            row.note(Note::stray_output());
+            row.attempt.detail.ends_with = self.call_that_printed(at);
+        }
         let key = self.rows.add(row);
         if posted {
             self.join_exchange(at, key, Expects::Acceptance);
@@ -54,79 +61,95 @@ impl Reducer {
         self.add_one_way(at, row);
     }
 
+    /// The call whose code wrote a stray line, which has to work without one for that to be over. A
+    /// process's first call is not to blame for what the process prints as it starts.
+    fn call_that_printed(&mut self, at: At<'_>) -> Option<CallId> {
+        let key = self.exchanges.call_in_flight(at, &self.rows)?;
+        let has_answered = self.has_answered(at);
+        let mut row = self.rows.edit(key, at)?;
+        row.attempt.detail.has_stray_output = true;
+        (has_answered || !row.attempt.is_testable()).then_some(row.call)
+    }
+
     pub(super) fn stderr(&mut self, at: At<'_>) {
-        if at.event.scope == Some(Scope::whole_server()) {
-            let calls = self.rows.pending_where(|row| {
+        let event = at.event;
+        let is_whole_server = event.scope == Some(Scope::whole_server());
+        if is_whole_server && Sign::of(&event.body).is_some_and(Sign::is_reload) {
+            self.process.began_at = at.seq;
+        }
+        let mut owners = Vec::new();
+        if is_whole_server {
+            owners = self.rows.pending_where(|row| {
                 row.attempt.is_client_request() && !row.attempt.calls("subscriptions/listen")
             });
-            calls.iter().rev().take(MAX_SHARING).for_each(|key| self.rows.attach(*key, at));
-            if !calls.is_empty() {
-                return;
+            owners.drain(..owners.len().saturating_sub(MAX_SHARING));
+        }
+        if owners.is_empty() {
+            let call =
+                self.exchanges.call_in_flight(at, &self.rows).or_else(|| self.just_answered(at));
+            owners
+                .extend(call.or_else(|| self.output_row(at)).or_else(|| self.begin_output_row(at)));
+        }
+        for key in owners {
+            if let Some(mut row) = self.rows.edit(key, at) {
+                row.attach_output(at);
             }
         }
-        let owner =
-            self.exchanges.call_in_flight(at, &self.rows).or_else(|| self.just_answered(at));
-        if let Some(key) = owner.or_else(|| self.stderr_row(at)) {
-            return self.rows.attach(key, at);
+    }
+
+    /// A blank line begins no row.
+    fn begin_output_row(&mut self, at: At<'_>) -> Option<Key> {
+        let caption = first_line(&at.event.body);
+        if caption.is_empty() {
+            return None;
         }
-        if !at.event.body.trim_ascii().is_empty() {
-            let client = self.client(at, &[]);
-            let mut row = client.new_row(at, 0, RowKind::Stderr, State::Delivered);
-            row.attempt.detail.caption = Some(first_line(&at.event.body));
-            self.rows.add(row);
-        }
+        let client = self.client(at, &[]);
+        let mut row = client.new_row(at, 0, RowKind::Stderr, State::Delivered);
+        let detail = &mut row.attempt.detail;
+        detail.caption = Some(caption);
+        detail.is_stdout = at.event.stdout;
+        detail.is_banner = !self.has_answered(at);
+        Some(self.rows.add(row))
+    }
+
+    /// Whether the process that this event is from has answered a request since it started.
+    pub(super) fn has_answered(&self, at: At<'_>) -> bool {
+        self.last_answered(at).is_some()
+    }
+
+    pub(super) fn last_answered(&self, at: At<'_>) -> Option<&Row> {
+        let is_whole_server = at.event.scope == Some(Scope::whole_server());
+        self.rows.recently_finished().map(|(_, row)| row).find(|row| {
+            row.attempt.is_client_request()
+                && row.attempt.seq > self.process.began_at
+                && matches!(row.state(), State::Answered | State::ToolError | State::RpcError)
+                && (is_whole_server || row.scope == at.event.scope)
+        })
     }
 
     /// The call that was answered so recently that this line of output is probably about it.
     fn just_answered(&self, at: At<'_>) -> Option<Key> {
         let (key, row) = self.rows.recently_finished().next()?;
-        let answered_us = row.started_us?.saturating_add(row.attempt.latency_us?);
-        let since_us = at.event.offset_us.saturating_sub(answered_us);
+        let since_us = row.ended_before_us(at)?;
         let is_its_own = match &at.event.scope {
             scope if *scope == Some(Scope::whole_server()) => since_us <= OUTPUT_LAG_US,
             scope => since_us <= STDERR_LAG_US && row.scope == *scope,
         };
-        (is_its_own && row.attempt.is_client_request()).then_some(key)
+        (is_its_own && row.attempt.is_client_request() && row.attempt.seq > self.process.began_at)
+            .then_some(key)
     }
 
     /// The row of the lines just before this one, if nothing has come between.
-    fn stderr_row(&self, at: At<'_>) -> Option<Key> {
+    pub(super) fn output_row(&self, at: At<'_>) -> Option<Key> {
         let (key, row) = self.rows.latest()?;
         let detail = &row.attempt.detail;
         let continues = detail.kind == RowKind::Stderr && detail.related.len() < MAX_RELATED;
-        (continues && row.scope == at.event.scope).then_some(key)
-    }
-
-    pub(super) fn process_exits(&mut self, at: At<'_>) {
-        let event = at.event;
-        let Some(exit) = event.exit else { return };
-        // A child that serves HTTP exchanges has an exit event for each one in flight.
-        let mut stranded: Vec<_> =
-            self.exchanges.pending(at, &self.rows).map(|(key, _)| key).collect();
-        if event.exchange.is_none() && event.scope.is_some() {
-            stranded = self.rows.pending_where(|row| row.scope == event.scope);
-        }
-        let describe = |row: &mut Row| {
-            row.attempt.detail.caption =
-                Some(if exit.expected { "was stopped first".into() } else { exit.sentence() });
-            row.note(Note::exited(exit, &event.body));
-        };
-        for key in &stranded {
-            if let Some(mut row) = self.rows.edit(*key, at) {
-                row.conclude(at, State::Exited);
-                describe(&mut row);
-            }
-        }
-        if stranded.is_empty() && !exit.expected {
-            let client = self.client(at, &[]);
-            let mut row = client.new_row(at, 0, RowKind::Exit, State::Exited);
-            describe(&mut row);
-            self.rows.add(row);
-        }
+        let is_recent = at.event.offset_us.saturating_sub(row.last_output_us) <= PAUSE_US;
+        (continues && is_recent && row.scope == at.event.scope).then_some(key)
     }
 }
 
 fn first_line(bytes: &[u8]) -> String {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * MAX_CAPTION_CHARS)]);
-    excerpt(start.trim().lines().next().unwrap_or_default(), MAX_CAPTION_CHARS)
+    excerpt(without_escapes(&start).trim().lines().next().unwrap_or_default(), MAX_CAPTION_CHARS)
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
@@ -10,7 +11,9 @@ use smol_str::SmolStr;
 use staple_protocol::{Json, RequestId};
 
 use super::at::At;
-use crate::{Attempt, Direction, Event, Note, Scope, State, excerpt};
+use crate::cause::echoes;
+use crate::trace::TraceReader;
+use crate::{Attempt, Bearing, CallId, Direction, Event, Note, Outcome, Scope, State, excerpt};
 
 /// How many finished rows are kept, for late answers and the like.
 const KEPT_FINISHED: usize = 512;
@@ -22,12 +25,15 @@ const MAX_ERROR_CHARS: usize = 500;
 pub type Key = u64;
 
 /// An attempt to store, and what storing it does to its session's tallies.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RowChange {
     pub attempt: Attempt,
     pub is_new: bool,
-    /// Whether the attempt counted as a problem when it was last stored.
-    pub was_problem: bool,
+    /// What the attempt meant for the problems when it was last stored, and what it means now.
+    pub was: Bearing,
+    pub now: Bearing,
+    /// See [`Attempt::call`].
+    pub call: CallId,
 }
 
 /// What a later event may name a row by.
@@ -56,6 +62,11 @@ pub struct Row {
     pub progress_token: Option<RequestId>,
     /// A hash of the arguments, to match rounds that have no state.
     pub arguments: u64,
+    /// The arguments' JSON text, if that is short, until the call has worked.
+    pub short_arguments: Option<Arc<str>>,
+    pub call: CallId,
+    /// The offset of the last line of output that was filed under it.
+    pub last_output_us: u64,
     /// A hash of the `requestState` that the next round must bring back.
     pub round_state: Option<u64>,
     /// The page of a list that the request asks for.
@@ -70,7 +81,8 @@ pub struct Row {
     /// Absent on a row that was read back from the store.
     pub started_us: Option<u64>,
     aliases: Vec<Alias>,
-    stored_as_problem: Option<bool>,
+    traces: Option<Box<TraceReader>>,
+    stored_as: Option<Bearing>,
     changed: bool,
 }
 
@@ -81,7 +93,7 @@ impl Row {
     }
 
     pub fn stored(attempt: Attempt) -> Self {
-        Self { stored_as_problem: Some(attempt.is_problem()), attempt, ..Self::default() }
+        Self { stored_as: Some(Bearing::of(&attempt)), attempt, ..Self::default() }
     }
 
     pub fn state(&self) -> State {
@@ -97,12 +109,32 @@ impl Row {
         self.scope.is_some() && self.scope == event.scope
     }
 
+    /// How long before this event it was concluded.
+    pub fn ended_before_us(&self, at: At<'_>) -> Option<u64> {
+        let ended_us = self.started_us?.saturating_add(self.attempt.latency_us?);
+        Some(at.event.offset_us.saturating_sub(ended_us))
+    }
+
     /// Lists an event under this row.
     pub fn attach(&mut self, at: At<'_>) {
         let related = &mut self.attempt.detail.related;
         if related.len() < MAX_RELATED && related.last() != Some(&at.seq) {
             related.push(at.seq);
         }
+    }
+
+    /// Lists a line of the server's output under this row.
+    pub fn attach_output(&mut self, at: At<'_>) {
+        if at.seq != self.attempt.seq {
+            self.attach(at);
+        }
+        self.last_output_us = at.event.offset_us;
+        let mut trace = self.attempt.detail.trace.take().map(|trace| *trace);
+        let line = String::from_utf8_lossy(&at.event.body);
+        self.traces.get_or_insert_default().read(&line, &mut trace);
+        // A server that is throwing is not merely starting.
+        self.attempt.detail.is_banner &= trace.as_ref().is_none_or(|trace| trace.frame.is_none());
+        self.attempt.detail.trace = trace.map(Box::new);
     }
 
     /// Makes this event the one that decides the outcome.
@@ -165,10 +197,35 @@ impl Row {
         Some(self.aliases.remove(place))
     }
 
-    fn change(&mut self, attempt: Attempt) -> RowChange {
-        let before = self.stored_as_problem.replace(attempt.is_problem());
+    /// All of a change but the attempt, which the caller moves or copies in.
+    fn change(&mut self) -> RowChange {
+        match self.attempt.outcome() {
+            Outcome::Failed => self.note_echoes(),
+            Outcome::Ok => self.short_arguments = None,
+            _ => {}
+        }
+        let now = Bearing::of(&self.attempt);
+        let was = self.stored_as.replace(now);
         self.changed = false;
-        RowChange { attempt, is_new: before.is_none(), was_problem: before == Some(true) }
+        let call = self.attempt.call(self.call);
+        RowChange {
+            is_new: was.is_none(),
+            was: was.unwrap_or_default(),
+            now,
+            call,
+            ..RowChange::default()
+        }
+    }
+
+    fn note_echoes(&mut self) {
+        let arguments = self.short_arguments.as_ref().and_then(|text| Json::parse(text.as_bytes()));
+        let detail = &mut self.attempt.detail;
+        let errors = [detail.error.as_ref(), detail.trace.as_ref().map(|trace| &trace.error)];
+        let leaves = arguments.map(Json::leaves).unwrap_or_default();
+        let values = leaves.into_iter().filter_map(|(_, value)| value.as_str());
+        let echoed =
+            values.filter(|value| errors.iter().flatten().any(|error| echoes(error, value)));
+        detail.echoed = echoed.map(Into::into).collect();
     }
 }
 
@@ -193,7 +250,7 @@ impl Rows {
         } else {
             self.finished.push_back(key);
         }
-        row.changed = row.stored_as_problem.is_none();
+        row.changed = row.stored_as.is_none();
         self.changed.push(key);
         self.rows.insert(key, Box::new(row));
         key
@@ -287,8 +344,8 @@ impl Rows {
                 self.remove_alias(key, &alias);
             }
             if row.changed {
-                let attempt = std::mem::take(&mut row.attempt);
-                self.forgotten.push(row.change(attempt));
+                let change = row.change();
+                self.forgotten.push(RowChange { attempt: row.attempt, ..change });
             }
         }
     }
@@ -297,7 +354,8 @@ impl Rows {
         let mut changes = std::mem::take(&mut self.forgotten);
         for key in self.changed.drain(..) {
             if let Some(row) = self.rows.get_mut(&key).filter(|row| row.changed) {
-                changes.push(row.change(row.attempt.clone()));
+                let change = row.change();
+                changes.push(RowChange { attempt: row.attempt.clone(), ..change });
             }
         }
         changes.sort_by_cached_key(|change| (change.attempt.seq, change.attempt.part));

@@ -32,8 +32,9 @@ pub fn event(line: &str) -> Event {
                 event.exit = Some(Exit {
                     code: code.parse().ok(),
                     signal: None,
-                    expected: code == "0",
-                    restarted: false,
+                    expected: code == "0" || code == "restarted",
+                    restarted: code == "restarted",
+                    copied: false,
                 });
             }
             Some((name, value)) => event.headers.push(name, value.as_bytes()),
@@ -67,10 +68,10 @@ pub fn fold(events: &[Event], batch: usize) -> Vec<Attempt> {
     for (seq, event) in (1..).zip(events) {
         reducer.push(seq, event);
         if seq % batch as u64 == 0 || seq == events.len() as u64 {
-            for RowChange { attempt, is_new, was_problem } in reducer.take_changes() {
+            for RowChange { attempt, is_new, was, .. } in reducer.take_changes() {
                 let before = stored.insert((attempt.seq, attempt.part), attempt);
                 assert_eq!(is_new, before.is_none());
-                assert_eq!(was_problem, before.is_some_and(|before| before.is_problem()));
+                assert_eq!(was, before.as_ref().map(Bearing::of).unwrap_or_default());
             }
         }
     }

@@ -1,51 +1,64 @@
-//! `--run`: an HTTP server that Staple starts, with what it prints filed under the calls in flight.
+//! `--run`: an HTTP server that Staple starts, and after a save restarts unless a reloader does.
 
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use parking_lot::Mutex;
-use staple_catalog::TargetChoice;
+use staple_catalog::{Watching, npm_script};
 use staple_edge::port_check::{is_listening, until_down, until_listening};
-use staple_edge::{CommandLine, Output, Service, Target};
+use staple_edge::{CommandLine, Service, Target};
 use staple_error::{ErrorKind, Result};
 use staple_protocol::redact::Redactor;
 use staple_recorder::{Runs, SharedRedactor, learn_environment};
 use staple_store::InstanceId;
-use staple_timeline::{Direction, Event, EventKind, Note, Scope};
+use staple_timeline::Note;
+use staple_timeline::reloaders::reloads;
+use tokio::time::timeout;
+use url::Url;
+
+use super::output::{Health, OutputReader};
 
 const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
 /// How long `up` holds its start back for the server's.
 const FIRST_START_TIME: Duration = Duration::from_secs(10);
 const LAST_MOMENT: Duration = Duration::from_secs(2);
-/// Early lines past this many go only to Staple's stderr.
-const MAX_EARLY_LINES: usize = 2_000;
+/// A reloader that has done nothing this long after a save does not watch that file.
+const RELOADER_TIME: Duration = Duration::from_secs(3);
+/// How long the process that a reloader is replacing may go on answering.
+const GOING_TIME: Duration = Duration::from_secs(1);
 
 pub struct ManagedServer {
     command: CommandLine,
     variables: Vec<(String, String)>,
     target: Target,
-    router: Arc<Mutex<OutputRouter>>,
+    output: OutputReader,
     service: Option<Service>,
 }
 
-#[derive(Default)]
-struct OutputRouter {
-    /// What was printed before there was a run to record it in.
-    early: Vec<Output>,
-    destination: Option<(Runs, InstanceId)>,
-}
-
 impl ManagedServer {
-    pub fn new(line: &str, choice: &mut TargetChoice) -> Result<Self> {
+    /// `None` if there is no command to run. `url` is where its server is to listen.
+    pub fn of(watching: &Watching, url: Option<Url>) -> Result<Option<Self>> {
+        let Some(line) = watching.run.as_deref() else { return Ok(None) };
         let why = "--run starts an HTTP server, so give its port or URL as the target. For a \
                    stdio command, use --watch.";
-        let target = Target::Url(choice.url().ok_or_else(|| ErrorKind::Invalid.because(why))?);
-        let command = choice.command(SHELL[0], &[SHELL[1].into(), line.into()])?;
-        choice.folder = None;
-        let variables = std::mem::take(&mut choice.variables);
-
-        Ok(Self { command, variables, target, router: Arc::default(), service: None })
+        let url = url.ok_or_else(|| ErrorKind::Invalid.because(why))?;
+        let Watching { folder, variables, .. } = watching.clone();
+        let command = CommandLine {
+            program: SHELL[0].into(),
+            arguments: vec![SHELL[1].into(), line.into()],
+            folder,
+        };
+        command.locate(&variables)?;
+        // A package's script is likely to be where the reloader is named.
+        let scripts: Vec<_> =
+            line.split_whitespace().filter_map(|word| npm_script(&command.folder, word)).collect();
+        let has_reloader = scripts
+            .iter()
+            .map(String::as_str)
+            .chain([line])
+            .any(|line| reloads(line.split_whitespace()));
+        let target = Target::Url(url);
+        let output = OutputReader::new(target.clone(), has_reloader);
+        Ok(Some(Self { command, variables, target, output, service: None }))
     }
 
     /// Tells a redactor the secrets that the server is started with.
@@ -59,8 +72,8 @@ impl ManagedServer {
         redactor.watch_command(&self.command);
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.command.folder
+    pub fn record_into(&self, runs: &Runs, instance: &InstanceId) {
+        self.output.record_into(runs, instance);
     }
 
     /// A server that fails to start is no error here, since a save may mend it.
@@ -72,8 +85,8 @@ impl ManagedServer {
             );
             return Err(ErrorKind::Invalid.because(why));
         }
-        self.restart().await.map_err(|why| ErrorKind::Invalid.because(why))?;
-        if tokio::time::timeout(FIRST_START_TIME, self.until_ready()).await.is_err() {
+        self.start().map_err(|why| ErrorKind::Invalid.because(why))?;
+        if timeout(FIRST_START_TIME, self.until_ready()).await.is_err() {
             tracing::warn!(
                 "Nothing listens at {} yet. Is that where the command of --run serves?",
                 self.target
@@ -82,56 +95,89 @@ impl ManagedServer {
         Ok(())
     }
 
-    /// Fails only if not even the shell starts.
-    pub async fn restart(&mut self) -> std::result::Result<(), String> {
+    /// Sees to it that the code from before a save no longer answers. Fails only if not even the shell
+    /// starts.
+    pub async fn replace(&mut self, saved_at: SystemTime) -> std::result::Result<(), String> {
+        if self.is_reloaded(saved_at).await {
+            return Ok(());
+        }
+        self.output.begin_anew(true);
         self.stop().await;
-        let router = self.router.clone();
-        let listener = Arc::new(move |output| router.lock().take(output));
+        self.start()
+    }
+
+    /// Waits for a reloader to act on a save, if there is one, and for the old process to go.
+    async fn is_reloaded(&self, saved_at: SystemTime) -> bool {
+        let mut health = self.output.health.subscribe();
+        let before = health.borrow().clone();
+        let has_exited = before
+            .crash
+            .as_ref()
+            .is_some_and(|crash| crash.exit.code.or(crash.exit.signal).is_some());
+        if !before.has_reloader || has_exited {
+            return false;
+        }
+        let has_said_so = |health: &Health| health.reloaded_at >= Some(saved_at);
+        let acts = async {
+            tokio::select! {
+                biased;
+                _ = health.wait_for(has_said_so) => {}
+                // Not every reloader says what it does.
+                () = until_down(&self.target), if before.crash.is_none() => {}
+                () = until_listening(&self.target), if before.crash.is_some() && !before.holds_port && before.is_worker_ready.is_none() => {}
+            }
+        };
+        if timeout(RELOADER_TIME, acts).await.is_err() {
+            return false;
+        }
+        let now = health.borrow().clone();
+        match (has_said_so(&now), now.holds_port) {
+            (false, _) if now.crash.is_none_or(|crash| crash.at < saved_at) => {
+                self.output.begin_anew(false)
+            }
+            (true, false) => drop(timeout(GOING_TIME, until_down(&self.target)).await),
+            (true, true) if now.is_worker_ready.is_none() => tokio::time::sleep(GOING_TIME).await,
+            _ => {}
+        }
+        true
+    }
+
+    fn start(&mut self) -> std::result::Result<(), String> {
+        let output = self.output.clone();
+        let listener = Arc::new(move |said| output.take(said));
         let started = Service::start(self.command.clone(), self.variables.clone(), listener);
         self.service = Some(started.map_err(|why| why.to_string())?);
         Ok(())
     }
 
-    /// Resolves when it listens, or with its last words when it has ended instead.
+    /// Resolves when it listens, or with its last words when it has crashed instead.
     pub async fn until_ready(&self) -> std::result::Result<(), String> {
-        let ended = async { self.service.as_ref()?.ended().await };
+        let ready = async {
+            let is_loaded =
+                |health: &Health| !health.holds_port || health.is_worker_ready != Some(false);
+            self.output.health.subscribe().wait_for(is_loaded).await.ok();
+            until_listening(&self.target).await;
+        };
+        let crashed = async {
+            let mut health = self.output.health.subscribe();
+            health.wait_for(|health| health.crash.is_some()).await.ok()?.crash.clone()
+        };
         tokio::select! {
-            () = until_listening(&self.target) => Ok(()),
-            Some((exit, tail)) = ended => {
+            biased;
+            Some(crash) = crashed => {
                 let redactor = SharedRedactor::default();
                 self.teach(&redactor);
-                Err(redactor.lock().sentence(Note::exited(exit, &tail).message))
+                Err(redactor.lock().sentence(Note::exited(crash.exit, &crash.last_words).message))
             }
+            () = ready => Ok(()),
         }
-    }
-
-    pub fn record_into(&self, runs: &Runs, instance: &InstanceId) {
-        let mut router = self.router.lock();
-        router.destination = Some((runs.clone(), instance.clone()));
-        std::mem::take(&mut router.early).into_iter().for_each(|output| router.take(output));
     }
 
     pub async fn stop(&mut self) {
         if let Some(service) = self.service.take() {
             service.stop().await;
             // A server that writes to a file of its own may outlast its shell by a moment.
-            tokio::time::timeout(LAST_MOMENT, until_down(&self.target)).await.ok();
+            timeout(LAST_MOMENT, until_down(&self.target)).await.ok();
         }
-    }
-}
-
-impl OutputRouter {
-    fn take(&mut self, output: Output) {
-        let Some((runs, instance)) = &self.destination else {
-            let has_room = self.early.len() < MAX_EARLY_LINES || matches!(output, Output::Exit(..));
-            return self.early.extend(has_room.then_some(output));
-        };
-        let Some(sink) = runs.busiest(instance) else { return };
-        let (kind, exit, text) = match output {
-            Output::Line(line) => (EventKind::Stderr, None, line),
-            Output::Exit(exit, tail) => (EventKind::Exit, Some(exit), tail),
-        };
-        let scope = Some(Scope::whole_server());
-        sink.record(Event { scope, exit, ..sink.event(kind, Direction::ToClient) }, text);
     }
 }

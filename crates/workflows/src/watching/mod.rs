@@ -1,23 +1,26 @@
 //! Replay on save: bringing a server's new code up, and trying its red calls again.
 
 mod managed;
+mod output;
+mod own_writes;
 mod saves;
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
 use staple_calling::Calling;
-use staple_catalog::{Resolved, TargetChoice};
+use staple_catalog::{Resolved, Watching};
 use staple_edge::port_check::{until_down, until_listening};
-use staple_edge::{Edge, Target};
+use staple_edge::{Activity, Edge, Target};
 use staple_error::Result;
 use tokio::time::timeout;
+use url::Url;
 
 use crate::recheck::Rechecked;
-use managed::ManagedServer;
-use saves::Saves;
+use saves::{Save, Saves};
+
+pub use managed::ManagedServer;
 
 /// How long a server that restarts itself gets to go down, before it is taken to reload in place.
 const GOING_DOWN_TIME: Duration = Duration::from_millis(1_500);
@@ -28,7 +31,8 @@ pub struct Watch {
     saves: Saves,
     run: Option<ManagedServer>,
     /// The last save, if its server has not been seen to go down.
-    unanswered: Option<BTreeSet<PathBuf>>,
+    unanswered: Option<Save>,
+    activity: Activity,
 }
 
 /// What came of a save.
@@ -37,26 +41,33 @@ pub struct Saved {
     pub saved: Vec<String>,
     #[serde(flatten)]
     pub rechecked: Rechecked,
+    /// The server is up, and its handshake or its lists may have changed.
+    #[serde(skip)]
+    pub needs_probe: bool,
 }
 
 impl Watch {
-    /// Begins to watch, and starts the server if there is a command `line` for it. That command takes
-    /// over the choice's folder and variables. `home` is Staple's data folder.
-    pub async fn begin(
-        paths: &[PathBuf],
-        home: &Path,
-        line: Option<&str>,
-        choice: &mut TargetChoice,
-    ) -> Result<Self> {
-        let mut run = line.map(|line| ManagedServer::new(line, choice)).transpose()?;
-        let saves = match &run {
-            Some(run) if paths.is_empty() => Saves::under(&[run.folder().to_owned()], home)?,
-            _ => Saves::under(paths, home)?,
+    /// Begins to watch, and starts the server if there is a command for it, which listens at `url`.
+    /// `home` is Staple's data folder.
+    pub async fn begin(watching: &Watching, url: Option<Url>, home: &Path) -> Result<Self> {
+        let mut run = ManagedServer::of(watching, url)?;
+        let activity = Activity::default();
+        let paths = if watching.paths.is_empty() {
+            std::slice::from_ref(&watching.folder)
+        } else {
+            &watching.paths
         };
+        let saves = Saves::under(paths, home, activity.clone())?;
         if let Some(run) = &mut run {
+            let _busy = activity.begin();
             run.start_first().await?;
         }
-        Ok(Self { saves, run, unanswered: None })
+        Ok(Self { saves, run, unanswered: None, activity })
+    }
+
+    /// For the edges to tell of each call, so that what the server writes during one is no save.
+    pub fn activity(&self) -> Activity {
+        self.activity.clone()
     }
 
     /// From now on, what the server prints is recorded.
@@ -78,39 +89,45 @@ impl Watch {
         target: &Target,
         recheck: impl Future<Output = Result<Rechecked>>,
     ) -> Saved {
-        let mut paths = match self.unanswered.take() {
+        let mut save = match self.unanswered.take() {
             None => self.saves.next().await,
             Some(last) => tokio::select! {
-                paths = self.saves.next() => paths,
+                save = self.saves.next() => save,
                 Ok(()) = timeout(BUILDING_TIME, until_down(target)) => last,
             },
         };
         let came_up = loop {
+            let _busy = self.run.is_some().then(|| self.activity.begin());
             edge.restart();
             if let Some(run) = &mut self.run
-                && let Err(why) = run.restart().await
+                && let Err(why) = run.replace(save.at).await
             {
                 break Err(why);
             }
             tokio::select! {
-                came_up = comes_up(self.run.as_ref(), target) => break came_up,
-                more = self.saves.next() => paths.extend(more),
+                        came_up = comes_up(self.run.as_ref(), target) => break came_up,
+                        more = self.saves.next() => {
+                save.paths.extend(more.paths);
+                save.at = more.at;
             }
+                    }
         };
         let here = std::env::current_dir().unwrap_or_default();
-        let saved = paths
+        let saved = save
+            .paths
             .iter()
             .map(|path| path.strip_prefix(&here).unwrap_or(path).display().to_string())
             .collect();
-        self.unanswered = (came_up == Ok(false)).then_some(paths);
-        let rechecked = match came_up {
+        self.unanswered = (came_up == Ok(false)).then_some(save);
+        let mut rechecked = match came_up {
             Ok(_) => recheck.await.unwrap_or_else(|error| Rechecked::failed(error.message)),
             Err(why) => Rechecked::failed(why),
         };
         if rechecked.tools_changed {
             edge.announce_new_tools();
         }
-        Saved { saved, rechecked }
+        let is_unchanged = std::mem::take(&mut rechecked.unchanged);
+        Saved { saved, needs_probe: rechecked.error.is_none() && !is_unchanged, rechecked }
     }
 
     pub async fn stop(self) {

@@ -1,6 +1,9 @@
 //! Noticing saves. The system says only that something has happened, and a walk finds out what:
 //! so editors' renames, new folders and lost events all come to the same thing.
 
+use super::own_writes::{OwnWrites, is_source};
+use ignore::gitignore::Gitignore;
+use staple_edge::Activity;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,9 +18,15 @@ use tokio::time::timeout;
 const QUIET_TIME: Duration = Duration::from_millis(50);
 /// A folder that is never quiet is looked at this often.
 const MAX_WAIT: Duration = Duration::from_millis(500);
-const NEVER_SOURCE: [&str; 5] = [".git", "node_modules", "target", "__pycache__", ".DS_Store"];
+
+pub struct Save {
+    pub paths: BTreeSet<PathBuf>,
+    /// When the last of them was written.
+    pub at: SystemTime,
+}
 
 pub struct Saves {
+    own_writes: OwnWrites,
     roots: Vec<PathBuf>,
     home: PathBuf,
     watcher: RecommendedWatcher,
@@ -25,12 +34,15 @@ pub struct Saves {
     /// Something has happened since the last walk.
     is_stale: bool,
     folders: HashSet<PathBuf>,
-    files: BTreeMap<PathBuf, (Option<SystemTime>, u64)>,
+    files: Files,
 }
+
+/// Each with when it was written, and its size.
+type Files = BTreeMap<PathBuf, (Option<SystemTime>, u64)>;
 
 impl Saves {
     /// `home` is Staple's data folder.
-    pub fn under(paths: &[PathBuf], home: &Path) -> Result<Self> {
+    pub fn under(paths: &[PathBuf], home: &Path, activity: Activity) -> Result<Self> {
         let real = |path: &PathBuf| {
             path.canonicalize().map_err(|cause| {
                 ErrorKind::Invalid
@@ -48,6 +60,7 @@ impl Saves {
             }
         });
         let mut saves = Self {
+            own_writes: OwnWrites::new(activity),
             roots: paths.iter().map(real).collect::<Result<_>>()?,
             home: home.canonicalize().unwrap_or_default(),
             watcher: watcher.map_err(cannot_watch)?,
@@ -56,7 +69,9 @@ impl Saves {
             folders: HashSet::new(),
             files: BTreeMap::new(),
         };
-        saves.walk().1.map_or(Ok(saves), Err)
+        let (files, error) = saves.walk();
+        saves.files = files;
+        error.map_or(Ok(saves), Err)
     }
 
     pub fn roots(&self) -> &[PathBuf] {
@@ -64,7 +79,7 @@ impl Saves {
     }
 
     /// The files that the next save changes. Nothing is lost if this is dropped.
-    pub async fn next(&mut self) -> BTreeSet<PathBuf> {
+    pub async fn next(&mut self) -> Save {
         loop {
             if !self.is_stale {
                 self.changed_somewhere.notified().await;
@@ -74,17 +89,37 @@ impl Saves {
                 while timeout(QUIET_TIME, self.changed_somewhere.notified()).await.is_ok() {}
             };
             timeout(MAX_WAIT, quiet).await.ok();
-            let (changed, error) = self.walk();
+            let (files, error) = self.walk();
             if let Some(error) = error {
                 tracing::warn!("{error}");
             }
-            if !changed.is_empty() {
-                return changed;
+            let save = self.changes_in(&files);
+            self.files = files;
+            if !save.paths.is_empty() {
+                return save;
             }
         }
     }
 
-    fn walk(&mut self) -> (BTreeSet<PathBuf>, Option<Error>) {
+    fn changes_in(&mut self, files: &Files) -> Save {
+        let mut save = Save { paths: BTreeSet::new(), at: SystemTime::UNIX_EPOCH };
+        let paths: BTreeSet<_> = self.files.keys().chain(files.keys()).collect();
+        for path in paths.into_iter().filter(|path| self.files.get(*path) != files.get(*path)) {
+            // A file that was removed has no time, and one that was moved here has an old one.
+            let a_moment_ago = SystemTime::now() - MAX_WAIT;
+            let written =
+                files.get(path).and_then(|(time, _)| *time).filter(|time| *time > a_moment_ago);
+            let at = written.unwrap_or(SystemTime::now() - QUIET_TIME).min(SystemTime::now());
+            let is_new = !self.files.contains_key(path);
+            if self.roots.contains(path) || self.own_writes.is_save(path, at, is_new) {
+                save.paths.insert(path.clone());
+                save.at = save.at.max(at);
+            }
+        }
+        save
+    }
+
+    fn walk(&mut self) -> (Files, Option<Error>) {
         let mut folders = HashSet::new();
         let mut files = BTreeMap::new();
         for root in &self.roots {
@@ -95,8 +130,12 @@ impl Saves {
             let home = self.home.clone();
             let mut walk = WalkBuilder::new(root);
             walk.hidden(false).ignore(false).require_git(false);
+            let (listed, _) = Gitignore::new(root.join(".gitignore"));
             walk.filter_entry(move |entry| {
-                entry.path() != home && is_source(&entry.file_name().to_string_lossy())
+                let is_asked_for =
+                    || entry.path().is_file() && listed.matched(entry.path(), false).is_whitelist();
+                entry.path() != home
+                    && (is_source(&entry.file_name().to_string_lossy()) || is_asked_for())
             });
             for entry in walk.build().flatten() {
                 if entry.file_type().is_some_and(|kind| kind.is_dir()) {
@@ -116,21 +155,9 @@ impl Saves {
         }
         // What was written into a new folder before it was watched has raised no event.
         self.is_stale = !folders.is_subset(&self.folders);
-        let differs = |path: &&PathBuf| self.files.get(*path) != files.get(*path);
-        let changed = self.files.keys().chain(files.keys()).filter(differs).cloned().collect();
         self.folders = folders;
-        self.files = files;
-        (changed, error)
+        (files, error)
     }
-}
-
-fn is_source(name: &str) -> bool {
-    let is_an_editors = name.starts_with(".#")
-        || name.starts_with('#') && name.ends_with('#')
-        || ["~", ".swp", ".swo", ".swx", "___jb_tmp___", "___jb_old___"]
-            .iter()
-            .any(|ending| name.ends_with(ending));
-    !is_an_editors && !NEVER_SOURCE.contains(&name)
 }
 
 fn cannot_watch(cause: notify::Error) -> Error {

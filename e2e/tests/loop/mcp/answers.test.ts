@@ -59,7 +59,8 @@ test("lists come in pages, and a search narrows them", async ({ staple }) => {
   const red = (await staple.rows("--problems")).map(({ id }) => id).reverse();
   const green = [(await staple.row({ tool: "list" })).id];
 
-  expect(await pages("list_problems", { limit: 3 })).toEqual([
+  expect(await pages("list_problems", { limit: 3 })).toEqual([[red[0]]]);
+  expect(await pages("search", { outcome: "failed", limit: 3 })).toEqual([
     red.slice(0, 3),
     red.slice(3, 6),
     red.slice(6),

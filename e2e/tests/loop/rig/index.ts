@@ -10,6 +10,7 @@ export * from "./coding-agent.ts";
 export * from "./saves.ts";
 export * from "./scripted.ts";
 export * from "./stockroom.ts";
+export * from "./tracker.ts";
 
 /** The harness's `test`, which also hands out a fresh `stockroom`. */
 export const test = base.extend("stockroom", () => new Stockroom());

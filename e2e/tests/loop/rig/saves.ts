@@ -14,6 +14,7 @@ export interface Save {
   error: string | null;
   replayed: number;
   skipped: number;
+  left_out?: number;
   tools_changed: boolean;
 }
 

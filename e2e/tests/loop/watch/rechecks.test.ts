@@ -86,7 +86,7 @@ test("read-only is what the server says after the save", async ({ staple, stockr
   expect(stockroom.pids("quote")).toHaveLength(1);
 });
 
-test("a save replays the newest twenty distinct red calls of agents, and no other call", async ({
+test("a save replays the newest twenty distinct red calls, and counts the rest", async ({
   staple,
   stockroom,
 }) => {
@@ -104,8 +104,8 @@ test("a save replays the newest twenty distinct red calls of agents, and no othe
   const save = await afterSaving(node, () => stockroom.touch());
 
   const replayed = server.asked.map((text) => JSON.parse(text).params.arguments.shelf);
-  expect(replayed.sort((a, b) => a - b)).toEqual(shelves.slice(2));
-  expect(save.replayed).toBe(20);
+  expect(replayed.sort((a, b) => a - b)).toEqual([...shelves.slice(3), 99]);
+  expect(save).toMatchObject({ replayed: 20, skipped: 0, left_out: 3 });
 });
 
 test("a replay that worked settles a red call, unless it was edited", async ({

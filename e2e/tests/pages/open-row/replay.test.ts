@@ -43,6 +43,9 @@ describe("Edit and try again", () => {
     await expectShown(page.getByRole("link", { name: /^Edited replay of/ }));
     await expectShown(page.getByRole("heading", { name: "Difference from the original" }));
     await expectShown(page.getByRole("term").getByText("$.quantity"));
+
+    await page.goBack();
+    expect(await editor(page).inputValue()).toContain('"quantity": 2');
   });
 
   test("changes only what the user changed", async ({ staple }) => {

@@ -22,6 +22,7 @@ describe("the tree", () => {
     const values = '{"id":9007199254740993,"price":1.0,"price":1E+2,"2":"b","1":"\\u0061"}';
     const { page } = await openCall(staple, { body: callWith(values) });
 
+    await button(region(page, "Sent"), "Envelope").click();
     await expectLines(tree(page, "Sent")).toEqual([
       "{4 keys}",
       '"jsonrpc": "2.0"',
@@ -36,6 +37,29 @@ describe("the tree", () => {
       '"2": "b"',
       '"1": "\\u0061"',
     ]);
+  });
+
+  test("leads with arguments and result, and shows escaped letters as letters", async ({
+    staple,
+  }) => {
+    const values = '{"q":"boom","other":"boom","name":"\\u041f\\u202e"}';
+    const { page } = await openCall(staple, { body: callWith(values) });
+    const sent = tree(page, "Sent");
+
+    await expectLines(sent).toEqual([
+      '"arguments": {3 keys}',
+      '"q": "boom"',
+      '"other": "boom"',
+      '"name": "П\\u202e"',
+    ]);
+    await expectShown(item(tree(page, "Came back"), '"result"'));
+    await expectCount(item(tree(page, "Came back"), '"jsonrpc"'), 0);
+    await button(region(page, "Sent"), "Copy value").click();
+    await expectClipboard(page).toBe(values);
+
+    await page.getByLabel("Filter Sent").fill('"q": "boom"');
+    await expectShown(region(page, "Sent").getByText("1 match"));
+    expect(await sent.locator("mark").allTextContents()).toEqual(['"q"', '"boom"']);
   });
 
   test("tells keys, strings, numbers and keywords apart by colour", async ({ staple }) => {
@@ -59,9 +83,9 @@ describe("the tree", () => {
     await expectCount(item(sent, /^"zip code"/), 0);
 
     await button(region(page, "Sent"), "Collapse all").click();
-    await expectCount(sent.getByRole("treeitem"), 5);
+    await expectCount(sent.getByRole("treeitem"), 4);
     await button(region(page, "Sent"), "Expand all").click();
-    await expectCount(sent.getByRole("treeitem"), 12);
+    await expectCount(sent.getByRole("treeitem"), 6);
   });
 
   test("moves, folds and copies by keyboard", async ({ staple }) => {
@@ -86,6 +110,7 @@ describe("the tree", () => {
     await press("ArrowRight", "ArrowRight", "*");
     await expectShown(item(sent, /^"zip code"/));
 
+    await button(region(page, "Sent"), "Envelope").click();
     await press("Home");
     await button(region(page, "Sent"), "Copy value").click();
     await expectClipboard(page).toBe(order);
@@ -158,7 +183,7 @@ describe("the filter", () => {
     await expectShown(item(tree(page, "Sent"), '"zip code": 9007199254740993'));
 
     await page.keyboard.press("Escape");
-    await expectCount(tree(page, "Sent").getByRole("treeitem"), 12);
+    await expectCount(tree(page, "Sent").getByRole("treeitem"), 6);
   });
 
   test("shows a match that lies deep in a long string", async ({ staple }) => {

@@ -14,6 +14,7 @@ interface Props {
   draft: string | undefined;
   /** The call has sealed secrets. */
   sealed: boolean;
+  takesFocus: boolean;
   busy: boolean;
   onChange: (draft: string | undefined) => void;
   onSend: (text: string) => void;
@@ -71,7 +72,7 @@ export function ArgumentsEditor(props: Props) {
         </Button>
       </div>
       <textarea
-        ref={focusOnMount}
+        ref={props.takesFocus ? focusOnMount : undefined}
         id={id}
         value={value}
         rows={Math.min(Math.max(value.split("\n").length + 1, 5), 12)}

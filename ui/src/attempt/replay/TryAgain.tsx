@@ -5,13 +5,12 @@ import type { AttemptDetail, ReplayRequest } from "../../api/model";
 import { CallerPicker } from "../../callers/CallerPicker";
 import { TONES } from "../../controls/Badge";
 import { Button } from "../../controls/Button";
-import { Code } from "../../controls/Code";
-import { ConfirmDialog } from "../../controls/Dialog";
 import { useSession } from "../../sessions/queries";
 import { useReplay } from "../queries";
 import { ArgumentsEditor } from "./ArgumentsEditor";
+import { ConfirmReplay } from "./ConfirmReplay";
 import { ReplayList } from "./ReplayList";
-import { useReplayDraft } from "./useReplayDraft";
+import { useIsEditing, useReplayDraft } from "./useReplayDraft";
 
 interface Props {
   detail: AttemptDetail;
@@ -23,7 +22,9 @@ export function TryAgain({ detail, aside }: Props) {
   const { attempt, destructive, replays } = detail;
   const replay = useReplay(attempt.id);
   const [unconfirmed, setUnconfirmed] = useState<ReplayRequest | null>(null);
-  const [editing, setEditing] = useState(false);
+  const [editing, setEditing] = useIsEditing(attempt.id);
+  // An editor that comes back with its row must not take the keyboard from the list.
+  const [askedToEdit, setAskedToEdit] = useState(false);
   const [draft, setDraft] = useReplayDraft(detail);
   const [caller, setCaller] = useState<string>();
   const mcpId = useSession(attempt.session).data?.mcp_id;
@@ -58,6 +59,11 @@ export function TryAgain({ detail, aside }: Props) {
     }
   }
 
+  function toggleEditing() {
+    setAskedToEdit(true);
+    setEditing(!editing);
+  }
+
   function stopEditing() {
     setEditing(false);
     editButton.current?.focus();
@@ -81,7 +87,7 @@ export function TryAgain({ detail, aside }: Props) {
           </Button>
         )}
         {attempt.replayable && detail.arguments !== null && (
-          <Button ref={editButton} aria-expanded={editing} onClick={() => setEditing(!editing)}>
+          <Button ref={editButton} aria-expanded={editing} onClick={toggleEditing}>
             Edit and try again
           </Button>
         )}
@@ -106,6 +112,7 @@ export function TryAgain({ detail, aside }: Props) {
             original={detail.arguments}
             draft={draft}
             sealed={detail.sent?.sealed === true}
+            takesFocus={askedToEdit}
             busy={replay.isPending}
             onChange={setDraft}
             onSend={(text) => send({ arguments: text })}
@@ -127,21 +134,14 @@ export function TryAgain({ detail, aside }: Props) {
         </div>
       </div>
       {unconfirmed && (
-        <ConfirmDialog
-          title="Run a destructive tool again?"
-          action="Run it again"
+        <ConfirmReplay
+          tool={attempt.tool}
           onClose={() => setUnconfirmed(null)}
           onConfirm={() => {
             setUnconfirmed(null);
             replay.mutate(unconfirmed);
           }}
-        >
-          <p>
-            Your server marks <Code>{attempt.tool ?? "this tool"}</Code> as destructive, or as a
-            tool that writes without marking it non-destructive. A replay is a real call, and Staple
-            cannot undo what it deletes or overwrites.
-          </p>
-        </ConfirmDialog>
+        />
       )}
     </>
   );

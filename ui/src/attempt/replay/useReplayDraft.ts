@@ -16,3 +16,10 @@ export function useReplayDraft({ attempt, sent }: AttemptDetail) {
   }
   return [draft, keep] as const;
 }
+
+/** Whether a row's editor is open. It stays open while the user looks at another row or page. */
+export function useIsEditing(attemptId: string) {
+  const [kept, keep] = useKeptText({ place: "memory", key: `staple.editing ${attemptId}` });
+  const setEditing = (editing: boolean): void => keep(editing ? "open" : undefined);
+  return [kept !== undefined, setEditing] as const;
+}

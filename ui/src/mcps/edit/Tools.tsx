@@ -11,6 +11,7 @@ import { CalendarTime } from "../../format/Time";
 import { useFetchTools, useLatestFetch } from "../changes";
 import { useToolNames } from "../queries";
 import { RowsLink } from "../RowsLink";
+import { useRefusal } from "../useRefusal";
 import { choicesOf } from "./choices";
 import type { Editing } from "./draft";
 import { Whitelist } from "./Whitelist";
@@ -77,6 +78,7 @@ function Fetch({ mcp, draft, save }: Editing) {
   const latest = useLatestFetch(mcp.id);
   const fetching = latest?.status === "pending";
   const wantsSignIn = latest?.error instanceof ApiError && latest.error.code === "sign_in_needed";
+  const refusal = useRefusal(mcp, wantsSignIn ? latest.error : null);
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
@@ -99,7 +101,7 @@ function Fetch({ mcp, draft, save }: Editing) {
           )}
         </p>
       </div>
-      {latest?.error && (
+      {latest?.error && !refusal.isOver && (
         <Problem>
           {latest.error.message} <RowsLink mcp={mcp} />
         </Problem>

@@ -3,6 +3,7 @@
 import { useMemo, useState } from "react";
 import { formatCount, formatNumber } from "../../format/quantities";
 import { type JsonDocument, NO_NODE, type Node, type ValueType } from "../json/document";
+import { ESCAPE_LENGTH, readable } from "../json/readable";
 import { clip } from "../pieces";
 import type { Image } from "./image";
 import { INLINE_LENGTH, type Item, type Outline } from "./outline";
@@ -58,7 +59,7 @@ function Collection({ outline, item: { node }, open }: Props) {
     <span className="min-w-0 truncate text-muted">
       <Label outline={outline} node={node} />
       {type === "object" || type === "array" ? summaries[type] : <Remark>JSON in a string</Remark>}
-      {!open && <bdi> {clip(document.text(node), PREVIEW_LENGTH)}</bdi>}
+      {!open && <bdi> {preview(document.text(node))}</bdi>}
     </span>
   );
 }
@@ -153,13 +154,27 @@ function Picture(props: { document: JsonDocument; image: Image; large: boolean }
 
 /** As much of a token as fits on a row, taken from around the filter's first match. */
 function excerpt(token: string, pattern: RegExp | undefined): string {
-  if (token.length <= INLINE_LENGTH) {
-    return token;
+  const whole = token.length <= INLINE_LENGTH * ESCAPE_LENGTH ? readable(token) : token;
+  if (whole.length <= INLINE_LENGTH) {
+    return whole;
   }
-  const match = pattern ? token.search(pattern) : 0;
-  const start = clip(token, Math.max(match - LEAD_LENGTH, 0)).length;
-  const shown = clip(token.slice(start), PREVIEW_LENGTH);
-  return `${start > 0 ? "…" : ""}${shown}${start + shown.length < token.length ? "…" : ""}`;
+  const match = pattern ? whole.search(pattern) : 0;
+  const start = startOfCharacter(whole, Math.max(match - LEAD_LENGTH, 0));
+  const longer = preview(whole.slice(start), PREVIEW_LENGTH + 2);
+  const shown = clip(longer, PREVIEW_LENGTH);
+  return `${start > 0 ? "…" : ""}${shown}${shown.length < longer.length ? "…" : ""}`;
+}
+
+/** Reads no more of the text than it takes, since a text can run to megabytes. */
+function preview(text: string, length = PREVIEW_LENGTH): string {
+  return clip(readable(clip(text, (length + 2) * ESCAPE_LENGTH)), length);
+}
+
+/** Steps back from an offset that would split an escape or a surrogate pair. */
+function startOfCharacter(text: string, offset: number): number {
+  const backslash = text.lastIndexOf("\\u", offset);
+  const splitsEscape = backslash >= 0 && offset - backslash < ESCAPE_LENGTH;
+  return splitsEscape ? backslash : clip(text, offset).length;
 }
 
 function rangeLabel(outline: Outline, { node, from, to }: Item & { kind: "range" }): string {

@@ -10,6 +10,7 @@ import { clip } from "../pieces";
 import { Toolbar } from "../Toolbar";
 import { useWork } from "../work";
 import { type Filtered, filter } from "./filter";
+import { type KeyPath, leadOf } from "./lead";
 import { Outline } from "./outline";
 import { Tree } from "./Tree";
 import { useTree } from "./useTree";
@@ -20,9 +21,10 @@ const MAX_PATH_SHOWN = 300;
 interface Props {
   name: string;
   document: JsonDocument;
+  lead?: readonly KeyPath[];
 }
 
-export function TreeView({ name, document }: Props) {
+export function TreeView({ name, document, lead }: Props) {
   const [query, setQuery] = useState("");
   const search = useCallback(
     function* () {
@@ -32,11 +34,21 @@ export function TreeView({ name, document }: Props) {
   );
   const { result, busy } = useWork(search);
   const filtered = result?.document === document ? result : null;
-  const tree = useTree(useMemo(() => new Outline(document, filtered), [document, filtered]));
+  const leading = useMemo(() => leadOf(document, lead ?? []), [document, lead]);
+  const [wantsEnvelope, setWantsEnvelope] = useState(false);
+  // A filter searches the whole message, so that it misses nothing.
+  const top = wantsEnvelope || filtered ? ROOT : leading;
+  const outline = useMemo(() => new Outline(document, filtered, top), [document, filtered, top]);
+  const tree = useTree(outline);
   const node = tree.selected?.item.node ?? ROOT;
   const copyPath = useRef<HTMLButtonElement>(null);
   const copyValue = useRef<HTMLButtonElement>(null);
   const shortcuts = { p: () => copyPath.current?.click(), c: () => copyValue.current?.click() };
+
+  function toggleEnvelope() {
+    setWantsEnvelope(top !== ROOT);
+    setQuery("");
+  }
 
   function clearOnEscape(event: KeyboardEvent) {
     if (event.key === "Escape" && query !== "") {
@@ -66,6 +78,17 @@ export function TreeView({ name, document }: Props) {
             className="h-6 w-full rounded-md pr-1 pl-6 text-xs text-ellipsis placeholder:text-muted"
           />
         </label>
+        {leading !== ROOT && (
+          <button
+            type="button"
+            title="Show the whole JSON-RPC message"
+            aria-pressed={top === ROOT}
+            onClick={toggleEnvelope}
+            className="h-6 rounded-md px-1.5 text-xs text-muted hover:text-ink aria-pressed:bg-hover aria-pressed:text-ink"
+          >
+            Envelope
+          </button>
+        )}
         <Button
           weight="quiet"
           icon="unfold"

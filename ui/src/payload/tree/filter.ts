@@ -22,7 +22,9 @@ const KEY_MATCHES = 4;
 const NODES_PER_STEP = 2048;
 
 export function* filter(document: JsonDocument, query: string): Work<Filtered> {
-  const pattern = patternFor(query);
+  const whole = sourceFor(query);
+  const inToken = new RegExp(whole, "i");
+  const member = memberIn(query);
   const marks = new Uint8Array(document.length);
   const has = (node: Node, mark: number) => ((marks[node] ?? 0) & mark) !== 0;
   let matches = 0;
@@ -39,12 +41,14 @@ export function* filter(document: JsonDocument, query: string): Work<Filtered> {
       yield;
     }
     const key = document.key(node);
-    const keyMatches = key !== null && pattern.test(key);
+    const memberMatches =
+      key !== null && member?.key.test(key) === true && member.value.test(document.text(node));
+    const keyMatches = memberMatches || (key !== null && inToken.test(key));
     const isLeaf = document.after(node) === node + 1;
     if (keyMatches) {
       endOfKeptSubtree = Math.max(endOfKeptSubtree, document.after(node));
     }
-    if (keyMatches || (isLeaf && pattern.test(document.text(node)))) {
+    if (keyMatches || (isLeaf && inToken.test(document.text(node)))) {
       matches += 1;
       keep(node, keyMatches ? KEY_MATCHES : 0);
       let above = document.parent(node);
@@ -58,7 +62,7 @@ export function* filter(document: JsonDocument, query: string): Work<Filtered> {
 
   return {
     document,
-    pattern,
+    pattern: new RegExp(`(${[whole, ...(member?.parts ?? [])].join("|")})`, "i"),
     matches,
     hidden,
     keeps: (node) => has(node, KEPT),
@@ -67,15 +71,30 @@ export function* filter(document: JsonDocument, query: string): Work<Filtered> {
   };
 }
 
-/** Ignores case, and finds each character however JSON spells it: `é` finds `\u00e9` too. */
-function patternFor(query: string): RegExp {
+/** Reads a query such as `"q": "boom"` as the end of a key and the start of its value. */
+function memberIn(query: string): { key: RegExp; value: RegExp; parts: string[] } | null {
+  const [, keyText, valueText = ""] = query.match(/^\s*(.*?")\s*:\s*(.*?),?\s*$/) ?? [];
+  if (keyText === undefined) {
+    return null;
+  }
+  const key = sourceFor(keyText);
+  const value = sourceFor(valueText);
+  return {
+    key: new RegExp(`${key}$`, "i"),
+    value: new RegExp(`^${value}`, "i"),
+    parts: value === "" ? [`${key}$`] : [`${key}$`, `^${value}`],
+  };
+}
+
+/** A pattern that finds each character however JSON spells it: `é` finds `\u00e9` too. */
+function sourceFor(query: string): string {
   const letters = Array.from(query, (letter) => {
     const cases = new Set([letter, letter.toLowerCase(), letter.toUpperCase()]);
     const shortEscape = /["\\/]/.test(letter) ? [`\\${letter}`] : [];
     const spellings = [...shortEscape, letter, ...Array.from(cases, unicodeEscape)];
     return `(?:${spellings.map(literally).join("|")})`;
   });
-  return new RegExp(`(${letters.join("")})`, "i");
+  return letters.join("");
 }
 
 function unicodeEscape(letter: string): string {

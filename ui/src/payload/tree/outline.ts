@@ -36,13 +36,16 @@ const MAX_CHILDREN = 100;
 const valueItem = (node: Node): Item => ({ kind: "value", id: `${node}`, node });
 
 export class Outline {
-  readonly root = valueItem(ROOT);
+  readonly root: Item;
   readonly #parts = new Map<Node, Int32Array | string[]>();
 
   constructor(
     readonly document: JsonDocument,
     readonly filtered: Filtered | null = null,
-  ) {}
+    top: Node = ROOT,
+  ) {
+    this.root = valueItem(top);
+  }
 
   /** A picture unfolds to its full size, and anything else into its children. */
   folds({ kind, node }: Item): boolean {

@@ -8,6 +8,7 @@ import { ResultContent } from "../../content/ResultContent";
 import { ScrollArea } from "../../controls/ScrollArea";
 import { addressFor, EDIT } from "../../mcps/address";
 import { SignIn } from "../../mcps/SignIn";
+import { useRefusal } from "../../mcps/useRefusal";
 import { Payload } from "../../payload/Payload";
 import { OutsideLink } from "../../questions/OutsideLink";
 import { addressOfView } from "../address";
@@ -27,6 +28,7 @@ interface Props {
 export function Response({ mcp, log, execution }: Props) {
   const { result, error, reply, notes } = execution;
   const json = result ?? reply;
+  const refusal = useRefusal(mcp, execution.code === "sign_in_needed" ? execution : null);
   const addressOfResource = (name: string) =>
     addressOfView({ id: mcp.id, selection: { kind: "resource", name } });
   return (
@@ -35,15 +37,16 @@ export function Response({ mcp, log, execution }: Props) {
         label="Content"
         className="flex min-w-0 shrink-0 flex-col gap-3 p-3 *:shrink-0 md:px-4 @2xl:flex-1"
       >
-        {error !== undefined && (
+        {refusal.isOver && <p>You have signed in since this call was refused. Send it again.</p>}
+        {error !== undefined && !refusal.isOver && (
           <div className="text-bad">
             <LongText text={error} mono />
           </div>
         )}
-        <Remedy mcp={mcp} execution={execution} />
+        <Remedy mcp={mcp} execution={execution} onSignedIn={refusal.onSignedIn} />
         {result && <ResultContent result={result} addressOfResource={addressOfResource} />}
         {notes
-          .filter(({ message, fix }) => message !== error || fix)
+          .filter(({ message, fix }) => !refusal.isOver && (message !== error || fix))
           .map((note) => (
             <NoteText key={noteKey(note)} note={note} said={error} />
           ))}
@@ -58,12 +61,16 @@ export function Response({ mcp, log, execution }: Props) {
   );
 }
 
+interface RemedyProps extends Omit<Props, "log"> {
+  onSignedIn: () => void;
+}
+
 /** What the user can do about an error. The call is never sent again unasked. */
-function Remedy({ mcp, execution: { code, reply } }: Omit<Props, "log">) {
+function Remedy({ mcp, execution: { code, reply }, onSignedIn }: RemedyProps) {
   if (code === "sign_in_needed") {
     return (
       <>
-        <SignIn mcp={mcp} />
+        <SignIn mcp={mcp} onSignedIn={onSignedIn} />
         <CallerHint mcpId={mcp.id} />
       </>
     );

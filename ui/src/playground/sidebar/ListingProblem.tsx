@@ -1,5 +1,6 @@
 // Says why a list could not be fetched, and offers a sign-in if that is what the server wants.
 
+import { useEffect, useEffectEvent } from "react";
 import { ApiError } from "../../api/failure";
 import type { Mcp } from "../../api/model";
 import { Button } from "../../controls/Button";
@@ -7,6 +8,7 @@ import { Problem } from "../../controls/Problem";
 import { ScrollArea } from "../../controls/ScrollArea";
 import { RowsLink } from "../../mcps/RowsLink";
 import { SignIn } from "../../mcps/SignIn";
+import { useRefusal } from "../../mcps/useRefusal";
 import { CallerHint } from "../caller";
 
 interface Props {
@@ -17,6 +19,16 @@ interface Props {
 
 export function ListingProblem({ mcp, error, onRetry }: Props) {
   const wantsSignIn = error instanceof ApiError && error.code === "sign_in_needed";
+  const { isOver, onSignedIn } = useRefusal(mcp, wantsSignIn ? error : null);
+  const retry = useEffectEvent(onRetry);
+  useEffect(() => {
+    if (isOver) {
+      retry();
+    }
+  }, [isOver]);
+  if (isOver) {
+    return null;
+  }
   return (
     <ScrollArea
       label="Why the list could not be fetched"
@@ -26,7 +38,7 @@ export function ListingProblem({ mcp, error, onRetry }: Props) {
       <RowsLink mcp={mcp} />
       {wantsSignIn ? (
         <>
-          <SignIn mcp={mcp} onSignedIn={onRetry} />
+          <SignIn mcp={mcp} onSignedIn={onSignedIn} />
           <CallerHint mcpId={mcp.id} />
         </>
       ) : (

@@ -1,5 +1,6 @@
 //! A connection's processes, each from its start to its exit.
 
+use staple_timeline::reloaders::{Sign, reloads};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,7 +45,7 @@ impl Connection {
         let mut input = Input { queue, first: None, given: 0, has_restarted: false };
         loop {
             let mut tail = Stderr::default();
-            let exit = self.live(child, &mut input, &mut tail).await;
+            let exit = self.live(child, reloads(spec.command.words()), &mut input, &mut tail).await;
             if !self.is_serving() || !spec.is_watched {
                 return self.close(exit, &tail);
             }
@@ -74,6 +75,7 @@ impl Connection {
     async fn live(
         &self,
         child: Result<Child, StartError>,
+        is_reloader: bool,
         input: &mut Input,
         tail: &mut Stderr,
     ) -> Exit {
@@ -82,7 +84,7 @@ impl Connection {
             if let Err(why) = started {
                 tail.push(format!("{why}\n").as_bytes(), drop);
             }
-            return Exit { code: None, signal: None, expected: false, restarted: false };
+            return Exit::default();
         };
         let mut reading = std::pin::pin!(self.read(stdout, stderr, tail));
         let mut living = std::pin::pin!(async {
@@ -90,6 +92,8 @@ impl Connection {
             let exit = tokio::select! {
                 exit = child.exited() => Some(exit),
                 _ = phase.wait_for(|phase| *phase != Phase::Serving) => None,
+                // A reloader outlives its server, and would leave each request waiting.
+                () = self.died.notified(), if is_reloader => Some(Exit::default()),
                 never = async { self.write(stdin, input).await.ok(); std::future::pending().await } => never,
             };
             let asked = *self.phase.borrow();
@@ -98,6 +102,7 @@ impl Connection {
             }
             let exit = match exit {
                 Some(exit) => exit,
+                None if is_reloader => child.terminate().await,
                 None => child.stop().await,
             };
             child.sweep().await;
@@ -151,7 +156,12 @@ impl Connection {
                     let bytes = &errors[..count.unwrap_or(0)];
                     stderr_open = !bytes.is_empty();
                     let exchange = self.router.lock().latest_exchange();
-                    tail.push(bytes, |line| self.record(EventKind::Stderr, exchange, None, line));
+                    tail.push(bytes, |line| {
+                        if Sign::of(&line.bytes) == Some(Sign::Died) {
+                            self.died.notify_waiters();
+                        }
+                        self.record(EventKind::Stderr, exchange, None, line);
+                    });
                 }
                 count = stdout.read(&mut output), if stdout_open => {
                     let bytes = &output[..count.unwrap_or(0)];

@@ -54,6 +54,8 @@ pub struct Connection {
     phase: watch::Sender<Phase>,
     /// Fires when a restarted process has answered a repeated request.
     greeted: Notify,
+    /// Fires when its output says that the server has died.
+    died: Notify,
 }
 
 impl Connection {
@@ -79,6 +81,7 @@ impl Connection {
             stdin,
             phase,
             greeted: Notify::new(),
+            died: Notify::new(),
         });
         tokio::spawn(connection.clone().supervise(spec.clone(), child, lines));
         Ok(connection)

@@ -1,0 +1,52 @@
+//! Problems, as `staple problems` prints them.
+
+use anstyle::Style;
+use staple_history::Problem;
+use staple_timeline::ProblemState;
+
+use super::rows::{local, place};
+use super::{BOLD, DIM, GREEN, RED, count, paint, plain};
+
+pub fn render(session: &str, problems: &[Problem]) -> String {
+    if problems.is_empty() {
+        return format!("Session {session} has no open problems.\n");
+    }
+    problems.iter().map(entry).collect::<Vec<_>>().join("\n")
+}
+
+/// The state in a word, with a mark so that colour is never the only signal.
+pub fn state(state: ProblemState) -> (&'static str, &'static str, Style) {
+    match state {
+        ProblemState::Open => ("✗", "open", RED),
+        ProblemState::Regressed => ("✗", "regressed", RED),
+        ProblemState::Fixed => ("✓", "fixed", GREEN),
+        ProblemState::Expected => ("·", "expected", DIM),
+    }
+}
+
+fn entry(problem: &Problem) -> String {
+    let (mark, word, style) = state(problem.state);
+    let subject = problem.tool.as_ref().or(problem.item.as_ref()).or(problem.method.as_ref());
+    let subject = subject.map(|name| format!("{}  ", paint(BOLD, plain(name)))).unwrap_or_default();
+    let mut lines = vec![format!(
+        "{}  {subject}{}",
+        paint(style, format!("{mark} {word}")),
+        plain(&problem.error)
+    )];
+    lines.extend(problem.frame.as_ref().map(place));
+
+    let [first, last] =
+        [problem.first_at, problem.last_at].map(|time| local(time, "%b %-d %H:%M:%S"));
+    let when = if first == last { last } else { format!("{first} to {last}") };
+    let facts =
+        [count(problem.count as usize, "time"), when, plain(&problem.clients.join(", ")).into()];
+    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+    lines.push(paint(DIM, facts.join(" · ")));
+    let next = match &problem.fixed_by {
+        Some(row) => format!("worked in {row}"),
+        None if problem.replayable => format!("staple replay {}", problem.example),
+        None => format!("staple show {}", problem.example),
+    };
+    lines.push(paint(DIM, plain(&format!("{} · {next}", problem.id))));
+    lines.join("\n    ") + "\n"
+}
