@@ -98,7 +98,11 @@ async function compare(target: string[], ownStart: () => Promise<number>) {
     env: { ...process.env, STAPLE_HOME: join(parent, "home"), STAPLE_TOKEN: TOKEN },
     stdio: ["ignore", "pipe", "ignore"],
   });
-  const lines = createInterface(staple.stdout)[Symbol.asyncIterator]();
+  const output = createInterface(staple.stdout);
+  const lines = output[Symbol.asyncIterator]();
+  // A save's line may come before its last rows or after them.
+  let saves = 0;
+  output.on("line", (line) => (saves += Number("saved" in JSON.parse(line))));
   async function printed<T>(wanted: (line: Record<string, unknown>) => unknown): Promise<T> {
     for (;;) {
       const { done, value } = await lines.next();
@@ -132,13 +136,12 @@ async function compare(target: string[], ownStart: () => Promise<number>) {
         fixed.add(id);
       }
       saved.push(performance.now() - began);
-      await printed((line) => line.saved);
       await pause(SETTLING_MS);
       started.push(starts() - startsBefore);
       alone.push(await ownStart());
 
       writeFileSync(source, broken);
-      await printed((line) => line.saved);
+      await waitFor("the second save", () => saves === 2 * round + 2);
     }
     await client.close();
     const median = (times: number[]) => Math.round(times.sort((a, b) => a - b)[(RUNS - 1) / 2]);
